@@ -1,0 +1,1 @@
+"""Bags of words to validated sparse blocks."""

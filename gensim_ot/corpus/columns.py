@@ -1,0 +1,52 @@
+"""Maps the user's word ids to the columns that solvers work on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from gensim_ot.corpus.block import Block
+from gensim_ot.support.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """The ids that training has seen, one to a column.
+
+    Solvers never meet an unused word or a gap in the ids. Later words are appended, so a
+    column keeps its meaning.
+    """
+
+    ids: Ints
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def _column_of(self) -> Ints:
+        table = np.full(int(self.ids.max(initial=-1)) + 2, -1, dtype=np.int32)
+        table[self.ids] = np.arange(len(self))
+        return table
+
+    def find(self, ids: Ints) -> Ints:
+        """Return each id's column, or -1."""
+        return self._column_of.take(ids, mode="clip")
+
+    def including(self, block: Block) -> Columns:
+        """Append the block's new words."""
+        used = np.flatnonzero(np.bincount(block.words))
+        return Columns(np.concatenate((self.ids, used[self.find(used) < 0])))
+
+    def translate(self, block: Block) -> Block:
+        """Rewrite a block from ids to columns, without the words that have none."""
+        columns = self.find(block.words)
+        block, seen = replace(block, words=columns, num_words=len(self)), columns >= 0
+        return block if seen.all() else block.where(seen)
+
+    def expand(self, rows: Floats, num_terms: int, fill: float) -> Floats:
+        """Spread rows over columns to rows over all ids."""
+        expanded = np.full((len(rows), num_terms), fill, dtype=rows.dtype)
+        expanded[:, self.ids] = rows
+        return expanded

@@ -1,0 +1,150 @@
+"""Reads bags of words into blocks, and refuses everything else."""
+
+import os
+import reprlib
+from array import array
+from collections.abc import Iterable, Iterator, Mapping, Sized
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from gensim_ot.corpus.block import Block
+from gensim_ot.support.arrays import Floats, Ints
+
+LARGEST_ID = 2**31 - 2
+# Sums and ratios of weights in this range stay well inside float32.
+SMALLEST_WEIGHT, LARGEST_WEIGHT = 1e-12, 1e12
+
+_BATCH_ENTRIES = 2**16
+_TEXT = (str, bytes, bytearray)
+_USE_DOC2BOW = "Turn each document's tokens into (id, count) pairs with dictionary.doc2bow(tokens)."
+
+
+def parse_corpus(corpus: Any, most_documents: int = 2**12) -> Iterator[Block]:
+    """Yield a corpus as blocks, reading it once. An empty corpus yields one empty block."""
+    check_container(corpus)
+    batch: list[Any] = []
+    first = entries = 0
+    for document in corpus:
+        batch.append(_as_list(document, first + len(batch)))
+        entries += len(batch[-1])
+        if entries >= _BATCH_ENTRIES or len(batch) >= most_documents:
+            yield _parse(batch, first)
+            batch, first, entries = [], first + len(batch), 0
+    if batch or not first:
+        yield _parse(batch, first)
+
+
+def parse_document(document: Any, position: int = 0) -> Block:
+    """Return one bag of words as a block."""
+    return _parse([_as_list(document, position)], position)
+
+
+def check_container(corpus: Any) -> None:
+    """Refuse what is no sequence of documents, or would be misread as one."""
+    if sparse.issparse(corpus):
+        raise TypeError(
+            "A sparse matrix does not say which axis holds the documents. Wrap it in "
+            "gensim.matutils.Sparse2Corpus(matrix, documents_columns=False) if its rows are "
+            "documents, as scikit-learn's are."
+        )
+    if isinstance(corpus, (*_TEXT, os.PathLike)):
+        raise TypeError(
+            f"Expected bags of words, but got the text or path {reprlib.repr(corpus)}. "
+            f"{_USE_DOC2BOW} Open a saved corpus with its class, such as MmCorpus(path)."
+        )
+    if not isinstance(corpus, Iterable) and not hasattr(corpus, "__getitem__"):
+        raise TypeError(f"Expected bags of words, but got {reprlib.repr(corpus)}. {_USE_DOC2BOW}")
+
+
+def _as_list(document: Any, position: int) -> list[Any]:
+    if isinstance(document, Mapping):
+        raise TypeError(
+            f"Document {position} is a mapping. Pass its (id, count) pairs: list(document.items())."
+        )
+    if isinstance(document, _TEXT) or not isinstance(document, Iterable):
+        raise TypeError(
+            f"Document {position} is {reprlib.repr(document)}, not a bag of words. "
+            f"{_USE_DOC2BOW} An empty document is []."
+        )
+    return list(document)  # a copy, since a stream may refill one list
+
+
+def _parse(documents: list[list[Any]], first: int) -> Block:
+    offsets = np.array([0, *map(len, documents)], dtype=np.int64).cumsum()
+    numbers = _flatten(list(chain.from_iterable(documents)))
+    if numbers is None:
+        raise _describe_bad_entry(documents, first)
+    ids, weights = numbers[::2], numbers[1::2]
+    _check_values(ids, weights, offsets, first)
+    words = ids.astype(np.int32)
+    block = Block(offsets, words, weights.astype(np.float32), int(words.max(initial=-1)) + 1, first)
+    present = weights >= SMALLEST_WEIGHT
+    return _sorted_and_merged(block if present.all() else block.where(present))
+
+
+def _flatten(pairs: list[Any]) -> Floats | None:
+    """Return id, weight, id, weight..., or None unless every item is two numbers."""
+    if any(issubclass(kind, (*_TEXT, Mapping, set)) for kind in set(map(type, pairs))):
+        return None
+    try:
+        if set(map(len, pairs)) - {2}:
+            return None
+        # Unlike NumPy, `array` does not read the token "42" as a number.
+        return np.asarray(array("d", list(chain.from_iterable(pairs))))
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
+def _describe_bad_entry(documents: list[list[Any]], first: int) -> TypeError:
+    position, entry = next(
+        (position, entry)
+        for position, document in enumerate(documents, first)
+        for entry in document
+        if _flatten([entry]) is None
+    )
+    if isinstance(entry, _TEXT):
+        cure = f"It looks like a list of tokens. {_USE_DOC2BOW}"
+    elif not isinstance(entry, Sized):
+        cure = (
+            "A corpus is a list of bags of words: wrap a single one as [bow], "
+            "and a dense matrix with gensim.matutils.Dense2Corpus."
+        )
+    else:
+        cure = _USE_DOC2BOW
+    return TypeError(
+        f"Document {position} holds {reprlib.repr(entry)}, which is not an (id, count) pair "
+        f"of numbers. {cure}"
+    )
+
+
+def _check_values(ids: Floats, weights: Floats, offsets: Ints, first: int) -> None:
+    good_ids = (ids >= 0) & (ids <= LARGEST_ID) & (ids == np.floor(ids))
+    good = good_ids & (weights >= 0) & (weights <= LARGEST_WEIGHT)
+    if good.all():
+        return
+    entry = int(good.argmin())
+    where = f"Document {first + np.searchsorted(offsets, entry, side='right') - 1}"
+    if not good_ids[entry]:
+        raise ValueError(
+            f"{where} has the word id {ids[entry]:.15g}, outside the vocabulary: ids are whole "
+            f"numbers from 0 to {LARGEST_ID}. {_USE_DOC2BOW}"
+        )
+    weight = weights[entry]
+    fault = "NaN" if np.isnan(weight) else "negative" if weight < 0 else "infinite or too large"
+    raise ValueError(
+        f"{where} gives word {ids[entry]:.0f} the weight {weight:g}, which is {fault}. "
+        f"Use counts or tf-idf weights, from 0 to {LARGEST_WEIGHT:g}."
+    )
+
+
+def _sorted_and_merged(block: Block) -> Block:
+    keys = block.owners * np.int64(block.num_words) + block.words
+    if (keys[1:] > keys[:-1]).all():
+        return block
+    matrix = block.to_csr()
+    matrix.sum_duplicates()
+    offsets, words = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
+    return Block(offsets, words, matrix.data, block.num_words, block.first)

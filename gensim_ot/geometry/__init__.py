@@ -1,0 +1,1 @@
+"""From a corpus and word vectors to a transport kernel."""

@@ -1,0 +1,85 @@
+"""Spherical k-means, for grouping words and for starting topics."""
+
+import numpy as np
+from scipy import sparse
+
+from gensim_ot.support.arrays import Floats, Ints, unit_rows
+from gensim_ot.support.workers import Workers, tiles
+
+_TILE_POINTS = 1024
+_SEEDING_POINTS_PER_CENTRE = 12
+
+
+def k_means(
+    points: Floats, count: int, steps: int, workers: Workers, rng: np.random.Generator
+) -> Ints:
+    """Label unit vectors with at most `count` clusters, numbered without gaps."""
+    return refine(points, nearest(points, _seed(points, count, rng), workers), steps, workers)
+
+
+def refine(points: Floats, labels: Ints, steps: int, workers: Workers) -> Ints:
+    """Improve labels by Lloyd's steps, and number them without gaps."""
+    for _ in range(steps):
+        previous, labels = labels, nearest(points, unit_rows(sums(points, labels)), workers)
+        if np.array_equal(previous, labels):
+            break
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def nearest(points: Floats, centres: Floats, workers: Workers) -> Ints:
+    """Return each point's most similar centre."""
+    parts = workers.map(
+        lambda tile: (points[tile] @ centres.T).argmax(axis=1), tiles(len(points), _TILE_POINTS)
+    )
+    return np.concatenate(list(parts))
+
+
+def sums(points: Floats, labels: Ints) -> Floats:
+    """Add up each cluster's points."""
+    ones = np.ones(len(labels), np.float32)
+    return sparse.csr_matrix((ones, (labels, np.arange(len(labels))))) @ points
+
+
+def merge(points: Floats, labels: Ints, count: int) -> Ints:
+    """Merge clusters, cheapest pair first, until `count` are left.
+
+    A cluster's total similarity to its centre is the length of its sum, so a merge loses
+    ``|a| + |b| - |a + b|``.
+    """
+    totals = sums(points, labels).astype(np.float64)
+    gram = totals @ totals.T
+    parent = np.arange(len(totals))
+
+    def cheapest_partners(rows: Ints) -> tuple[Ints, Floats]:
+        squares = np.maximum(gram.diagonal(), 0)
+        joined = np.maximum(squares[rows, None] + squares + 2 * gram[rows], 0)
+        losses = np.sqrt(squares[rows, None]) + np.sqrt(squares) - np.sqrt(joined)
+        losses[:, parent != np.arange(len(parent))] = np.inf
+        losses[np.arange(len(rows)), rows] = np.inf
+        return losses.argmin(axis=1), losses.min(axis=1)
+
+    partner, loss = cheapest_partners(parent)
+    for _ in range(len(totals) - count):
+        kept = loss.argmin()
+        gone = partner[kept]
+        gram[kept] += gram[gone]
+        gram[:, kept] += gram[:, gone]
+        parent[parent == gone] = kept
+        loss[gone] = np.inf
+        stale = np.flatnonzero(((partner == kept) | (partner == gone)) & (loss < np.inf))
+        partner[stale], loss[stale] = cheapest_partners(stale)
+    return np.unique(parent, return_inverse=True)[1][labels]
+
+
+def _seed(points: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Choose distinct centres by k-means++, from a sample."""
+    sample = points[rng.permutation(len(points))[: _SEEDING_POINTS_PER_CENTRE * count]]
+    chosen = [0]
+    distance = np.full(len(sample), np.inf, np.float32)
+    while len(chosen) < min(count, len(sample)):
+        distance = np.minimum(distance, 1 - sample @ sample[chosen[-1]])
+        odds = np.where(distance > 1e-5, distance, 0).cumsum(dtype=np.float64)
+        if odds[-1] == 0:
+            break
+        chosen.append(int(odds.searchsorted(rng.random() * odds[-1], side="right")))
+    return sample[chosen]

@@ -1,0 +1,1 @@
+"""Serial numba kernels that release the GIL and check no bounds."""

@@ -1,0 +1,24 @@
+"""The compiler settings of every kernel."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Reordered sums and fused multiply-adds let loops vectorise; NaN and infinity keep their meaning.
+_SETTINGS: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function on its first call, and keep the code for later processes."""
+    try:
+        return cast(Function, numba.njit(nogil=True, cache=True, **_SETTINGS)(function))
+    except RuntimeError:  # no writable folder for the cache
+        return cast(Function, numba.njit(nogil=True, **_SETTINGS)(function))
+
+
+def helper(function: Function) -> Function:
+    """Compile a function into the kernels that call it."""
+    return cast(Function, numba.njit(forceinline=True, **_SETTINGS)(function))

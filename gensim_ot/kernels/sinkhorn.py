@@ -1,0 +1,193 @@
+"""Sinkhorn's iteration between a document and a topic, under a near-and-far kernel.
+
+The kernel between a topic's word ``u`` and a document's word ``w`` is ``far[w, group[u]]``,
+plus ``excess[w, j]`` if ``u`` is ``near[w, j]``. The plan is ``diag(u) K diag(v)``.
+
+A document *touches* the words near its own. ``K v`` is the same for all the untouched words of a
+group, so they are pooled into one point. A sweep then costs ``groups + neighbours`` per word of
+the document, whatever the size of the vocabulary.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gensim_ot.kernels.elementary import ZERO, log
+from gensim_ot.kernels.jit import helper, kernel
+from gensim_ot.support.arrays import Floats, Ints
+
+Documents = tuple[Ints, Ints, Floats]  # offsets, words, and masses that sum to one
+NearFar = tuple[Ints, Floats, Ints, Floats]  # group, far, near, excess
+Topics = tuple[Floats, Floats, Floats]  # topics, their mass by group, and Kᵀβ (words by topics)
+
+
+class _Scratch(NamedTuple):
+    """Working arrays. The points of a problem are the groups, then the touched words."""
+
+    point_of: Ints  # by word of the vocabulary; 0 while untouched
+    near_points: Ints  # by word of the document, and neighbour
+    word: Ints  # by point, for touched words
+    group: Ints  # likewise
+    beta: Floats  # by point: the topic's mass
+    u: Floats  # by point; for a group, the sum over all its words
+    kv: Floats  # by point
+    ktu: Floats  # by word of the document
+
+
+@helper
+def _allocate(offsets: Ints, near_far: NearFar) -> _Scratch:
+    group, far, near, _ = near_far
+    longest = 0
+    for d in range(len(offsets) - 1):
+        longest = max(longest, offsets[d + 1] - offsets[d])
+    points = far.shape[1] + min(longest * near.shape[1], len(group))
+    return _Scratch(
+        np.zeros(len(group), np.uint32),
+        np.empty((longest, near.shape[1]), np.uint32),
+        np.empty(points, np.uint32),
+        np.empty(points, np.uint32),
+        np.empty(points, np.float32),
+        np.empty(points, np.float32),
+        np.empty(points, np.float32),
+        np.empty(longest, np.float32),
+    )
+
+
+@helper
+def _touch(words: Ints, near_far: NearFar, s: _Scratch) -> int:
+    """Give each word that the document touches a point; return the number of points."""
+    group, far, near, _ = near_far
+    points = far.shape[1]
+    for i in range(len(words)):
+        for j in range(near.shape[1]):
+            word = near[words[i], j]
+            if s.point_of[word] == 0:
+                s.point_of[word], s.word[points], s.group[points] = points, word, group[word]
+                points += 1
+            s.near_points[i, j] = s.point_of[word]
+    for p in range(far.shape[1], points):
+        s.point_of[s.word[p]] = 0
+    return points
+
+
+@kernel
+def _solve(
+    words: Ints,
+    masses: Floats,
+    near_far: NearFar,
+    topics: Topics,
+    k: int,
+    sweeps: int,
+    points: int,
+    s: _Scratch,
+) -> None:
+    """Run `sweeps` sweeps from ``u = β``, and leave ``Kᵀu`` and ``K v`` in the scratch."""
+    _, far, near, excess = near_far
+    topic_words, topic_groups, smoothed = topics
+    _, near_points, word, group, beta, u, kv, ktu = s
+    groups = far.shape[1]
+
+    for g in range(groups):
+        beta[g] = topic_groups[k, g]
+    for p in range(groups, points):
+        beta[p] = topic_words[k, word[p]]
+        beta[group[p]] -= beta[p]
+    for g in range(groups):
+        beta[g] = max(beta[g], ZERO)  # rounding can take a wholly touched group below zero
+
+    for sweep in range(sweeps):
+        if sweep == 0:
+            for i in range(len(words)):
+                ktu[i] = smoothed[words[i], k]
+        else:
+            for p in range(points):
+                u[p] = beta[p] / kv[p]
+            for p in range(groups, points):
+                u[group[p]] += u[p]
+            for i in range(len(words)):
+                w, total = words[i], ZERO
+                for g in range(groups):
+                    total += far[w, g] * u[g]
+                for j in range(near.shape[1]):
+                    total += excess[w, j] * u[near_points[i, j]]
+                ktu[i] = total
+
+        for p in range(points):
+            kv[p] = ZERO
+        for i in range(len(words)):
+            w, v = words[i], masses[i] / ktu[i]
+            for g in range(groups):
+                kv[g] += v * far[w, g]
+            for j in range(near.shape[1]):
+                kv[near_points[i, j]] += v * excess[w, j]
+        for p in range(groups, points):
+            kv[p] += kv[group[p]]
+
+
+@kernel
+def transport_costs(
+    documents: Documents, near_far: NearFar, topics: Topics, candidates: Ints, sweeps: int
+) -> Floats:
+    """Return each document's cost to each of its candidate topics, in units of γ.
+
+    This is the dual value of ``⟨P, C⟩ / γ + KL(P ‖ β ⊗ d)``, which rises to the optimum with
+    the number of sweeps. An empty document costs nothing.
+    """
+    offsets, all_words, all_masses = documents
+    costs = np.zeros(candidates.shape, np.float32)
+    s = _allocate(offsets, near_far)
+    beta, kv, ktu = s.beta, s.kv, s.ktu
+    for d in range(len(candidates)):
+        words = all_words[offsets[d] : offsets[d + 1]]
+        masses = all_masses[offsets[d] : offsets[d + 1]]
+        if len(words) == 0:
+            continue
+        points = _touch(words, near_far, s)
+        for c in range(candidates.shape[1]):
+            _solve(words, masses, near_far, topics, candidates[d, c], sweeps, points, s)
+            cost = ZERO
+            for i in range(len(words)):
+                cost -= masses[i] * log(ktu[i])
+            for p in range(points):
+                cost -= beta[p] * log(kv[p])
+            costs[d, c] = cost
+    return costs
+
+
+@kernel
+def barycenter_sums(
+    documents: Documents,
+    near_far: NearFar,
+    topics: Topics,
+    candidates: Ints,
+    weights: Floats,
+    sweeps: int,
+) -> tuple[Floats, Floats]:
+    """Return each topic's weighted sum of ``log K v`` over the documents.
+
+    The sum at word ``u`` is ``by_word[k, u] + by_group[k, group[u]]``.
+    """
+    offsets, all_words, all_masses = documents
+    by_word = np.zeros(topics[0].shape, np.float32)
+    by_group = np.zeros(topics[1].shape, np.float32)
+    groups = by_group.shape[1]
+    s = _allocate(offsets, near_far)
+    kv, word, group = s.kv, s.word, s.group
+    for d in range(len(candidates)):
+        words = all_words[offsets[d] : offsets[d + 1]]
+        masses = all_masses[offsets[d] : offsets[d + 1]]
+        if len(words) == 0:
+            continue
+        points = _touch(words, near_far, s)
+        for c in range(candidates.shape[1]):
+            k, weight = candidates[d, c], weights[d, c]
+            if weight == 0:
+                continue
+            _solve(words, masses, near_far, topics, k, sweeps, points, s)
+            for p in range(points):
+                kv[p] = weight * log(kv[p])
+            for g in range(groups):
+                by_group[k, g] += kv[g]
+            for p in range(groups, points):
+                by_word[k, word[p]] += kv[p] - kv[group[p]]
+    return by_word, by_group

@@ -1,0 +1,1 @@
+"""What users hold: the gensim interface once, and one thin class per model."""

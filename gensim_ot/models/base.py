@@ -1,0 +1,235 @@
+"""The one base class of all models: ``LdaModel``'s constructor, and training."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from gensim import utils
+from gensim.models.callbacks import Callback
+
+from gensim_ot.corpus.block import Block, concatenate
+from gensim_ot.corpus.columns import Columns
+from gensim_ot.corpus.parsing import parse_corpus
+from gensim_ot.models import habits, vocabulary
+from gensim_ot.models.documents import DocumentCalls
+from gensim_ot.models.fit import Fit
+from gensim_ot.models.persistence import Persistence
+from gensim_ot.models.topics import TopicCalls
+from gensim_ot.solvers.base import Job, Solver
+from gensim_ot.support import checks
+from gensim_ot.support.alerts import ConvergenceWarning, warn
+from gensim_ot.support.workers import Workers, serial_blas
+from gensim_ot.training.loop import train
+from gensim_ot.training.progress import progress_line
+
+logger = logging.getLogger(__name__)
+
+Begin = Callable[[Job, Columns], Solver]
+
+_NO_COLUMNS = Columns(np.empty(0, np.int64))
+
+
+class TopicModel(TopicCalls, DocumentCalls, Persistence):
+    """An ``LdaModel`` whose maths is a `Solver`.
+
+    A subclass sets ``_options`` before it calls this constructor, and supplies
+    ``_options_class``, ``_solver_class`` and ``_begin``. `docs/migrating.md` gives the meaning
+    of each argument.
+    """
+
+    def __init__(
+        self,
+        corpus: Any = None,
+        num_topics: int = 100,
+        id2word: Any = None,
+        distributed: bool = False,
+        chunksize: int = 2000,
+        passes: int | None = None,
+        update_every: int = 1,
+        alpha: Any = "symmetric",
+        eta: Any = None,
+        decay: float = 0.5,
+        offset: float = 1.0,
+        eval_every: int | None = 10,
+        iterations: int = 50,
+        gamma_threshold: float = 0.001,
+        minimum_probability: float = 0.01,
+        random_state: Any = None,
+        ns_conf: Any = None,
+        minimum_phi_value: float = 0.01,
+        per_word_topics: bool = False,
+        callbacks: Any = None,
+        dtype: Any = np.float32,
+        *,
+        workers: int | None = None,
+        batch: bool = False,
+        tolerance: float | None = None,
+    ) -> None:
+        if corpus is None and id2word is None:
+            raise ValueError("Pass a corpus or id2word, so that the vocabulary has a size.")
+        if id2word is not None:
+            vocabulary.count_terms(id2word)
+        habits.refuse_distributed(distributed, ns_conf)
+        self.id2word = id2word
+        self.num_topics = checks.whole_number("num_topics", num_topics, 1)
+        self.passes = None if passes is None else checks.whole_number("passes", passes, 0)
+        self.tolerance = checks.optional_number("tolerance", tolerance, 0, 1)
+        self.iterations = checks.whole_number("iterations", iterations, 1)
+        self.gamma_threshold = checks.number("gamma_threshold", gamma_threshold, 0, np.inf)
+        self.minimum_probability = checks.number("minimum_probability", minimum_probability, 0, 1)
+        self.minimum_phi_value = checks.number("minimum_phi_value", minimum_phi_value, 0, np.inf)
+        self.per_word_topics = bool(per_word_topics)
+        self.dtype = checks.float_type("dtype", dtype)
+        self.workers = workers
+        self.callbacks = callbacks
+        self.metrics: dict[str, list[Any]] = defaultdict(list)
+        # These steer nothing, but scripts read them.
+        self.chunksize, self.update_every, self.eval_every = chunksize, update_every, eval_every
+        self.decay, self.offset, self.batch = decay, offset, batch
+        self._take_alpha(alpha)
+        habits.review_eta(eta, type(self).__name__)
+        habits.review_schedule(decay, offset)
+        self.random_state = utils.get_random_state(random_state)
+        self._seed = int(self.random_state.randint(2**31 - 1))
+        if corpus is not None:
+            self._learn(self._read(corpus), self.passes, self._begin)
+
+    def update(
+        self,
+        corpus: Any,
+        chunksize: int | None = None,
+        decay: float | None = None,
+        offset: float | None = None,
+        passes: int | None = None,
+        update_every: int | None = None,
+        eval_every: int | None = None,
+        iterations: int | None = None,
+        gamma_threshold: float | None = None,
+        chunks_as_numpy: bool = False,
+    ) -> None:
+        """Learn from more documents, without forgetting the earlier ones.
+
+        Topics keep their numbers. An error or an interrupt leaves the model as it was.
+
+        Parameters
+        ----------
+        corpus : iterable of bags of words
+            The new documents. It is read once.
+        passes : int, optional
+            A cap on the passes over them. Defaults to the model's.
+        chunksize, decay, offset, update_every, eval_every, iterations, gamma_threshold, \
+chunks_as_numpy
+            ``LdaModel``'s arguments, which have no effect here.
+        """
+        habits.review_schedule(decay, offset)
+        self._update(self._read(corpus), passes, self._begin)
+
+    def _begin(self, job: Job, columns: Columns) -> Solver:
+        """Start a solver on the job's documents, or resume the fitted one."""
+        raise NotImplementedError
+
+    def _take_alpha(self, alpha: Any) -> None:
+        habits.review_alpha(alpha, type(self).__name__)
+
+    def _read(self, corpus: Any) -> Block:
+        documents = concatenate(list(parse_corpus(corpus)))
+        if self.id2word is not None:
+            known = self._fit.columns if self._fit else _NO_COLUMNS
+            vocabulary.check_ids(documents, self.id2word, known)
+        return documents
+
+    def _update(self, documents: Block, passes: int | None, begin: Begin) -> None:
+        passes = self.passes if passes is None else checks.whole_number("passes", passes, 0)
+        if len(documents):
+            self._learn(documents, passes, begin)
+        else:
+            warn("update got no documents, and changed nothing. A generator is read only once.")
+
+    def _learn(self, documents: Block, passes: int | None, begin: Begin) -> None:
+        """Train, and keep the result only if all goes well."""
+        if not len(documents.words):
+            raise ValueError(
+                f"The corpus has no words in its {len(documents)} documents. Check that a "
+                "generator was not used up, and that filter_extremes left some words."
+            )
+        if self.id2word is None:
+            self.id2word = utils.FakeDict(documents.num_words)
+        started, before = time.perf_counter(), (self._fit, self.metrics)
+        try:
+            fits = self._passes(documents, passes, begin)
+            with serial_blas(), closing(fits):
+                fit = self._follow(fits)
+            if fit.history and not fit.converged:
+                warn(
+                    f"{type(self).__name__} had not converged when it stopped at "
+                    f"passes={len(fit.history)}. Allow more passes; without passes=, training "
+                    f"stops by itself, after at most {fit.solver.most_passes}.",
+                    ConvergenceWarning,
+                )
+            self._fit = replace(fit, solver=fit.solver.finished())
+        except BaseException:
+            self._fit, self.metrics = before
+            raise
+        seconds = time.perf_counter() - started
+        logger.info("trained %s in %d passes and %.2f s", self, len(fit.history), seconds)
+
+    def _follow(self, fits: Iterator[Fit]) -> Fit:
+        """Run through the passes and return the last, showing each to gensim's callbacks."""
+        fit = next(fits)
+        if not self.callbacks:
+            return deque(chain([fit], fits), maxlen=1).pop()
+        self._fit, self.metrics = fit, defaultdict(list)
+        callback = Callback(self.callbacks)
+        callback.set_model(self)
+        for epoch, fit in enumerate(fits):
+            self._fit = fit
+            for name, value in callback.on_epoch_end(epoch).items():
+                self.metrics[name].append(value)
+        return fit
+
+    def _passes(
+        self, documents: Block, passes: int | None, begin: Begin
+    ) -> Generator[Fit, None, None]:
+        """Yield the start, and then the fit after each pass."""
+        earlier = self._fit
+        num_terms = max(vocabulary.count_terms(self.id2word), earlier.num_terms if earlier else 0)
+        self._require_memory(documents, num_terms)
+        columns = (earlier.columns if earlier else _NO_COLUMNS).including(documents)
+        documents = columns.translate(documents)
+        rng = np.random.default_rng([self._seed, self.num_updates])
+        num_documents = self.num_updates + len(documents)
+
+        with progress_line(type(self).__name__) as progress:
+            workers = Workers(self.workers, progress.tick)
+            progress.announce("placing words and starting topics")
+            solver = begin(Job(documents, workers, rng), columns)
+            fit = Fit(solver, columns, num_terms, num_documents)
+            yield fit
+            limit = solver.most_passes if passes is None else passes
+            tolerance = solver.tolerance if self.tolerance is None else self.tolerance
+            progress.announce("pass 1")
+            for done in train(solver, documents.split(), workers, limit, tolerance):
+                history = (*fit.history, done.objective)
+                fit = replace(fit, solver=done.solver, history=history, converged=done.converged)
+                news = f"pass {len(history)}: topics moved {done.change:.2%}"
+                progress.announce(f"{news}, stopping below {tolerance:.2%}")
+                logger.info("%s, objective %.6g", news, done.objective)
+                yield fit
+
+    def _require_memory(self, documents: Block, num_terms: int) -> None:
+        topics, words = self.num_topics, min(num_terms, len(documents.words))
+        tables = topics * (words * (12 + 4 * self.workers) + 2 * num_terms + 3 * len(documents))
+        geometry = 1500 * (words + len(documents)) + 8 * min(4 * topics, len(documents)) ** 2
+        checks.require_memory(
+            4 * (tables + geometry + 4 * num_terms + 16 * len(documents.words)),
+            f"Training {topics:,} topics on {len(documents):,} documents and {num_terms:,} word ids",
+            "Use fewer topics or documents, or shrink the dictionary with filter_extremes.",
+        )

@@ -1,0 +1,68 @@
+"""Reads every kind of ``id2word`` that gensim accepts."""
+
+import numbers
+from typing import Any
+
+import numpy as np
+from gensim.corpora import HashDictionary
+from gensim.utils import FakeDict
+
+from gensim_ot.corpus.block import Block
+from gensim_ot.corpus.columns import Columns
+
+
+def count_terms(id2word: Any) -> int:
+    """Return one more than the largest id."""
+    if not hasattr(id2word, "keys"):
+        raise TypeError(
+            "id2word must map ids to words, as a gensim Dictionary does; got "
+            f"{type(id2word).__name__}. For a list of words, pass dict(enumerate(words))."
+        )
+    ids = list(id2word.keys())
+    if not len(id2word):
+        raise ValueError("id2word is empty. If filter_extremes emptied it, relax the limits.")
+    if not all(issubclass(kind, numbers.Integral) for kind in set(map(type, ids))) or min(ids) < 0:
+        raise TypeError(
+            "id2word must map non-negative integer ids to words. If yours maps words to ids, "
+            "invert it: {i: word for word, i in mapping.items()}."
+        )
+    return int(max(ids)) + 1
+
+
+def has_id(id2word: Any, word_id: int) -> bool:
+    """Say whether the vocabulary, as it is now, holds an id."""
+    if isinstance(id2word, HashDictionary):
+        return word_id < len(id2word)
+    return word_id in id2word
+
+
+def words_by_id(id2word: Any) -> dict[int, str]:
+    """Return the spelling of each id that has one. Of words that share a hash, one is taken."""
+    if isinstance(id2word, HashDictionary):
+        return {i: min(tokens) for i, tokens in id2word.id2token.items() if tokens}
+    if id2word is None or isinstance(id2word, FakeDict):
+        return {}
+    return {int(i): str(word) for i, word in id2word.items()}
+
+
+def find_id(id2word: Any, word: str) -> int:
+    """Return a word's id."""
+    ids = getattr(id2word, "token2id", None) or {w: i for i, w in words_by_id(id2word).items()}
+    if word not in ids:
+        raise KeyError(f"{word!r} is not in id2word. Spell it as the dictionary does.")
+    return int(ids[word])
+
+
+def check_ids(block: Block, id2word: Any, known: Columns) -> None:
+    """Refuse a block with an id that neither training nor the vocabulary knows."""
+    unseen = known.find(block.words) < 0
+    if not unseen.any():
+        return
+    strangers = [i for i in np.unique(block.words[unseen]).tolist() if not has_id(id2word, i)]
+    if strangers:
+        entry = np.isin(block.words, strangers).argmax()
+        raise ValueError(
+            f"Document {block.first + block.owners[entry]} has the word id {block.words[entry]}, "
+            f"outside the vocabulary of {len(id2word)} words. Build the bags of words with the "
+            "dictionary given as id2word, after any filter_extremes."
+        )

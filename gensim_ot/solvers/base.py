@@ -1,0 +1,115 @@
+"""The shape that every solver has: a local step, statistics that add, and a global step."""
+
+from __future__ import annotations
+
+from dataclasses import Field, dataclass, field, fields, replace
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from gensim_ot.corpus.block import Block
+from gensim_ot.support.arrays import Floats, shares
+from gensim_ot.support.workers import Workers
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+SMALLEST_PROBABILITY = 1e-12
+
+Cache = dict[str, Any]
+"""What a local step keeps about one block's documents. It may be emptied at any time."""
+
+
+def transient(default: Any = None) -> Any:
+    """Declare a field that matters during training only, and is neither kept nor saved."""
+    return field(default=default, metadata={"transient": True})
+
+
+def is_transient(declared: Field[Any]) -> bool:
+    """Say whether a field was declared with `transient`."""
+    return "transient" in declared.metadata
+
+
+def as_topics(weights: Floats, dtype: type = np.float32) -> Floats:
+    """Normalise rows to topics in which no word has a probability of exactly zero."""
+    topics = shares(np.maximum(shares(weights), SMALLEST_PROBABILITY))
+    return np.ascontiguousarray(topics, dtype=dtype)
+
+
+class Job(NamedTuple):
+    """What a solver gets to start or resume from."""
+
+    documents: Block
+    workers: Workers
+    rng: np.random.Generator
+
+
+class Step(NamedTuple):
+    """The outcome of a global step."""
+
+    solver: Solver
+    objective: float
+    ends_pass: bool = True  # False asks for another sweep over the blocks within this pass
+    inner_converged: bool = True
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Solver:
+    """A model's parameters, and the maths that improves and applies them.
+
+    A solver never changes: each step returns a new one. That is what makes a failed update
+    harmless and inference safe from any thread. Its fields are what a saved model holds.
+    """
+
+    tolerance: ClassVar[float]  # the default change in the topics at which training stops
+    most_passes: ClassVar[int] = 100
+
+    topics: Floats  # topics by words; each row sums to one
+    mass: Floats  # by topic: the weight of the tokens that it has taken on, in all training
+    earlier: Floats | None = transient()  # in an update: the topics before it
+    earlier_mass: Floats | None = transient()
+
+    def local_step(self, block: Block, cache: Cache) -> Any:
+        """Return a block's statistics: a named tuple whose fields add up over blocks."""
+        raise NotImplementedError
+
+    def global_step(self, statistics: Any) -> Step:
+        """Improve the parameters, given the statistics of all blocks."""
+        raise NotImplementedError
+
+    def proportions(self, block: Block) -> Floats:
+        """Return documents by topics; each row sums to one."""
+        raise NotImplementedError
+
+    def word_shares(self, block: Block) -> Floats:
+        """Return the block's entries by topics; each row sums to one."""
+        raise NotImplementedError
+
+    def pseudo_counts(self, block: Block) -> Floats:
+        """Return positive numbers in proportion to `proportions`: gensim's ``gamma``."""
+        lengths = np.where(block.sizes > 0, block.lengths, 1)
+        return np.maximum(self.proportions(block), SMALLEST_PROBABILITY) * lengths[:, None]
+
+    def with_topics(self, topics: Floats, mass: Floats) -> Self:
+        """Return a solver that holds the given topics."""
+        return replace(self, topics=as_topics(topics, self.topics.dtype.type), mass=mass)
+
+    def remembering(self, num_words: int, new_word: Floats | float) -> Self:
+        """Prepare for an update: keep the present topics as the voice of the earlier documents.
+
+        `new_word` is each topic's probability for a word that those documents never used.
+        """
+        grown = np.empty((len(self.topics), num_words), self.topics.dtype)
+        grown[:] = new_word
+        grown[:, : self.topics.shape[1]] = self.topics
+        topics = as_topics(grown, grown.dtype.type)
+        return replace(self, topics=topics, earlier=topics, earlier_mass=self.mass)
+
+    def finished(self) -> Self:
+        """Drop what only training needs."""
+        cleared: dict[str, Any] = {f.name: f.default for f in fields(self) if is_transient(f)}
+        return replace(self, **cleared)
+
+    def total_mass(self, new_mass: Floats) -> Floats:
+        """Add the mass that the topics had before this update."""
+        return new_mass if self.earlier_mass is None else new_mass + self.earlier_mass

@@ -1,0 +1,117 @@
+"""What the fast and the exact OTLDA solvers share.
+
+OTLDA (Huynh, Zhao and Phung, 2020) minimises ``Σ π_ik OT(β_k, d_i) - γ H(π)`` in three steps,
+each with its own regulariser:
+
+1. costs: ``c_ik = OT(β_k, d_i)``;
+2. proportions: ``π_ik ∝ n_i softmax_k(-c_ik / γ)``;
+3. topics: ``β_k`` is the barycenter of the documents, weighted by ``π_ik``.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import softmax, xlogy
+
+from gensim_ot.corpus.block import Block
+from gensim_ot.kernels.mixture import mixtures
+from gensim_ot.solvers.base import Solver, as_topics
+from gensim_ot.support.arrays import Floats, shares
+
+# Default regularisers: steps 1 and 3 as shares of the mean cost between two words, and step 2 as
+# a share of the spread of one document's costs over the topics.
+COST_BLUR, TOPIC_BLUR, PROPORTION_BLUR = 1 / 15, 1 / 19, 1 / 200
+
+# Words of one document are not independent evidence, so a mixture discounts each of them.
+_EVIDENCE_POWER = 0.6
+_MOST_MIXTURE_STEPS = 20
+_SMALLEST_MASS = 1e-9
+
+
+@dataclass(frozen=True)
+class Regularizers:
+    """The user's choice for each step; ``None`` derives it from the data."""
+
+    cost: float | None = None
+    proportion: float | None = None
+    topic: float | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TransportSolver(Solver):
+    """OTLDA, apart from how transport is solved."""
+
+    temperature: float  # step 2's regulariser
+
+    @property
+    def regularizers(self) -> Regularizers:
+        """The three regularisers in use."""
+        raise NotImplementedError
+
+    @property
+    def smoothed(self) -> Floats:
+        """``Kᵀβ``, words by topics: how easily each topic reaches each word."""
+        raise NotImplementedError
+
+    def as_distributions(self, block: Block) -> Block:
+        """Return the documents as the masses that are transported."""
+        raise NotImplementedError
+
+    def costs(self, block: Block) -> Floats:
+        """Return step 1's costs, documents by topics."""
+        raise NotImplementedError
+
+    @cached_property
+    def _affinity(self) -> Floats:
+        relative = self.smoothed / self.smoothed.max(axis=1, keepdims=True)
+        return np.ascontiguousarray(np.maximum(relative**_EVIDENCE_POWER, 1e-12), np.float32)
+
+    def proportions(self, block: Block) -> Floats:
+        """Mix the smoothed topics by EM, since step 2 gives a document only one of them.
+
+        Stopping early shrinks towards equal shares, the more so for a short document.
+        """
+        steps = np.minimum(np.ceil(np.sqrt(block.sizes)), _MOST_MIXTURE_STEPS).astype(np.int64)
+        return mixtures(self.as_distributions(block).arrays, self._affinity, steps)
+
+    def word_shares(self, block: Block) -> Floats:
+        """Return each word's responsibilities under its document's mixture."""
+        return shares(self.proportions(block)[block.owners] * self._affinity[block.words])
+
+    def assign(self, costs: Floats, lengths: Floats) -> tuple[Floats, float]:
+        """Take step 2. Return ``π`` in tokens, and these documents' term of the objective."""
+        costs = costs.astype(np.float64)
+        plan = lengths[:, None] * softmax(costs / -self.temperature, axis=1)
+        return plan, float((plan * costs).sum() + self.temperature * xlogy(plan, plan).sum())
+
+    def objective(self, term: float, tokens: float) -> float:
+        """Rescale the summed terms of `assign` to a ``π`` that sums to one."""
+        return float(term / tokens - self.temperature * np.log(tokens))
+
+    def log_barycenters(self, log_sums: Floats, mass: Floats) -> Floats:
+        """Take the weighted geometric mean of ``K v``: step 3's Bregman projection.
+
+        At a barycenter that mean is the topic itself, so in an update the earlier topics stand
+        in for the earlier documents. A topic without any mass stays as it is.
+        """
+        if self.earlier is not None and self.earlier_mass is not None:
+            log_sums = log_sums + self.earlier_mass[:, None] * np.log(self.earlier)
+        mass = self.total_mass(mass)[:, None]
+        return np.where(mass > 0, log_sums / np.where(mass > 0, mass, 1), np.log(self.topics))
+
+    def topics_from_logs(self, logs: Floats) -> Floats:
+        """Normalise unnormalised log-topics."""
+        return as_topics(softmax(logs, axis=1), self.topics.dtype.type)
+
+
+def normalised(block: Block, weights: Floats) -> Block:
+    """Give a block the `weights`, scaled to sum to one in each document."""
+    masses = weights / block.sum_by_document(weights)[block.owners]
+    return block.reweighted(np.maximum(masses, _SMALLEST_MASS))
+
+
+def default_temperature(documents: Block, smoothed: Floats, regularizer: float) -> float:
+    """Derive step 2's regulariser from the spread of the costs after half a Sinkhorn sweep."""
+    costs = documents.to_csr()[documents.sizes > 0] @ np.log(smoothed)
+    return PROPORTION_BLUR * regularizer * max(float(costs.std(axis=1).mean()), 0.01)

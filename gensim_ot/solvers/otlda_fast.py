@@ -1,0 +1,181 @@
+"""OTLDA's default path: a near-and-far kernel, a few cold Sinkhorn sweeps, and a shortlist."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from gensim_ot.corpus.block import Block
+from gensim_ot.geometry.cost import mean_word_cost
+from gensim_ot.geometry.embedding import embed, extend
+from gensim_ot.geometry.near_far import NearFarKernel, build_kernels
+from gensim_ot.geometry.weighting import Frequencies
+from gensim_ot.kernels.near_far import smallest_in_rows
+from gensim_ot.kernels.sinkhorn import Topics, barycenter_sums, transport_costs
+from gensim_ot.solvers import otlda
+from gensim_ot.solvers.base import Cache, Job, Step
+from gensim_ot.solvers.otlda import Regularizers, TransportSolver
+from gensim_ot.solvers.start import cluster_documents, fill_spare_topics
+from gensim_ot.support.arrays import Floats, Ints
+
+SHORTLIST = 3
+ASSIGNING_SWEEPS, BARYCENTER_SWEEPS, REPORTING_SWEEPS = 3, 3, 4
+# After t cold sweeps, log K v answers a change in log β with a slope between -t and 0.
+# This step size contracts both ends equally fast.
+_DAMPING = 2 / (BARYCENTER_SWEEPS + 2)
+_NEGLIGIBLE_SHARE = 1e-4
+_STARTING_STEPS = 2
+
+
+class Statistics(NamedTuple):
+    """Sums over documents, weighted by ``π`` in tokens."""
+
+    log_by_word: Floats
+    log_by_group: Floats
+    mass: Floats
+    objective: float
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FastTransportSolver(TransportSolver):
+    """Approximate OTLDA that keeps nothing per document."""
+
+    tolerance = 0.01
+
+    embedding: Floats
+    frequencies: Frequencies
+    cost_kernel: NearFarKernel
+    topic_kernel: NearFarKernel
+    shortlist: int  # how many topics compete for a document
+
+    @classmethod
+    def start(
+        cls, job: Job, num_topics: int, chosen: Regularizers, pretrained: Floats | None
+    ) -> FastTransportSolver:
+        """Build the geometry, and start the topics as barycenters of document clusters."""
+        documents, workers, rng = job
+        frequencies = Frequencies.count(documents)
+        profiles = frequencies.profiles(documents)
+        embedding = embed(profiles, pretrained, workers, rng)
+        scale = mean_word_cost(embedding)
+        cost = chosen.cost or otlda.COST_BLUR * scale
+        topic = chosen.topic or otlda.TOPIC_BLUR * scale
+        cost_kernel, topic_kernel = build_kernels(embedding, (cost, topic), workers, rng)
+        solver = cls(
+            topics=np.full((num_topics, documents.num_words), 1 / documents.num_words, np.float32),
+            mass=np.zeros(num_topics),
+            temperature=np.nan,
+            embedding=embedding,
+            frequencies=frequencies,
+            cost_kernel=cost_kernel,
+            topic_kernel=topic_kernel,
+            # A shortlist is harmless only when step 2 is as sharp as its default.
+            shortlist=num_topics if chosen.proportion else min(SHORTLIST, num_topics),
+        )
+        labels = cluster_documents(job, profiles, embedding, num_topics)
+        solver = solver._fitted_to_clusters(job, labels)
+        temperature = chosen.proportion or otlda.default_temperature(
+            solver.as_distributions(documents), solver.smoothed, cost
+        )
+        return replace(solver, temperature=temperature)
+
+    def resume(self, job: Job, pretrained: Floats | None) -> FastTransportSolver:
+        """Prepare to learn from more documents, and give their new words a place."""
+        documents, workers, rng = job
+        frequencies = Frequencies.count(documents, self.frequencies)
+        solver = self.remembering(documents.num_words, np.median(self.topics, 1, keepdims=True))
+        solver = replace(solver, frequencies=frequencies)
+        if documents.num_words == len(self.embedding):
+            return solver
+        embedding = extend(self.embedding, frequencies.profiles(documents), pretrained, rng)
+        regularizers = self.cost_kernel.regularizer, self.topic_kernel.regularizer
+        cost, topic = build_kernels(embedding, regularizers, workers, rng)
+        return replace(solver, embedding=embedding, cost_kernel=cost, topic_kernel=topic)
+
+    def local_step(self, block: Block, cache: Cache) -> Statistics:
+        """Take steps 1 and 2 on each document's shortlist, and add up its part in step 3."""
+        documents = self.as_distributions(block)
+        candidates = smallest_in_rows(documents.to_csr() @ self._half_sweep_costs, self.shortlist)
+        costs = self._costs(documents, candidates, ASSIGNING_SWEEPS)
+        lengths = block.lengths
+        plan, objective = self.assign(costs, lengths)
+        plan[plan < _NEGLIGIBLE_SHARE * lengths[:, None] / self.shortlist] = 0
+        sums = self._barycenter_sums(documents, candidates, plan, BARYCENTER_SWEEPS)
+        return sums._replace(objective=objective)
+
+    def global_step(self, statistics: Statistics) -> Step:
+        """Move each topic part of the way to its documents' geometric mean."""
+        objective = self.objective(statistics.objective, statistics.mass.sum())
+        return Step(self._moved(statistics, _DAMPING), objective)
+
+    @property
+    def regularizers(self) -> Regularizers:
+        """The three regularisers in use."""
+        cost, topic = self.cost_kernel.regularizer, self.topic_kernel.regularizer
+        return Regularizers(cost, self.temperature, topic)
+
+    @property
+    def smoothed(self) -> Floats:
+        """``Kᵀβ`` under step 1's kernel."""
+        return self._for_costs[2]
+
+    def as_distributions(self, block: Block) -> Block:
+        """Weight by idf, so that common words do not decide where a document goes."""
+        return otlda.normalised(block, block.weights * self.frequencies.idf[block.words])
+
+    def costs(self, block: Block) -> Floats:
+        """Return the costs to all topics, in the KL form."""
+        every_topic = np.tile(np.arange(len(self.topics), dtype=np.int64), (len(block), 1))
+        return self._costs(self.as_distributions(block), every_topic, REPORTING_SWEEPS)
+
+    @cached_property
+    def _for_costs(self) -> Topics:
+        return self.cost_kernel.prepare(self.topics)
+
+    @cached_property
+    def _for_barycenters(self) -> Topics:
+        return self.topic_kernel.prepare(self.topics)
+
+    @cached_property
+    def _half_sweep_costs(self) -> Floats:
+        """Each word's part in a lower bound on the cost, which ignores the topic's marginal."""
+        return -np.log(self.smoothed)
+
+    def _costs(self, documents: Block, candidates: Ints, sweeps: int) -> Floats:
+        kernel = self.cost_kernel
+        costs = transport_costs(documents.arrays, kernel.arrays, self._for_costs, candidates, sweeps)
+        return costs * np.float32(kernel.regularizer)
+
+    def _barycenter_sums(
+        self, documents: Block, candidates: Ints, plan: Floats, sweeps: int
+    ) -> Statistics:
+        weights = plan.astype(np.float32)
+        kernel, topics = self.topic_kernel.arrays, self._for_barycenters
+        sums = barycenter_sums(documents.arrays, kernel, topics, candidates, weights, sweeps)
+        mass = np.bincount(candidates.ravel(), weights.ravel(), len(self.topics))
+        return Statistics(*sums, mass.astype(np.float64), 0.0)
+
+    def _moved(self, statistics: Statistics, step_size: float) -> FastTransportSolver:
+        log_sums = statistics.log_by_word + statistics.log_by_group[:, self.topic_kernel.group]
+        target = self.log_barycenters(log_sums, statistics.mass)
+        topics = self.topics_from_logs(step_size * target + (1 - step_size) * np.log(self.topics))
+        return replace(self, topics=topics, mass=self.total_mass(statistics.mass))
+
+    def _fitted_to_clusters(self, job: Job, labels: Ints) -> FastTransportSolver:
+        """Take step 3 alone, with each document wholly in its cluster."""
+
+        def moved(solver: FastTransportSolver, sweeps: int, size: float) -> FastTransportSolver:
+            def local_step(block: Block) -> Statistics:
+                own = labels[block.first : block.first + len(block), None].copy()
+                documents = solver.as_distributions(block)
+                return solver._barycenter_sums(documents, own, block.lengths[:, None], sweeps)
+
+            return solver._moved(job.workers.total(local_step, job.documents.split()), size)
+
+        solver = moved(self, 1, 1.0)
+        for _ in range(_STARTING_STEPS):
+            solver = moved(solver, BARYCENTER_SWEEPS, _DAMPING)
+        return replace(solver, topics=fill_spare_topics(solver.topics, solver.mass, job.rng))

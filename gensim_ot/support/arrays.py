@@ -1,0 +1,24 @@
+"""Array types, and the row operations that recur."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+
+def unit_rows(rows: Floats) -> Floats:
+    """Scale each row to length one, as float32; a zero row stays zero."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+    return (rows / np.where(lengths > 0, lengths, 1)[:, None]).astype(np.float32, copy=False)
+
+
+def shares(rows: Floats) -> Floats:
+    """Scale each non-negative row to sum to one; a zero row gets equal shares."""
+    totals = rows.sum(axis=1, keepdims=True)
+    if totals.all():
+        return rows / totals
+    return shares(np.where(totals > 0, rows, rows.dtype.type(1)))

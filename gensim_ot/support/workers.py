@@ -1,0 +1,91 @@
+"""A thread pool whose results do not depend on the number of threads."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import reduce
+from operator import add
+from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Sums = TypeVar("Sums", bound=tuple[Any, ...])
+
+
+def available_cores() -> int:
+    """Count the cores that this process may run on."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def tiles(length: int, size: int) -> list[slice]:
+    """Cut ``range(length)`` into slices of at most `size`."""
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Runs independent tasks on `count` threads, and calls `heartbeat` as each one ends."""
+
+    count: int = 1
+    heartbeat: Callable[[], object] = lambda: None
+
+    def map(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Yield the results in the items' order, holding only a few at a time.
+
+        Threads live for one call only, so an idle model is safe to fork.
+        """
+        for result in map(task, items) if self.count == 1 else self._in_threads(task, items):
+            self.heartbeat()
+            yield result
+
+    def total(self, task: Callable[[Item], Sums], items: Iterable[Item]) -> Sums:
+        """Add up named tuples field by field, in the items' order."""
+        return reduce(lambda a, b: type(a)(*map(add, a, b)), self.map(task, items))
+
+    def _in_threads(
+        self, task: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Iterator[Result]:
+        pool = ThreadPoolExecutor(self.count)
+        pending: deque[Future[Result]] = deque()
+        try:
+            for item in items:
+                pending.append(pool.submit(task, item))
+                if len(pending) > 2 * self.count:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+_blas_lock = threading.Lock()
+_blas_limit = ExitStack()
+_blas_holders = 0
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Hold BLAS to one thread, since its rounding varies with their number.
+
+    The limit is process-wide, so overlapping fits share it and the last one out lifts it.
+    """
+    global _blas_holders
+    with _blas_lock:
+        if not _blas_holders:
+            _blas_limit.enter_context(threadpool_limits(1, user_api="blas"))
+        _blas_holders += 1
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_holders -= 1
+            if not _blas_holders:
+                _blas_limit.close()

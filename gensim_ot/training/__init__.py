@@ -1,0 +1,1 @@
+"""Passes, convergence and progress."""
