@@ -25,21 +25,23 @@ _USE_DOC2BOW = "Turn each document's tokens into (id, count) pairs with dictiona
 def parse_corpus(corpus: Any, most_documents: int = 2**12) -> Iterator[Block]:
     """Yield a corpus as blocks, reading it once. An empty corpus yields one empty block."""
     check_container(corpus)
-    batch: list[Any] = []
-    first = entries = 0
-    for document in corpus:
-        batch.append(_as_list(document, first + len(batch)))
-        entries += len(batch[-1])
-        if entries >= _BATCH_ENTRIES or len(batch) >= most_documents:
-            yield _parse(batch, first)
-            batch, first, entries = [], first + len(batch), 0
-    if batch or not first:
-        yield _parse(batch, first)
+    # One flat list, because a list per document would keep waking the garbage collector.
+    pairs: list[Any] = []
+    offsets, first = [0], 0
+    for position, document in enumerate(corpus):
+        pairs.extend(_checked(document, position))
+        offsets.append(len(pairs))
+        if len(pairs) >= _BATCH_ENTRIES or len(offsets) > most_documents:
+            yield _parse(pairs, offsets, first)
+            pairs, offsets, first = [], [0], position + 1
+    if len(offsets) > 1 or not first:
+        yield _parse(pairs, offsets, first)
 
 
 def parse_document(document: Any, position: int = 0) -> Block:
     """Return one bag of words as a block."""
-    return _parse([_as_list(document, position)], position)
+    pairs = list(_checked(document, position))
+    return _parse(pairs, [0, len(pairs)], position)
 
 
 def check_container(corpus: Any) -> None:
@@ -59,7 +61,9 @@ def check_container(corpus: Any) -> None:
         raise TypeError(f"Expected bags of words, but got {reprlib.repr(corpus)}. {_USE_DOC2BOW}")
 
 
-def _as_list(document: Any, position: int) -> list[Any]:
+def _checked(document: Any, position: int) -> Iterable[Any]:
+    if isinstance(document, list):
+        return document
     if isinstance(document, Mapping):
         raise TypeError(
             f"Document {position} is a mapping. Pass its (id, count) pairs: list(document.items())."
@@ -69,14 +73,14 @@ def _as_list(document: Any, position: int) -> list[Any]:
             f"Document {position} is {reprlib.repr(document)}, not a bag of words. "
             f"{_USE_DOC2BOW} An empty document is []."
         )
-    return list(document)  # a copy, since a stream may refill one list
+    return document
 
 
-def _parse(documents: list[list[Any]], first: int) -> Block:
-    offsets = np.array([0, *map(len, documents)], dtype=np.int64).cumsum()
-    numbers = _flatten(list(chain.from_iterable(documents)))
+def _parse(pairs: list[Any], bounds: list[int], first: int) -> Block:
+    offsets, numbers = np.array(bounds, dtype=np.int64), _flatten(pairs)
     if numbers is None:
-        raise _describe_bad_entry(documents, first)
+        entry = next(i for i, pair in enumerate(pairs) if _flatten([pair]) is None)
+        raise _describe_bad_entry(pairs[entry], _position(entry, offsets, first))
     ids, weights = numbers[::2], numbers[1::2]
     _check_values(ids, weights, offsets, first)
     words = ids.astype(np.int32)
@@ -98,13 +102,11 @@ def _flatten(pairs: list[Any]) -> Floats | None:
         return None
 
 
-def _describe_bad_entry(documents: list[list[Any]], first: int) -> TypeError:
-    position, entry = next(
-        (position, entry)
-        for position, document in enumerate(documents, first)
-        for entry in document
-        if _flatten([entry]) is None
-    )
+def _position(entry: int, offsets: Ints, first: int) -> int:
+    return first + int(np.searchsorted(offsets, entry, side="right")) - 1
+
+
+def _describe_bad_entry(entry: Any, position: int) -> TypeError:
     if isinstance(entry, _TEXT):
         cure = f"It looks like a list of tokens. {_USE_DOC2BOW}"
     elif not isinstance(entry, Sized):
@@ -126,7 +128,7 @@ def _check_values(ids: Floats, weights: Floats, offsets: Ints, first: int) -> No
     if good.all():
         return
     entry = int(good.argmin())
-    where = f"Document {first + np.searchsorted(offsets, entry, side='right') - 1}"
+    where = f"Document {_position(entry, offsets, first)}"
     if not good_ids[entry]:
         raise ValueError(
             f"{where} has the word id {ids[entry]:.15g}, outside the vocabulary: ids are whole "

@@ -5,7 +5,7 @@ import numpy as np
 from gensim_ot.support.arrays import Floats
 
 # Words that share all their documents share a vector. A small toll on every move keeps them apart.
-TOLL = 0.05
+TOLL = 0.02
 
 
 def word_costs(embedding: Floats, rows: slice = slice(None)) -> Floats:

@@ -53,15 +53,13 @@ def build_kernels(
     regularizers: Sequence[float],
     workers: Workers,
     rng: np.random.Generator,
-    groups: int = GROUPS,
-    neighbours: int = NEIGHBOURS,
 ) -> list[NearFarKernel]:
     """Build one kernel per regulariser, from a few rows of the cost matrix at a time."""
-    group = clustering.k_means(embedding, groups, _GROUPING_STEPS, workers, rng)
+    group = clustering.k_means(embedding, GROUPS, _GROUPING_STEPS, workers, rng)
     order = np.argsort(group, kind="stable")  # makes each group a run of columns
     sorted_words, sorted_group, sizes = embedding[order], group[order], np.bincount(group)
     starts = sizes.cumsum() - sizes
-    neighbours = min(neighbours, len(embedding))
+    neighbours = min(NEIGHBOURS, len(embedding))
 
     near = np.empty((len(embedding), neighbours), np.uint32)
     kernels = [

@@ -14,6 +14,7 @@ import numpy as np
 
 from gensim_ot.kernels.elementary import ZERO, log
 from gensim_ot.kernels.jit import helper, kernel
+from gensim_ot.kernels.rows import add_rows, dot_rows, index, longest, span
 from gensim_ot.support.arrays import Floats, Ints
 
 Documents = tuple[Ints, Ints, Floats]  # offsets, words, and masses that sum to one
@@ -32,24 +33,24 @@ class _Scratch(NamedTuple):
     u: Floats  # by point; for a group, the sum over all its words
     kv: Floats  # by point
     ktu: Floats  # by word of the document
+    v: Floats  # likewise
 
 
 @helper
 def _allocate(offsets: Ints, near_far: NearFar) -> _Scratch:
     group, far, near, _ = near_far
-    longest = 0
-    for d in range(len(offsets) - 1):
-        longest = max(longest, offsets[d + 1] - offsets[d])
-    points = far.shape[1] + min(longest * near.shape[1], len(group))
+    size = longest(offsets)
+    points = far.shape[1] + min(size * near.shape[1], len(group)) + 1
     return _Scratch(
         np.zeros(len(group), np.uint32),
-        np.empty((longest, near.shape[1]), np.uint32),
+        np.empty((size, near.shape[1]), np.uint32),
         np.empty(points, np.uint32),
         np.empty(points, np.uint32),
         np.empty(points, np.float32),
         np.empty(points, np.float32),
         np.empty(points, np.float32),
-        np.empty(longest, np.float32),
+        np.empty(size, np.float32),
+        np.empty(size, np.float32),
     )
 
 
@@ -57,16 +58,19 @@ def _allocate(offsets: Ints, near_far: NearFar) -> _Scratch:
 def _touch(words: Ints, near_far: NearFar, s: _Scratch) -> int:
     """Give each word that the document touches a point; return the number of points."""
     group, far, near, _ = near_far
+    point_of, near_points, word = s.point_of, s.near_points, s.word
     points = far.shape[1]
-    for i in range(len(words)):
-        for j in range(near.shape[1]):
-            word = near[words[i], j]
-            if s.point_of[word] == 0:
-                s.point_of[word], s.word[points], s.group[points] = points, word, group[word]
-                points += 1
-            s.near_points[i, j] = s.point_of[word]
-    for p in range(far.shape[1], points):
-        s.point_of[s.word[p]] = 0
+    # Neighbour by neighbour, so that successive points rarely share a group and wait on its sum.
+    for j in range(near.shape[1]):
+        for i in range(len(words)):
+            neighbour = near[index(words[i]), j]
+            known = point_of[neighbour]
+            # No branch, since whether a word is new cannot be predicted.
+            word[index(points)] = neighbour
+            near_points[i, j] = point_of[neighbour] = known if known else index(points)
+            points += known == 0
+    for p in span(far.shape[1], points):
+        point_of[word[p]], s.group[p] = 0, group[word[p]]
     return points
 
 
@@ -84,44 +88,44 @@ def _solve(
     """Run `sweeps` sweeps from ``u = β``, and leave ``Kᵀu`` and ``K v`` in the scratch."""
     _, far, near, excess = near_far
     topic_words, topic_groups, smoothed = topics
-    _, near_points, word, group, beta, u, kv, ktu = s
-    groups = far.shape[1]
+    _, near_points, word, group, beta, u, kv, ktu, v = s
+    groups, size, topic = far.shape[1], len(words), index(k)
 
     for g in range(groups):
-        beta[g] = topic_groups[k, g]
-    for p in range(groups, points):
-        beta[p] = topic_words[k, word[p]]
-        beta[group[p]] -= beta[p]
+        beta[g] = topic_groups[topic, g]
+    for p in span(groups, points):
+        beta[p] = mass = topic_words[topic, word[p]]
+        beta[group[p]] -= mass
     for g in range(groups):
         beta[g] = max(beta[g], ZERO)  # rounding can take a wholly touched group below zero
 
     for sweep in range(sweeps):
         if sweep == 0:
-            for i in range(len(words)):
-                ktu[i] = smoothed[words[i], k]
+            for i in range(size):
+                ktu[i] = smoothed[index(words[i]), topic]
         else:
             for p in range(points):
                 u[p] = beta[p] / kv[p]
-            for p in range(groups, points):
+            for p in span(groups, points):
                 u[group[p]] += u[p]
-            for i in range(len(words)):
-                w, total = words[i], ZERO
-                for g in range(groups):
-                    total += far[w, g] * u[g]
+            dot_rows(far, words, u, ktu)
+            for i in range(size):
+                w, total = index(words[i]), ktu[i]
                 for j in range(near.shape[1]):
                     total += excess[w, j] * u[near_points[i, j]]
                 ktu[i] = total
 
+        for i in range(size):
+            v[i] = masses[i] / ktu[i]
         for p in range(points):
             kv[p] = ZERO
-        for i in range(len(words)):
-            w, v = words[i], masses[i] / ktu[i]
-            for g in range(groups):
-                kv[g] += v * far[w, g]
+        add_rows(far, words, v, kv)
+        for p in span(groups, points):
+            kv[p] = kv[group[p]]
+        for i in range(size):
+            w, scaling = index(words[i]), v[i]
             for j in range(near.shape[1]):
-                kv[near_points[i, j]] += v * excess[w, j]
-        for p in range(groups, points):
-            kv[p] += kv[group[p]]
+                kv[near_points[i, j]] += scaling * excess[w, j]
 
 
 @kernel
@@ -131,7 +135,7 @@ def transport_costs(
     """Return each document's cost to each of its candidate topics, in units of γ.
 
     This is the dual value of ``⟨P, C⟩ / γ + KL(P ‖ β ⊗ d)``, which rises to the optimum with
-    the number of sweeps. An empty document costs nothing.
+    the number of sweeps. An empty document costs nothing, and the candidate -1 is infinitely far.
     """
     offsets, all_words, all_masses = documents
     costs = np.zeros(candidates.shape, np.float32)
@@ -144,6 +148,9 @@ def transport_costs(
             continue
         points = _touch(words, near_far, s)
         for c in range(candidates.shape[1]):
+            if candidates[d, c] < 0:
+                costs[d, c] = np.inf
+                continue
             _solve(words, masses, near_far, topics, candidates[d, c], sweeps, points, s)
             cost = ZERO
             for i in range(len(words)):
@@ -188,6 +195,6 @@ def barycenter_sums(
                 kv[p] = weight * log(kv[p])
             for g in range(groups):
                 by_group[k, g] += kv[g]
-            for p in range(groups, points):
+            for p in span(groups, points):
                 by_word[k, word[p]] += kv[p] - kv[group[p]]
     return by_word, by_group

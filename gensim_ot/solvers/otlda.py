@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import softmax, xlogy
+from scipy.special import logsumexp, softmax, xlogy
 
 from gensim_ot.corpus.block import Block
 from gensim_ot.kernels.mixture import mixtures
@@ -21,7 +21,7 @@ from gensim_ot.support.arrays import Floats, shares
 
 # Default regularisers: steps 1 and 3 as shares of the mean cost between two words, and step 2 as
 # a share of the spread of one document's costs over the topics.
-COST_BLUR, TOPIC_BLUR, PROPORTION_BLUR = 1 / 15, 1 / 19, 1 / 200
+COST_BLUR, TOPIC_BLUR, PROPORTION_BLUR = 1 / 12, 1 / 17, 1 / 200
 
 # Words of one document are not independent evidence, so a mixture discounts each of them.
 _EVIDENCE_POWER = 0.6
@@ -81,9 +81,11 @@ class TransportSolver(Solver):
 
     def assign(self, costs: Floats, lengths: Floats) -> tuple[Floats, float]:
         """Take step 2. Return ``π`` in tokens, and these documents' term of the objective."""
-        costs = costs.astype(np.float64)
-        plan = lengths[:, None] * softmax(costs / -self.temperature, axis=1)
-        return plan, float((plan * costs).sum() + self.temperature * xlogy(plan, plan).sum())
+        scores = costs.astype(np.float64) / -self.temperature
+        log_totals = logsumexp(scores, axis=1)
+        plan = lengths[:, None] * np.exp(scores - log_totals[:, None])
+        # At its minimum, Σ_k π (c + γ log π) is γ n (log n - log Σ_k exp(-c / γ)).
+        return plan, self.temperature * float(np.sum(xlogy(lengths, lengths) - lengths * log_totals))
 
     def objective(self, term: float, tokens: float) -> float:
         """Rescale the summed terms of `assign` to a ``π`` that sums to one."""

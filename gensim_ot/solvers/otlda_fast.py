@@ -22,7 +22,8 @@ from gensim_ot.solvers.start import cluster_documents, fill_spare_topics
 from gensim_ot.support.arrays import Floats, Ints
 
 SHORTLIST = 3
-ASSIGNING_SWEEPS, BARYCENTER_SWEEPS, REPORTING_SWEEPS = 3, 3, 4
+_MARGIN = 40  # how far a candidate may trail the best, in units of step 2's regulariser
+ASSIGNING_SWEEPS, BARYCENTER_SWEEPS, REPORTING_SWEEPS = 2, 3, 4
 # After t cold sweeps, log K v answers a change in log β with a slope between -t and 0.
 # This step size contracts both ends equally fast.
 _DAMPING = 2 / (BARYCENTER_SWEEPS + 2)
@@ -98,8 +99,11 @@ class FastTransportSolver(TransportSolver):
     def local_step(self, block: Block, cache: Cache) -> Statistics:
         """Take steps 1 and 2 on each document's shortlist, and add up its part in step 3."""
         documents = self.as_distributions(block)
-        candidates = smallest_in_rows(documents.to_csr() @ self._half_sweep_costs, self.shortlist)
-        costs = self._costs(documents, candidates, ASSIGNING_SWEEPS)
+        bounds = documents.to_csr() @ self._half_sweep_costs
+        candidates = smallest_in_rows(bounds, self.shortlist)
+        bounds = np.take_along_axis(bounds, candidates, axis=1)
+        in_reach = bounds <= bounds[:, :1] + _MARGIN * self.temperature
+        costs = self._costs(documents, np.where(in_reach, candidates, -1), ASSIGNING_SWEEPS)
         lengths = block.lengths
         plan, objective = self.assign(costs, lengths)
         plan[plan < _NEGLIGIBLE_SHARE * lengths[:, None] / self.shortlist] = 0
@@ -142,7 +146,7 @@ class FastTransportSolver(TransportSolver):
     @cached_property
     def _half_sweep_costs(self) -> Floats:
         """Each word's part in a lower bound on the cost, which ignores the topic's marginal."""
-        return -np.log(self.smoothed)
+        return np.log(self.smoothed) * np.float32(-self.cost_kernel.regularizer)
 
     def _costs(self, documents: Block, candidates: Ints, sweeps: int) -> Floats:
         kernel = self.cost_kernel
