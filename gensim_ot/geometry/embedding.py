@@ -10,10 +10,10 @@ from gensim_ot.support.workers import Workers, tiles
 
 logger = logging.getLogger(__name__)
 
-CORPUS_DIMENSIONS = 160
-_POWER_STEPS = 2
+CORPUS_DIMENSIONS = 128
+_POWER_STEPS = 4
 _PLACING_STEPS = 2
-_TILE_COLUMNS = 48
+_TILE_COLUMNS = 32
 
 
 def embed(

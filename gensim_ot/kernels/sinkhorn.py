@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gensim_ot.kernels.elementary import ZERO, log
-from gensim_ot.kernels.jit import helper, kernel
+from gensim_ot.kernels.jit import kernel
 from gensim_ot.kernels.rows import add_rows, dot_rows, index, longest, span
 from gensim_ot.support.arrays import Floats, Ints
 
@@ -36,7 +36,7 @@ class _Scratch(NamedTuple):
     v: Floats  # likewise
 
 
-@helper
+@kernel
 def _allocate(offsets: Ints, near_far: NearFar) -> _Scratch:
     group, far, near, _ = near_far
     size = longest(offsets)
@@ -54,7 +54,7 @@ def _allocate(offsets: Ints, near_far: NearFar) -> _Scratch:
     )
 
 
-@helper
+@kernel
 def _touch(words: Ints, near_far: NearFar, s: _Scratch) -> int:
     """Give each word that the document touches a point; return the number of points."""
     group, far, near, _ = near_far
@@ -129,35 +129,43 @@ def _solve(
 
 
 @kernel
+def _dual_value(masses: Floats, points: int, s: _Scratch) -> np.float32:
+    """Return a solved problem's cost, and turn ``K v`` into its logarithm.
+
+    The cost is the dual value of ``⟨P, C⟩ / γ + KL(P ‖ β ⊗ d)``, which rises to the optimum with
+    the number of sweeps.
+    """
+    beta, kv, ktu, cost = s.beta, s.kv, s.ktu, ZERO
+    for i in range(len(masses)):
+        cost -= masses[i] * log(ktu[i])
+    for p in range(points):
+        kv[p] = log(kv[p])
+        cost -= beta[p] * kv[p]
+    return cost
+
+
+@kernel
 def transport_costs(
     documents: Documents, near_far: NearFar, topics: Topics, candidates: Ints, sweeps: int
 ) -> Floats:
     """Return each document's cost to each of its candidate topics, in units of γ.
 
-    This is the dual value of ``⟨P, C⟩ / γ + KL(P ‖ β ⊗ d)``, which rises to the optimum with
-    the number of sweeps. An empty document costs nothing, and the candidate -1 is infinitely far.
+    An empty document costs nothing, and so does the candidate -1, which ends a row early.
     """
     offsets, all_words, all_masses = documents
     costs = np.zeros(candidates.shape, np.float32)
     s = _allocate(offsets, near_far)
-    beta, kv, ktu = s.beta, s.kv, s.ktu
     for d in range(len(candidates)):
         words = all_words[offsets[d] : offsets[d + 1]]
         masses = all_masses[offsets[d] : offsets[d + 1]]
-        if len(words) == 0:
+        if len(words) == 0 or candidates[d, 0] < 0:
             continue
         points = _touch(words, near_far, s)
         for c in range(candidates.shape[1]):
             if candidates[d, c] < 0:
-                costs[d, c] = np.inf
-                continue
+                break
             _solve(words, masses, near_far, topics, candidates[d, c], sweeps, points, s)
-            cost = ZERO
-            for i in range(len(words)):
-                cost -= masses[i] * log(ktu[i])
-            for p in range(points):
-                cost -= beta[p] * log(kv[p])
-            costs[d, c] = cost
+            costs[d, c] = _dual_value(masses, points, s)
     return costs
 
 
@@ -169,17 +177,17 @@ def barycenter_sums(
     candidates: Ints,
     weights: Floats,
     sweeps: int,
-) -> tuple[Floats, Floats]:
-    """Return each topic's weighted sum of ``log K v`` over the documents.
+) -> tuple[Floats, Floats, float]:
+    """Return each topic's weighted sum of ``log K v``, and the weighted sum of all costs.
 
     The sum at word ``u`` is ``by_word[k, u] + by_group[k, group[u]]``.
     """
     offsets, all_words, all_masses = documents
     by_word = np.zeros(topics[0].shape, np.float32)
     by_group = np.zeros(topics[1].shape, np.float32)
-    groups = by_group.shape[1]
+    groups, cost = by_group.shape[1], 0.0
     s = _allocate(offsets, near_far)
-    kv, word, group = s.kv, s.word, s.group
+    log_kv, word, group = s.kv, s.word, s.group
     for d in range(len(candidates)):
         words = all_words[offsets[d] : offsets[d + 1]]
         masses = all_masses[offsets[d] : offsets[d + 1]]
@@ -187,14 +195,13 @@ def barycenter_sums(
             continue
         points = _touch(words, near_far, s)
         for c in range(candidates.shape[1]):
-            k, weight = candidates[d, c], weights[d, c]
+            k, weight = index(candidates[d, c]), weights[d, c]
             if weight == 0:
                 continue
-            _solve(words, masses, near_far, topics, k, sweeps, points, s)
-            for p in range(points):
-                kv[p] = weight * log(kv[p])
+            _solve(words, masses, near_far, topics, candidates[d, c], sweeps, points, s)
+            cost += weight * _dual_value(masses, points, s)
             for g in range(groups):
-                by_group[k, g] += kv[g]
+                by_group[k, g] += weight * log_kv[g]
             for p in span(groups, points):
-                by_word[k, word[p]] += kv[p] - kv[group[p]]
-    return by_word, by_group
+                by_word[k, word[p]] += weight * (log_kv[p] - log_kv[group[p]])
+    return by_word, by_group, cost

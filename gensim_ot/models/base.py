@@ -90,6 +90,7 @@ class TopicModel(TopicCalls, DocumentCalls, Persistence):
         self.dtype = checks.float_type("dtype", dtype)
         self.workers = workers
         self.callbacks = callbacks
+        self.lifecycle_events: list[Any] = []
         self.metrics: dict[str, list[Any]] = defaultdict(list)
         # These steer nothing, but scripts read them.
         self.chunksize, self.update_every, self.eval_every = chunksize, update_every, eval_every
@@ -179,7 +180,9 @@ chunks_as_numpy
             self._fit, self.metrics = before
             raise
         seconds = time.perf_counter() - started
-        logger.info("trained %s in %d passes and %.2f s", self, len(fit.history), seconds)
+        self.add_lifecycle_event(
+            "trained", msg=f"{self}: {len(fit.history)} passes, {seconds:.2f} s"
+        )
 
     def _follow(self, fits: Iterator[Fit]) -> Fit:
         """Run through the passes and return the last, showing each to gensim's callbacks."""

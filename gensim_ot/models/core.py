@@ -34,7 +34,7 @@ class ModelCore(LdaModel):
 
     dispatcher = None
     numworkers = 1
-    optimize_alpha = optimize_eta = False
+    distributed = optimize_alpha = optimize_eta = False
 
     @property
     def _solver_class(self) -> type[Solver]:

@@ -146,7 +146,9 @@ class OTLdaModel(TopicModel):
             costs = costs[np.ix_(ids, ids)]
         if isinstance(solver, ExactTransportSolver):
             return solver.resume(job, vectors, costs)
-        return ExactTransportSolver.start(job, self.num_topics, options.regularizers, vectors, costs)
+        return ExactTransportSolver.start(
+            job, self.num_topics, options.regularizers, vectors, costs
+        )
 
 
 def _read_costs(matrix: Any, id2word: Any) -> Floats:

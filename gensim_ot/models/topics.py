@@ -51,7 +51,9 @@ class TopicCalls(ModelCore):
         count = len(topic) if topn is None else min(whole_number("topn", topn, 0), len(topic))
         best = np.argpartition(-topic, count - 1)[:count]
         best = best[np.lexsort((best, -topic[best]))]
-        return list(zip(fit.columns.ids[best].tolist(), topic[best].astype(self.dtype), strict=True))
+        return list(
+            zip(fit.columns.ids[best].tolist(), topic[best].astype(self.dtype), strict=True)
+        )
 
     def show_topics(
         self, num_topics: int = 10, num_words: int = 10, log: bool = False, formatted: bool = True
@@ -83,7 +85,9 @@ class TopicCalls(ModelCore):
                 logger.info("topic #%i (%.3f): %s", topic, sizes[topic], words)
         return shown
 
-    def get_term_topics(self, word_id: int | str, minimum_probability: float | None = None) -> Pairs:
+    def get_term_topics(
+        self, word_id: int | str, minimum_probability: float | None = None
+    ) -> Pairs:
         """Return the topics in which a word is probable.
 
         Parameters

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import logsumexp, softmax, xlogy
+from scipy.special import softmax
 
 from gensim_ot.corpus.block import Block
 from gensim_ot.kernels.mixture import mixtures
@@ -79,17 +79,13 @@ class TransportSolver(Solver):
         """Return each word's responsibilities under its document's mixture."""
         return shares(self.proportions(block)[block.owners] * self._affinity[block.words])
 
-    def assign(self, costs: Floats, lengths: Floats) -> tuple[Floats, float]:
-        """Take step 2. Return ``π`` in tokens, and these documents' term of the objective."""
-        scores = costs.astype(np.float64) / -self.temperature
-        log_totals = logsumexp(scores, axis=1)
-        plan = lengths[:, None] * np.exp(scores - log_totals[:, None])
-        # At its minimum, Σ_k π (c + γ log π) is γ n (log n - log Σ_k exp(-c / γ)).
-        return plan, self.temperature * float(np.sum(xlogy(lengths, lengths) - lengths * log_totals))
+    def assign(self, costs: Floats, lengths: Floats) -> Floats:
+        """Take step 2, and return ``π`` in tokens."""
+        return lengths[:, None] * softmax(costs.astype(np.float64) / -self.temperature, axis=1)
 
-    def objective(self, term: float, tokens: float) -> float:
-        """Rescale the summed terms of `assign` to a ``π`` that sums to one."""
-        return float(term / tokens - self.temperature * np.log(tokens))
+    def objective(self, cost: float, entropy: float, tokens: float) -> float:
+        """Return the objective, from ``Σ π c`` and ``H(π)`` with ``π`` in tokens."""
+        return float(cost / tokens - self.temperature * (entropy / tokens + np.log(tokens)))
 
     def log_barycenters(self, log_sums: Floats, mass: Floats) -> Floats:
         """Take the weighted geometric mean of ``K v``: step 3's Bregman projection.

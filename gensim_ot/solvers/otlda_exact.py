@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import entr
 
 from gensim_ot.corpus.block import Block
 from gensim_ot.geometry.cost import word_costs
@@ -32,7 +33,8 @@ class Statistics(NamedTuple):
 
     log_sums: Floats
     mass: Floats
-    objective: float
+    cost: float
+    entropy: float
     unsolved: int  # documents whose Sinkhorn ran out of sweeps
 
 
@@ -41,7 +43,7 @@ class _Assignment(NamedTuple):
 
     topics: Floats
     plan: Floats
-    objective: float
+    cost: float
     scalings: list[Floats]
     unsolved: int
 
@@ -120,19 +122,19 @@ class ExactTransportSolver(TransportSolver):
         """Take one Sinkhorn sweep between each document and the barycenters that it weighs on."""
         if "assignment" not in cache or cache["assignment"].topics is not self.topics:
             cache["assignment"] = self._assign(block)
-        _, plan, objective, scalings, unsolved = cache["assignment"]
+        _, plan, cost, scalings, unsolved = cache["assignment"]
         barycenters = self.topics if self.barycenters is None else self.barycenters
         log_sums = np.zeros_like(barycenters)
         for (d, words, masses), v in zip(self._documents(block), scalings, strict=True):
             own = np.flatnonzero(plan[d])
             v[own], kv = self._topic_kernel.sweep(words, masses, barycenters[own], v[own])
             log_sums[own] += plan[d, own, None] * np.log(kv)
-        return Statistics(log_sums, plan.sum(axis=0), objective, unsolved)
+        return Statistics(log_sums, plan.sum(axis=0), cost, entr(plan).sum(), unsolved)
 
     def global_step(self, statistics: Statistics) -> Step:
         """Project; once the barycenters have settled, make them the topics."""
         moved = self.topics_from_logs(self.log_barycenters(statistics.log_sums, statistics.mass))
-        objective = self.objective(statistics.objective, statistics.mass.sum())
+        objective = self.objective(statistics.cost, statistics.entropy, statistics.mass.sum())
         settled = self.barycenters is not None and bool(
             np.abs(moved - self.barycenters).sum(axis=1).max() < MARGINAL_TOLERANCE
         )
@@ -199,9 +201,9 @@ class ExactTransportSolver(TransportSolver):
 
     def _assign(self, block: Block) -> _Assignment:
         costs, scalings, unsolved = self._solve(block)
-        plan, objective = self.assign(costs, block.lengths)
+        plan = self.assign(costs, block.lengths)
         plan[plan < _NEGLIGIBLE_SHARE * block.lengths[:, None]] = 0
-        return _Assignment(self.topics, plan, objective, scalings, unsolved)
+        return _Assignment(self.topics, plan, float((plan * costs).sum()), scalings, unsolved)
 
     def _check_range(self) -> None:
         smallest = self.cost_matrix.max() / LARGEST_EXPONENT

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import entr
 
 from gensim_ot.corpus.block import Block
 from gensim_ot.geometry.cost import mean_word_cost
@@ -37,7 +38,8 @@ class Statistics(NamedTuple):
     log_by_word: Floats
     log_by_group: Floats
     mass: Floats
-    objective: float
+    cost: float  # under step 3's kernel, in the KL form less the documents' entropies
+    entropy: float
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -98,21 +100,24 @@ class FastTransportSolver(TransportSolver):
 
     def local_step(self, block: Block, cache: Cache) -> Statistics:
         """Take steps 1 and 2 on each document's shortlist, and add up its part in step 3."""
-        documents = self.as_distributions(block)
+        documents, lengths = self.as_distributions(block), block.lengths
         bounds = documents.to_csr() @ self._half_sweep_costs
         candidates = smallest_in_rows(bounds, self.shortlist)
         bounds = np.take_along_axis(bounds, candidates, axis=1)
         in_reach = bounds <= bounds[:, :1] + _MARGIN * self.temperature
-        costs = self._costs(documents, np.where(in_reach, candidates, -1), ASSIGNING_SWEEPS)
-        lengths = block.lengths
-        plan, objective = self.assign(costs, lengths)
+        contested = in_reach & (in_reach.sum(axis=1, keepdims=True) > 1)
+        costs = self._costs(documents, np.where(contested, candidates, -1), ASSIGNING_SWEEPS)
+        plan = self.assign(np.where(in_reach, costs, np.inf), lengths)
         plan[plan < _NEGLIGIBLE_SHARE * lengths[:, None] / self.shortlist] = 0
-        sums = self._barycenter_sums(documents, candidates, plan, BARYCENTER_SWEEPS)
-        return sums._replace(objective=objective)
+        return self._barycenter_sums(documents, candidates, plan, BARYCENTER_SWEEPS)
 
     def global_step(self, statistics: Statistics) -> Step:
         """Move each topic part of the way to its documents' geometric mean."""
-        objective = self.objective(statistics.objective, statistics.mass.sum())
+        # Less both marginals' entropies, the KL form is the paper's cost, which step 3 lowers.
+        blur = self.topic_kernel.regularizer * (statistics.mass @ entr(self.topics).sum(axis=1))
+        objective = self.objective(
+            statistics.cost - blur, statistics.entropy, statistics.mass.sum()
+        )
         return Step(self._moved(statistics, _DAMPING), objective)
 
     @property
@@ -150,7 +155,9 @@ class FastTransportSolver(TransportSolver):
 
     def _costs(self, documents: Block, candidates: Ints, sweeps: int) -> Floats:
         kernel = self.cost_kernel
-        costs = transport_costs(documents.arrays, kernel.arrays, self._for_costs, candidates, sweeps)
+        costs = transport_costs(
+            documents.arrays, kernel.arrays, self._for_costs, candidates, sweeps
+        )
         return costs * np.float32(kernel.regularizer)
 
     def _barycenter_sums(
@@ -158,9 +165,13 @@ class FastTransportSolver(TransportSolver):
     ) -> Statistics:
         weights = plan.astype(np.float32)
         kernel, topics = self.topic_kernel.arrays, self._for_barycenters
-        sums = barycenter_sums(documents.arrays, kernel, topics, candidates, weights, sweeps)
+        by_word, by_group, cost = barycenter_sums(
+            documents.arrays, kernel, topics, candidates, weights, sweeps
+        )
+        cost -= (plan.sum(axis=1) * documents.sum_by_document(entr(documents.weights))).sum()
         mass = np.bincount(candidates.ravel(), weights.ravel(), len(self.topics))
-        return Statistics(*sums, mass.astype(np.float64), 0.0)
+        cost *= self.topic_kernel.regularizer
+        return Statistics(by_word, by_group, mass.astype(np.float64), cost, entr(plan).sum())
 
     def _moved(self, statistics: Statistics, step_size: float) -> FastTransportSolver:
         log_sums = statistics.log_by_word + statistics.log_by_group[:, self.topic_kernel.group]

@@ -1,0 +1,39 @@
+import copy
+import hashlib
+import os
+import tempfile
+from importlib.util import find_spec
+from pathlib import Path
+
+# numba's cache misses an edit to a helper in another file, so key it on all the kernels.
+_kernels = Path(find_spec("gensim_ot").origin).parent / "kernels"
+_digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(_kernels.glob("*.py"))))
+_digest.update(os.environ.get("NUMBA_BOUNDSCHECK", "").encode())
+os.environ.setdefault(
+    "NUMBA_CACHE_DIR", str(Path(tempfile.gettempdir(), f"gensim-ot-{_digest.hexdigest()[:16]}"))
+)
+
+import pytest  # noqa: E402
+from kinds import KINDS  # noqa: E402
+from planted import Planted  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def planted():
+    return Planted()
+
+
+@pytest.fixture(scope="session", params=KINDS, ids=lambda kind: kind.name)
+def kind(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def fitted(kind, planted):
+    """Shared by many tests: take `model` to change it."""
+    return kind(planted.corpus, planted.themes, planted.dictionary)
+
+
+@pytest.fixture
+def model(fitted):
+    return copy.deepcopy(fitted)

@@ -1,0 +1,66 @@
+"""Corpora whose true topics are known."""
+
+import numpy as np
+from gensim.corpora import Dictionary
+
+from gensim_ot.corpus.block import concatenate
+from gensim_ot.corpus.parsing import parse_corpus
+
+
+class Planted:
+    """Documents that each draw from one theme's own words, and from some common ones."""
+
+    def __init__(self, themes=4, words=20, documents=120, length=30, seed=0):
+        self.themes, self.words = themes, words
+        self.rng = np.random.default_rng(seed)
+        self.labels = [d % themes for d in range(documents)]
+        self.texts = [self.text(theme, length) for theme in self.labels]
+        self.dictionary = Dictionary(self.texts)
+        self.corpus = [self.dictionary.doc2bow(text) for text in self.texts]
+
+    def text(self, theme, length=30):
+        odds = 1 / np.arange(2, self.words + 2)
+        own = self.rng.choice(self.words, length, p=odds / odds.sum())
+        common = self.rng.choice(10, max(1, length // 5))
+        return [f"t{theme}w{i}" for i in own] + [f"common{i}" for i in common]
+
+    def of_themes(self, *themes):
+        return [bow for bow, label in zip(self.corpus, self.labels, strict=True) if label in themes]
+
+    def vectors(self, seed=0):
+        rng = np.random.default_rng(seed)
+        centres = {f"t{theme}": rng.normal(size=16) for theme in range(self.themes)}
+        return {
+            w: centres.get(w[:2], 0) + rng.normal(size=16) / 2 for w in self.dictionary.values()
+        }
+
+
+def themes_of(model, topn=3):
+    """Each topic's theme, or None if its top words disagree."""
+    found = []
+    for topic in range(model.num_topics):
+        prefixes = {word.split("w")[0] for word, _ in model.show_topic(topic, topn)}
+        (prefix, *others) = prefixes
+        found.append(int(prefix[1:]) if prefix[0] == "t" and not others else None)
+    return found
+
+
+def as_block(corpus):
+    return concatenate(list(parse_corpus(corpus)))
+
+
+def random_block(rng, documents, words, longest=12):
+    """Random documents; the first is empty, and the last uses the last word."""
+    corpus = [[]]
+    for _ in range(documents - 1):
+        ids = rng.choice(words, rng.integers(1, min(longest, words) + 1), replace=False)
+        corpus.append([(i, rng.integers(1, 6)) for i in ids])
+    corpus[-1].append((words - 1, 1))
+    return as_block(corpus)
+
+
+def dense(answer, num_topics):
+    row = np.zeros(num_topics)
+    for topic, share in answer:
+        row[topic] = share
+    return row

@@ -1,0 +1,150 @@
+"""The paper's literal method against POT, and its proposition 1."""
+
+import numpy as np
+import ot
+import pytest
+from planted import Planted, themes_of
+from scipy.special import entr, softmax
+
+from gensim_ot import OTLdaModel
+from gensim_ot.support.workers import Workers
+from gensim_ot.training.loop import train
+
+pytestmark = pytest.mark.filterwarnings("ignore::gensim_ot.ConvergenceWarning")
+
+WORDS = 12
+
+
+def small_problem(seed):
+    rng = np.random.default_rng(seed)
+    counts = rng.poisson(rng.gamma(0.5, 4, (10, WORDS))) + np.eye(10, WORDS)
+    counts[0] += 1
+    costs = ot.dist(rng.normal(size=(WORDS, 3)), metric="euclidean") / 2
+    return counts, [list(enumerate(row)) for row in counts], costs
+
+
+def fit(corpus, costs, passes, gamma=0.25, temperature=0.02):
+    return OTLdaModel(
+        corpus,
+        3,
+        cost_matrix=costs,
+        cost_regularizer=gamma,
+        proportion_regularizer=temperature,
+        topic_regularizer=gamma,
+        passes=passes,
+        tolerance=0,
+        random_state=0,
+        dtype=np.float64,
+    )
+
+
+def pot_costs(topics, counts, costs, gamma):
+    def solve(topic, row):
+        masses, used = row[row > 0] / row.sum(), costs[:, row > 0]
+        return ot.solve(used, topic, masses, gamma, reg_type="entropy", tol=1e-10).value
+
+    return np.array([[solve(topic, row) for topic in topics] for row in counts])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_costs_match_pot_even_when_asymmetric(seed):
+    counts, corpus, costs = small_problem(seed)
+    costs = costs + np.triu(costs) / 2
+    model = fit(corpus, costs, passes=1)
+    expected = pot_costs(model.get_topics(), counts, costs, 0.25)
+    np.testing.assert_allclose(model.transport_costs(corpus), expected, atol=1e-7)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_pass_is_the_papers_three_steps(seed):
+    counts, corpus, costs = small_problem(seed)
+    before, after = fit(corpus, costs, passes=0), fit(corpus, costs, passes=1)
+    c = pot_costs(before.get_topics(), counts, costs, 0.25)
+    pi = counts.sum(axis=1, keepdims=True) / counts.sum() * softmax(-c / 0.02, axis=1)
+    documents = (counts / counts.sum(axis=1, keepdims=True)).T + 1e-200
+    for k, topic in enumerate(after.get_topics()):
+        weights = pi[:, k] / pi[:, k].sum()
+        expected = ot.barycenter(documents, costs, 0.25, weights, "sinkhorn_log", stopThr=1e-10)
+        np.testing.assert_allclose(topic, expected, atol=2e-5)
+    np.testing.assert_allclose(after.alpha, pi.sum(axis=0), atol=1e-6)
+    assert after.history == [pytest.approx((pi * c).sum() - 0.02 * entr(pi).sum(), abs=1e-7)]
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("temperature", [0.005, 0.25], ids=["sharp", "equal"])
+def test_proposition_1_the_objective_never_rises(seed, temperature):
+    _, corpus, costs = small_problem(seed)
+    history = fit(corpus, costs, passes=6, temperature=temperature).history
+    assert np.diff(history).max() < 1e-8
+    assert history[-1] < history[0] - 1e-3
+
+
+def test_the_cache_can_be_thrown_away_at_any_time():
+    _, corpus, costs = small_problem(0)
+    model = fit(corpus, costs, passes=0)
+    block, solver, cache = model._read(corpus), model._solver, {}
+    (kept,) = train(solver, [block], Workers(), 1, 0)
+    for sweep in range(10_000):
+        if sweep in (2, 5):
+            cache.clear()
+        solver, _, ends_pass, _ = solver.global_step(solver.local_step(block, cache))
+        if ends_pass:
+            break
+    np.testing.assert_allclose(solver.topics, kept.solver.topics, atol=1e-5)
+
+
+def test_the_default_path_is_close_to_the_exact_method():
+    data = Planted(themes=3, words=10, documents=30)
+    exact = OTLdaModel(data.corpus, 3, data.dictionary, random_state=0, exact=True)
+    gamma = exact.regularizers["topic"]
+    fast = OTLdaModel(data.corpus, 3, data.dictionary, random_state=0, topic_regularizer=gamma)
+    assert exact.converged
+    assert themes_of(exact) == themes_of(fast)
+    assert set(themes_of(exact)) == {0, 1, 2}
+    assert np.abs(exact.get_topics() - fast.get_topics()).sum(axis=1).max() / 2 < 0.15
+
+
+def test_default_regularizers_follow_the_scale_of_the_costs():
+    _, corpus, costs = small_problem(0)
+    small, large = (
+        OTLdaModel(corpus, 2, cost_matrix=costs * scale, random_state=0, passes=2)
+        for scale in (1, 1000)
+    )
+    for name, value in small.regularizers.items():
+        assert large.regularizers[name] == pytest.approx(1000 * value)
+    np.testing.assert_allclose(large.get_topics(), small.get_topics(), atol=1e-5)
+
+
+@pytest.mark.parametrize("own_costs", [False, True])
+def test_update_with_new_words_then_save_and_load(own_costs, tmp_path):
+    data = Planted(themes=3, words=6, documents=12)
+    size = len(data.dictionary)
+    options = {"cost_matrix": 1 - np.eye(size)} if own_costs else {"exact": True}
+    model = OTLdaModel(data.of_themes(0, 1), 2, data.dictionary, topic_regularizer=0.2, **options)
+    before = model.log_perplexity(data.of_themes(2))
+    model.update(data.of_themes(2), passes=2)
+    assert model.log_perplexity(data.of_themes(2)) > before + 1
+    model.save(tmp_path / "model")
+    loaded = OTLdaModel.load(tmp_path / "model", mmap="r")
+    np.testing.assert_array_equal(*(m.transport_costs(data.corpus[:2]) for m in (model, loaded)))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"cost_matrix": np.ones((WORDS, 3))}, "a row and a column per word"),
+        ({"cost_matrix": np.ones((3, 3))}, "uses word id 11"),
+        ({"cost_matrix": -np.ones((WORDS, WORDS))}, "negative"),
+        ({"cost_matrix": np.full((WORDS, WORDS), np.nan)}, "NaN"),
+        ({"cost_matrix": 1 - np.eye(WORDS), "cost_regularizer": 1e-4}, "at least 0.004"),
+        ({"cost_matrix": np.eye(WORDS), "word_vectors": np.eye(WORDS)}, "one of them"),
+    ],
+)
+def test_bad_costs_are_refused(options, message):
+    with pytest.raises(ValueError, match=message):
+        OTLdaModel(small_problem(0)[1], 2, **options)
+
+
+def test_a_vocabulary_too_large_for_a_dense_cost_is_refused():
+    with pytest.raises(MemoryError, match=r"GB.*exact=True"):
+        OTLdaModel([[(i, 1) for i in range(400_000)]], 2, exact=True)
