@@ -28,7 +28,7 @@ class Problem:
         (self.kernel,) = near_far.build_kernels(self.embedding, [GAMMA], Workers(), rng)
         self.topics = rng.dirichlet(np.ones(WORDS), TOPICS).astype(np.float32)
         block = random_block(rng, 6, WORDS, longest=25)
-        self.documents = normalised(block, block.weights)
+        self.documents = normalised(block)
         self.rows = self.documents.to_csr().toarray().astype(np.float64)
         self.everyone = np.tile(np.arange(TOPICS), (6, 1))
         self.arguments = self.documents.arrays, self.kernel.arrays, self.kernel.prepare(self.topics)
@@ -142,7 +142,7 @@ def test_damped_steps_with_many_sweeps_reach_pots_barycenter(monkeypatch):
 def test_mixtures_match_plain_em(topics):
     rng = np.random.default_rng(topics)
     block = random_block(rng, 8, 30)
-    block = normalised(block, block.weights)
+    block = normalised(block)
     affinity = rng.uniform(0.01, 1, (30, topics)).astype(np.float32)
     result = mixtures(block.arrays, affinity, np.arange(1, 9))
     for d, row in enumerate(block.to_csr().toarray()):

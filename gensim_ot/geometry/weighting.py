@@ -34,6 +34,10 @@ class Frequencies:
         """Smoothed inverse document frequency, at least one for every word."""
         return (1 + np.log((1 + self.documents) / (1 + self.by_word))).astype(np.float32)
 
+    def weigh(self, block: Block) -> Block:
+        """Multiply a block's weights by idf."""
+        return block.reweighted(block.weights * self.idf[block.words])
+
     def profiles(self, block: Block) -> sparse.csr_matrix:
         """Return the log tf-idf of the non-empty documents, as rows of length one."""
         # In units of a typical weight, so that counts and tf-idf input are damped alike.

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import logging
 import time
-from collections import defaultdict, deque
-from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -28,11 +26,9 @@ from gensim_ot.support import checks
 from gensim_ot.support.alerts import ConvergenceWarning, warn
 from gensim_ot.support.workers import Workers, serial_blas
 from gensim_ot.training.loop import train
-from gensim_ot.training.progress import progress_line
+from gensim_ot.training.progress import Progress, progress_line
 
 logger = logging.getLogger(__name__)
-
-Begin = Callable[[Job, Columns], Solver]
 
 _NO_COLUMNS = Columns(np.empty(0, np.int64))
 
@@ -54,7 +50,7 @@ class TopicModel(TopicCalls, DocumentCalls, Persistence):
         chunksize: int = 2000,
         passes: int | None = None,
         update_every: int = 1,
-        alpha: Any = "symmetric",
+        alpha: Any = None,
         eta: Any = None,
         decay: float = 0.5,
         offset: float = 1.0,
@@ -95,13 +91,12 @@ class TopicModel(TopicCalls, DocumentCalls, Persistence):
         # These steer nothing, but scripts read them.
         self.chunksize, self.update_every, self.eval_every = chunksize, update_every, eval_every
         self.decay, self.offset, self.batch = decay, offset, batch
-        self._take_alpha(alpha)
-        habits.review_eta(eta, type(self).__name__)
+        self._take_priors(alpha, eta)
         habits.review_schedule(decay, offset)
         self.random_state = utils.get_random_state(random_state)
         self._seed = int(self.random_state.randint(2**31 - 1))
         if corpus is not None:
-            self._learn(self._read(corpus), self.passes, self._begin)
+            self._learn(self._read(corpus), self.passes)
 
     def update(
         self,
@@ -131,14 +126,21 @@ chunks_as_numpy
             ``LdaModel``'s arguments, which have no effect here.
         """
         habits.review_schedule(decay, offset)
-        self._update(self._read(corpus), passes, self._begin)
+        passes = self.passes if passes is None else checks.whole_number("passes", passes, 0)
+        documents = self._read(corpus)
+        if len(documents):
+            self._learn(documents, passes)
+        else:
+            warn("update got no documents, and changed nothing. A generator is read only once.")
 
     def _begin(self, job: Job, columns: Columns) -> Solver:
         """Start a solver on the job's documents, or resume the fitted one."""
         raise NotImplementedError
 
-    def _take_alpha(self, alpha: Any) -> None:
+    def _take_priors(self, alpha: Any, eta: Any) -> None:
+        """Deal with LDA's Dirichlet priors, which most models do not have."""
         habits.review_alpha(alpha, type(self).__name__)
+        habits.review_eta(eta, type(self).__name__)
 
     def _read(self, corpus: Any) -> Block:
         documents = concatenate(list(parse_corpus(corpus)))
@@ -147,14 +149,7 @@ chunks_as_numpy
             vocabulary.check_ids(documents, self.id2word, known)
         return documents
 
-    def _update(self, documents: Block, passes: int | None, begin: Begin) -> None:
-        passes = self.passes if passes is None else checks.whole_number("passes", passes, 0)
-        if len(documents):
-            self._learn(documents, passes, begin)
-        else:
-            warn("update got no documents, and changed nothing. A generator is read only once.")
-
-    def _learn(self, documents: Block, passes: int | None, begin: Begin) -> None:
+    def _learn(self, documents: Block, passes: int | None) -> None:
         """Train, and keep the result only if all goes well."""
         if not len(documents.words):
             raise ValueError(
@@ -165,9 +160,10 @@ chunks_as_numpy
             self.id2word = utils.FakeDict(documents.num_words)
         started, before = time.perf_counter(), (self._fit, self.metrics)
         try:
-            fits = self._passes(documents, passes, begin)
-            with serial_blas(), closing(fits):
-                fit = self._follow(fits)
+            with serial_blas(), progress_line(type(self).__name__) as progress:
+                job, fit = self._start(documents, progress)
+                fit = self._train(job, fit, passes, progress)
+                fit = replace(fit, solver=fit.solver.finished(job))
             if fit.history and not fit.converged:
                 warn(
                     f"{type(self).__name__} had not converged when it stopped at "
@@ -175,57 +171,52 @@ chunks_as_numpy
                     f"stops by itself, after at most {fit.solver.most_passes}.",
                     ConvergenceWarning,
                 )
-            self._fit = replace(fit, solver=fit.solver.finished())
         except BaseException:
             self._fit, self.metrics = before
             raise
-        seconds = time.perf_counter() - started
-        self.add_lifecycle_event(
-            "trained", msg=f"{self}: {len(fit.history)} passes, {seconds:.2f} s"
-        )
+        self._fit, seconds = fit, time.perf_counter() - started
+        self.add_lifecycle_event("trained", msg=f"{len(fit.history)} passes in {seconds:.2f} s")
 
-    def _follow(self, fits: Iterator[Fit]) -> Fit:
-        """Run through the passes and return the last, showing each to gensim's callbacks."""
-        fit = next(fits)
-        if not self.callbacks:
-            return deque(chain([fit], fits), maxlen=1).pop()
-        self._fit, self.metrics = fit, defaultdict(list)
-        callback = Callback(self.callbacks)
-        callback.set_model(self)
-        for epoch, fit in enumerate(fits):
-            self._fit = fit
-            for name, value in callback.on_epoch_end(epoch).items():
-                self.metrics[name].append(value)
-        return fit
-
-    def _passes(
-        self, documents: Block, passes: int | None, begin: Begin
-    ) -> Generator[Fit, None, None]:
-        """Yield the start, and then the fit after each pass."""
+    def _start(self, documents: Block, progress: Progress) -> tuple[Job, Fit]:
         earlier = self._fit
         num_terms = max(vocabulary.count_terms(self.id2word), earlier.num_terms if earlier else 0)
         self._require_memory(documents, num_terms)
         columns = (earlier.columns if earlier else _NO_COLUMNS).including(documents)
-        documents = columns.translate(documents)
         rng = np.random.default_rng([self._seed, self.num_updates])
-        num_documents = self.num_updates + len(documents)
+        job = Job(columns.translate(documents), Workers(self.workers, progress.tick), rng)
+        progress.announce("placing words and starting topics")
+        return job, Fit(
+            self._begin(job, columns), columns, num_terms, self.num_updates + len(documents)
+        )
 
-        with progress_line(type(self).__name__) as progress:
-            workers = Workers(self.workers, progress.tick)
-            progress.announce("placing words and starting topics")
-            solver = begin(Job(documents, workers, rng), columns)
-            fit = Fit(solver, columns, num_terms, num_documents)
-            yield fit
-            limit = solver.most_passes if passes is None else passes
-            tolerance = solver.tolerance if self.tolerance is None else self.tolerance
-            progress.announce("pass 1")
-            for done in train(solver, documents.split(), workers, limit, tolerance):
-                history = (*fit.history, done.objective)
-                fit = replace(fit, solver=done.solver, history=history, converged=done.converged)
-                news = f"pass {len(history)}: topics moved {done.change:.2%}"
-                progress.announce(f"{news}, stopping below {tolerance:.2%}")
-                logger.info("%s, objective %.6g", news, done.objective)
-                yield fit
+    def _train(self, job: Job, fit: Fit, passes: int | None, progress: Progress) -> Fit:
+        passes = fit.solver.most_passes if passes is None else passes
+        tolerance = fit.solver.tolerance if self.tolerance is None else self.tolerance
+        run_callbacks = self._prepare_callbacks(fit)
+        progress.announce("pass 1")
+        for done in train(fit.solver, job.documents.split(), job.workers, passes, tolerance):
+            history = (*fit.history, done.objective)
+            fit = replace(fit, solver=done.solver, history=history, converged=done.converged)
+            news = f"pass {len(history)}: topics moved {done.change:.2%}"
+            progress.announce(f"{news}, stopping below {tolerance:.2%}")
+            logger.info("%s, objective %.6g", news, done.objective)
+            run_callbacks(fit)
+        return fit
+
+    def _prepare_callbacks(self, start: Fit) -> Callable[[Fit], None]:
+        """Return what to call after each pass. Only callbacks make an unfinished fit visible."""
+        if not self.callbacks:
+            return lambda fit: None
+        self._fit, self.metrics = start, defaultdict(list)
+        callback = Callback(self.callbacks)
+        callback.set_model(self)
+
+        def run(fit: Fit) -> None:
+            self._fit = fit
+            for name, value in callback.on_epoch_end(len(fit.history) - 1).items():
+                self.metrics[name].append(value)
+
+        return run
 
     def _require_memory(self, documents: Block, num_terms: int) -> None:
         topics, words = self.num_topics, min(num_terms, len(documents.words))

@@ -4,23 +4,42 @@ Arguments that only tune LDA's own algorithm pass in silence. Those that state a
 result get a warning, since the wish would otherwise be lost unnoticed.
 """
 
+import contextlib
 from typing import Any
 
 import numpy as np
 
 from gensim_ot.support.alerts import warn
 
+ALPHA_WORDS = ("symmetric", "asymmetric", "auto")
+
+
+def check_prior(name: str, prior: Any, words: tuple[str, ...]) -> None:
+    """Refuse what is no Dirichlet prior."""
+    if prior is None or (isinstance(prior, str) and prior in words):
+        return
+    with contextlib.suppress(TypeError, ValueError):
+        values = np.asarray(prior, dtype=np.float64)
+        if not isinstance(prior, str) and (np.isfinite(values) & (values >= 0)).all():
+            return
+    raise ValueError(f"{name} must be non-negative numbers or one of {words}; got {prior!r}.")
+
 
 def review_alpha(alpha: Any, model_name: str) -> None:
     """Warn about a Dirichlet prior on the proportions."""
-    if not _is_neutral("alpha", alpha, ("symmetric", "asymmetric", "auto")):
-        warn(f"alpha has no effect: {model_name} has no Dirichlet prior. Leave it out.")
+    check_prior("alpha", alpha, ALPHA_WORDS)
+    if _is_a_wish(alpha):
+        warn(
+            f"alpha has no effect: {model_name} has no Dirichlet prior. Leave it out, "
+            "or use EntropicLdaModel."
+        )
 
 
-def review_eta(eta: Any, model_name: str) -> None:
+def review_eta(eta: Any, model_name: str, reason: str = "has no Dirichlet prior") -> None:
     """Warn about a Dirichlet prior on the topics, whether it smooths or seeds them."""
-    if not _is_neutral("eta", eta, ("symmetric", "auto")):
-        warn(f"eta has no effect: {model_name} neither smooths nor seeds its topics with it.")
+    check_prior("eta", eta, ("symmetric", "auto"))
+    if _is_a_wish(eta):
+        warn(f"eta has no effect: {model_name} {reason}. Leave it out.")
 
 
 def review_schedule(decay: Any, offset: Any) -> None:
@@ -38,16 +57,7 @@ def refuse_distributed(distributed: Any, ns_conf: Any) -> None:
         )
 
 
-def _is_neutral(name: str, prior: Any, words: tuple[str, ...]) -> bool:
-    problem = f"{name} must be non-negative numbers or one of {words}; got {prior!r}."
+def _is_a_wish(prior: Any) -> bool:
     if prior is None or isinstance(prior, str):
-        if prior is not None and prior not in words:
-            raise ValueError(problem)
-        return prior != "asymmetric"
-    try:
-        values = np.asarray(prior, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise ValueError(problem) from error
-    if not (np.isfinite(values) & (values >= 0)).all():
-        raise ValueError(problem)
-    return not values.any()  # EnsembleLda hands a model's own all-zero eta back to it
+        return prior == "asymmetric"
+    return bool(np.any(prior))  # EnsembleLda hands a model's own all-zero eta back to it

@@ -16,7 +16,7 @@ from gensim_ot.models.fit import Fit
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-_INTERNAL = {"_fit", "_options", "_seed", "_workers", "callbacks", "random_state"}
+_INTERNAL = {"_fit", "_labels", "_options", "_seed", "_workers", "callbacks", "random_state"}
 # What `ignore` cannot leave out, since the model would not work without it.
 _SETTINGS = {
     "num_topics",
@@ -104,10 +104,10 @@ class Persistence(ModelCore):
     def __getstate__(self) -> dict[str, Any]:
         if self._header is not None:
             return self._header
-        public = {name: value for name, value in vars(self).items() if name not in _INTERNAL}
+        attributes = {name: value for name, value in vars(self).items() if name not in _INTERNAL}
         return {
             "format": snapshot.FORMAT,
-            "attributes": public | {"dtype": self.dtype.name},
+            "attributes": attributes | {"dtype": self.dtype.name},
             "seed": self._seed,
             "workers": self._workers,
             "options": snapshot.to_plain(self._options),

@@ -105,8 +105,24 @@ class Solver:
         topics = as_topics(grown, grown.dtype.type)
         return replace(self, topics=topics, earlier=topics, earlier_mass=self.mass)
 
-    def finished(self) -> Self:
-        """Drop what only training needs."""
+    def remembering_counts(self, num_words: int) -> Self:
+        """Prepare for an update, in a model whose topics are normalised counts.
+
+        New words start out alike in all topics, and `earlier_counts` has none of them.
+        """
+        solver = self.remembering(num_words, 1 / num_words)
+        new_words = num_words - self.topics.shape[1]
+        return replace(solver, earlier=np.pad(self.topics, ((0, 0), (0, new_words))))
+
+    @property
+    def earlier_counts(self) -> Floats | float:
+        """The earlier documents as pseudo-counts: each topic times its mass before this update."""
+        if self.earlier is None or self.earlier_mass is None:
+            return 0.0
+        return self.earlier * self.earlier_mass[:, None]
+
+    def finished(self, job: Job) -> Self:
+        """Take any last step, and drop what only training needs."""
         cleared: dict[str, Any] = {f.name: f.default for f in fields(self) if is_transient(f)}
         return replace(self, **cleared)
 

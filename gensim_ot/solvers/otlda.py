@@ -103,9 +103,9 @@ class TransportSolver(Solver):
         return as_topics(softmax(logs, axis=1), self.topics.dtype.type)
 
 
-def normalised(block: Block, weights: Floats) -> Block:
-    """Give a block the `weights`, scaled to sum to one in each document."""
-    masses = weights / block.sum_by_document(weights)[block.owners]
+def normalised(block: Block) -> Block:
+    """Scale the weights to sum to one in each document."""
+    masses = block.weights / block.lengths[block.owners]
     return block.reweighted(np.maximum(masses, _SMALLEST_MASS))
 
 

@@ -19,9 +19,9 @@ from gensim_ot.geometry.weighting import Frequencies
 from gensim_ot.solvers import otlda
 from gensim_ot.solvers.base import Cache, Job, Step, as_topics, transient
 from gensim_ot.solvers.otlda import Regularizers, TransportSolver
-from gensim_ot.solvers.start import cluster_documents, cluster_words, fill_spare_topics
+from gensim_ot.solvers.start import cluster_documents, cluster_means
 from gensim_ot.support.alerts import ConvergenceWarning, warn
-from gensim_ot.support.arrays import Floats, Ints, shares
+from gensim_ot.support.arrays import Floats, Ints
 from gensim_ot.support.checks import require_memory
 
 _MOST_PROJECTIONS = 5_000
@@ -83,11 +83,9 @@ class ExactTransportSolver(TransportSolver):
         # Proposition 1 needs steps 1 and 3 to share their regulariser.
         shared = max(otlda.TOPIC_BLUR * costs.mean(), costs.max() / LARGEST_EXPONENT) or 1.0
         labels = cluster_documents(job, profiles, embedding, num_topics)
-        counts = cluster_words(documents, labels, num_topics)
-        mass = counts.sum(axis=1)
-        topics = as_topics(0.9 * shares(counts) + 0.1 / documents.num_words, np.float64)
+        topics, mass = cluster_means(job, labels, num_topics)
         solver = cls(
-            topics=as_topics(fill_spare_topics(topics, mass, rng), np.float64),
+            topics=as_topics(topics.astype(np.float64), np.float64),
             mass=mass,
             temperature=np.nan,
             cost_matrix=costs,
@@ -157,7 +155,7 @@ class ExactTransportSolver(TransportSolver):
 
     def as_distributions(self, block: Block) -> Block:
         """Normalise the counts."""
-        return otlda.normalised(block, block.weights)
+        return otlda.normalised(block)
 
     def costs(self, block: Block) -> Floats:
         """Return ``⟨P, C⟩ + γ Σ P log P`` to all topics."""

@@ -133,7 +133,7 @@ class FastTransportSolver(TransportSolver):
 
     def as_distributions(self, block: Block) -> Block:
         """Weight by idf, so that common words do not decide where a document goes."""
-        return otlda.normalised(block, block.weights * self.frequencies.idf[block.words])
+        return otlda.normalised(self.frequencies.weigh(block))
 
     def costs(self, block: Block) -> Floats:
         """Return the costs to all topics, in the KL form."""

@@ -3,39 +3,57 @@
 import numpy as np
 from scipy import sparse
 
-from gensim_ot.corpus.block import Block
 from gensim_ot.geometry import clustering
+from gensim_ot.geometry.embedding import embed
+from gensim_ot.geometry.weighting import Frequencies
 from gensim_ot.solvers.base import Job, as_topics
-from gensim_ot.support.arrays import Floats, Ints, unit_rows
+from gensim_ot.support.arrays import Floats, Ints, shares, unit_rows
 
+_BACKGROUND = 0.1
 _SURPLUS = 4
 _SURPLUS_STEPS, _FINAL_STEPS = 4, 10
 
 
-def cluster_documents(
-    job: Job, profiles: sparse.csr_matrix, embedding: Floats, num_topics: int
-) -> Ints:
-    """Label each document with one of at most `num_topics` clusters; empty ones get 0.
+def clustered_topics(
+    job: Job, num_topics: int, labels: Ints | None = None
+) -> tuple[Floats, Floats]:
+    """Return starting topics and their mass, for a model with no geometry of its own."""
+    profiles = Frequencies.count(job.documents).profiles(job.documents)
+    embedding = embed(profiles, None, job.workers, job.rng)
+    clusters = cluster_documents(job, profiles, embedding, num_topics, labels)
+    return cluster_means(job, clusters, num_topics)
 
-    k-means alone splits large themes and lumps small ones together. Finding several times too
-    many clusters and merging them avoids most of that.
+
+def cluster_documents(
+    job: Job,
+    profiles: sparse.csr_matrix,
+    embedding: Floats,
+    num_topics: int,
+    labels: Ints | None = None,
+) -> Ints:
+    """Put each document in one of at most `num_topics` clusters; empty ones go in the first.
+
+    Clusters respect any `labels`, where -1 marks a document without one.
     """
     points = unit_rows(profiles @ embedding)
     points = unit_rows(points - points.mean(axis=0))
-    labels = clustering.k_means(points, _SURPLUS * num_topics, _SURPLUS_STEPS, job.workers, job.rng)
-    labels = clustering.merge(points, labels, num_topics)
-    all_labels = np.zeros(len(job.documents), np.int64)
-    all_labels[job.documents.sizes > 0] = clustering.refine(
-        points, labels, _FINAL_STEPS, job.workers
-    )
-    return all_labels
+    clusters, has_words = np.zeros(len(job.documents), np.int64), job.documents.sizes > 0
+    if labels is None:
+        clusters[has_words] = _cluster(job, points, num_topics)
+    else:
+        clusters[has_words] = _cluster_by_class(job, points, num_topics, labels[has_words])
+    return clusters
 
 
-def cluster_words(documents: Block, labels: Ints, num_topics: int) -> Floats:
-    """Add up each cluster's documents: topics by words."""
-    cells = labels[documents.owners] * documents.num_words + documents.words
-    totals = np.bincount(cells, documents.weights, num_topics * documents.num_words)
-    return totals.astype(np.float64, copy=False).reshape(num_topics, documents.num_words)
+def cluster_means(job: Job, clusters: Ints, num_topics: int) -> tuple[Floats, Floats]:
+    """Return each cluster's words as a topic, with a little of the whole corpus's, and its mass."""
+    documents = job.documents
+    cells = clusters[documents.owners] * documents.num_words + documents.words
+    counts = np.bincount(cells, documents.weights, num_topics * documents.num_words)
+    by_topic = counts.astype(np.float64, copy=False).reshape(num_topics, -1)
+    mass, background = by_topic.sum(axis=1), shares(by_topic.sum(axis=0, keepdims=True))
+    topics = as_topics((1 - _BACKGROUND) * shares(by_topic) + _BACKGROUND * background)
+    return fill_spare_topics(topics, mass, job.rng), mass
 
 
 def fill_spare_topics(topics: Floats, mass: Floats, rng: np.random.Generator) -> Floats:
@@ -49,3 +67,33 @@ def fill_spare_topics(topics: Floats, mass: Floats, rng: np.random.Generator) ->
     topics = topics.copy()
     topics[spare] = as_topics(models * rng.lognormal(size=models.shape))
     return topics
+
+
+def _cluster(job: Job, points: Floats, count: int) -> Ints:
+    """Find several times too many clusters, and merge them.
+
+    k-means alone splits large themes and lumps small ones together.
+    """
+    clusters = clustering.k_means(points, _SURPLUS * count, _SURPLUS_STEPS, job.workers, job.rng)
+    clusters = clustering.merge(points, clusters, count)
+    return clustering.refine(points, clusters, _FINAL_STEPS, job.workers)
+
+
+def _cluster_by_class(job: Job, points: Floats, count: int, labels: Ints) -> Ints:
+    """Share the clusters out among the classes, or merge classes if there are too many."""
+    known = labels >= 0
+    given = np.unique(labels[known], return_inverse=True)[1]
+    centres = unit_rows(clustering.sums(points[known], given))
+    classes = clustering.nearest(points, centres, job.workers)
+    classes[known] = given
+    if len(centres) >= count:
+        return clustering.merge(points, classes, count)
+    sizes, allowance = np.bincount(classes), np.ones(len(centres), np.int64)
+    for _ in range(count - len(centres)):
+        allowance[(sizes / allowance).argmax()] += 1
+    clusters, used = np.empty_like(classes), 0
+    for label, allowed in enumerate(allowance):
+        members = classes == label
+        clusters[members] = used + _cluster(job, points[members], allowed)
+        used = clusters[members].max() + 1
+    return clusters

@@ -1,0 +1,238 @@
+"""Sparse topical coding of documents, with the topics held fixed.
+
+A document's objective is ``λ R(θ) - h·θ + Σ_n [μ_n - w_n log μ_n + γ ‖s_n - θ‖² + ρ R(s_n)]``,
+with ``μ_n = floor + s_n · β_n``. Three moves lower it in turn:
+
+1. every word code ``s_n`` to its exact minimum;
+2. each topic's entries of ``θ`` and of all ``s_n`` scaled together, by majorisation;
+3. ``θ`` to its exact minimum, which is the paper's update.
+
+The paper has moves 1 and 3 only. They crawl, since γ holds ``θ`` and ``s_n`` to each other.
+
+Word codes are never stored: one number per word, its *pull* ``w / μ - 1``, gives the whole code.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gensim_ot.kernels.elementary import ONE, ZERO
+from gensim_ot.kernels.jit import helper, kernel
+from gensim_ot.kernels.rows import add_rows, dot_rows, index, longest
+from gensim_ot.support.arrays import Floats, Ints
+
+Documents = tuple[Ints, Ints, Floats]  # offsets, words, weights
+
+_TWO = np.float32(2)
+_MOST_ACTIVE_SETS = 100
+_LARGEST_SCALING = np.float32(1e4)
+# A smaller share of a document's code is rounding, and would decay into slow denormals.
+_NEGLIGIBLE = np.float32(1e-9)
+
+
+class Terms(NamedTuple):
+    """The objective's coefficients, as float32. Of each l1 and l2 pair, one is zero."""
+
+    coupling: np.float32  # γ
+    word_l1: np.float32  # ρ
+    word_l2: np.float32
+    document_l1: np.float32  # λ
+    document_l2: np.float32
+    floor: np.float32
+
+
+Problem = tuple[Documents, Floats, Terms]  # the topics are words by topics
+
+
+@helper
+def _set_base(theta: Floats, terms: Terms, base: Floats) -> np.float32:
+    """Fill `base` and return the gain, for word codes ``max(0, base + gain · pull · β)``."""
+    gain = ONE / (_TWO * (terms.coupling + terms.word_l2))
+    for k in range(len(theta)):
+        base[k] = (_TWO * terms.coupling * theta[k] - terms.word_l1) * gain
+    return gain
+
+
+@helper
+def _solve_pulls(
+    words: Ints,
+    weights: Floats,
+    beta: Floats,
+    base: Floats,
+    gain: float,
+    floor: float,
+    pulls: Floats,
+) -> None:
+    """Take move 1, starting each word from its last pull.
+
+    On a fixed set of non-zero entries μ is linear in the pull, and ``μ (1 + pull) = w`` is a
+    quadratic. Its root gives the next set. After one step the sets only shrink, so a set of the
+    same size is the same set, and the root is exact.
+    """
+    for i in range(len(words)):
+        w, weight, pull, last_size = index(words[i]), np.float64(weights[i]), pulls[i], -1
+        for step in range(_MOST_ACTIVE_SETS):
+            push, offset, slope, size = np.float32(gain * pull), ZERO, ZERO, np.int32(0)
+            for k in range(len(base)):
+                active = base[k] + push * beta[w, k] > 0
+                b = beta[w, k] if active else ZERO
+                offset += b * base[k]
+                slope += b * b
+                size = np.int32(size + active)
+            if size == last_size or (step > 1 and size > last_size):  # the latter by rounding
+                break
+            last_size = size
+            a = np.float64(slope) * gain
+            half_b = (floor + np.float64(offset) - a) / 2
+            root = np.sqrt(half_b * half_b + a * weight)
+            pull = (weight / (root + half_b) if half_b > 0 else (root - half_b) / a) - 1
+        pulls[i] = pull
+
+
+@helper
+def _scaling(claim: float, linear: float, quadratic: float) -> float:
+    """Return the ``t`` that minimises ``linear t + quadratic t² - claim log t``."""
+    if claim <= 0:
+        return 0.0
+    denominator = linear + np.sqrt(np.float64(linear) ** 2 + 8.0 * quadratic * claim)
+    # Only a steering term h can make the minimum recede to infinity.
+    return min(2.0 * claim / denominator, _LARGEST_SCALING) if denominator > 0 else 2.0
+
+
+@kernel
+def warm_up(documents: Documents, beta: Floats, terms: Terms, steps: int) -> Floats:
+    """Return first document codes, by EM with every word code tied to its document's."""
+    offsets, all_words, all_weights = documents
+    num_topics = beta.shape[1]
+    codes = np.zeros((len(offsets) - 1, num_topics), np.float32)
+    ratio = np.empty(longest(offsets), np.float32)
+    claim, price = np.empty(num_topics, np.float32), np.empty(num_topics, np.float32)
+    for d in range(len(codes)):
+        words, weights = all_words[offsets[d] : offsets[d + 1]], all_weights[offsets[d] :]
+        theta, size = codes[d], np.float32(len(words))
+        if size == 0:
+            continue
+        for i in range(len(words)):
+            ratio[i] = ONE
+        for k in range(num_topics):
+            theta[k], price[k] = ONE, size * terms.word_l1 + terms.document_l1
+        add_rows(beta, words, ratio, price)
+        curvature = np.float32(8) * (size * terms.word_l2 + terms.document_l2)
+        for _ in range(steps):
+            dot_rows(beta, words, theta, ratio)
+            for i in range(len(words)):
+                ratio[i] = weights[i] / (ratio[i] + terms.floor)
+            for k in range(num_topics):
+                claim[k] = ZERO
+            add_rows(beta, words, ratio, claim)
+            for k in range(num_topics):
+                twice = _TWO * theta[k] * claim[k]
+                root = np.sqrt(price[k] * price[k] + curvature * (twice / _TWO))
+                theta[k] = max(twice / (price[k] + root), terms.floor)
+    return codes
+
+
+@kernel
+def improve_codes(
+    documents: Documents,
+    beta: Floats,
+    terms: Terms,
+    steering: Floats,
+    codes: Floats,
+    rounds: int,
+    tolerance: float,
+) -> Floats:
+    """Improve document codes in place, and return each word's pull under the final codes.
+
+    `beta` is words by topics, and `steering` holds each document's ``h``. A document stops when
+    a round moves its code by less than `tolerance`, relative to its size.
+    """
+    offsets, all_words, all_weights = documents
+    num_topics, gamma = beta.shape[1], terms.coupling
+    all_pulls = np.zeros(len(all_words), np.float64)
+    base = np.empty(num_topics, np.float32)
+    sums = np.empty((4, num_topics), np.float32)
+    total, used, claim, strain = sums[0], sums[1], sums[2], sums[3]
+    for d in range(len(codes)):
+        words, weights = all_words[offsets[d] : offsets[d + 1]], all_weights[offsets[d] :]
+        theta, pulls, settled = codes[d], all_pulls[offsets[d] :], False
+        if len(words) == 0:
+            continue
+        for done in range(rounds + 1):
+            gain = _set_base(theta, terms, base)
+            _solve_pulls(words, weights, beta, base, gain, terms.floor, pulls)
+            if settled or done == rounds:
+                break
+
+            for k in range(num_topics):
+                total[k] = used[k] = claim[k] = strain[k] = ZERO
+            for i in range(len(words)):
+                w, push, ratio = (
+                    index(words[i]),
+                    np.float32(gain * pulls[i]),
+                    np.float32(1 + pulls[i]),
+                )
+                for k in range(num_topics):
+                    s = max(base[k] + push * beta[w, k], ZERO)
+                    sums[0, k] += s
+                    sums[1, k] += s * beta[w, k]
+                    sums[2, k] += s * beta[w, k] * ratio
+                    sums[3, k] += gamma * (s - theta[k]) ** 2 + terms.word_l2 * s * s
+
+            moved, size = 0.0, 0.0
+            for k in range(num_topics):
+                price = terms.document_l1 - steering[d, k]
+                linear = used[k] + terms.word_l1 * total[k] + price * theta[k]
+                t = _scaling(claim[k], linear, strain[k] + terms.document_l2 * theta[k] ** 2)
+                new = max(gamma * t * total[k] - price / 2, 0) / (
+                    terms.document_l2 + gamma * len(words)
+                )
+                moved, size, theta[k] = moved + abs(new - theta[k]), size + new, new
+            for k in range(num_topics):
+                theta[k] = theta[k] if theta[k] > _NEGLIGIBLE * size else ZERO
+            settled = moved <= tolerance * size
+    return all_pulls
+
+
+@kernel
+def word_codes(
+    documents: Documents, beta: Floats, terms: Terms, codes: Floats, pulls: Floats
+) -> Floats:
+    """Write out the word codes: entries by topics."""
+    offsets, words, _ = documents
+    result = np.empty((len(words), beta.shape[1]), np.float32)
+    base = np.empty(beta.shape[1], np.float32)
+    for d in range(len(codes)):
+        gain = _set_base(codes[d], terms, base)
+        for entry in range(offsets[d], offsets[d + 1]):
+            w, push = index(words[entry]), np.float32(gain * pulls[entry])
+            for k in range(len(base)):
+                result[entry, k] = max(base[k] + push * beta[w, k], ZERO)
+    return result
+
+
+@kernel
+def topic_sums(
+    documents: Documents, beta: Floats, terms: Terms, codes: Floats, pulls: Floats
+) -> tuple[Floats, Floats, float]:
+    """Return ``Σ_d w s β / μ`` and ``Σ_d s``, words by topics, and the objective without ``h``."""
+    offsets, words, weights = documents
+    claimed, spent = np.zeros(beta.shape, np.float32), np.zeros(beta.shape, np.float32)
+    base, objective = np.empty(beta.shape[1], np.float32), 0.0
+    for d in range(len(codes)):
+        theta = codes[d]
+        gain = _set_base(theta, terms, base)
+        for k in range(len(base)):
+            objective += (terms.document_l1 + terms.document_l2 * theta[k]) * theta[k]
+        for entry in range(offsets[d], offsets[d + 1]):
+            w, push = index(words[entry]), np.float32(gain * pulls[entry])
+            ratio, mu, penalty = np.float32(1 + pulls[entry]), terms.floor, ZERO
+            for k in range(len(base)):
+                s = max(base[k] + push * beta[w, k], ZERO)
+                claimed[w, k] += ratio * (s * beta[w, k])
+                spent[w, k] += s
+                mu += s * beta[w, k]
+                penalty += terms.coupling * (s - theta[k]) ** 2
+                penalty += (terms.word_l1 + terms.word_l2 * s) * s
+            objective += np.float64(mu) + penalty - weights[entry] * np.log(np.float64(mu))
+    return claimed, spent, objective

@@ -1,0 +1,174 @@
+"""The sparse topical coding model."""
+
+from __future__ import annotations
+
+from typing import Any, cast
+
+import numpy as np
+
+from gensim_ot.corpus.block import Block
+from gensim_ot.corpus.columns import Columns
+from gensim_ot.corpus.parsing import parse_document
+from gensim_ot.models.answers import Pairs, as_pairs
+from gensim_ot.models.base import TopicModel
+from gensim_ot.solvers.base import Job, Solver
+from gensim_ot.solvers.start import clustered_topics
+from gensim_ot.solvers.stc import StcSolver
+from gensim_ot.solvers.stc_settings import Choices
+from gensim_ot.support.arrays import Floats
+from gensim_ot.support.checks import one_of, optional_number
+
+_NORMS = ("l1", "l2")
+
+
+class StcModel(TopicModel):
+    """Sparse codes for documents and for each of their words, in place of ``LdaModel``.
+
+    This is sparse topical coding (Zhu and Xing, 2011).
+
+    Parameters
+    ----------
+    corpus : iterable of bags of words, optional
+        Counts or float weights. It is read once. Left out, call `update` to train.
+    num_topics : int
+        The number of topics.
+    id2word : Dictionary or mapping, optional
+        Word ids to words.
+    *args, **kwargs
+        The other arguments of ``LdaModel`` and ``LdaMulticore``, and ``tolerance``, as for
+        `OTLdaModel`.
+    word_penalty : float, optional
+        ρ. Under l1, a larger value gives sparser word codes.
+    document_penalty : float, optional
+        λ. Under l1, a larger value gives sparser document codes.
+    coupling : float, optional
+        γ, which holds word codes close to their document's code.
+    word_norm : {"l1", "l2"}
+        The penalty on word codes. ``"l2"`` is the paper's gaussSTC.
+    document_norm : {"l1", "l2"}
+        The penalty on document codes.
+    smoothing : float, optional
+        Pseudo-counts spread evenly over the topics' words, as a multiple of the corpus's weight.
+        The paper has none.
+    idf : bool, optional
+        Multiply the weights by inverse document frequency, which the paper does not. By default
+        this is done for whole counts, and not for other weights.
+
+    Examples
+    --------
+    >>> from gensim.test.utils import common_corpus, common_dictionary
+    >>> model = StcModel(common_corpus, num_topics=2, id2word=common_dictionary)
+    >>> model.document_codes(common_corpus).shape
+    (9, 2)
+    """
+
+    _options_class = Choices
+    _options: Choices
+
+    def __init__(
+        self,
+        corpus: Any = None,
+        num_topics: int = 100,
+        id2word: Any = None,
+        *args: Any,
+        word_penalty: float | None = None,
+        document_penalty: float | None = None,
+        coupling: float | None = None,
+        word_norm: str = "l1",
+        document_norm: str = "l1",
+        smoothing: float | None = None,
+        idf: bool | None = None,
+        **kwargs: Any,
+    ) -> None:
+        self._options = Choices(
+            optional_number("word_penalty", word_penalty, 0, 1e6),
+            optional_number("document_penalty", document_penalty, 0, 1e6),
+            optional_number("coupling", coupling, 1e-9, 1e6),
+            one_of("word_norm", word_norm, _NORMS),
+            one_of("document_norm", document_norm, _NORMS),
+            optional_number("smoothing", smoothing, 0, 1e6),
+            None if idf is None else bool(idf),
+        )
+        super().__init__(corpus, num_topics, id2word, *args, **kwargs)
+
+    @property
+    def penalties(self) -> dict[str, float]:
+        """The values in use, given or derived, by their arguments' names."""
+        names = "word_penalty", "document_penalty", "coupling", "smoothing"
+        return {name: getattr(self._solver.objective, name) for name in names}
+
+    def document_codes(self, corpus: Any) -> Floats:
+        """Return the documents' codes θ, which `transform` normalises.
+
+        Parameters
+        ----------
+        corpus : iterable of bags of words
+            The documents.
+
+        Returns
+        -------
+        ndarray of shape (documents, num_topics)
+            Non-negative, with exact zeros.
+        """
+        return self._rows(corpus, self._solver.document_codes)
+
+    def word_codes(self, bow: Any) -> list[tuple[int, Pairs]]:
+        """Return the code s of each distinct word in one document.
+
+        Parameters
+        ----------
+        bow : list of (int, float)
+            The document.
+
+        Returns
+        -------
+        list of (int, list of (int, float))
+            Each word id, with the topics and values of its code's non-zero entries. A word that
+            training never saw has none.
+        """
+        block, columns = self._checked(parse_document(bow)), self._fitted.columns
+        codes = np.zeros((len(block.words), self.num_topics), self.dtype)
+        codes[columns.find(block.words) >= 0] = self._solver.word_codes(columns.translate(block))
+        smallest = float(np.finfo(self.dtype).smallest_subnormal)
+        return [
+            (w, as_pairs(code, smallest))
+            for w, code in zip(block.words.tolist(), codes, strict=True)
+        ]
+
+    def sparsity(self, corpus: Any) -> dict[str, float]:
+        """Return the share of exact zeros in a corpus's codes.
+
+        Parameters
+        ----------
+        corpus : iterable of bags of words
+            The documents. Empty ones, and words that training never saw, do not count.
+
+        Returns
+        -------
+        dict
+            From 0 (dense) to 1, under ``"words"`` and ``"documents"``.
+        """
+        solver, columns = self._solver, self._fitted.columns
+
+        def count(block: Block) -> list[list[int]]:
+            block = columns.translate(block)
+            codes = solver.word_codes(block), solver.document_codes(block)[block.sizes > 0]
+            return [[np.count_nonzero(part) for part in codes], [part.size for part in codes]]
+
+        non_zero, entries = np.sum(list(self._map(corpus, count)), axis=0)
+        if not entries.all():
+            raise ValueError("The documents have no words to code. Pass at least one that does.")
+        return dict(zip(("words", "documents"), (1 - non_zero / entries).tolist(), strict=True))
+
+    @property
+    def _solver(self) -> StcSolver:
+        return cast(StcSolver, self._fitted.solver)
+
+    @property
+    def _solver_class(self) -> type[Solver]:
+        return StcSolver
+
+    def _begin(self, job: Job, columns: Columns) -> Solver:
+        if self._fit:
+            return self._solver.resume(job)
+        return StcSolver.start(job, *clustered_topics(job, self.num_topics), self._options)

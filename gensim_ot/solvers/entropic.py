@@ -1,0 +1,144 @@
+"""Variational EM for entropy-regularised LDA. `gensim_ot.kernels.variational` has the E-step."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import digamma, gammaln, polygamma
+
+from gensim_ot.corpus.block import Block
+from gensim_ot.kernels import variational
+from gensim_ot.solvers.base import Cache, Job, Solver, Step, as_topics
+from gensim_ot.support.arrays import Floats, shares
+
+_MOST_NEWTON_STEPS = 50
+_ALPHA_RANGE = 1e-4, 1e4
+
+
+class Statistics(NamedTuple):
+    """Sums over documents."""
+
+    counts: Floats  # words by topics
+    log_shares: Floats  # by topic: Σ E[log θ] over the entries of γ that are not floored
+    unfloored: Floats  # by topic: how many those are
+    objective: float
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class EntropicSolver(Solver):
+    """LDA with point estimates of the topics, and a penalty on the posterior's entropy."""
+
+    tolerance = 0.01
+
+    penalty: float  # λ
+    alpha: Floats
+    eta: float  # each word's pseudo-count in each topic
+    fits_alpha: bool
+    documents: int  # the non-empty ones, in all training so far
+    iterations: int
+    threshold: float
+
+    def resume(self, job: Job) -> EntropicSolver:
+        """Prepare to learn from more documents."""
+        documents = self.documents + int(np.count_nonzero(job.documents.sizes))
+        return replace(self.remembering_counts(job.documents.num_words), documents=documents)
+
+    def local_step(self, block: Block, cache: Cache) -> Statistics:
+        """Take the E-step."""
+        gamma, factors = self._infer(block)
+        counts, log_normalisers = variational.expected_counts(block.arrays, self._beta, factors)
+        has_words = block.sizes > 0
+        gamma, factors = gamma[has_words].astype(np.float64), factors[has_words]
+        unfloored = gamma > variational.SMALLEST_GAMMA
+        logs = digamma(gamma) - digamma(gamma.sum(axis=1, keepdims=True))
+        logs[~unfloored] = 0
+
+        # The objective is -E[log p(w, z, θ)] - (1 - λ) H(q), without the floored entries.
+        entropy = gammaln(gamma)[unfloored].sum() - gammaln(gamma.sum(axis=1)).sum()
+        entropy -= ((gamma - 1) * logs).sum()
+        taken = gamma * (1 - self.penalty) + self.penalty - self.alpha  # Σ_w n_w φ_wk
+        entropy += log_normalisers - (taken * np.log(factors))[unfloored].sum()
+        likelihood = block.weights.astype(np.float64) @ self._log_scales[block.words]
+        likelihood += ((taken + self.alpha - 1) * logs).sum()
+        likelihood += (
+            len(gamma) * gammaln(self.alpha.sum()) - (unfloored * gammaln(self.alpha)).sum()
+        )
+        objective = -likelihood - (1 - self.penalty) * entropy
+        return Statistics(counts, logs.sum(axis=0), unfloored.sum(axis=0), float(objective))
+
+    def global_step(self, statistics: Statistics) -> Step:
+        """Take the M-step."""
+        counts = statistics.counts.T.astype(np.float64)
+        prior = self.eta + self._earlier_counts
+        solver = replace(
+            self,
+            topics=as_topics(counts + prior),
+            mass=self.total_mass(counts.sum(axis=1)),
+            alpha=self._fitted_alpha(statistics) if self.fits_alpha else self.alpha,
+        )
+        return Step(solver, statistics.objective - (prior * np.log(self.topics, dtype=float)).sum())
+
+    def pseudo_counts(self, block: Block) -> Floats:
+        """Return ``γ``, the variational Dirichlet of each document."""
+        return self._infer(block)[0]
+
+    def proportions(self, block: Block) -> Floats:
+        """Normalise ``γ``."""
+        return shares(self.pseudo_counts(block))
+
+    def word_shares(self, block: Block) -> Floats:
+        """Return ``φ``."""
+        return shares(self._infer(block)[1][block.owners] * self._beta[block.words])
+
+    @property
+    def _earlier_counts(self) -> Floats | float:
+        """The earlier documents' counts, without the pseudo-counts that their topics hold."""
+        if self.earlier is None or self.earlier_mass is None:
+            return 0.0
+        totals = self.earlier_mass + self.eta * np.count_nonzero(self.earlier[0])
+        return np.maximum(self.earlier * totals[:, None] - self.eta, 0)
+
+    @cached_property
+    def _log_scales(self) -> Floats:
+        return np.log(self.topics.max(axis=0), dtype=np.float64)
+
+    @cached_property
+    def _beta(self) -> Floats:
+        """``β^τ`` as words by topics, with each word's largest entry scaled to one."""
+        powers = (self.topics / self.topics.max(axis=0)) ** (1 / (1 - self.penalty))
+        return np.ascontiguousarray(np.maximum(powers.T, variational.SMALLEST_FACTOR), np.float32)
+
+    @cached_property
+    def _priors(self) -> tuple[Floats, np.float32]:
+        return self.alpha.astype(np.float32), np.float32(self.penalty)
+
+    def _infer(self, block: Block) -> tuple[Floats, Floats]:
+        gamma = np.ones((len(block), len(self.topics)), np.float32)
+        limits = self.iterations, self.threshold
+        return gamma, variational.e_step(block.arrays, self._beta, *self._priors, gamma, *limits)
+
+    def _fitted_alpha(self, statistics: Statistics) -> Floats:
+        """Fit α. What has no say in it counts as the mean that the present α implies."""
+        implied = digamma(self.alpha) - digamma(self.alpha.sum())
+        missing = self.documents - statistics.unfloored  # floored entries, and earlier documents
+        return fit_dirichlet(
+            (statistics.log_shares + missing * implied) / self.documents, self.alpha
+        )
+
+
+def fit_dirichlet(mean_logs: Floats, alpha: Floats) -> Floats:
+    """Find the Dirichlet with the given ``E[log θ]`` by Newton-Raphson, starting from `alpha`."""
+    for _ in range(_MOST_NEWTON_STEPS if len(alpha) > 1 else 0):
+        gradient = digamma(alpha.sum()) - digamma(alpha) + mean_logs
+        # The Hessian is a diagonal plus a constant, which Sherman-Morrison inverts.
+        inverse, constant = 1 / polygamma(1, alpha), polygamma(1, alpha.sum())
+        shift = (gradient @ inverse) / max(1 / constant - inverse.sum(), 1e-12)
+        step = (gradient + shift) * inverse
+        step /= max(1.0, 2 * (-step / alpha).max())  # no entry falls by more than half
+        previous, alpha = alpha, np.clip(alpha + step, *_ALPHA_RANGE)
+        if np.allclose(alpha, previous, rtol=1e-8, atol=0):
+            break
+    return alpha

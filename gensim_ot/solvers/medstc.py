@@ -1,0 +1,147 @@
+"""Max-margin supervised STC (Zhu and Xing, 2011).
+
+To STC's objective it adds ``½ ‖η‖² + C Σ_d max_y [ℓ 1(y ≠ y_d) + (η_y - η_{y_d}) · θ_d]``. The
+hinge's subgradient ``h`` steers the document codes, and through them the topics.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from gensim_ot.corpus.block import Block
+from gensim_ot.solvers import max_margin, stc
+from gensim_ot.solvers.base import Cache, Job, Step, transient
+from gensim_ot.solvers.stc import StcSolver
+from gensim_ot.support.arrays import Floats, Ints
+
+# The defaults, free of units: the SVM's C for codes that sum to one, and the price of a whole
+# margin as a share of a mean document's weight.
+_SVM_STRENGTH, _HINGE_PRICE = 3.0, 0.1
+# A step on the linearised hinge runs away once h outweighs what a document pays for its code.
+_STRONGEST_STEERING = 0.5
+_FITTED_CODES, _KEPT_CODES = 20_000, 4_000
+
+
+class Statistics(NamedTuple):
+    """STC's sums, and each block's labelled codes; lists add by joining."""
+
+    claimed: Floats
+    spent: Floats
+    weight: float
+    objective: float
+    codes: list[Floats]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MedStcSolver(StcSolver):
+    """Alternates steered codes, topics and the classifier."""
+
+    label_weight: float  # C
+    margin: float  # ℓ
+    classes: tuple[Hashable, ...]
+    classifier: Floats | None  # η, classes by topics
+    kept_codes: Floats  # a sample that speaks for the earlier documents in an update
+    kept_labels: Ints
+    labels: Ints | None = transient()  # positions in `classes`, or -1
+
+    @classmethod
+    def supervising(
+        cls,
+        start: StcSolver,
+        label_weight: float | None,
+        margin: float | None,
+        classes: tuple[Hashable, ...],
+        labels: Ints,
+    ) -> MedStcSolver:
+        """Add labels to an unsupervised start."""
+        o = start.objective
+        price = _HINGE_PRICE * o.words * o.unit  # C ℓ; and C / ℓ is the SVM's C
+        return cls(
+            topics=start.topics,
+            mass=start.mass,
+            objective=o,
+            frequencies=start.frequencies,
+            label_weight=label_weight or (price * _SVM_STRENGTH) ** 0.5 / o.code_size,
+            margin=margin or (price / _SVM_STRENGTH) ** 0.5 * o.code_size,
+            classes=classes,
+            classifier=None,
+            kept_codes=np.empty((0, len(start.topics)), np.float32),
+            kept_labels=np.empty(0, np.int64),
+            labels=labels,
+        )
+
+    def relabelled(self, classes: tuple[Hashable, ...], labels: Ints) -> MedStcSolver:
+        """Take an update's labels. New classes follow the old."""
+        classifier = self.classifier if classes == self.classes else None
+        return replace(self, classes=classes, labels=labels, classifier=classifier)
+
+    def local_step(self, block: Block, cache: Cache) -> Statistics:  # type: ignore[override]
+        """Steer each labelled code towards its class, and away from its strongest rival."""
+        labels, codes = self._labels_of(block), self._cached_codes(block, cache)
+        known, steering = labels >= 0, self._no_steering(block)
+        if self.classifier is not None:
+            _, rivals = max_margin.hinge(self.classifier, codes[known], labels[known], self.margin)
+            gaps = self.classifier[labels[known]] - self.classifier[rivals]
+            steering[known] = self.label_weight * gaps
+            limit = (
+                _STRONGEST_STEERING * block.sizes * self.objective.unit / self.objective.code_size
+            )
+            strength = np.abs(steering).max(axis=1)
+            steering[strength > limit] *= (limit / np.maximum(strength, 1e-30))[
+                strength > limit, None
+            ]
+            # At the margin the subgradient flips from pass to pass. Its running mean settles.
+            cache["steps"] = cache.get("steps", 0) + 1
+            mean = cache.get("steering", steering)
+            steering = cache["steering"] = mean + (steering - mean) / cache["steps"]
+        return Statistics(*self._steered_step(block, cache, steering), [codes[known]])
+
+    def global_step(self, statistics: Statistics) -> Step:  # type: ignore[override]
+        """Improve the topics, and fit the classifier to the steered codes."""
+        solver, objective = self._with_new_topics(stc.Statistics(*statistics[:-1]))
+        codes, labels = self._with_kept(statistics.codes)
+        classifier = self._fit_classifier(codes, labels)
+        losses, _ = max_margin.hinge(classifier, codes, labels, self.margin)
+        objective += np.square(classifier).sum() / 2 + self.label_weight * losses.sum()
+        solver = replace(solver, classifier=classifier)
+        return Step(solver, objective, inner_converged=self.classifier is not None)
+
+    def finished(self, job: Job) -> MedStcSolver:
+        """Fit the classifier once more, to codes made without labels, as new documents' are."""
+
+        def unsteered(block: Block) -> Floats:
+            known = self._labels_of(block) >= 0
+            return self.document_codes(block.where(known[block.owners]))[known]
+
+        codes, labels = self._with_kept(list(job.workers.map(unsteered, job.documents.split())))
+        kept = max_margin.stratified_sample(labels, _KEPT_CODES)
+        return replace(
+            super().finished(job),
+            classifier=self._fit_classifier(codes, labels),
+            kept_codes=codes[kept],
+            kept_labels=labels[kept],
+        )
+
+    def with_topics(self, topics: Floats, mass: Floats) -> MedStcSolver:
+        """Hold the given topics, for which the classifier and its codes mean nothing."""
+        solver = replace(super().with_topics(topics, mass), classifier=None)
+        return replace(solver, kept_codes=self.kept_codes[:0], kept_labels=self.kept_labels[:0])
+
+    def _labels_of(self, block: Block) -> Ints:
+        assert self.labels is not None
+        return self.labels[block.first : block.first + len(block)]
+
+    def _with_kept(self, codes: list[Floats]) -> tuple[Floats, Ints]:
+        assert self.labels is not None
+        labels = np.concatenate((self.kept_labels, self.labels[self.labels >= 0]))
+        return np.concatenate((self.kept_codes, *codes)), labels
+
+    def _fit_classifier(self, codes: Floats, labels: Ints) -> Floats:
+        sample = max_margin.stratified_sample(labels, _FITTED_CODES)
+        return max_margin.fit_classifier(
+            codes[sample], labels[sample], len(self.classes), self.label_weight, self.margin
+        )

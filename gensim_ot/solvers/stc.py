@@ -1,0 +1,128 @@
+"""Sparse topical coding (Zhu and Xing, 2011). `gensim_ot.kernels.coding` states the objective."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from gensim_ot.corpus.block import Block
+from gensim_ot.geometry.weighting import Frequencies
+from gensim_ot.kernels import coding
+from gensim_ot.kernels.simplex import poisson_topics
+from gensim_ot.solvers.base import Cache, Job, Solver, Step, as_topics
+from gensim_ot.solvers.stc_settings import Choices, Objective, derive_objective
+from gensim_ot.support.arrays import Floats, shares
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+_FLOOR = 1e-12  # of μ, in typical weights
+_LEAST_SMOOTHING = 1e-9  # a zero in a topic would stay for ever
+
+_WARM_UP_STEPS, _ROUNDS_PER_PASS = 10, 1
+_CODING_WARM_UP_STEPS, _MOST_ROUNDS, _CODE_TOLERANCE = 30, 100, 5e-3
+
+
+class Statistics(NamedTuple):
+    """Sums over documents; the arrays are words by topics."""
+
+    claimed: Floats  # Σ w s β / μ: the part of each word's weight that a topic explains
+    spent: Floats  # Σ s
+    weight: float  # Σ w
+    objective: float
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class StcSolver(Solver):
+    """Block coordinate descent on codes and topics."""
+
+    tolerance = 0.02
+
+    objective: Objective
+    frequencies: Frequencies
+
+    @classmethod
+    def start(cls, job: Job, topics: Floats, mass: Floats, choices: Choices) -> StcSolver:
+        """Start from given topics."""
+        frequencies = Frequencies.count(job.documents)
+        objective = derive_objective(choices, job.documents, frequencies, topics, mass)
+        mass = mass * (objective.unit * len(job.documents.words) / mass.sum())
+        return cls(topics=topics, mass=mass, objective=objective, frequencies=frequencies)
+
+    def resume(self, job: Job) -> Self:
+        """Prepare to learn from more documents."""
+        frequencies = Frequencies.count(job.documents, self.frequencies)
+        return replace(self.remembering_counts(job.documents.num_words), frequencies=frequencies)
+
+    def local_step(self, block: Block, cache: Cache) -> Statistics:
+        """Improve the block's codes from where the last pass left them."""
+        return self._steered_step(block, cache, self._no_steering(block))
+
+    def global_step(self, statistics: Statistics) -> Step:
+        """Minimise a majorant of the Poisson loss over each topic."""
+        solver, objective = self._with_new_topics(statistics)
+        return Step(solver, objective)
+
+    def document_codes(self, block: Block) -> Floats:
+        """Return ``θ``, documents by topics."""
+        return self._encode(self._problem(block), block)[0]
+
+    def word_codes(self, block: Block) -> Floats:
+        """Return ``s``, the block's entries by topics."""
+        problem = self._problem(block)
+        return coding.word_codes(*problem, *self._encode(problem, block))
+
+    def proportions(self, block: Block) -> Floats:
+        """Normalise the document codes."""
+        return shares(self.document_codes(block))
+
+    def word_shares(self, block: Block) -> Floats:
+        """Split each word by the part that each topic plays in its reconstruction."""
+        return shares(self.word_codes(block) * self._by_word[block.words])
+
+    @cached_property
+    def _by_word(self) -> Floats:
+        return np.ascontiguousarray(self.topics.T)
+
+    @cached_property
+    def _terms(self) -> coding.Terms:
+        o = self.objective
+        word = (o.word_penalty, 0) if o.word_norm == "l1" else (0, o.word_penalty)
+        document = (o.document_penalty, 0) if o.document_norm == "l1" else (0, o.document_penalty)
+        return coding.Terms(*np.array([o.coupling, *word, *document, _FLOOR * o.unit], np.float32))
+
+    def _problem(self, block: Block) -> coding.Problem:
+        weighted = self.frequencies.weigh(block) if self.objective.idf else block
+        return weighted.arrays, self._by_word, self._terms
+
+    def _no_steering(self, block: Block) -> Floats:
+        return np.zeros((len(block), len(self.topics)), np.float32)
+
+    def _encode(self, problem: coding.Problem, block: Block) -> tuple[Floats, Floats]:
+        codes, steering = coding.warm_up(*problem, _CODING_WARM_UP_STEPS), self._no_steering(block)
+        return codes, coding.improve_codes(*problem, steering, codes, _MOST_ROUNDS, _CODE_TOLERANCE)
+
+    def _cached_codes(self, block: Block, cache: Cache) -> Floats:
+        if "codes" not in cache:
+            cache["codes"] = coding.warm_up(*self._problem(block), _WARM_UP_STEPS)
+        return cache["codes"]
+
+    def _steered_step(self, block: Block, cache: Cache, steering: Floats) -> Statistics:
+        problem, codes = self._problem(block), self._cached_codes(block, cache)
+        pulls = coding.improve_codes(*problem, steering, codes, _ROUNDS_PER_PASS, 0.0)
+        claimed, spent, objective = coding.topic_sums(*problem, codes, pulls)
+        return Statistics(claimed, spent, float(problem[0][2].sum(dtype=np.float64)), objective)
+
+    def _with_new_topics(self, statistics: Statistics) -> tuple[Self, float]:
+        """Also return the objective at the old topics, with its term for the pseudo-counts."""
+        claimed = np.ascontiguousarray(statistics.claimed.T, dtype=np.float64)
+        spent = np.ascontiguousarray(statistics.spent.T, dtype=np.float64)
+        smoothing = max(self.objective.smoothing, _LEAST_SMOOTHING)
+        prior = smoothing * statistics.weight / claimed.size + self.earlier_counts
+        topics = as_topics(poisson_topics(claimed + prior, spent))
+        objective = statistics.objective - (prior * np.log(self.topics)).sum(dtype=np.float64)
+        solver = replace(self, topics=topics, mass=self.total_mass(claimed.sum(axis=1)))
+        return solver, float(objective)

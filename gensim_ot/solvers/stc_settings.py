@@ -1,0 +1,78 @@
+"""STC's penalties: what the user chose, and the defaults that the data gives for the rest."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gensim_ot.corpus.block import Block
+from gensim_ot.geometry.weighting import Frequencies
+from gensim_ot.support.arrays import Floats
+
+# The defaults, free of units.
+_WORD_PENALTY, _COUPLING, _DOCUMENT_PENALTY = 8.0, 200.0, 0.1
+_SMOOTHING = 1.0
+
+
+@dataclass(frozen=True)
+class Choices:
+    """`StcModel`'s arguments; ``None`` derives a value from the data."""
+
+    word_penalty: float | None
+    document_penalty: float | None
+    coupling: float | None
+    word_norm: str
+    document_norm: str
+    smoothing: float | None
+    idf: bool | None
+
+
+@dataclass(frozen=True)
+class Objective:
+    """The values in use."""
+
+    word_penalty: float  # ρ
+    document_penalty: float  # λ
+    coupling: float  # γ
+    word_norm: str
+    document_norm: str
+    smoothing: float  # the topics' pseudo-counts, as a multiple of the corpus's weight
+    idf: bool
+    unit: float  # the mean weight of a word in a document that holds it
+    code_size: float  # about the sum of a document's code
+    words: float  # distinct ones, in the mean document
+
+
+def derive_objective(
+    choices: Choices, documents: Block, frequencies: Frequencies, topics: Floats, mass: Floats
+) -> Objective:
+    """Fill in what the user left open.
+
+    ρ competes with a word's probability in its topic, so it follows a typical one. A code then
+    has a size of about weight / ρ, which gives γ its unit. λ is paid once a document and the
+    rest once a word, so it follows the documents' length.
+    """
+    counts = bool((documents.weights == np.round(documents.weights)).all())
+    idf = counts if choices.idf is None else choices.idf  # other weights may hold an idf already
+    unit = float((frequencies.weigh(documents) if idf else documents).weights.mean(dtype=float))
+    words = float(documents.sizes[documents.sizes > 0].mean())
+    probability = float(np.average(np.square(topics).sum(axis=1), weights=mass))
+    linear = _WORD_PENALTY * probability
+    penalty = {"l1": linear, "l2": linear**2 / unit}
+
+    def chosen(value: float | None, default: float) -> float:
+        return default if value is None else value
+
+    return Objective(
+        chosen(choices.word_penalty, penalty[choices.word_norm]),
+        chosen(
+            choices.document_penalty, _DOCUMENT_PENALTY * words * penalty[choices.document_norm]
+        ),
+        chosen(choices.coupling, _COUPLING * penalty["l2"]),
+        choices.word_norm,
+        choices.document_norm,
+        chosen(choices.smoothing, _SMOOTHING),
+        idf,
+        unit,
+        unit / linear,
+        words,
+    )
