@@ -1,5 +1,8 @@
 """Every model, behind one way of calling it, so that the contract is tested once."""
 
+import itertools
+from collections.abc import Sized
+
 import gensim_ot
 
 
@@ -7,17 +10,33 @@ class Kind:
     def __init__(self, cls):
         self.cls, self.name = cls, cls.__name__
 
-    def extras(self, corpus):
+    def extras(self, corpus, labels=None):
         """The arguments that this model needs beside a corpus."""
         return {}
 
-    def __call__(self, corpus=None, *args, like=None, **options):
-        """Fit; `like` is a list of the same documents, where `corpus` cannot be read twice."""
+    def __call__(self, corpus=None, *args, like=None, labels=None, **options):
+        """Fit; `like` is a plain list of the documents, where `corpus` is not one."""
         options.setdefault("random_state", 0)
-        return self.cls(corpus, *args, **self.extras(like or corpus), **options)
+        return self.cls(corpus, *args, **self.extras(like or corpus, labels), **options)
 
-    def update(self, model, corpus, **options):
-        model.update(corpus, **self.extras(corpus), **options)
+    def update(self, model, corpus, labels=None, **options):
+        model.update(corpus, **self.extras(corpus, labels), **options)
 
 
-KINDS = [Kind(gensim_ot.OTLdaModel)]
+class Supervised(Kind):
+    def extras(self, corpus, labels=None):
+        """Label the documents in turn, as `Planted` deals out its four themes."""
+        if labels is not None:
+            return {"labels": labels}
+        if not isinstance(corpus, Sized):
+            return {}
+        turns = itertools.cycle(range(4))
+        return {"labels": [next(turns) if len(bow) else None for bow in corpus]}
+
+
+KINDS = [
+    Kind(gensim_ot.OTLdaModel),
+    Kind(gensim_ot.StcModel),
+    Supervised(gensim_ot.MedStcModel),
+    Kind(gensim_ot.EntropicLdaModel),
+]

@@ -45,7 +45,7 @@ class Block:
     @property
     def owners(self) -> Ints:
         """Each entry's document."""
-        return np.repeat(np.arange(len(self)), self.sizes)
+        return np.arange(len(self), dtype=np.int64).repeat(self.sizes)
 
     @property
     def lengths(self) -> Floats:
@@ -63,7 +63,8 @@ class Block:
 
     def reweighted(self, weights: Floats) -> Block:
         """Return the same words with other weights."""
-        return replace(self, weights=weights.astype(np.float32, copy=False))
+        weights = weights.astype(np.float32, copy=False)
+        return Block(self.offsets, self.words, weights, self.num_words, self.first)
 
     def where(self, keep: Mask) -> Block:
         """Keep some entries, and every document."""

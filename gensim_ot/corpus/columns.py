@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -42,8 +42,8 @@ class Columns:
     def translate(self, block: Block) -> Block:
         """Rewrite a block from ids to columns, without the words that have none."""
         columns = self.find(block.words)
-        block, seen = replace(block, words=columns, num_words=len(self)), columns >= 0
-        return block if seen.all() else block.where(seen)
+        block = Block(block.offsets, columns, block.weights, len(self), block.first)
+        return block if columns.min(initial=0) >= 0 else block.where(columns >= 0)
 
     def expand(self, rows: Floats, num_terms: int, fill: float) -> Floats:
         """Spread rows over columns to rows over all ids."""

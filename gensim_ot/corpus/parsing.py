@@ -143,7 +143,7 @@ def _check_values(ids: Floats, weights: Floats, offsets: Ints, first: int) -> No
 
 
 def _sorted_and_merged(block: Block) -> Block:
-    keys = block.owners * np.int64(block.num_words) + block.words
+    keys = block.words if len(block) == 1 else block.owners * block.num_words + block.words
     if (keys[1:] > keys[:-1]).all():
         return block
     matrix = block.to_csr()

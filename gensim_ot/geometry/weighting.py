@@ -38,6 +38,10 @@ class Frequencies:
         """Multiply a block's weights by idf."""
         return block.reweighted(block.weights * self.idf[block.words])
 
+    def log_tfidf(self, block: Block) -> Block:
+        """Replace each count with ``log(1 + count)`` times idf."""
+        return self.weigh(block.reweighted(np.log1p(block.weights)))
+
     def profiles(self, block: Block) -> sparse.csr_matrix:
         """Return the log tf-idf of the non-empty documents, as rows of length one."""
         # In units of a typical weight, so that counts and tf-idf input are damped alike.

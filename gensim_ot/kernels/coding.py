@@ -25,6 +25,7 @@ Documents = tuple[Ints, Ints, Floats]  # offsets, words, weights
 
 _TWO = np.float32(2)
 _MOST_ACTIVE_SETS = 100
+_SLACK = 10  # of a word's μ between rounds, in units of the document's tolerance
 _LARGEST_SCALING = np.float32(1e4)
 # A smaller share of a document's code is rounding, and would decay into slow denormals.
 _NEGLIGIBLE = np.float32(1e-9)
@@ -61,13 +62,15 @@ def _solve_pulls(
     base: Floats,
     gain: float,
     floor: float,
+    slack: float,
     pulls: Floats,
 ) -> None:
     """Take move 1, starting each word from its last pull.
 
     On a fixed set of non-zero entries μ is linear in the pull, and ``μ (1 + pull) = w`` is a
     quadratic. Its root gives the next set. After one step the sets only shrink, so a set of the
-    same size is the same set, and the root is exact.
+    same size is the same set, and the root is exact. A word also stops, unchecked, once a step
+    changes its μ by less than the share `slack`.
     """
     for i in range(len(words)):
         w, weight, pull, last_size = index(words[i]), np.float64(weights[i]), pulls[i], -1
@@ -85,7 +88,10 @@ def _solve_pulls(
             a = np.float64(slope) * gain
             half_b = (floor + np.float64(offset) - a) / 2
             root = np.sqrt(half_b * half_b + a * weight)
-            pull = (weight / (root + half_b) if half_b > 0 else (root - half_b) / a) - 1
+            ratio = weight / (root + half_b) if half_b > 0 else (root - half_b) / a
+            close, pull = abs(ratio - 1 - pull) < slack * ratio, ratio - 1
+            if close:
+                break
         pulls[i] = pull
 
 
@@ -160,8 +166,10 @@ def improve_codes(
             continue
         for done in range(rounds + 1):
             gain = _set_base(theta, terms, base)
-            _solve_pulls(words, weights, beta, base, gain, terms.floor, pulls)
-            if settled or done == rounds:
+            last = settled or done == rounds
+            slack = 0.0 if last or done == 0 else _SLACK * tolerance
+            _solve_pulls(words, weights, beta, base, gain, terms.floor, slack, pulls)
+            if last:
                 break
 
             for k in range(num_topics):

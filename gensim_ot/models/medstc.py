@@ -195,5 +195,5 @@ class MedStcModel(StcModel):
         if earlier:
             return earlier.resume(job).relabelled(classes, positions)
         topics, mass = clustered_topics(job, self.num_topics, positions)
-        start = StcSolver.start(job, topics, mass, self._options)
+        start = StcSolver.start(job, topics, mass, self._options, supervised=True)
         return MedStcSolver.supervising(start, *self._margin_choices, classes, positions)

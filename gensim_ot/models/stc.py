@@ -50,9 +50,9 @@ class StcModel(TopicModel):
     smoothing : float, optional
         Pseudo-counts spread evenly over the topics' words, as a multiple of the corpus's weight.
         The paper has none.
-    idf : bool, optional
-        Multiply the weights by inverse document frequency, which the paper does not. By default
-        this is done for whole counts, and not for other weights.
+    tfidf : bool, optional
+        Code ``log(1 + count)`` times idf in place of the paper's raw counts. By default this is
+        done for whole counts, and other weights are taken as they are.
 
     Examples
     --------
@@ -77,7 +77,7 @@ class StcModel(TopicModel):
         word_norm: str = "l1",
         document_norm: str = "l1",
         smoothing: float | None = None,
-        idf: bool | None = None,
+        tfidf: bool | None = None,
         **kwargs: Any,
     ) -> None:
         self._options = Choices(
@@ -87,7 +87,7 @@ class StcModel(TopicModel):
             one_of("word_norm", word_norm, _NORMS),
             one_of("document_norm", document_norm, _NORMS),
             optional_number("smoothing", smoothing, 0, 1e6),
-            None if idf is None else bool(idf),
+            None if tfidf is None else bool(tfidf),
         )
         super().__init__(corpus, num_topics, id2word, *args, **kwargs)
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 SMALLEST_PROBABILITY = 1e-12
+_IDLE_SHARE = 0.01  # of the mean topic's mass
 
 Cache = dict[str, Any]
 """What a local step keeps about one block's documents. It may be emptied at any time."""
@@ -125,6 +126,17 @@ class Solver:
         """Take any last step, and drop what only training needs."""
         cleared: dict[str, Any] = {f.name: f.default for f in fields(self) if is_transient(f)}
         return replace(self, **cleared)
+
+    def with_counted_topics(self, weights: Floats, new_mass: Floats) -> Self:
+        """Take new topics, except those that no document used.
+
+        They would hold pseudo-counts alone, and so all be alike and meaningless.
+        """
+        mass = self.total_mass(new_mass)
+        idle = mass < _IDLE_SHARE * mass.mean()
+        return replace(
+            self, topics=np.where(idle[:, None], self.topics, as_topics(weights)), mass=mass
+        )
 
     def total_mass(self, new_mass: Floats) -> Floats:
         """Add the mass that the topics had before this update."""

@@ -11,7 +11,7 @@ from scipy.special import digamma, gammaln, polygamma
 
 from gensim_ot.corpus.block import Block
 from gensim_ot.kernels import variational
-from gensim_ot.solvers.base import Cache, Job, Solver, Step, as_topics
+from gensim_ot.solvers.base import Cache, Job, Solver, Step
 from gensim_ot.support.arrays import Floats, shares
 
 _MOST_NEWTON_STEPS = 50
@@ -73,12 +73,9 @@ class EntropicSolver(Solver):
         """Take the M-step."""
         counts = statistics.counts.T.astype(np.float64)
         prior = self.eta + self._earlier_counts
-        solver = replace(
-            self,
-            topics=as_topics(counts + prior),
-            mass=self.total_mass(counts.sum(axis=1)),
-            alpha=self._fitted_alpha(statistics) if self.fits_alpha else self.alpha,
-        )
+        solver = self.with_counted_topics(counts + prior, counts.sum(axis=1))
+        if self.fits_alpha:
+            solver = replace(solver, alpha=self._fitted_alpha(statistics))
         return Step(solver, statistics.objective - (prior * np.log(self.topics, dtype=float)).sum())
 
     def pseudo_counts(self, block: Block) -> Floats:

@@ -20,7 +20,7 @@ from gensim_ot.support.arrays import Floats, Ints
 
 # The defaults, free of units: the SVM's C for codes that sum to one, and the price of a whole
 # margin as a share of a mean document's weight.
-_SVM_STRENGTH, _HINGE_PRICE = 3.0, 0.1
+_SVM_STRENGTH, _HINGE_PRICE = 0.3, 0.3
 # A step on the linearised hinge runs away once h outweighs what a document pays for its code.
 _STRONGEST_STEERING = 0.5
 _FITTED_CODES, _KEPT_CODES = 20_000, 4_000

@@ -105,7 +105,7 @@ class TransportSolver(Solver):
 
 def normalised(block: Block) -> Block:
     """Scale the weights to sum to one in each document."""
-    masses = block.weights / block.lengths[block.owners]
+    masses = block.weights / block.lengths.repeat(block.sizes)
     return block.reweighted(np.maximum(masses, _SMALLEST_MASS))
 
 

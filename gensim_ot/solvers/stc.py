@@ -12,7 +12,7 @@ from gensim_ot.corpus.block import Block
 from gensim_ot.geometry.weighting import Frequencies
 from gensim_ot.kernels import coding
 from gensim_ot.kernels.simplex import poisson_topics
-from gensim_ot.solvers.base import Cache, Job, Solver, Step, as_topics
+from gensim_ot.solvers.base import Cache, Job, Solver, Step
 from gensim_ot.solvers.stc_settings import Choices, Objective, derive_objective
 from gensim_ot.support.arrays import Floats, shares
 
@@ -23,7 +23,7 @@ _FLOOR = 1e-12  # of μ, in typical weights
 _LEAST_SMOOTHING = 1e-9  # a zero in a topic would stay for ever
 
 _WARM_UP_STEPS, _ROUNDS_PER_PASS = 10, 1
-_CODING_WARM_UP_STEPS, _MOST_ROUNDS, _CODE_TOLERANCE = 30, 100, 5e-3
+_CODING_WARM_UP_STEPS, _MOST_ROUNDS, _CODE_TOLERANCE = 20, 100, 5e-3
 
 
 class Statistics(NamedTuple):
@@ -45,10 +45,12 @@ class StcSolver(Solver):
     frequencies: Frequencies
 
     @classmethod
-    def start(cls, job: Job, topics: Floats, mass: Floats, choices: Choices) -> StcSolver:
+    def start(
+        cls, job: Job, topics: Floats, mass: Floats, choices: Choices, supervised: bool = False
+    ) -> StcSolver:
         """Start from given topics."""
         frequencies = Frequencies.count(job.documents)
-        objective = derive_objective(choices, job.documents, frequencies, topics, mass)
+        objective = derive_objective(choices, job.documents, frequencies, topics, mass, supervised)
         mass = mass * (objective.unit * len(job.documents.words) / mass.sum())
         return cls(topics=topics, mass=mass, objective=objective, frequencies=frequencies)
 
@@ -95,7 +97,7 @@ class StcSolver(Solver):
         return coding.Terms(*np.array([o.coupling, *word, *document, _FLOOR * o.unit], np.float32))
 
     def _problem(self, block: Block) -> coding.Problem:
-        weighted = self.frequencies.weigh(block) if self.objective.idf else block
+        weighted = self.frequencies.log_tfidf(block) if self.objective.tfidf else block
         return weighted.arrays, self._by_word, self._terms
 
     def _no_steering(self, block: Block) -> Floats:
@@ -122,7 +124,6 @@ class StcSolver(Solver):
         spent = np.ascontiguousarray(statistics.spent.T, dtype=np.float64)
         smoothing = max(self.objective.smoothing, _LEAST_SMOOTHING)
         prior = smoothing * statistics.weight / claimed.size + self.earlier_counts
-        topics = as_topics(poisson_topics(claimed + prior, spent))
+        topics = poisson_topics(claimed + prior, spent)
         objective = statistics.objective - (prior * np.log(self.topics)).sum(dtype=np.float64)
-        solver = replace(self, topics=topics, mass=self.total_mass(claimed.sum(axis=1)))
-        return solver, float(objective)
+        return self.with_counted_topics(topics, claimed.sum(axis=1)), float(objective)

@@ -9,8 +9,9 @@ from gensim_ot.geometry.weighting import Frequencies
 from gensim_ot.support.arrays import Floats
 
 # The defaults, free of units.
-_WORD_PENALTY, _COUPLING, _DOCUMENT_PENALTY = 8.0, 200.0, 0.1
-_SMOOTHING = 1.0
+_WORD_PENALTY, _COUPLING, _DOCUMENT_PENALTY = 8.0, 170.0, 0.1
+_SMOOTHING = 0.85
+_SUPERVISED_COUPLING = 5000.0  # a classifier sees only θ, so less is left to the word codes
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Choices:
     word_norm: str
     document_norm: str
     smoothing: float | None
-    idf: bool | None
+    tfidf: bool | None
 
 
 @dataclass(frozen=True)
@@ -36,14 +37,19 @@ class Objective:
     word_norm: str
     document_norm: str
     smoothing: float  # the topics' pseudo-counts, as a multiple of the corpus's weight
-    idf: bool
+    tfidf: bool
     unit: float  # the mean weight of a word in a document that holds it
     code_size: float  # about the sum of a document's code
     words: float  # distinct ones, in the mean document
 
 
 def derive_objective(
-    choices: Choices, documents: Block, frequencies: Frequencies, topics: Floats, mass: Floats
+    choices: Choices,
+    documents: Block,
+    frequencies: Frequencies,
+    topics: Floats,
+    mass: Floats,
+    supervised: bool,
 ) -> Objective:
     """Fill in what the user left open.
 
@@ -52,8 +58,10 @@ def derive_objective(
     rest once a word, so it follows the documents' length.
     """
     counts = bool((documents.weights == np.round(documents.weights)).all())
-    idf = counts if choices.idf is None else choices.idf  # other weights may hold an idf already
-    unit = float((frequencies.weigh(documents) if idf else documents).weights.mean(dtype=float))
+    tfidf = counts if choices.tfidf is None else choices.tfidf  # others are weighted already
+    unit = float(
+        (frequencies.log_tfidf(documents) if tfidf else documents).weights.mean(dtype=float)
+    )
     words = float(documents.sizes[documents.sizes > 0].mean())
     probability = float(np.average(np.square(topics).sum(axis=1), weights=mass))
     linear = _WORD_PENALTY * probability
@@ -67,11 +75,13 @@ def derive_objective(
         chosen(
             choices.document_penalty, _DOCUMENT_PENALTY * words * penalty[choices.document_norm]
         ),
-        chosen(choices.coupling, _COUPLING * penalty["l2"]),
+        chosen(
+            choices.coupling, (_SUPERVISED_COUPLING if supervised else _COUPLING) * penalty["l2"]
+        ),
         choices.word_norm,
         choices.document_norm,
         chosen(choices.smoothing, _SMOOTHING),
-        idf,
+        tfidf,
         unit,
         unit / linear,
         words,

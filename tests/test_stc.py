@@ -1,0 +1,147 @@
+"""What is particular to StcModel."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from planted import Planted, dense, themes_of
+
+from gensim_ot import StcModel
+from gensim_ot.solvers import stc
+
+pytestmark = pytest.mark.filterwarnings("ignore::gensim_ot.ConvergenceWarning")
+norms = pytest.mark.parametrize(
+    "norms",
+    [{"word_norm": w, "document_norm": d} for w in ("l1", "l2") for d in ("l1", "l2")],
+    ids=lambda norms: "-".join(norms.values()),
+)
+
+
+def fit(data, topics=8, **options):
+    return StcModel(data.corpus, topics, data.dictionary, random_state=0, **options)
+
+
+@norms
+def test_every_pair_of_norms_finds_the_themes(planted, norms):
+    model = fit(planted, 4, **norms)
+    themes = themes_of(model)
+    assert [themes[k] for k in model.transform(planted.corpus).argmax(axis=1)] == planted.labels
+
+
+@norms
+@pytest.mark.parametrize(
+    "literal", [{}, {"smoothing": 0, "tfidf": False}], ids=["default", "paper"]
+)
+@pytest.mark.parametrize("seed", range(2))
+def test_the_objective_never_rises(norms, literal, seed):
+    model = fit(Planted(documents=40, seed=seed), 6, passes=25, tolerance=0, **norms, **literal)
+    history = np.array(model.history)
+    assert np.diff(history).max() < 1e-6 * np.abs(history).max()
+    assert history[-1] < history[0]
+    np.testing.assert_allclose(model.get_topics().sum(axis=1), 1, atol=1e-5)
+    assert model.get_topics().min() > 0
+
+
+@norms
+def test_the_optimality_conditions_hold_at_the_end(norms, monkeypatch):
+    monkeypatch.setattr(stc, "_CODE_TOLERANCE", 1e-7)
+    monkeypatch.setattr(stc, "_MOST_ROUNDS", 3000)
+    data, (gamma, rho, lam) = Planted(3, 6, 15, 12), (0.5, 0.2, 0.3)
+    penalties = {"coupling": gamma, "word_penalty": rho, "document_penalty": lam}
+    model = fit(
+        data, 3, passes=1500, tolerance=1e-8, smoothing=0, tfidf=False, **penalties, **norms
+    )
+    beta = model.get_topics().T.astype(float)
+    topic_gradient = np.zeros_like(beta)
+
+    def assert_minimal(x, gradient):
+        assert x.min() >= 0
+        assert gradient.min() > -2e-3
+        assert np.abs(gradient[x > 0]).max(initial=0) < 2e-3
+
+    for bow, theta in zip(data.corpus, model.document_codes(data.corpus), strict=True):
+        words, counts = np.array(bow).T
+        s = np.array([dense(code, 3) for _, code in model.word_codes(bow)])
+        slack = (1 - counts / (s * beta[words]).sum(axis=1))[:, None]
+        word_pull = rho if norms["word_norm"] == "l1" else 2 * rho * s
+        document_pull = lam if norms["document_norm"] == "l1" else 2 * lam * theta
+        assert_minimal(s, slack * beta[words] + 2 * gamma * (s - theta) + word_pull)
+        assert_minimal(theta, 2 * gamma * (theta - s).sum(axis=0) + document_pull)
+        topic_gradient[words] += slack * s
+    # On the simplex, the gradient is level wherever a topic has weight.
+    level = (beta * topic_gradient).sum(axis=0)
+    assert np.abs(beta * (topic_gradient - level)).max() < 2e-3 * np.abs(level).max()
+
+
+def test_codes_have_exact_zeros_and_sparsity_counts_them(planted):
+    model = fit(planted)
+    codes = model.document_codes(planted.corpus)
+    word_codes = [code for bow in planted.corpus for _, code in model.word_codes(bow)]
+    assert min(value for code in word_codes for _, value in code) > 0
+    assert model.sparsity([*planted.corpus, []]) == {
+        "words": pytest.approx(1 - np.mean([len(code) / 8 for code in word_codes])),
+        "documents": pytest.approx(np.mean(codes == 0)),
+    }
+    assert min(model.sparsity(planted.corpus).values()) > 0.3
+    shares = codes / codes.sum(axis=1, keepdims=True)
+    np.testing.assert_allclose(model.transform(planted.corpus), shares, rtol=1e-6)
+    with pytest.raises(ValueError, match="no words"):
+        model.sparsity([[]])
+
+
+@pytest.mark.parametrize(
+    ("name", "codes"), [("word_penalty", "words"), ("document_penalty", "documents")]
+)
+def test_a_larger_penalty_gives_sparser_codes(planted, name, codes):
+    default = fit(planted).penalties[name]
+    models = [fit(planted, **{name: default * factor}) for factor in (0.1, 1, 30)]
+    low, middle, high = (model.sparsity(planted.corpus)[codes] for model in models)
+    assert low < middle < high
+
+
+def test_l2_is_less_sparse_than_l1(planted):
+    l1, l2 = (fit(planted, word_norm=norm).sparsity(planted.corpus) for norm in ("l1", "l2"))
+    assert l2["words"] < l1["words"]
+
+
+def test_an_all_zero_code_gives_equal_shares(planted):
+    model = fit(planted, document_penalty=1e6)
+    assert not model.document_codes(planted.corpus).any()
+    assert model[planted.corpus[0]] == [(k, 1 / 8) for k in range(8)]
+
+
+def test_per_word_topics_come_from_the_word_codes(planted):
+    model, bow = fit(planted), planted.corpus[0]
+    _, _, phis = model.get_document_topics(bow, None, 0, per_word_topics=True)
+    for (word, count), (_, code), (_, phi) in zip(bow, model.word_codes(bow), phis, strict=True):
+        parts = dense(code, 8) * model.get_topics()[:, word]
+        np.testing.assert_allclose(dense(phi, 8), count * parts / parts.sum(), rtol=1e-5)
+
+
+def test_defaults_follow_the_length_of_documents_and_the_scale_of_weights(planted):
+    def relative(length):
+        penalties = fit(Planted(length=length), 4).penalties
+        return penalties["document_penalty"] / penalties["word_penalty"]
+
+    assert relative(200) > 3 * relative(5)
+    small, large = (
+        StcModel([[(i, n * c) for i, n in bow] for bow in planted.corpus], 4, random_state=0)
+        for c in (0.01, 10.01)
+    )
+    np.testing.assert_allclose(small.get_topics(), large.get_topics(), atol=1e-4)
+
+
+def test_word_codes_are_never_all_in_memory(planted):
+    corpus, topics = [[(w, 1 + (w + d) % 3) for w in range(d % 7, 400)] for d in range(500)], 200
+    fit(planted)  # compiling would count otherwise
+    tracemalloc.start()
+    StcModel(corpus, topics, passes=1, workers=1)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 500 * 400 * topics  # a quarter of what they take as float32
+
+
+@pytest.mark.parametrize("option", [{"word_norm": "l3"}, {"coupling": 0}, {"word_penalty": -1}])
+def test_an_option_out_of_range_is_named(planted, option):
+    with pytest.raises(ValueError, match=next(iter(option))):
+        fit(planted, **option)
