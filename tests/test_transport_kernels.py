@@ -73,6 +73,22 @@ def test_kernel_is_exact_for_neighbours_and_the_group_mean_beyond(problem):
     np.testing.assert_allclose(problem.matrix, expected, rtol=1e-4)
 
 
+def test_a_bounded_search_finds_the_neighbours_in_clustered_words(monkeypatch):
+    monkeypatch.setattr(near_far, "GROUPS", 20)
+    rng = np.random.default_rng(0)
+    embedding = unit_rows(rng.normal(size=(20, 12)).repeat(50, 0) + rng.normal(size=(1000, 12)) / 4)
+
+    def build():
+        return near_far.build_kernels(embedding, [GAMMA], Workers(2), np.random.default_rng(0))[0]
+
+    full = build()
+    monkeypatch.setattr(near_far, "LARGEST_FULL_SEARCH", 400)
+    bounded = build()
+    np.testing.assert_array_equal(bounded.near[:, 0], np.arange(1000))
+    assert np.mean(bounded.near == full.near) > 0.98
+    assert 0.01 < np.abs(np.log(bounded.far / full.far)).mean() < 0.1
+
+
 def test_smoothing_applies_the_kernel(problem):
     smoothed = problem.kernel.prepare(problem.topics)[2]
     np.testing.assert_allclose(smoothed, problem.matrix.T @ problem.topics.T, rtol=1e-5)

@@ -10,7 +10,7 @@ from gensim_ot.support.workers import Workers, tiles
 
 logger = logging.getLogger(__name__)
 
-CORPUS_DIMENSIONS = 128
+_DIMENSIONS = 128
 _POWER_STEPS = 4
 _PLACING_STEPS = 2
 _TILE_COLUMNS = 32
@@ -38,7 +38,8 @@ def extend(
 ) -> Floats:
     """Append vectors for the words that a later corpus brings; the old words stay put."""
     known, new = len(embedding), profiles.shape[1] - len(embedding)
-    latent = np.pad(unit_rows(embedding[:, :CORPUS_DIMENSIONS]), ((0, new), (0, 0)))
+    width = embedding.shape[1] - (0 if pretrained is None else pretrained.shape[1])
+    latent = np.pad(unit_rows(embedding[:, :width]), ((0, new), (0, 0)))
     return np.vstack((embedding, _join(latent, pretrained, profiles, rng)[known:]))
 
 
@@ -84,7 +85,7 @@ def _latent_semantics(
         return np.hstack(list(workers.map(lambda tile: left @ right[:, tile], columns)))
 
     by_word = profiles.T.tocsr()
-    words: Floats = rng.standard_normal((profiles.shape[1], CORPUS_DIMENSIONS), dtype=np.float32)
+    words: Floats = rng.standard_normal((profiles.shape[1], _DIMENSIONS), dtype=np.float32)
     for _ in range(_POWER_STEPS + 1):
         words = multiply(by_word, _orthonormal(multiply(profiles, words)))
     return words

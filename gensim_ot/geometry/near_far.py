@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,15 +12,17 @@ from gensim_ot.geometry import clustering
 from gensim_ot.geometry.cost import word_costs
 from gensim_ot.kernels.near_far import apply_near_far, smallest_in_rows, split_kernel
 from gensim_ot.kernels.sinkhorn import NearFar, Topics
-from gensim_ot.support.arrays import Floats, Ints
+from gensim_ot.support.arrays import Floats, Ints, unit_rows
 from gensim_ot.support.workers import Workers, tiles
 
 GROUPS = 256
 NEIGHBOURS = 8
 _GROUPING_STEPS = 2
-_TILE_WORDS = 128
+LARGEST_FULL_SEARCH = 12_000
+_SAMPLED_PER_GROUP = 16
+_TILE_WORDS, _TILES_PER_TASK = 128, 4
 # The kernel's floor, which keeps Sinkhorn's scalings inside float32.
-SMALLEST_ENTRY = 1e-15
+_FLOOR = 1e-15
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,36 +59,68 @@ def build_kernels(
 ) -> list[NearFarKernel]:
     """Build one kernel per regulariser, from a few rows of the cost matrix at a time."""
     group = clustering.k_means(embedding, GROUPS, _GROUPING_STEPS, workers, rng)
-    order = np.argsort(group, kind="stable")  # makes each group a run of columns
-    sorted_words, sorted_group, sizes = embedding[order], group[order], np.bincount(group)
-    starts = sizes.cumsum() - sizes
-    neighbours = min(NEIGHBOURS, len(embedding))
-
-    near = np.empty((len(embedding), neighbours), np.uint32)
+    shape = len(embedding), min(NEIGHBOURS, len(embedding))
+    near, far_shape = np.empty(shape, np.uint32), (len(embedding), int(group.max()) + 1)
     kernels = [
         NearFarKernel(
-            regularizer,
+            gamma,
             group.astype(np.uint32),
-            np.empty((len(embedding), len(sizes)), np.float32),
+            np.empty(far_shape, np.float32),
             near,
-            np.empty(near.shape, np.float32),
+            np.empty(shape, np.float32),
         )
-        for regularizer in regularizers
+        for gamma in regularizers
     ]
 
-    def fill(tile: slice) -> None:
-        costs = word_costs(sorted_words, tile)
-        rows = np.arange(len(costs))[:, None]
-        nearest = smallest_in_rows(costs, neighbours)
-        near[order[tile]] = order[nearest]
-        far_words = np.tile(sizes, (len(costs), 1))
-        np.subtract.at(far_words, (rows, sorted_group[nearest]), 1)
-        for kernel in kernels:
-            exact, totals = split_kernel(costs, nearest, starts, np.float32(kernel.regularizer))
-            far = np.maximum(totals / np.maximum(far_words, 1), SMALLEST_ENTRY)
-            kernel.far[order[tile]] = far
-            kernel.excess[order[tile]] = np.maximum(exact - far[rows, sorted_group[nearest]], 0)
+    def fill(search: _Search) -> None:
+        vectors, groups = embedding[search.words], group[search.words]
+        sizes = np.bincount(groups)
+        for tile in search.tiles:
+            costs, words = word_costs(vectors, tile), search.words[tile]
+            nearest = smallest_in_rows(costs, shape[1])
+            near[words] = search.words[nearest]
+            near_groups = np.arange(len(words))[:, None], groups[nearest]
+            far_words = np.tile(sizes, (len(words), 1))
+            np.subtract.at(far_words, near_groups, 1)
+            for kernel in kernels:
+                gamma = np.float32(kernel.regularizer)
+                exact, totals = split_kernel(costs, nearest, sizes.cumsum() - sizes, gamma)
+                kernel.far[words] = far = np.maximum(totals / np.maximum(far_words, 1), _FLOOR)
+                kernel.excess[words] = np.maximum(exact - far[near_groups], 0)
 
-    for _ in workers.map(fill, tiles(len(embedding), _TILE_WORDS)):
+    for _ in workers.map(fill, _plan_searches(embedding, group, rng)):
         pass
     return kernels
+
+
+class _Search(NamedTuple):
+    """Words sorted by group, and the tiles of them that are compared with them all."""
+
+    words: Ints
+    tiles: list[slice]
+
+
+def _plan_searches(embedding: Floats, group: Ints, rng: np.random.Generator) -> Iterator[_Search]:
+    """Compare each word with every other, or with a bounded number in a large vocabulary.
+
+    There a word meets the whole of the groups nearest its own, and a sample of each other group.
+    """
+    if len(embedding) <= LARGEST_FULL_SEARCH:
+        words = np.argsort(group, kind="stable")
+        for tile in tiles(len(words), _TILE_WORDS * _TILES_PER_TASK):
+            yield _Search(words, _tiles_of(tile.start, tile.stop))
+        return
+    words, sizes = np.lexsort((rng.random(len(group)), group)), np.bincount(group)
+    ranks = np.arange(len(words)) - (sizes.cumsum() - sizes).repeat(sizes)
+    centres = unit_rows(clustering.sums(embedding, group))
+    for own, similarity in enumerate(centres @ centres.T):
+        closest = np.argsort(-similarity)
+        taken = np.minimum(sizes, _SAMPLED_PER_GROUP)
+        whole = np.append(closest[sizes[closest].cumsum() <= LARGEST_FULL_SEARCH // 2], own)
+        taken[whole] = sizes[whole]
+        start = int(taken[:own].sum())
+        yield _Search(words[ranks < taken.repeat(sizes)], _tiles_of(start, start + sizes[own]))
+
+
+def _tiles_of(start: int, stop: int) -> list[slice]:
+    return [slice(start + t.start, start + t.stop) for t in tiles(stop - start, _TILE_WORDS)]

@@ -26,7 +26,7 @@ Documents = tuple[Ints, Ints, Floats]  # offsets, words, weights
 _TWO = np.float32(2)
 _MOST_ACTIVE_SETS = 100
 _SLACK = 10  # of a word's μ between rounds, in units of the document's tolerance
-_LARGEST_SCALING = np.float32(1e4)
+_LARGEST_SCALING = 1e4
 # A smaller share of a document's code is rounding, and would decay into slow denormals.
 _NEGLIGIBLE = np.float32(1e-9)
 
@@ -60,8 +60,8 @@ def _solve_pulls(
     weights: Floats,
     beta: Floats,
     base: Floats,
-    gain: float,
-    floor: float,
+    gain: np.float32,
+    floor: np.float32,
     slack: float,
     pulls: Floats,
 ) -> None:
@@ -73,7 +73,7 @@ def _solve_pulls(
     changes its μ by less than the share `slack`.
     """
     for i in range(len(words)):
-        w, weight, pull, last_size = index(words[i]), np.float64(weights[i]), pulls[i], -1
+        w, weight, pull, last_size = index(words[i]), np.float64(weights[i]), pulls[i], np.int32(-1)
         for step in range(_MOST_ACTIVE_SETS):
             push, offset, slope, size = np.float32(gain * pull), ZERO, ZERO, np.int32(0)
             for k in range(len(base)):
@@ -103,6 +103,51 @@ def _scaling(claim: float, linear: float, quadratic: float) -> float:
     denominator = linear + np.sqrt(np.float64(linear) ** 2 + 8.0 * quadratic * claim)
     # Only a steering term h can make the minimum recede to infinity.
     return min(2.0 * claim / denominator, _LARGEST_SCALING) if denominator > 0 else 2.0
+
+
+@helper
+def _sum_word_codes(
+    words: Ints,
+    beta: Floats,
+    terms: Terms,
+    theta: Floats,
+    base: Floats,
+    gain: np.float32,
+    pulls: Floats,
+    sums: Floats,
+) -> None:
+    """Add up by topic: ``s``, ``s β``, ``w s β / μ``, and the terms quadratic in ``s``."""
+    for row in range(len(sums)):
+        for k in range(len(theta)):
+            sums[row, k] = ZERO
+    for i in range(len(words)):
+        w, push, ratio = index(words[i]), np.float32(gain * pulls[i]), np.float32(1 + pulls[i])
+        for k in range(len(theta)):
+            b = beta[w, k]
+            s = max(base[k] + push * b, ZERO)
+            strain = terms.coupling * (s - theta[k]) ** 2 + terms.word_l2 * s * s
+            sums[0, k] += s
+            sums[1, k] += s * b
+            sums[2, k] += s * b * ratio
+            sums[3, k] += strain
+
+
+@helper
+def _move_document(size: int, terms: Terms, steering: Floats, sums: Floats, theta: Floats) -> float:
+    """Take moves 2 and 3, and return the relative change in `theta`."""
+    stiffness, moved, length = terms.document_l2 + terms.coupling * size, 0.0, 0.0
+    for k in range(len(theta)):
+        total, used, claim, strain = sums[0, k], sums[1, k], sums[2, k], sums[3, k]
+        price = terms.document_l1 - steering[k]
+        linear = used + terms.word_l1 * total + price * theta[k]
+        t = _scaling(claim, linear, strain + terms.document_l2 * theta[k] ** 2)
+        new = float(max(terms.coupling * t * total - price / 2, 0) / stiffness)
+        moved += abs(new - theta[k])
+        length += new
+        theta[k] = new
+    for k in range(len(theta)):
+        theta[k] = theta[k] if theta[k] > _NEGLIGIBLE * length else ZERO
+    return moved / length if moved else 0.0
 
 
 @kernel
@@ -154,51 +199,20 @@ def improve_codes(
     a round moves its code by less than `tolerance`, relative to its size.
     """
     offsets, all_words, all_weights = documents
-    num_topics, gamma = beta.shape[1], terms.coupling
     all_pulls = np.zeros(len(all_words), np.float64)
-    base = np.empty(num_topics, np.float32)
-    sums = np.empty((4, num_topics), np.float32)
-    total, used, claim, strain = sums[0], sums[1], sums[2], sums[3]
+    base, sums = np.empty(beta.shape[1], np.float32), np.empty((4, beta.shape[1]), np.float32)
     for d in range(len(codes)):
         words, weights = all_words[offsets[d] : offsets[d + 1]], all_weights[offsets[d] :]
-        theta, pulls, settled = codes[d], all_pulls[offsets[d] :], False
-        if len(words) == 0:
-            continue
-        for done in range(rounds + 1):
-            gain = _set_base(theta, terms, base)
-            last = settled or done == rounds
+        theta, pulls, change = codes[d], all_pulls[offsets[d] :], np.inf
+        for done in range(rounds + 1 if len(words) else 0):
+            last = change <= tolerance or done == rounds
             slack = 0.0 if last or done == 0 else _SLACK * tolerance
+            gain = _set_base(theta, terms, base)
             _solve_pulls(words, weights, beta, base, gain, terms.floor, slack, pulls)
             if last:
                 break
-
-            for k in range(num_topics):
-                total[k] = used[k] = claim[k] = strain[k] = ZERO
-            for i in range(len(words)):
-                w, push, ratio = (
-                    index(words[i]),
-                    np.float32(gain * pulls[i]),
-                    np.float32(1 + pulls[i]),
-                )
-                for k in range(num_topics):
-                    s = max(base[k] + push * beta[w, k], ZERO)
-                    sums[0, k] += s
-                    sums[1, k] += s * beta[w, k]
-                    sums[2, k] += s * beta[w, k] * ratio
-                    sums[3, k] += gamma * (s - theta[k]) ** 2 + terms.word_l2 * s * s
-
-            moved, size = 0.0, 0.0
-            for k in range(num_topics):
-                price = terms.document_l1 - steering[d, k]
-                linear = used[k] + terms.word_l1 * total[k] + price * theta[k]
-                t = _scaling(claim[k], linear, strain[k] + terms.document_l2 * theta[k] ** 2)
-                new = max(gamma * t * total[k] - price / 2, 0) / (
-                    terms.document_l2 + gamma * len(words)
-                )
-                moved, size, theta[k] = moved + abs(new - theta[k]), size + new, new
-            for k in range(num_topics):
-                theta[k] = theta[k] if theta[k] > _NEGLIGIBLE * size else ZERO
-            settled = moved <= tolerance * size
+            _sum_word_codes(words, beta, terms, theta, base, gain, pulls, sums)
+            change = _move_document(len(words), terms, steering[d], sums, theta)
     return all_pulls
 
 

@@ -23,7 +23,7 @@ def poisson_topics(claimed: Floats, spent: Floats) -> Floats:
             lowest = min(lowest, b[n])
         for n in range(len(b)):
             shift = max(shift, a[n] - (b[n] - lowest))
-        # The sum is now at least one. Its reciprocal is concave, so Newton's steps rise to the root.
+        # The sum is at least one, and its reciprocal is concave: Newton's steps rise to the root.
         for _ in range(_MOST_STEPS):
             total, slope = 0.0, 0.0
             for n in range(len(b)):

@@ -185,7 +185,7 @@ def barycenter_sums(
     offsets, all_words, all_masses = documents
     by_word = np.zeros(topics[0].shape, np.float32)
     by_group = np.zeros(topics[1].shape, np.float32)
-    groups, cost = by_group.shape[1], 0.0
+    groups, cost = near_far[1].shape[1], 0.0
     s = _allocate(offsets, near_far)
     log_kv, word, group = s.kv, s.word, s.group
     for d in range(len(candidates)):

@@ -87,7 +87,7 @@ class TopicModel(TopicCalls, DocumentCalls, Persistence):
         self.workers = workers
         self.callbacks = callbacks
         self.lifecycle_events: list[Any] = []
-        self.metrics: dict[str, list[Any]] = defaultdict(list)
+        self.metrics = defaultdict(list)
         # These steer nothing, but scripts read them.
         self.chunksize, self.update_every, self.eval_every = chunksize, update_every, eval_every
         self.decay, self.offset, self.batch = decay, offset, batch
@@ -143,7 +143,12 @@ chunks_as_numpy
         habits.review_eta(eta, type(self).__name__)
 
     def _read(self, corpus: Any) -> Block:
-        documents = concatenate(list(parse_corpus(corpus)))
+        blocks = []
+        with progress_line(type(self).__name__) as progress:
+            for block in parse_corpus(corpus):
+                blocks.append(block)
+                progress.announce(f"read {block.first + len(block):,} documents")
+        documents = concatenate(blocks)
         if self.id2word is not None:
             known = self._fit.columns if self._fit else _NO_COLUMNS
             vocabulary.check_ids(documents, self.id2word, known)
@@ -224,6 +229,6 @@ chunks_as_numpy
         geometry = 1500 * (words + len(documents)) + 8 * min(4 * topics, len(documents)) ** 2
         checks.require_memory(
             4 * (tables + geometry + 4 * num_terms + 16 * len(documents.words)),
-            f"Training {topics:,} topics on {len(documents):,} documents and {num_terms:,} word ids",
+            f"Training {topics:,} topics on {len(documents):,} documents and {num_terms:,} ids",
             "Use fewer topics or documents, or shrink the dictionary with filter_extremes.",
         )

@@ -84,18 +84,18 @@ class ModelCore(LdaModel):
         return self._fit.num_documents if self._fit else 0
 
     @property
-    def alpha(self) -> Floats:  # type: ignore[override]
+    def alpha(self) -> Floats:
         """Each topic's share of the training words, which is what a fitted prior shows in LDA."""
         mass = self._fit.mass if self._fit else np.ones(self.num_topics)
         return (mass / mass.sum()).astype(self.dtype)
 
     @property
-    def eta(self) -> Floats:  # type: ignore[override]
+    def eta(self) -> Floats:
         """Zeros, since the topics have no prior."""
         return np.zeros(self.num_terms, self.dtype)
 
     @property
-    def expElogbeta(self) -> Floats:  # type: ignore[override]
+    def expElogbeta(self) -> Floats:
         """The topics, read-only."""
         return self._fitted.topics.astype(self.dtype, copy=False)
 

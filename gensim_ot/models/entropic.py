@@ -69,7 +69,7 @@ class EntropicLdaModel(TopicModel):
         super().__init__(corpus, num_topics, id2word, *args, **kwargs)
 
     @property
-    def alpha(self) -> Floats:  # type: ignore[override]
+    def alpha(self) -> Floats:
         """The Dirichlet prior of a document's proportions."""
         alpha = self._solver.alpha if self._fit else self._first_alpha
         return alpha.astype(self.dtype)

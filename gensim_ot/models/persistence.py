@@ -37,7 +37,7 @@ class Persistence(ModelCore):
     # A snapshot whose arrays are in the rest of the file that it was unpickled from.
     _header: dict[str, Any] | None = None
 
-    def save(
+    def save(  # type: ignore[override]
         self,
         fname: Any,
         ignore: Collection[str] | None = (),

@@ -153,7 +153,7 @@ class StcModel(TopicModel):
         def count(block: Block) -> list[list[int]]:
             block = columns.translate(block)
             codes = solver.word_codes(block), solver.document_codes(block)[block.sizes > 0]
-            return [[np.count_nonzero(part) for part in codes], [part.size for part in codes]]
+            return [[int(np.count_nonzero(part)) for part in codes], [part.size for part in codes]]
 
         non_zero, entries = np.sum(list(self._map(corpus, count)), axis=0)
         if not entries.all():

@@ -92,7 +92,7 @@ def _cluster_by_class(job: Job, points: Floats, count: int, labels: Ints) -> Int
     for _ in range(count - len(centres)):
         allowance[(sizes / allowance).argmax()] += 1
     clusters, used = np.empty_like(classes), 0
-    for label, allowed in enumerate(allowance):
+    for label, allowed in enumerate(allowance.tolist()):
         members = classes == label
         clusters[members] = used + _cluster(job, points[members], allowed)
         used = clusters[members].max() + 1

@@ -8,10 +8,10 @@ from gensim_ot.corpus.block import Block
 from gensim_ot.geometry.weighting import Frequencies
 from gensim_ot.support.arrays import Floats
 
-# The defaults, free of units.
-_WORD_PENALTY, _COUPLING, _DOCUMENT_PENALTY = 8.0, 170.0, 0.1
-_SMOOTHING = 0.85
-_SUPERVISED_COUPLING = 5000.0  # a classifier sees only θ, so less is left to the word codes
+# The defaults, free of units. `docs/stc.md` says what each one trades.
+_WORD_PENALTY, _DOCUMENT_PENALTY, _SMOOTHING = 8.0, 0.1, 0.85
+_COUPLING_PER_SQUARED_TOPIC, _LEAST_COUPLING = 1 / 15, 170.0
+_LEAST_SUPERVISED_COUPLING = 5000.0  # a classifier sees only θ, so less is left to the word codes
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,9 @@ def derive_objective(
     probability = float(np.average(np.square(topics).sum(axis=1), weights=mass))
     linear = _WORD_PENALTY * probability
     penalty = {"l1": linear, "l2": linear**2 / unit}
+    # A word's code strays from θ by about 1 / √γ, which should stay below an entry of size 1 / K.
+    least = _LEAST_SUPERVISED_COUPLING if supervised else _LEAST_COUPLING
+    coupling = max(_COUPLING_PER_SQUARED_TOPIC * len(topics) ** 2, least)
 
     def chosen(value: float | None, default: float) -> float:
         return default if value is None else value
@@ -75,9 +78,7 @@ def derive_objective(
         chosen(
             choices.document_penalty, _DOCUMENT_PENALTY * words * penalty[choices.document_norm]
         ),
-        chosen(
-            choices.coupling, (_SUPERVISED_COUPLING if supervised else _COUPLING) * penalty["l2"]
-        ),
+        chosen(choices.coupling, coupling * penalty["l2"]),
         choices.word_norm,
         choices.document_norm,
         chosen(choices.smoothing, _SMOOTHING),

@@ -1,0 +1,43 @@
+"""Write the fixtures of the present format. Run it once, when the format's version changes."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from gensim_ot import EntropicLdaModel, MedStcModel, OTLdaModel, StcModel
+from gensim_ot.models.snapshot import FORMAT
+
+WORDS = dict(enumerate(["cat", "dog", "fox", "bus", "car", "van", "the", "unused"]))
+CORPUS = [
+    [(0, 3), (1, 1), (6, 1)],
+    [(0, 1), (1, 2), (2, 2)],
+    [(1, 1), (2, 1), (6, 2)],
+    [(3, 2), (4, 1), (6, 1)],
+    [(3, 1), (4, 3), (5, 1)],
+    [(2, 1), (4, 1), (5, 2)],
+]
+MODELS = {
+    "otlda": (OTLdaModel, {"word_vectors": np.eye(3)[[0, 0, 0, 1, 1, 1, 2, 2]]}),
+    "otlda-exact": (OTLdaModel, {"exact": True, "cost_regularizer": 0.3, "topic_regularizer": 0.3}),
+    "stc": (StcModel, {}),
+    "medstc": (MedStcModel, {"labels": ["animal"] * 3 + ["vehicle"] * 3}),
+    "entropic": (EntropicLdaModel, {"entropy_penalty": 0.01}),
+}
+CALLS = ("transform", "transport_costs", "document_codes", "decision_function")
+
+folder = Path(__file__).parent / str(FORMAT)
+folder.mkdir()  # a released format's files are never written again
+for name, (cls, options) in MODELS.items():
+    model = cls(CORPUS, 2, WORDS, random_state=0, **options)
+    model.lifecycle_events.clear()
+    model.save(folder / f"{name}.model")
+    expected = {
+        "class": cls.__name__,
+        "corpus": CORPUS,
+        "top_words": [model.show_topic(k, 1)[0][0] for k in range(2)],
+        "topics": model.get_topics().tolist(),
+        "history": model.history,
+        "answers": {c: getattr(model, c)(CORPUS).tolist() for c in CALLS if hasattr(model, c)},
+    }
+    (folder / f"{name}.json").write_text(json.dumps(expected) + "\n")

@@ -1,0 +1,75 @@
+# %% [markdown]
+# # Quickstart: from raw text to topics
+#
+# We fit `OTLdaModel` and gensim's `LdaModel` to the same 300 news articles, read the topics, and
+# compare coherence and time. The articles are the Lee corpus, which comes with gensim.
+#
+# To use your own data, set `documents` to any list of strings.
+
+# %%
+import time
+from pathlib import Path
+
+from gensim.corpora import Dictionary
+from gensim.models import CoherenceModel, LdaModel
+from gensim.parsing.preprocessing import STOPWORDS
+from gensim.test.utils import datapath
+from gensim.utils import simple_preprocess
+
+from gensim_ot import OTLdaModel
+
+documents = Path(datapath("lee_background.cor")).read_text(encoding="utf8").splitlines()
+
+# %% [markdown]
+# ## Bags of words
+#
+# This part is plain gensim: split into words, drop the commonest and the rarest, and count.
+
+# %%
+texts = [
+    [word for word in simple_preprocess(document, min_len=3) if word not in STOPWORDS]
+    for document in documents
+]
+dictionary = Dictionary(texts)
+dictionary.filter_extremes(no_below=3, no_above=0.4)
+corpus = [dictionary.doc2bow(text) for text in texts]
+print(f"{len(corpus)} documents, {len(dictionary)} words")
+
+# %% [markdown]
+# ## Topics
+#
+# `OTLdaModel` takes `LdaModel`'s arguments. It needs no `passes`, since it stops when the topics
+# have settled. The first fit after an install compiles the kernels; later runs reuse them.
+
+# %%
+print("Fitting. The first run after an install takes some seconds to compile.\n")
+model = OTLdaModel(corpus, num_topics=10, id2word=dictionary, random_state=0)
+
+for topic, words in model.show_topics(num_words=8, formatted=False):
+    print(f"{topic:2}", *(word for word, _ in words))
+
+# %% [markdown]
+# ## A new document
+#
+# A text about two things gets a share of both topics.
+
+# %%
+news = "Firefighters battled a bushfire near Sydney, while Qantas and the unions argued over wages."
+print(f"\n{news}")
+for topic, share in model.get_document_topics(dictionary.doc2bow(simple_preprocess(news)), 0.1):
+    print(f"{share:4.0%}", *(word for word, _ in model.show_topic(topic, 5)))
+
+# %% [markdown]
+# ## Beside `LdaModel`
+#
+# Coherence (c_v) is higher when a topic's top words occur together in the texts. `LdaModel` gets
+# the ten passes that it is usually given.
+
+# %%
+print(f"\n{'':12}{'coherence':>10}{'seconds':>10}")
+for model_class, options in (OTLdaModel, {}), (LdaModel, {"passes": 10, "eval_every": None}):
+    start = time.perf_counter()
+    fitted = model_class(corpus, num_topics=10, id2word=dictionary, random_state=0, **options)
+    seconds = time.perf_counter() - start
+    scorer = CoherenceModel(model=fitted, texts=texts, coherence="c_v", topn=10, processes=1)
+    print(f"{model_class.__name__:12}{scorer.get_coherence():10.3f}{seconds:10.2f}")
