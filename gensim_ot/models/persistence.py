@@ -28,6 +28,7 @@ _SETTINGS = {
     "minimum_phi_value",
     "per_word_topics",
     "dtype",
+    "metrics",
 }
 
 
