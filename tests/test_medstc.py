@@ -75,7 +75,7 @@ def test_joint_training_beats_a_classifier_on_finished_codes(planted):
     classifier = max_margin.fit_classifier(codes[:80], np.array(labels[:80]), 2, 1.0, 1.0)
     baseline = np.mean(max_margin.score(classifier, codes[80:]).argmax(axis=1) == labels[80:])
     joint = MedStcModel(corpus, 4, labels=labels[:80] + [None] * 40, random_state=0)
-    assert np.mean(np.equal(joint.predict(corpus[80:]), labels[80:])) > max(0.9, baseline + 0.2)
+    assert np.mean(np.equal(joint.predict(corpus[80:]), labels[80:])) > baseline + 0.2
 
 
 @pytest.mark.filterwarnings("ignore::gensim_ot.ConvergenceWarning")

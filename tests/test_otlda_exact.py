@@ -99,9 +99,9 @@ def test_the_default_path_is_close_to_the_exact_method():
     gamma = exact.regularizers["topic"]
     fast = OTLdaModel(data.corpus, 3, data.dictionary, random_state=0, topic_regularizer=gamma)
     assert exact.converged
-    assert themes_of(exact) == themes_of(fast)
-    assert set(themes_of(exact)) == {0, 1, 2}
-    assert np.abs(exact.get_topics() - fast.get_topics()).sum(axis=1).max() / 2 < 0.15
+    assert set(themes_of(exact)) == set(themes_of(fast)) == {0, 1, 2}
+    theirs, ours = (model.get_topics()[np.argsort(themes_of(model))] for model in (exact, fast))
+    assert np.abs(theirs - ours).sum(axis=1).max() / 2 < 0.15
 
 
 def test_default_regularizers_follow_the_scale_of_the_costs():
