@@ -80,6 +80,12 @@ def test_no_internal_class_or_callback_is_saved(kind, model):
     assert {s for s in strings if s.startswith("gensim_ot")} == {kind.cls.__module__}
 
 
+def test_a_file_does_not_depend_on_numpys_own_pickles(fitted):
+    fitted.save(buffer := io.BytesIO())
+    strings = {arg for _, arg, _ in pickletools.genops(buffer.getvalue()) if isinstance(arg, str)}
+    assert [s for s in strings if s.startswith("numpy")] == []
+
+
 def test_ignore_leaves_out_the_dictionary(kind, fitted, planted, tmp_path):
     fitted.save(tmp_path / "model", ignore=("state", "dispatcher", "id2word"))
     assert b"t0w1" not in (tmp_path / "model").read_bytes()

@@ -28,6 +28,7 @@ def fit_classifier(
         multi_class="crammer_singer",
         C=weight / margin * size**2,
         fit_intercept=False,
+        dual=True,
         tol=_TOLERANCE,
         random_state=0,
     )

@@ -35,6 +35,6 @@ def train(
             step = sweep(step.solver)
         change = float(np.abs(step.solver.topics - solver.topics).sum(axis=1).mean() / 2)
         solver, converged = step.solver, change < tolerance and step.inner_converged
-        yield Pass(solver, step.objective, change, converged)
+        yield Pass(solver, float(step.objective), change, bool(converged))
         if converged:
             return
