@@ -13,6 +13,7 @@ os.environ.setdefault(
     "NUMBA_CACHE_DIR", str(Path(tempfile.gettempdir(), f"gensim-ot-{_digest.hexdigest()[:16]}"))
 )
 
+import numpy as np  # noqa: E402
 import pytest  # noqa: E402
 from kinds import KINDS  # noqa: E402
 from planted import Planted  # noqa: E402
@@ -37,3 +38,9 @@ def fitted(kind, planted):
 @pytest.fixture
 def model(fitted):
     return copy.deepcopy(fitted)
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    """Models that get no random_state draw from NumPy's global generator."""
+    np.random.seed(0)  # noqa: NPY002
