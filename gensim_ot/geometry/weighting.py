@@ -45,6 +45,6 @@ class Frequencies:
     def profiles(self, block: Block) -> sparse.csr_matrix:
         """Return the log tf-idf of the non-empty documents, as rows of length one."""
         # In units of a typical weight, so that counts and tf-idf input are damped alike.
-        weights = np.log1p(block.weights / np.median(block.weights)) * self.idf[block.words]
+        weights = self.log_tfidf(block.reweighted(block.weights / np.median(block.weights))).weights
         norms = np.sqrt(block.sum_by_document(np.square(weights, dtype=np.float64)))
         return block.reweighted(weights / norms[block.owners]).to_csr()[block.sizes > 0]

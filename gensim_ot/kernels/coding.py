@@ -18,10 +18,8 @@ import numpy as np
 
 from gensim_ot.kernels.elementary import ONE, ZERO
 from gensim_ot.kernels.jit import helper, kernel
-from gensim_ot.kernels.rows import add_rows, dot_rows, index, longest
+from gensim_ot.kernels.rows import Documents, add_rows, dot_rows, index, longest
 from gensim_ot.support.arrays import Floats, Ints
-
-Documents = tuple[Ints, Ints, Floats]  # offsets, words, weights
 
 _TWO = np.float32(2)
 _MOST_ACTIVE_SETS = 100

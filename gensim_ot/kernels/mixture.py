@@ -4,7 +4,7 @@ import numpy as np
 
 from gensim_ot.kernels.elementary import ONE, ZERO
 from gensim_ot.kernels.jit import kernel
-from gensim_ot.kernels.rows import add_rows, dot_rows, longest
+from gensim_ot.kernels.rows import Documents, add_rows, dot_rows, longest
 from gensim_ot.support.arrays import Floats, Ints
 
 # Keeps a fading topic out of the denormal range, where arithmetic is many times slower.
@@ -12,7 +12,7 @@ _SMALLEST_SHARE = np.float32(1e-12)
 
 
 @kernel
-def mixtures(documents: tuple[Ints, Ints, Floats], affinity: Floats, steps: Ints) -> Floats:
+def mixtures(documents: Documents, affinity: Floats, steps: Ints) -> Floats:
     """Return each document's topic shares after its number of EM steps from equal shares.
 
     A document's weights sum to one.

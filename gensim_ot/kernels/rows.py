@@ -9,6 +9,8 @@ from gensim_ot.kernels.elementary import ZERO
 from gensim_ot.kernels.jit import helper
 from gensim_ot.support.arrays import Floats, Ints
 
+Documents = tuple[Ints, Ints, Floats]  # a block's offsets, words and weights
+
 
 @helper
 def index(position: int) -> np.uint32:

@@ -2,6 +2,7 @@
 
 The kernel between a topic's word ``u`` and a document's word ``w`` is ``far[w, group[u]]``,
 plus ``excess[w, j]`` if ``u`` is ``near[w, j]``. The plan is ``diag(u) K diag(v)``.
+A document's weights sum to one.
 
 A document *touches* the words near its own. ``K v`` is the same for all the untouched words of a
 group, so they are pooled into one point. A sweep then costs ``groups + neighbours`` per word of
@@ -14,10 +15,9 @@ import numpy as np
 
 from gensim_ot.kernels.elementary import ZERO, log
 from gensim_ot.kernels.jit import kernel
-from gensim_ot.kernels.rows import add_rows, dot_rows, index, longest, span
+from gensim_ot.kernels.rows import Documents, add_rows, dot_rows, index, longest, span
 from gensim_ot.support.arrays import Floats, Ints
 
-Documents = tuple[Ints, Ints, Floats]  # offsets, words, and masses that sum to one
 NearFar = tuple[Ints, Floats, Ints, Floats]  # group, far, near, excess
 Topics = tuple[Floats, Floats, Floats]  # topics, their mass by group, and Kᵀβ (words by topics)
 

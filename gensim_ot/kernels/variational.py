@@ -9,10 +9,8 @@ import numpy as np
 
 from gensim_ot.kernels.elementary import ONE, ZERO, exp, log
 from gensim_ot.kernels.jit import helper, kernel
-from gensim_ot.kernels.rows import add_rows, dot_rows, index, longest
-from gensim_ot.support.arrays import Floats, Ints
-
-Documents = tuple[Ints, Ints, Floats]  # offsets, words, weights
+from gensim_ot.kernels.rows import Documents, add_rows, dot_rows, index, longest
+from gensim_ot.support.arrays import Floats
 
 # Where λ exceeds α_k, an unused topic's γ would be negative. The appendix is silent on this.
 SMALLEST_GAMMA = np.float32(1e-6)

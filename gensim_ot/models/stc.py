@@ -152,7 +152,8 @@ class StcModel(TopicModel):
 
         def count(block: Block) -> list[list[int]]:
             block = columns.translate(block)
-            codes = solver.word_codes(block), solver.document_codes(block)[block.sizes > 0]
+            by_document, by_word = solver.codes(block)
+            codes = by_word, by_document[block.sizes > 0]
             return [[int(np.count_nonzero(part)) for part in codes], [part.size for part in codes]]
 
         non_zero, entries = np.sum(list(self._map(corpus, count)), axis=0)

@@ -72,7 +72,7 @@ class EntropicSolver(Solver):
     def global_step(self, statistics: Statistics) -> Step:
         """Take the M-step."""
         counts = statistics.counts.T.astype(np.float64)
-        prior = self.eta + self._earlier_counts
+        prior = self.eta + self.earlier_counts
         solver = self.with_counted_topics(counts + prior, counts.sum(axis=1))
         if self.fits_alpha:
             solver = replace(solver, alpha=self._fitted_alpha(statistics))
@@ -91,7 +91,7 @@ class EntropicSolver(Solver):
         return shares(self._infer(block)[1][block.owners] * self._beta[block.words])
 
     @property
-    def _earlier_counts(self) -> Floats | float:
+    def earlier_counts(self) -> Floats | float:
         """The earlier documents' counts, without the pseudo-counts that their topics hold."""
         if self.earlier is None or self.earlier_mass is None:
             return 0.0

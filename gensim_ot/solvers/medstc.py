@@ -91,9 +91,8 @@ class MedStcSolver(StcSolver):
                 _STRONGEST_STEERING * block.sizes * self.objective.unit / self.objective.code_size
             )
             strength = np.abs(steering).max(axis=1)
-            steering[strength > limit] *= (limit / np.maximum(strength, 1e-30))[
-                strength > limit, None
-            ]
+            strong = strength > limit
+            steering[strong] *= (limit[strong] / strength[strong])[:, None]
             # At the margin the subgradient flips from pass to pass. Its running mean settles.
             cache["steps"] = cache.get("steps", 0) + 1
             mean = cache.get("steering", steering)

@@ -72,10 +72,15 @@ class StcSolver(Solver):
         """Return ``θ``, documents by topics."""
         return self._encode(self._problem(block), block)[0]
 
+    def codes(self, block: Block) -> tuple[Floats, Floats]:
+        """Return ``θ`` and ``s`` from one solve."""
+        problem = self._problem(block)
+        theta, pulls = self._encode(problem, block)
+        return theta, coding.word_codes(*problem, theta, pulls)
+
     def word_codes(self, block: Block) -> Floats:
         """Return ``s``, the block's entries by topics."""
-        problem = self._problem(block)
-        return coding.word_codes(*problem, *self._encode(problem, block))
+        return self.codes(block)[1]
 
     def proportions(self, block: Block) -> Floats:
         """Normalise the document codes."""
