@@ -6,17 +6,14 @@ the layout.
 
 import contextlib
 import io
-import os
 import pickle
-import secrets
-import shutil
 import zlib
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-from gensim import utils
+
+from gensim_ot.support.files import opened, replacing
 
 _ALIGNMENT = 64
 _READ_ERRORS = (EOFError, pickle.UnpicklingError, zlib.error, OSError)
@@ -43,7 +40,7 @@ def set_arrays_aside(snapshot: dict[str, Any]) -> tuple[dict[str, Any], list[Any
 
 def write(target: Any, head: bytes, chunks: list[Any]) -> None:
     """Write a pickle and the arrays that follow it."""
-    with _replacing(target) as file:
+    with replacing(target) as file:
         file.write(head + bytes(-len(head) % _ALIGNMENT))
         for chunk in chunks:
             file.write(chunk)
@@ -52,7 +49,7 @@ def write(target: Any, head: bytes, chunks: list[Any]) -> None:
 @contextlib.contextmanager
 def reading(source: Any) -> Iterator[IO[bytes]]:
     """Open a model's file, and report any failure to read it as damage."""
-    with _open(source, "rb") as file:
+    with opened(source, "rb") as file:
         try:
             yield file
         except _READ_ERRORS as error:
@@ -102,35 +99,3 @@ def _is_reference(value: Any) -> bool:
 
 def _marker(checksum: int) -> bytes:
     return f"gensim-ot arrays {checksum}".encode().ljust(_ALIGNMENT)
-
-
-def _open(target: Any, mode: str) -> contextlib.AbstractContextManager[IO[bytes]]:
-    if isinstance(target, (str, os.PathLike)):
-        return utils.open(os.fspath(target), mode)  # compresses by suffix, and takes URLs
-    return contextlib.nullcontext(target)
-
-
-@contextlib.contextmanager
-def _replacing(target: Any) -> Iterator[IO[bytes]]:
-    """Write beside a local file, and rename only when all is on the disk."""
-    if not isinstance(target, (str, os.PathLike)) or "://" in str(target):
-        with _open(target, "wb") as file:
-            yield file
-        return
-    given = Path(target).expanduser()
-    path = given.resolve()
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"Cannot save to {target}: create the folder {path.parent} first.")
-    if path.exists() and not path.is_file():
-        raise OSError(f"Cannot save to {target}, which is not a regular file. Give a file's name.")
-    draft = path.with_name(f".{path.name[:64]}.{secrets.token_hex(4)}.unfinished{given.suffix}")
-    try:
-        with _open(draft, "wb") as file:
-            yield file
-        with draft.open("rb+") as written:
-            os.fsync(written.fileno())
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -1,0 +1,44 @@
+"""Opens the files that users name, and replaces them in one step."""
+
+import contextlib
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+from gensim import utils
+
+
+def opened(target: Any, mode: str) -> contextlib.AbstractContextManager[IO[bytes]]:
+    """Open a name, or pass an open file through and leave it open."""
+    if isinstance(target, (str, os.PathLike)):
+        return utils.open(os.fspath(target), mode)  # compresses by suffix, and takes URLs
+    return contextlib.nullcontext(target)
+
+
+@contextlib.contextmanager
+def replacing(target: Any) -> Iterator[IO[bytes]]:
+    """Write beside a local file, and rename only when all is on the disk."""
+    if not isinstance(target, (str, os.PathLike)) or "://" in str(target):
+        with opened(target, "wb") as file:
+            yield file
+        return
+    given = Path(target).expanduser()
+    path = given.resolve()
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"Cannot save to {target}: create the folder {path.parent} first.")
+    if path.exists() and not path.is_file():
+        raise OSError(f"Cannot save to {target}, which is not a regular file. Give a file's name.")
+    draft = path.with_name(f".{path.name[:64]}.{secrets.token_hex(4)}.unfinished{given.suffix}")
+    try:
+        with opened(draft, "wb") as file:
+            yield file
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
