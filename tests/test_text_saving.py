@@ -1,0 +1,108 @@
+"""A saved preprocessor reads text as it did, or says that it cannot."""
+
+import io
+import os
+import re
+
+import pytest
+import spacy
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from gensim_ot import Preprocessor
+from gensim_ot.text import saving
+
+TEXTS = ["Geese in New York, gizmo"] * 5 + ["moon sun", None]
+LEMMAS = {}
+
+
+@Language.component("test_text_lemmas")
+def set_lemmas(doc):
+    for token in doc:
+        token.lemma_ = LEMMAS.get(token.lower_, "")
+    return doc
+
+
+class SplitAtSpaces:
+    def __init__(self, vocab):
+        self.vocab = vocab
+
+    def __call__(self, text):
+        return Doc(self.vocab, words=text.split())
+
+
+def fit(nlp, **options):
+    preprocessor = Preprocessor(nlp, **options)
+    preprocessor.fit_transform(TEXTS)
+    return preprocessor
+
+
+@pytest.fixture(scope="module")
+def saved():
+    fit("en").save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def test_a_custom_pipeline_travels_in_the_file(tmp_path):
+    nlp = spacy.blank("en")
+    nlp.tokenizer.add_special_case("gizmo", [{"ORTH": "giz"}, {"ORTH": "mo"}])
+    nlp.add_pipe("attribute_ruler").add([[{"LOWER": "geese"}]], {"LEMMA": "goose"})
+    nlp.add_pipe("ner")
+    nlp.vocab.set_vector("moon", nlp.vocab.vectors.data.dtype.type([1, 2]))
+    before = fit(nlp, extra_stop_words=["sun"])
+    before.save(tmp_path / "saved.gz")
+    after = Preprocessor.load(tmp_path / "saved.gz")
+    assert after.transform(TEXTS) == before.transform(TEXTS) == after.fit_transform(TEXTS)
+    assert after.transform(TEXTS).texts[4:6] == [["goose", "new_york", "giz_mo"], ["moon"]]
+    assert after.nlp.vocab["moon"].vector.tolist() == [1, 2]
+
+
+def test_the_dictionary_comes_back_as_the_user_left_it():
+    before = fit("en")
+    before.dictionary.filter_tokens([before.dictionary.token2id["geese"]])
+    before.save(file := io.BytesIO())
+    after = Preprocessor.load(io.BytesIO(file.getvalue()))
+    assert vars(after.dictionary) == vars(before.dictionary)
+    assert after.transform(TEXTS).texts[0] == ["new_york", "gizmo"]
+
+
+def test_changed_or_missing_code_is_refused(tmp_path, monkeypatch):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("test_text_lemmas")
+    fit(nlp).save(tmp_path / "saved")
+    Preprocessor.load(tmp_path / "saved")
+    monkeypatch.setitem(LEMMAS, "moon", "luna")
+    with pytest.raises(ValueError, match="no longer reads text as it did"):
+        Preprocessor.load(tmp_path / "saved")
+    monkeypatch.setattr(Language, "has_factory", lambda *args: False)
+    with pytest.raises(ValueError, match=r"(?s)Import the same code.*test_text_lemmas"):
+        Preprocessor.load(tmp_path / "saved")
+
+
+@pytest.mark.parametrize("change", ["tokenizer", "flags", "disk"])
+def test_a_failed_save_leaves_the_previous_file(saved, tmp_path, monkeypatch, change):
+    def disk_full(_):
+        raise OSError("No space left on device")
+
+    (path := tmp_path / "saved").write_bytes(saved)
+    nlp = spacy.blank("en")
+    if change == "tokenizer":
+        nlp.tokenizer = SplitAtSpaces(nlp.vocab)
+    elif change == "flags":
+        nlp.tokenizer.token_match = re.compile("x-ray", re.IGNORECASE).match
+    else:
+        monkeypatch.setattr(os, "fsync", disk_full)
+    with pytest.raises((ValueError, OSError), match=r"cannot save and restore|No space"):
+        fit(nlp, phrases=False).save(path)
+    assert path.read_bytes() == saved
+    assert os.listdir(tmp_path) == ["saved"]
+
+
+def test_files_that_cannot_be_read(saved, monkeypatch):
+    assert b"gensim_ot" not in saved
+    for data, message in (saved[:-9], "truncated"), (b"\x80\x04", "not a saved Preprocessor"):
+        with pytest.raises(ValueError, match=message):
+            Preprocessor.load(io.BytesIO(data))
+    monkeypatch.setattr(saving, "FORMAT", 0)
+    with pytest.raises(ValueError, match="Upgrade"):
+        Preprocessor.load(io.BytesIO(saved))
