@@ -73,6 +73,7 @@ def words(nlp, text, **options):
         ("\ufeffmoon\u200bsun sat\u00adurn \ud83d mars \x00", "moon sun saturn mars"),
         ("ﬁre ＭＯＯＮ İstanbul", "fire moon istanbul"),
         ("I won't, can’t, e.g. x, U.S. mp3 3rd", "u.s. mp3"),
+        ("moon=====sun-----<b>mars</b>", "moon sun mars"),
         ("|>quoted *bold* __moon__", "quoted bold moon"),
     ],
 )
@@ -97,7 +98,13 @@ def test_other_languages(language, text, expected):
 @given(
     st.lists(
         st.sampled_from(
-            [*"ae <>\u0301\u0323\u00ad\u1100\u1161\u11a8\u0958\u0f73", "&amp;", "&#769;", "<b>"]
+            [
+                *"ae <>\u0301\u0323\u00ad\u1100\u1161\u11a8\u0958\u0f73",
+                "&amp;",
+                "&#769;",
+                "<b>",
+                "==",
+            ]
         )
     ).map("".join)
 )

@@ -10,18 +10,20 @@ from html.entities import html5
 _ADDRESS = r"""[^\s<>"\u2e80-\ud7ff\uff00-\uffef]+"""
 # The look-ahead lets the search pass over most characters at once.
 _NOISE = re.compile(
-    r"(?=[<&hHfFwW\u00ad\u200b\ufeff\ud800-\udfff])(?:"
+    r"(?=[-=*_#~^!?<>&hHfFwW\u00ad\u200b\ufeff\ud800-\udfff])(?:"
     rf"(?i:https?://|ftp://|\bwww\.){_ADDRESS}"
     r"|</?[A-Za-z][A-Za-z0-9]*(?:\s+[\w:-]+=[^<>]{0,2000}|\s*/?)>"
     r"|&lt;/?[A-Za-z][A-Za-z0-9]* ?/?&gt;"
     r"|&(?:amp;){0,3}(?P<entity>#[0-9]{1,7};|#[xX][0-9A-Fa-f]{1,6};|[A-Za-z][A-Za-z0-9]{1,31};)"
+    # spaCy peels a drawn line off one character at a time, in quadratic time.
+    r"|(?P<line>[-=*_#~^!?>]{4,})"
     r"|[\u00ad\u200b\ufeff\ud800-\udfff])"
 )
 _SOFT_HYPHEN = "\u00ad"
 
 
 def clean(text: str) -> str:
-    """Blank out URLs and HTML tags, decode HTML entities, and compose accents."""
+    """Blank out URLs, HTML tags and drawn lines, decode entities, and compose accents."""
     return _composed(_NOISE.sub(_replacement, text))
 
 
@@ -53,6 +55,8 @@ def pieces(text: str, longest: int) -> Iterator[str]:
 
 
 def _replacement(noise: re.Match[str]) -> str:
+    if noise["line"]:
+        return "\n\n"  # which no phrase reaches over
     entity = noise["entity"]
     if entity is None:
         return "" if noise[0] == _SOFT_HYPHEN else " "

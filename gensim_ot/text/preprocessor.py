@@ -214,15 +214,16 @@ class Preprocessor:
         Preprocessor
             It treats text as the saved one did.
         """
+        source = getattr(path, "name", "this file") if hasattr(path, "read") else path
         with opened(path, "rb") as file:
             try:
                 data = file.read()
             except (EOFError, OSError, zlib.error) as error:
                 raise ValueError(
-                    f"{path} is truncated or damaged ({error}). Copy it again, or save it again."
+                    f"{source} is truncated or damaged ({error}). Copy or save it again."
                 ) from error
         loaded = object.__new__(cls)
-        loaded._options, loaded._recipe = saving.from_bytes(data, str(path))
+        loaded._options, loaded._recipe = saving.from_bytes(data, str(source))
         loaded._nlp = loaded._fitted.reader.nlp
         return loaded
 

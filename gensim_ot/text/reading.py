@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 LONGEST_PIECE = 10_000
 _BATCH = 64
 
-# A text's words in order, with GAP wherever a token was dropped.
+# A text's words in order, with GAP wherever tokens were dropped.
 Reading = list[str]
 Span = tuple[int, int]
 
@@ -55,7 +55,7 @@ class Reader:
         """Return each text's reading."""
         readings: list[Reading] = [[] for _ in texts]
         for piece, doc in self._docs(texts):
-            readings[piece.row] += filter(None, self._lexicon.look_up(doc))
+            readings[piece.row] += self._lexicon.condense(doc)
         return readings
 
     def locate(self, texts: Sequence[str]) -> list[tuple[Reading, list[Span]]]:

@@ -44,7 +44,7 @@ class Recipe:
 
     def bag(self, words: list[str]) -> Bag:
         """Count what `words` returned, as ``doc2bow`` would but faster."""
-        return sorted(Counter(map(self.dictionary.token2id.__getitem__, words)).items())
+        return list(Counter(sorted(map(self.dictionary.token2id.__getitem__, words))).items())
 
     def locate(self, texts: Sequence[str]) -> list[tuple[Bag, list[tuple[int, Span]]]]:
         """Return each text's bag, and the id behind each stretch of characters that went in."""

@@ -15,7 +15,7 @@ from gensim.corpora import Dictionary
 from gensim_ot.text.options import Options
 from gensim_ot.text.reading import Reader
 from gensim_ot.text.recipe import Recipe
-from gensim_ot.text.words import WordRules
+from gensim_ot.text.words import GAP, WordRules
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -52,7 +52,7 @@ def to_bytes(options: Options, recipe: Recipe) -> bytes:
             (word, int(i), dictionary.dfs.get(i, 0), dictionary.cfs.get(i, 0))
             for word, i in dictionary.token2id.items()
         ],
-        "trial": {"texts": trial, "readings": reader.read_batch(trial)},
+        "trial": {"texts": trial, "words": _words_of(reader, trial)},
     }
     try:
         state["pipeline"] = _pack_pipeline(reader)
@@ -142,7 +142,11 @@ def _trial_texts(dictionary: Dictionary) -> list[str]:
 
 
 def _passes_trial(reader: Reader, state: dict[str, Any]) -> bool:
-    return reader.read_batch(state["trial"]["texts"]) == state["trial"]["readings"]
+    return _words_of(reader, state["trial"]["texts"]) == state["trial"]["words"]
+
+
+def _words_of(reader: Reader, texts: list[str]) -> list[list[str]]:
+    return [[word for word in reading if word != GAP] for reading in reader.read_batch(texts)]
 
 
 def _tokenizer_traits(nlp: Language) -> list[Any]:

@@ -5,8 +5,11 @@ from __future__ import annotations
 import re
 import struct
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 if TYPE_CHECKING:
     from spacy.strings import StringStore
@@ -27,6 +30,7 @@ _PLAIN_FORMS = {c: unicodedata.normalize("NFKC", chr(c)) for c in _LIGATURES_AND
 }
 _ATTRIBUTES: list[int | str] = ["ORTH", "NORM", "LEMMA", "POS"]
 _PACKED = struct.Struct(f"{len(_ATTRIBUTES)}Q")
+_ROW = np.dtype((np.void, _PACKED.size))
 
 
 def folded(spelling: str) -> str:
@@ -71,17 +75,31 @@ class Lexicon(dict[bytes, str]):
 
     def look_up(self, doc: Doc) -> list[str]:
         """Return a word, `GAP` or `GLUE` for each token."""
-        rows = doc.to_array(_ATTRIBUTES).reshape(-1).view(f"V{_PACKED.size}")
-        return list(map(self.__getitem__, rows.tolist()))
+        return list(self._entries(doc))
+
+    def condense(self, doc: Doc) -> list[str]:
+        """Return `look_up` without its `GLUE`, and with one `GAP` for a run of them."""
+        last = GLUE
+        return [
+            last := entry
+            for entry in self._entries(doc)
+            if entry and (entry is not GAP or last is not GAP)
+        ]
+
+    def _entries(self, doc: Doc) -> Iterator[str]:
+        rows: list[Any] = doc.to_array(_ATTRIBUTES).reshape(-1).view(_ROW).tolist()
+        return map(self.__getitem__, rows)
 
     def __missing__(self, row: bytes) -> str:
         keys: tuple[int, ...] = _PACKED.unpack(row)
-        word = self[row] = self._rules.word(*[self._strings[key] for key in keys])
+        word = self[row] = self._rules.word(*[self._strings[key] if key else "" for key in keys])
         return word
 
 
 def _as_word(spelling: str) -> str:
     """Return the folded word, or nothing for a number, an address, a symbol or a lone letter."""
+    if spelling.isascii() and spelling.isalpha():
+        return spelling.lower() if len(spelling) > 1 else ""
     word = folded(spelling)
     if not word.isalpha():
         if _INITIALS.fullmatch(spelling):
