@@ -18,6 +18,8 @@ from scipy.special import entr, softmax
 from sklearn.metrics import normalized_mutual_info_score
 
 from gensim_ot import OTLdaModel
+from gensim_ot.corpus.block import concatenate
+from gensim_ot.corpus.parsing import parse_corpus
 from gensim_ot.geometry.cost import word_costs
 from gensim_ot.geometry.dense import DenseKernel
 
@@ -45,7 +47,7 @@ def literal_barycenter(
 
 def compare_steps(model: OTLdaModel, corpus: list) -> None:
     """Hold the geometry, the documents' masses and the regularisers fixed."""
-    solver, documents = model._solver, model._read(corpus)
+    solver, documents = model._solver, concatenate(list(parse_corpus(corpus)))
     masses = solver.as_distributions(documents).to_csr().astype(np.float64)
     masses = sparse.diags(1 / np.ravel(masses.sum(axis=1))) @ masses
     topics = solver.topics / solver.topics.sum(axis=1, keepdims=True, dtype=np.float64)

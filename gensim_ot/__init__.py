@@ -1,13 +1,48 @@
 """Fast optimal-transport and sparse topic models that replace gensim's ``LdaModel``.
 
-The names in ``__all__`` are the public interface. The subpackages are internal.
+The names in ``__all__``, and those in `gensim_ot.sklearn`, are the public interface. The other
+modules are internal.
 """
 
-from gensim_ot.models.entropic import EntropicLdaModel
-from gensim_ot.models.medstc import MedStcModel
-from gensim_ot.models.otlda import OTLdaModel
-from gensim_ot.models.stc import StcModel
-from gensim_ot.support.alerts import ConvergenceWarning
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
-__all__ = ["ConvergenceWarning", "EntropicLdaModel", "MedStcModel", "OTLdaModel", "StcModel"]
+__all__ = [
+    "ConvergenceWarning",
+    "EntropicLdaModel",
+    "MedStcModel",
+    "OTLdaModel",
+    "Preprocessor",
+    "StcModel",
+    "search",
+]
+
+if TYPE_CHECKING:
+    from gensim_ot.models.entropic import EntropicLdaModel
+    from gensim_ot.models.medstc import MedStcModel
+    from gensim_ot.models.otlda import OTLdaModel
+    from gensim_ot.models.search import search
+    from gensim_ot.models.stc import StcModel
+    from gensim_ot.support.alerts import ConvergenceWarning
+    from gensim_ot.text.preprocessor import Preprocessor
+else:
+    # spaCy imports our component into every program that uses spaCy. Those should not have to
+    # wait for gensim and numba, so each name is imported when it is first asked for.
+    _HOMES = {
+        "ConvergenceWarning": "support.alerts",
+        "EntropicLdaModel": "models.entropic",
+        "MedStcModel": "models.medstc",
+        "OTLdaModel": "models.otlda",
+        "Preprocessor": "text.preprocessor",
+        "StcModel": "models.stc",
+        "search": "models.search",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

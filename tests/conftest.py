@@ -12,6 +12,7 @@ _digest.update(os.environ.get("NUMBA_BOUNDSCHECK", "").encode())
 os.environ.setdefault(
     "NUMBA_CACHE_DIR", str(Path(tempfile.gettempdir(), f"gensim-ot-{_digest.hexdigest()[:16]}"))
 )
+os.environ["MPLBACKEND"] = "agg"
 
 import numpy as np  # noqa: E402
 import pytest  # noqa: E402

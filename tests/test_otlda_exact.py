@@ -3,12 +3,10 @@
 import numpy as np
 import ot
 import pytest
-from planted import Planted, themes_of
+from planted import Planted, as_block, themes_of
 from scipy.special import entr, softmax
 
 from gensim_ot import OTLdaModel
-from gensim_ot.support.workers import Workers
-from gensim_ot.training.loop import train
 
 pytestmark = pytest.mark.filterwarnings("ignore::gensim_ot.ConvergenceWarning")
 
@@ -82,15 +80,15 @@ def test_proposition_1_the_objective_never_rises(seed, temperature):
 def test_the_cache_can_be_thrown_away_at_any_time():
     _, corpus, costs = small_problem(0)
     model = fit(corpus, costs, passes=0)
-    block, solver, cache = model._read(corpus), model._solver, {}
-    (kept,) = train(solver, [block], Workers(), 1, 0)
+    block, solver, cache = as_block(corpus), model._solver, {}
+    kept = fit(corpus, costs, passes=1)
     for sweep in range(10_000):
         if sweep in (2, 5):
             cache.clear()
         solver, _, ends_pass, _ = solver.global_step(solver.local_step(block, cache))
         if ends_pass:
             break
-    np.testing.assert_allclose(solver.topics, kept.solver.topics, atol=1e-5)
+    np.testing.assert_allclose(solver.topics, kept._solver.topics, atol=1e-5)
 
 
 def test_the_default_path_is_close_to_the_exact_method():

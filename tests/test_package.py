@@ -28,7 +28,8 @@ def run_python(*arguments, cwd, **environment):
 
 
 def test_heavy_libraries_wait_until_they_are_used(tmp_path):
-    script = "import sys, gensim_ot; print(*{'ot', 'sklearn', 'spacy'} & set(sys.modules))"
+    heavy = {"dask", "matplotlib", "ot", "pandas", "sklearn", "spacy"}
+    script = f"import sys; from gensim_ot import *; print(*{heavy} & set(sys.modules))"
     assert run_python("-c", script, cwd=tmp_path).stdout.strip() == ""
 
 

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from gensim.models import LdaModel
 
-from gensim_ot.models import snapshot, storage
+from gensim_ot.models import snapshot
 
 
 def through_file(name, load=None, **options):
@@ -99,7 +99,7 @@ def test_a_failed_save_leaves_the_previous_file(model, tmp_path, monkeypatch):
     def disk_full(_):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(storage.os, "fsync", disk_full)
+    monkeypatch.setattr(os, "fsync", disk_full)
     with pytest.raises(OSError, match="No space"):
         model.save(path)
     assert path.read_bytes() == before

@@ -77,7 +77,7 @@ def test_an_option_out_of_range_is_named(kind, planted, option):
 
 
 def test_a_cluster_is_refused(kind, planted):
-    with pytest.raises(NotImplementedError, match="workers="):
+    with pytest.raises(NotImplementedError, match="client="):
         kind(planted.corpus, distributed=True)
 
 

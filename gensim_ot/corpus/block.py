@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
 
 from gensim_ot.support.arrays import Floats, Ints, Mask
+from gensim_ot.support.workers import tiles
 
 _BLOCKS_WANTED = 16
-_SMALLEST_BLOCK, _LARGEST_BLOCK = 2**12, 2**18
+_SMALLEST_BLOCK, _LARGEST_BLOCK = 2**12, 2**20  # in entries
+_MOST_DOCUMENTS = 2**15  # a local step holds a few arrays of documents by topics
 
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Consecutive documents as compressed sparse rows.
+    """Documents as compressed sparse rows.
 
     Within a document no word repeats. Every word is below `num_words`, and every weight is
     positive and finite. The kernels rely on this.
@@ -27,7 +29,7 @@ class Block:
     words: Ints  # int32
     weights: Floats  # float32
     num_words: int
-    first: int = 0  # the first document's position in its corpus
+    positions: Ints  # each document's place in its corpus
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -64,7 +66,7 @@ class Block:
     def reweighted(self, weights: Floats) -> Block:
         """Return the same words with other weights."""
         weights = weights.astype(np.float32, copy=False)
-        return Block(self.offsets, self.words, weights, self.num_words, self.first)
+        return Block(self.offsets, self.words, weights, self.num_words, self.positions)
 
     def where(self, keep: Mask) -> Block:
         """Keep some entries, and every document."""
@@ -76,28 +78,43 @@ class Block:
         entries = slice(self.offsets[start], self.offsets[stop])
         offsets = self.offsets[start : stop + 1] - self.offsets[start]
         words, weights = self.words[entries], self.weights[entries]
-        return Block(offsets, words, weights, self.num_words, self.first + start)
+        return Block(offsets, words, weights, self.num_words, self.positions[start:stop])
+
+    def select(self, keep: Mask) -> Block:
+        """Copy some of the documents."""
+        if keep.all():
+            return self
+        entries, offsets = keep.repeat(self.sizes), _offsets(self.sizes[keep])
+        words, weights = self.words[entries], self.weights[entries]
+        return Block(offsets, words, weights, self.num_words, self.positions[keep])
 
     def split(self) -> list[Block]:
-        """Cut into blocks of about equal work, at places that depend on the data alone."""
-        entries = len(self.words)
-        size = min(max(entries // _BLOCKS_WANTED + 1, _SMALLEST_BLOCK), _LARGEST_BLOCK)
-        # A block's statistics are topics-by-words, which a smaller block would not repay.
-        size = max(size, self.num_words)
-        if entries <= size:
-            return [self]
-        cuts = np.searchsorted(self.offsets, np.arange(size, entries, size))
-        return [self.rows(*span) for span in pairwise(sorted({0, *cuts.tolist(), len(self)}))]
+        """Cut into blocks for the workers."""
+        spans = block_spans(len(self), len(self.words), self.num_words)
+        return [self.rows(span.start, span.stop) for span in spans]
+
+
+def block_spans(documents: int, entries: int, num_words: int) -> list[slice]:
+    """Cut a corpus into blocks, at places that depend on its size alone."""
+    size = min(max(entries / _BLOCKS_WANTED, _SMALLEST_BLOCK), _LARGEST_BLOCK)
+    # A block's statistics are topics-by-words, which a smaller block would not repay.
+    size = max(size, min(num_words, 4 * _LARGEST_BLOCK))
+    count = math.ceil(size * documents / max(entries, 1))
+    return tiles(documents, min(max(count, 1), _MOST_DOCUMENTS))
 
 
 def concatenate(blocks: Sequence[Block]) -> Block:
-    """Join one or more consecutive blocks."""
+    """Join one or more blocks."""
     if len(blocks) == 1:
         return blocks[0]
     return Block(
-        np.concatenate([[0], *(block.sizes for block in blocks)]).cumsum(dtype=np.int64),
+        _offsets(np.concatenate([block.sizes for block in blocks])),
         np.concatenate([block.words for block in blocks]),
         np.concatenate([block.weights for block in blocks]),
         max(block.num_words for block in blocks),
-        blocks[0].first,
+        np.concatenate([block.positions for block in blocks]),
     )
+
+
+def _offsets(sizes: Ints) -> Ints:
+    return np.concatenate(([0], sizes)).cumsum(dtype=np.int64)

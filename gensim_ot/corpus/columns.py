@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from gensim_ot.corpus.block import Block
-from gensim_ot.support.arrays import Floats, Ints
+from gensim_ot.support.arrays import Floats, Ints, Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,34 +19,39 @@ class Columns:
     column keeps its meaning.
     """
 
-    ids: Ints
+    ids: Ints  # -1 where the word has left the vocabulary
+    words: tuple[str, ...] = ()  # their spellings, if they have any
 
     def __len__(self) -> int:
         return len(self.ids)
 
     @cached_property
+    def present(self) -> Mask:
+        """Whether each column still has an id."""
+        return self.ids >= 0
+
+    @cached_property
     def _column_of(self) -> Ints:
         table = np.full(int(self.ids.max(initial=-1)) + 2, -1, dtype=np.int32)
-        table[self.ids] = np.arange(len(self))
+        table[self.ids[self.present]] = np.flatnonzero(self.present)
         return table
 
     def find(self, ids: Ints) -> Ints:
         """Return each id's column, or -1."""
         return self._column_of.take(ids, mode="clip")
 
-    def including(self, block: Block) -> Columns:
-        """Append the block's new words."""
-        used = np.flatnonzero(np.bincount(block.words))
-        return Columns(np.concatenate((self.ids, used[self.find(used) < 0])))
+    def including(self, ids: Ints) -> Columns:
+        """Append those of the ids that are new."""
+        return Columns(np.concatenate((self.ids, ids[self.find(ids) < 0])), self.words)
 
     def translate(self, block: Block) -> Block:
         """Rewrite a block from ids to columns, without the words that have none."""
         columns = self.find(block.words)
-        block = Block(block.offsets, columns, block.weights, len(self), block.first)
+        block = Block(block.offsets, columns, block.weights, len(self), block.positions)
         return block if columns.min(initial=0) >= 0 else block.where(columns >= 0)
 
     def expand(self, rows: Floats, num_terms: int, fill: float) -> Floats:
         """Spread rows over columns to rows over all ids."""
         expanded = np.full((len(rows), num_terms), fill, dtype=rows.dtype)
-        expanded[:, self.ids] = rows
+        expanded[:, self.ids[self.present]] = rows if self.present.all() else rows[:, self.present]
         return expanded

@@ -8,10 +8,12 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+from gensim.matutils import Sparse2Corpus
 from scipy import sparse
 
 from gensim_ot.corpus.block import Block
 from gensim_ot.support.arrays import Floats, Ints
+from gensim_ot.support.workers import tiles
 
 LARGEST_ID = 2**31 - 2
 # Sums and ratios of weights in this range stay well inside float32.
@@ -24,6 +26,9 @@ _USE_DOC2BOW = "Turn each document's tokens into (id, count) pairs with dictiona
 
 def parse_corpus(corpus: Any, most_documents: int = 2**12) -> Iterator[Block]:
     """Yield a corpus as blocks, reading it once. An empty corpus yields one empty block."""
+    if isinstance(corpus, Sparse2Corpus) and type(corpus).__iter__ is Sparse2Corpus.__iter__:
+        yield from _parse_matrix(corpus.sparse.T, most_documents)
+        return
     check_container(corpus)
     # One flat list, because a list per document would keep waking the garbage collector.
     pairs: list[Any] = []
@@ -61,6 +66,14 @@ def check_container(corpus: Any) -> None:
         raise TypeError(f"Expected bags of words, but got {reprlib.repr(corpus)}. {_USE_DOC2BOW}")
 
 
+def _parse_matrix(rows: sparse.csr_matrix, most_documents: int) -> Iterator[Block]:
+    """Read a matrix of documents by words as it is, without making a Python object per entry."""
+    for span in tiles(rows.shape[0], most_documents) or [slice(0, 0)]:
+        part = rows[span]
+        weights = part.data.astype(np.float64)
+        yield _validated(part.indptr.astype(np.int64), part.indices, weights, span.start)
+
+
 def _checked(document: Any, position: int) -> Iterable[Any]:
     if isinstance(document, list):
         return document
@@ -81,10 +94,14 @@ def _parse(pairs: list[Any], bounds: list[int], first: int) -> Block:
     if numbers is None:
         entry = next(i for i, pair in enumerate(pairs) if _flatten([pair]) is None)
         raise _describe_bad_entry(pairs[entry], _position(entry, offsets, first))
-    ids, weights = numbers[::2], numbers[1::2]
+    return _validated(offsets, numbers[::2], numbers[1::2], first)
+
+
+def _validated(offsets: Ints, ids: Floats, weights: Floats, first: int) -> Block:
     _check_values(ids, weights, offsets, first)
-    words = ids.astype(np.int32)
-    block = Block(offsets, words, weights.astype(np.float32), int(words.max(initial=-1)) + 1, first)
+    words, positions = ids.astype(np.int32), np.arange(first, first + len(offsets) - 1)
+    num_words = int(words.max(initial=-1)) + 1
+    block = Block(offsets, words, weights.astype(np.float32), num_words, positions)
     present = weights >= SMALLEST_WEIGHT
     return _sorted_and_merged(block if present.all() else block.where(present))
 
@@ -149,4 +166,4 @@ def _sorted_and_merged(block: Block) -> Block:
     matrix = block.to_csr()
     matrix.sum_duplicates()
     offsets, words = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
-    return Block(offsets, words, matrix.data, block.num_words, block.first)
+    return Block(offsets, words, matrix.data, block.num_words, block.positions)

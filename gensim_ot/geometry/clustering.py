@@ -41,14 +41,18 @@ def sums(points: Floats, labels: Ints) -> Floats:
 
 
 def merge(points: Floats, labels: Ints, count: int) -> Ints:
-    """Merge clusters, cheapest pair first, until `count` are left.
+    """Merge clusters until `count` are left."""
+    totals = sums(points, labels).astype(np.float64)
+    return merge_sums(totals @ totals.T, count)[labels]
+
+
+def merge_sums(gram: Floats, count: int) -> Ints:
+    """Put clusters in `count` groups, cheapest pair first, given the dot products of their sums.
 
     A cluster's total similarity to its centre is the length of its sum, so a merge loses
     ``|a| + |b| - |a + b|``.
     """
-    totals = sums(points, labels).astype(np.float64)
-    gram = totals @ totals.T
-    parent = np.arange(len(totals))
+    gram, parent = gram.copy(), np.arange(len(gram))
 
     def cheapest_partners(rows: Ints) -> tuple[Ints, Floats]:
         squares = np.maximum(gram.diagonal(), 0)
@@ -59,7 +63,7 @@ def merge(points: Floats, labels: Ints, count: int) -> Ints:
         return losses.argmin(axis=1), losses.min(axis=1)
 
     partner, loss = cheapest_partners(parent)
-    for _ in range(len(totals) - count):
+    for _ in range(len(gram) - count):
         kept = loss.argmin()
         gone = partner[kept]
         gram[kept] += gram[gone]
@@ -68,7 +72,7 @@ def merge(points: Floats, labels: Ints, count: int) -> Ints:
         loss[gone] = np.inf
         stale = np.flatnonzero(((partner == kept) | (partner == gone)) & (loss < np.inf))
         partner[stale], loss[stale] = cheapest_partners(stale)
-    return np.unique(parent, return_inverse=True)[1][labels]
+    return np.unique(parent, return_inverse=True)[1]
 
 
 def _seed(points: Floats, count: int, rng: np.random.Generator) -> Floats:

@@ -14,20 +14,15 @@ from gensim_ot.support.arrays import Floats, Ints
 
 @dataclass(frozen=True, eq=False)
 class Frequencies:
-    """How many documents training has seen, and how many of them hold each word."""
+    """How many non-empty documents training has seen, and how many of them hold each word."""
 
     documents: int
     by_word: Ints
 
-    @classmethod
-    def count(cls, block: Block, earlier: Frequencies | None = None) -> Frequencies:
-        """Count a block's documents, on top of any earlier ones. Empty ones do not count."""
-        documents = int(np.count_nonzero(block.sizes))
-        by_word = np.bincount(block.words, minlength=block.num_words)
-        if earlier:
-            documents += earlier.documents
-            by_word[: len(earlier.by_word)] += earlier.by_word
-        return cls(documents, by_word)
+    def after(self, earlier: Frequencies) -> Frequencies:
+        """Add the counts of earlier documents, which may know fewer words."""
+        by_word = np.pad(earlier.by_word, (0, len(self.by_word) - len(earlier.by_word)))
+        return Frequencies(self.documents + earlier.documents, self.by_word + by_word)
 
     @cached_property
     def idf(self) -> Floats:
@@ -42,9 +37,17 @@ class Frequencies:
         """Replace each count with ``log(1 + count)`` times idf."""
         return self.weigh(block.reweighted(np.log1p(block.weights)))
 
-    def profiles(self, block: Block) -> sparse.csr_matrix:
-        """Return the log tf-idf of the non-empty documents, as rows of length one."""
-        # In units of a typical weight, so that counts and tf-idf input are damped alike.
-        weights = self.log_tfidf(block.reweighted(block.weights / np.median(block.weights))).weights
+    def profiles(self, block: Block, unit: float | None = None) -> sparse.csr_matrix:
+        """Return the log tf-idf of the non-empty documents, as rows of length one.
+
+        Weights count in a `unit`, so that counts and tf-idf input are damped alike.
+        """
+        unit = unit or typical_weight(block)
+        weights = self.log_tfidf(block.reweighted(block.weights / unit)).weights
         norms = np.sqrt(block.sum_by_document(np.square(weights, dtype=np.float64)))
         return block.reweighted(weights / norms[block.owners]).to_csr()[block.sizes > 0]
+
+
+def typical_weight(block: Block) -> float:
+    """Return the median weight."""
+    return float(np.median(block.weights))

@@ -6,6 +6,7 @@ import logging
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any
 
@@ -13,27 +14,31 @@ import numpy as np
 from gensim import utils
 from gensim.models.callbacks import Callback
 
-from gensim_ot.corpus.block import Block, concatenate
 from gensim_ot.corpus.columns import Columns
-from gensim_ot.corpus.parsing import parse_corpus
+from gensim_ot.corpus.parsed import ParsedCorpus
+from gensim_ot.corpus.spill import DEFAULT_BUDGET
 from gensim_ot.models import habits, vocabulary
-from gensim_ot.models.documents import DocumentCalls
+from gensim_ot.models.display import DisplayCalls
 from gensim_ot.models.fit import Fit
+from gensim_ot.models.following import spelled
 from gensim_ot.models.persistence import Persistence
-from gensim_ot.models.topics import TopicCalls
-from gensim_ot.solvers.base import Job, Solver
+from gensim_ot.models.seeding import locate_seeds, read_seeds
+from gensim_ot.solvers.base import Solver
+from gensim_ot.solvers.job import Job, sample_share
+from gensim_ot.solvers.renewal import make_room
 from gensim_ot.support import checks
 from gensim_ot.support.alerts import ConvergenceWarning, warn
 from gensim_ot.support.workers import Workers, serial_blas
 from gensim_ot.training.loop import train
 from gensim_ot.training.progress import Progress, progress_line
+from gensim_ot.training.reading import check_client, read_corpus
 
 logger = logging.getLogger(__name__)
 
 _NO_COLUMNS = Columns(np.empty(0, np.int64))
 
 
-class TopicModel(TopicCalls, DocumentCalls, Persistence):
+class TopicModel(DisplayCalls, Persistence):
     """An ``LdaModel`` whose maths is a `Solver`.
 
     A subclass sets ``_options`` before it calls this constructor, and supplies
@@ -68,12 +73,16 @@ class TopicModel(TopicCalls, DocumentCalls, Persistence):
         workers: int | None = None,
         batch: bool = False,
         tolerance: float | None = None,
+        seed_topics: Any = None,
+        memory_budget: int = DEFAULT_BUDGET,
+        client: Any = None,
     ) -> None:
         if corpus is None and id2word is None:
             raise ValueError("Pass a corpus or id2word, so that the vocabulary has a size.")
         if id2word is not None:
             vocabulary.count_terms(id2word)
         habits.refuse_distributed(distributed, ns_conf)
+        check_client(client)
         self.id2word = id2word
         self.num_topics = checks.whole_number("num_topics", num_topics, 1)
         self.passes = None if passes is None else checks.whole_number("passes", passes, 0)
@@ -85,18 +94,22 @@ class TopicModel(TopicCalls, DocumentCalls, Persistence):
         self.per_word_topics = bool(per_word_topics)
         self.dtype = checks.float_type("dtype", dtype)
         self.workers = workers
+        self.memory_budget = checks.whole_number("memory_budget", memory_budget, 0)
+        self.client = client
         self.callbacks = callbacks
         self.lifecycle_events: list[Any] = []
         self.metrics = defaultdict(list)
         # These steer nothing, but scripts read them.
         self.chunksize, self.update_every, self.eval_every = chunksize, update_every, eval_every
         self.decay, self.offset, self.batch = decay, offset, batch
+        self._seeds, eta = read_seeds(seed_topics, eta, self.num_topics, id2word)
         self._take_priors(alpha, eta)
         habits.review_schedule(decay, offset)
         self.random_state = utils.get_random_state(random_state)
         self._seed = int(self.random_state.randint(2**31 - 1))
         if corpus is not None:
-            self._learn(self._read(corpus), self.passes)
+            with self._read(corpus) as documents:
+                self._learn(documents, self.passes)
 
     def update(
         self,
@@ -127,13 +140,13 @@ chunks_as_numpy
         """
         habits.review_schedule(decay, offset)
         passes = self.passes if passes is None else checks.whole_number("passes", passes, 0)
-        documents = self._read(corpus)
-        if len(documents):
-            self._learn(documents, passes)
-        else:
-            warn("update got no documents, and changed nothing. A generator is read only once.")
+        with self._read(corpus) as documents:
+            if len(documents):
+                self._learn(documents, passes)
+            else:
+                warn("update got no documents, and changed nothing. A generator is read only once.")
 
-    def _begin(self, job: Job, columns: Columns) -> Solver:
+    def _begin(self, job: Job) -> Solver:
         """Start a solver on the job's documents, or resume the fitted one."""
         raise NotImplementedError
 
@@ -142,27 +155,18 @@ chunks_as_numpy
         habits.review_alpha(alpha, type(self).__name__)
         habits.review_eta(eta, type(self).__name__)
 
-    def _read(self, corpus: Any) -> Block:
-        blocks = []
-        with progress_line(type(self).__name__) as progress:
-            for block in parse_corpus(corpus):
-                blocks.append(block)
-                progress.announce(f"read {block.first + len(block):,} documents")
-        documents = concatenate(blocks)
-        if self.id2word is not None:
-            known = self._fit.columns if self._fit else _NO_COLUMNS
-            vocabulary.check_ids(documents, self.id2word, known)
-        return documents
+    def _read(self, corpus: Any) -> AbstractContextManager[ParsedCorpus]:
+        return read_corpus(corpus, type(self).__name__, self.memory_budget, self.client)
 
-    def _learn(self, documents: Block, passes: int | None) -> None:
+    def _learn(self, documents: ParsedCorpus, passes: int | None) -> None:
         """Train, and keep the result only if all goes well."""
-        if not len(documents.words):
+        if not documents.size.entries:
             raise ValueError(
                 f"The corpus has no words in its {len(documents)} documents. Check that a "
                 "generator was not used up, and that filter_extremes left some words."
             )
         if self.id2word is None:
-            self.id2word = utils.FakeDict(documents.num_words)
+            self.id2word = utils.FakeDict(documents.size.num_ids)
         started, before = time.perf_counter(), (self._fit, self.metrics)
         try:
             with serial_blas(), progress_line(type(self).__name__) as progress:
@@ -182,24 +186,27 @@ chunks_as_numpy
         self._fit, seconds = fit, time.perf_counter() - started
         self.add_lifecycle_event("trained", msg=f"{len(fit.history)} passes in {seconds:.2f} s")
 
-    def _start(self, documents: Block, progress: Progress) -> tuple[Job, Fit]:
-        earlier = self._fit
+    def _start(self, documents: ParsedCorpus, progress: Progress) -> tuple[Job, Fit]:
+        earlier = self._fit and self._fitted
         num_terms = max(vocabulary.count_terms(self.id2word), earlier.num_terms if earlier else 0)
-        self._require_memory(documents, num_terms)
-        columns = (earlier.columns if earlier else _NO_COLUMNS).including(documents)
+        known = earlier.columns if earlier else _NO_COLUMNS
+        vocabulary.check_corpus(documents, self.id2word, known)
+        self._require_memory(documents, len(known), num_terms)
+        columns = spelled(known.including(documents.census.ids), self.id2word)
+        seeds = locate_seeds(self._seeds, self.id2word, columns, announce=earlier is None)
         rng = np.random.default_rng([self._seed, self.num_updates])
-        job = Job(columns.translate(documents), Workers(self.workers, progress.tick), rng)
         progress.announce("placing words and starting topics")
-        return job, Fit(
-            self._begin(job, columns), columns, num_terms, self.num_updates + len(documents)
-        )
+        job = Job.sampling(documents, columns, seeds, Workers(self.workers, progress.tick), rng)
+        solver = self._begin(job)
+        solver = (make_room(job, solver) if earlier else solver).holding(seeds)
+        return job, Fit(solver, columns, num_terms, self.num_updates + len(documents))
 
     def _train(self, job: Job, fit: Fit, passes: int | None, progress: Progress) -> Fit:
         passes = fit.solver.most_passes if passes is None else passes
         tolerance = fit.solver.tolerance if self.tolerance is None else self.tolerance
         run_callbacks = self._prepare_callbacks(fit)
         progress.announce("pass 1")
-        for done in train(fit.solver, job.documents.split(), job.workers, passes, tolerance):
+        for done in train(fit.solver, job, passes, tolerance):
             history = (*fit.history, done.objective)
             fit = replace(fit, solver=done.solver, history=history, converged=done.converged)
             news = f"pass {len(history)}: topics moved {done.change:.2%}"
@@ -223,12 +230,13 @@ chunks_as_numpy
 
         return run
 
-    def _require_memory(self, documents: Block, num_terms: int) -> None:
-        topics, words = self.num_topics, min(num_terms, len(documents.words))
-        tables = topics * (words * (12 + 4 * self.workers) + 2 * num_terms + 3 * len(documents))
-        geometry = 1500 * (words + len(documents)) + 8 * min(4 * topics, len(documents)) ** 2
+    def _require_memory(self, corpus: ParsedCorpus, known_words: int, num_terms: int) -> None:
+        topics, words = self.num_topics, min(num_terms, known_words + len(corpus.census.ids))
+        documents, entries = (sample_share(corpus) * count for count in corpus.size[:2])
+        tables = topics * (words * (12 + 4 * self.workers) + 2 * num_terms + 3 * documents)
+        geometry = 1500 * (words + documents) + 8 * min(4 * topics, documents) ** 2
         checks.require_memory(
-            4 * (tables + geometry + 4 * num_terms + 16 * len(documents.words)),
-            f"Training {topics:,} topics on {len(documents):,} documents and {num_terms:,} ids",
-            "Use fewer topics or documents, or shrink the dictionary with filter_extremes.",
+            4 * (tables + geometry + 4 * num_terms + 16 * entries),
+            f"Training {topics:,} topics on {len(corpus):,} documents and {num_terms:,} ids",
+            "Use fewer topics, or shrink the dictionary with filter_extremes.",
         )

@@ -9,6 +9,7 @@ import numpy as np
 from gensim.models import LdaModel
 
 from gensim_ot.models.fit import Fit, TopicState
+from gensim_ot.models.following import followed
 from gensim_ot.models.vocabulary import count_terms
 from gensim_ot.solvers.base import Solver
 from gensim_ot.support.arrays import Floats
@@ -32,6 +33,7 @@ class ModelCore(LdaModel):
     minimum_phi_value: float
     per_word_topics: bool
 
+    client: Any = None
     dispatcher = None
     numworkers = 1
     distributed = optimize_alpha = optimize_eta = False
@@ -42,17 +44,15 @@ class ModelCore(LdaModel):
 
     @property
     def _fitted(self) -> Fit:
-        if self._fit is None:
+        """What has been learned, in the ids that `id2word` has now."""
+        if (fit := self._fit) is None:
             raise RuntimeError(
                 f"This {type(self).__name__} has no topics yet. Call update(corpus), or pass the "
                 "corpus when you create it. Open a saved model with load(), not with pickle."
             )
-        return self._fit
-
-    def __str__(self) -> str:
-        return f"{type(self).__name__}<num_terms={self.num_terms}, num_topics={self.num_topics}>"
-
-    __repr__ = __str__
+        if self.id2word is not None and (current := followed(fit, self.id2word)) is not fit:
+            self._fit = fit = current
+        return fit
 
     @property
     def workers(self) -> int:
@@ -76,7 +76,7 @@ class ModelCore(LdaModel):
     @property
     def num_terms(self) -> int:  # type: ignore[override]
         """The width of `get_topics`."""
-        return self._fit.num_terms if self._fit else count_terms(self.id2word)
+        return self._fitted.num_terms if self._fit else count_terms(self.id2word)
 
     @property
     def num_updates(self) -> int:  # type: ignore[override]
@@ -118,7 +118,7 @@ class ModelCore(LdaModel):
             raise ValueError(
                 f"The topics must be finite and non-negative, with the shape {fit.topics.shape}."
             )
-        weights = weights[:, fit.columns.ids].astype(np.float64)
+        weights = weights[:, fit.columns.ids].astype(np.float64) * fit.columns.present
         if not weights.any(axis=1).all():
             raise ValueError("Each topic needs weight on a word that training has seen.")
         mass = weights.sum(axis=1) if current_Elogbeta is None else fit.solver.mass

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.detection import detect_corpus
+from gensim_ot.corpus.parsed import ParsedCorpus
 from gensim_ot.corpus.parsing import parse_corpus, parse_document
 from gensim_ot.models import vocabulary
 from gensim_ot.models.answers import LazyAnswers, Question
@@ -172,7 +173,10 @@ class DocumentCalls(ModelCore):
 
     def _map(self, corpus: Any, task: Callable[[Block], Result]) -> Iterator[Result]:
         """Run a task on each block of word ids, while the next block is parsed."""
-        blocks = map(self._checked, parse_corpus(corpus, _BATCH_DOCUMENTS))
+        if isinstance(corpus, ParsedCorpus):
+            blocks = corpus.blocks()
+        else:
+            blocks = map(self._checked, parse_corpus(corpus, _BATCH_DOCUMENTS))
         return Workers(self.workers).map(task, blocks)
 
     def _rows(self, corpus: Any, task: Callable[[Block], Floats]) -> Floats:

@@ -7,11 +7,11 @@ from typing import Any, cast
 
 import numpy as np
 
-from gensim_ot.corpus.columns import Columns
 from gensim_ot.models import habits
 from gensim_ot.models.base import TopicModel
-from gensim_ot.solvers.base import Job, Solver
+from gensim_ot.solvers.base import Solver
 from gensim_ot.solvers.entropic import EntropicSolver
+from gensim_ot.solvers.job import Job
 from gensim_ot.solvers.start import clustered_topics
 from gensim_ot.support.arrays import Floats
 from gensim_ot.support.checks import number
@@ -38,8 +38,9 @@ class EntropicLdaModel(TopicModel):
     id2word : Dictionary or mapping, optional
         Word ids to words.
     *args, **kwargs
-        The other arguments of ``LdaModel`` and ``LdaMulticore``, and ``tolerance``, as for
-        `OTLdaModel`. ``alpha`` is fitted when it is ``"auto"`` or left out, and otherwise fixed.
+        The other arguments of ``LdaModel`` and ``LdaMulticore``, and those that `OTLdaModel`
+        describes for every model.
+        ``alpha`` is fitted when it is ``"auto"`` or left out, and otherwise fixed.
         A single number as ``eta`` is each word's pseudo-count. ``iterations`` and
         ``gamma_threshold`` govern inference as they do in gensim.
     entropy_penalty : float
@@ -100,11 +101,11 @@ class EntropicLdaModel(TopicModel):
             eta = number("eta", eta, 1e-12, 1e6)
         self._options = replace(self._options, alpha=_read_alpha(alpha, self.num_topics), eta=eta)
 
-    def _begin(self, job: Job, columns: Columns) -> Solver:
+    def _begin(self, job: Job) -> Solver:
         if self._fit:
-            return self._solver.resume(job)
+            return self._solver.remembering_counts(job)
         topics, mass = clustered_topics(job, self.num_topics)
-        scale = min(1.0, float(job.documents.weights.mean()))  # tf-idf weighs less than counts
+        scale = min(1.0, float(job.sample.weights.mean()))  # tf-idf weighs less than counts
         return EntropicSolver(
             topics=topics,
             mass=mass,
@@ -112,7 +113,7 @@ class EntropicLdaModel(TopicModel):
             alpha=self._first_alpha * (scale if self.optimize_alpha else 1),
             eta=self._options.eta or scale / self.num_topics,
             fits_alpha=self.optimize_alpha,
-            documents=int(np.count_nonzero(job.documents.sizes)),
+            frequencies=job.frequencies,
             iterations=self.iterations,
             threshold=self.gamma_threshold,
         )

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from gensim_ot.corpus.columns import Columns
-from gensim_ot.solvers.base import SMALLEST_PROBABILITY, Solver
+from gensim_ot.solvers.base import SMALLEST_PROBABILITY, Solver, transient
 from gensim_ot.support.arrays import Floats, shares
 
 # Words that training never saw rank below all that it did. pyLDAvis cannot take an exact zero.
@@ -46,11 +47,18 @@ class Fit:
     num_documents: int
     history: tuple[float, ...] = ()
     converged: bool = False
+    checked: tuple[Any, int] | None = transient()  # the vocabulary that `columns` agrees with
+
+    @cached_property
+    def visible(self) -> Floats:
+        """The topics over the columns, without the words that have left the vocabulary."""
+        present = self.columns.present
+        return self.solver.topics if present.all() else shares(self.solver.topics * present)
 
     @cached_property
     def topics(self) -> Floats:
         """The topics over all ids."""
-        topics = self.columns.expand(self.solver.topics, self.num_terms, UNSEEN_PROBABILITY)
+        topics = self.columns.expand(self.visible, self.num_terms, UNSEEN_PROBABILITY)
         topics.flags.writeable = False
         return topics
 

@@ -12,6 +12,7 @@ import numpy as np
 from gensim_ot.support.alerts import warn
 
 ALPHA_WORDS = ("symmetric", "asymmetric", "auto")
+ETA_WORDS = ("symmetric", "auto")
 
 
 def check_prior(name: str, prior: Any, words: tuple[str, ...]) -> None:
@@ -36,8 +37,7 @@ def review_alpha(alpha: Any, model_name: str) -> None:
 
 
 def review_eta(eta: Any, model_name: str, reason: str = "has no Dirichlet prior") -> None:
-    """Warn about a Dirichlet prior on the topics, whether it smooths or seeds them."""
-    check_prior("eta", eta, ("symmetric", "auto"))
+    """Warn about a Dirichlet prior on the topics that seeds none of them."""
     if _is_a_wish(eta):
         warn(f"eta has no effect: {model_name} {reason}. Leave it out.")
 
@@ -52,8 +52,8 @@ def refuse_distributed(distributed: Any, ns_conf: Any) -> None:
     """Refuse gensim's Pyro cluster."""
     if distributed or ns_conf:
         raise NotImplementedError(
-            "gensim's distributed mode runs LDA only. Leave out distributed and ns_conf; "
-            "training uses this machine's cores, as many as workers= allows."
+            "gensim's distributed mode runs LDA only. Leave out distributed and ns_conf, and "
+            "pass a Dask client as client=. On one machine, workers= sets the number of threads."
         )
 
 

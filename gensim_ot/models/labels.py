@@ -2,16 +2,21 @@
 
 import contextlib
 from collections.abc import Hashable, Iterable, Mapping, Set
+from itertools import starmap
 from typing import Any
 
 import numpy as np
 
-from gensim_ot.support.arrays import Ints, Mask
+from gensim_ot.corpus.parsed import ParsedCorpus
+from gensim_ot.support.arrays import Ints
+from gensim_ot.support.workers import Workers
 
 Classes = tuple[Hashable, ...]
 
 
-def read_labels(labels: Any, has_words: Mask, earlier: Classes) -> tuple[Classes, Ints]:
+def labels_of_corpus(
+    labels: Any, corpus: ParsedCorpus, workers: Workers, earlier: Classes
+) -> tuple[Classes, Ints]:
     """Return the classes, new ones last, and each document's position among them, or -1.
 
     A document without words counts as unlabelled, since it has no code to classify.
@@ -20,22 +25,26 @@ def read_labels(labels: Any, has_words: Mask, earlier: Classes) -> tuple[Classes
         raise TypeError(
             f"labels must be a list with one label per document; got {type(labels).__name__}."
         )
-    labels = list(labels)
-    if len(labels) != len(has_words):
+    has_words = np.concatenate(list(corpus.map(lambda block: block.sizes > 0, workers)))
+    numbers: dict[Hashable, int] = {None: -1} | {label: n for n, label in enumerate(earlier)}
+
+    def number(position: int, label: Any) -> int:
+        _check(label, position)
+        used = position < len(has_words) and has_words[position]
+        return numbers.setdefault(label, len(numbers) - 1) if used else -1
+
+    met = np.fromiter(starmap(number, enumerate(labels)), np.int32)
+    if len(met) != len(has_words):
         raise ValueError(
-            f"There are {len(labels)} labels for {len(has_words)} documents. Give one label per "
+            f"There are {len(met)} labels for {len(has_words)} documents. Give one label per "
             "document, in the corpus's order, with None for a document that has none."
         )
-    for position, label in enumerate(labels):
-        _check(label, position)
-    labels = [label if used else None for label, used in zip(labels, has_words, strict=True)]
-    known = {*earlier, None}
-    new = [label for label in dict.fromkeys(labels) if label not in known]
+    new: list[Any] = list(numbers)[1 + len(earlier) :]
     with contextlib.suppress(TypeError):  # labels of mixed types stay in the order met
         new = sorted(new)
     classes = (*earlier, *new)
-    positions = {label: position for position, label in enumerate(classes)}
-    return classes, np.array([positions.get(label, -1) for label in labels], dtype=np.int64)
+    places = np.append(np.argsort([numbers[label] for label in classes]), -1)
+    return classes, places.astype(np.int32)[met]
 
 
 def _check(label: Any, position: int) -> None:

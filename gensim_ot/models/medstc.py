@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
+from itertools import repeat
 from typing import Any, cast
 
 import numpy as np
 
-from gensim_ot.corpus.columns import Columns
-from gensim_ot.models.labels import read_labels
+from gensim_ot.models.labels import labels_of_corpus
 from gensim_ot.models.stc import StcModel
-from gensim_ot.solvers.base import Job, Solver
+from gensim_ot.solvers.base import Solver
+from gensim_ot.solvers.job import Job
 from gensim_ot.solvers.max_margin import score
-from gensim_ot.solvers.medstc import MedStcSolver
+from gensim_ot.solvers.medstc import MedStcSolver, choose_witnesses
 from gensim_ot.solvers.start import clustered_topics
 from gensim_ot.solvers.stc import StcSolver
 from gensim_ot.support.arrays import Floats
@@ -179,21 +180,24 @@ class MedStcModel(StcModel):
         finally:
             del self._labels
 
-    def _begin(self, job: Job, columns: Columns) -> Solver:
+    def _begin(self, job: Job) -> Solver:
         earlier, labels = self._solver if self._fit else None, self._labels
-        classes, positions = read_labels(
-            [None] * len(job.documents) if labels is None else labels,
-            job.documents.sizes > 0,
+        classes, positions = labels_of_corpus(
+            repeat(None, len(job.corpus)) if labels is None else labels,
+            job.corpus,
+            job.workers,
             earlier.classes if earlier else (),
         )
-        present = {*positions.tolist(), *(earlier.kept_labels.tolist() if earlier else ())} - {-1}
+        present = {*np.unique(positions), *(earlier.kept_labels if earlier else ())} - {-1}
         if len(present) < 2:
             raise ValueError(
-                f"MedStcModel needs labels of at least two classes, and got {len(present)}. "
+                f"MedStcModel needs labels of at least two classes, and got "
+                f"{'only one class' if present else 'none'}. "
                 "Pass labels=, or use StcModel, which needs none."
             )
         if earlier:
-            return earlier.resume(job).relabelled(classes, positions)
-        topics, mass = clustered_topics(job, self.num_topics, positions)
+            return earlier.remembering_counts(job).relabelled(classes, positions)
+        job = job.including(choose_witnesses(positions))  # labels may be too rare for the sample
+        topics, mass = clustered_topics(job, self.num_topics, positions[job.sample.positions])
         start = StcSolver.start(job, topics, mass, self._options, supervised=True)
         return MedStcSolver.supervising(start, *self._margin_choices, classes, positions)

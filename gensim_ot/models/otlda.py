@@ -2,21 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
+from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.columns import Columns
+from gensim_ot.corpus.parsed import ParsedCorpus
+from gensim_ot.explore import document_plots
+from gensim_ot.explore.table import Table
 from gensim_ot.models.base import TopicModel
+from gensim_ot.models.following import relocated, spelled
 from gensim_ot.models.vectors import Pretrained, read_vectors
-from gensim_ot.models.vocabulary import count_terms
-from gensim_ot.solvers.base import Job, Solver
+from gensim_ot.models.vocabulary import count_terms, words_by_id
+from gensim_ot.solvers.base import Solver
+from gensim_ot.solvers.job import Job
 from gensim_ot.solvers.otlda import Regularizers, TransportSolver
 from gensim_ot.solvers.otlda_exact import ExactTransportSolver
 from gensim_ot.solvers.otlda_fast import FastTransportSolver
-from gensim_ot.support.arrays import Floats
-from gensim_ot.support.checks import optional_number
+from gensim_ot.support.arrays import Floats, Ints
+from gensim_ot.support.checks import optional_number, whole_number
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +36,7 @@ class _Options:
     exact: bool
     pretrained: Pretrained | None
     cost_matrix: Floats | None
+    vocabulary: Columns | None  # the words that the ids of those two stand for
 
 
 class OTLdaModel(TopicModel):
@@ -45,6 +57,13 @@ class OTLdaModel(TopicModel):
         The other arguments of ``LdaModel`` and ``LdaMulticore``. ``passes`` is a cap, and left
         out means until converged. ``workers`` defaults to the cores available. ``tolerance`` is
         the share of its probability that a topic may still move in a pass when training stops.
+    seed_topics : list of lists of str, optional
+        Words that steer the first topics, which keep those numbers. Every model takes it.
+    memory_budget : int
+        The bytes of the parsed corpus to keep in memory; the rest goes to a temporary file.
+        Every model takes it.
+    client : distributed.Client, optional
+        Train on a Dask cluster. The corpus may then be a Dask bag. Every model takes it.
     word_vectors : KeyedVectors, Word2Vec, FastText, spaCy Language or Vocab, mapping or array
         Joined with the geometry that is learned from the corpus. An array has a row per word id.
     cost_regularizer : float, optional
@@ -94,6 +113,7 @@ class OTLdaModel(TopicModel):
             bool(exact) or cost_matrix is not None,
             None if word_vectors is None else read_vectors(word_vectors, id2word),
             None if cost_matrix is None else _read_costs(cost_matrix, id2word),
+            None if word_vectors is None and cost_matrix is None else _all_words(id2word),
         )
         super().__init__(corpus, num_topics, id2word, *args, **kwargs)
 
@@ -120,6 +140,67 @@ class OTLdaModel(TopicModel):
         """
         return self._rows(corpus, self._solver.costs)
 
+    def transport_plan(self, bow: Any, topic: int | None = None, num_words: int = 15) -> Table:
+        """Return the cheapest way of moving a document's words onto a topic's words.
+
+        This explains an assignment: cheap moves join words that are related. It is POT's exact
+        plan, between the heaviest words of each side, rescaled to sum to one.
+
+        Parameters
+        ----------
+        bow : list of (int, float)
+            The document.
+        topic : int, optional
+            By default the document's largest.
+        num_words : int
+            The most words on each side.
+
+        Returns
+        -------
+        Table
+            A row per move, heaviest first: ``word``, ``topic_word``, ``mass`` and ``cost``.
+        """
+        document, size = self._known_words(bow), whole_number("num_words", num_words, 1)
+        plan = self._solver.exact_plan(document, self._topic_for(document, topic), size)
+        words, topic_words = self._spell(plan.words), self._spell(plan.topic_words)
+        return Table(
+            {
+                "word": words[i],
+                "topic_word": topic_words[j],
+                "mass": float(plan.masses[i, j]),
+                "cost": float(plan.costs[i, j]),
+            }
+            for i, j in sorted(
+                np.argwhere(plan.masses > 0).tolist(), key=lambda at: -plan.masses[tuple(at)]
+            )
+        )
+
+    def plot_transport(
+        self, bow: Any, topic: int | None = None, num_words: int = 15, ax: Axes | None = None
+    ) -> Axes:
+        """Draw `transport_plan`. A curve's width is its mass, and its colour is its cost.
+
+        Parameters
+        ----------
+        bow, topic, num_words
+            As for `transport_plan`.
+        ax : Axes, optional
+            Where to draw. By default a new figure.
+
+        Returns
+        -------
+        Axes
+            What was drawn on.
+        """
+        bow = list(bow) if isinstance(bow, Iterator) else bow
+        topic = self._topic_for(self._known_words(bow), topic)
+        return document_plots.plot_transport(self.transport_plan(bow, topic, num_words), topic, ax)
+
+    def _topic_for(self, document: Block, topic: int | None) -> int:
+        if topic is None:
+            return int(self._solver.proportions(document).argmax())
+        return self._topic_number(topic)
+
     @property
     def _solver(self) -> TransportSolver:
         return cast(TransportSolver, self._fitted.solver)
@@ -128,8 +209,27 @@ class OTLdaModel(TopicModel):
     def _solver_class(self) -> type[Solver]:
         return ExactTransportSolver if self._options.exact else FastTransportSolver
 
-    def _begin(self, job: Job, columns: Columns) -> Solver:
-        options, ids = self._options, columns.ids
+    def _read(self, corpus: Any) -> AbstractContextManager[ParsedCorpus]:
+        if self._options.exact and self.client is not None:
+            raise ValueError(
+                "The exact method takes thousands of short steps, which a cluster would only "
+                "slow. Leave out client, or exact=True and cost_matrix."
+            )
+        return super()._read(corpus)
+
+    def _ids_of_options(self, columns: Columns) -> Ints:
+        """Return the ids that the columns' words had when the model was created, or -1."""
+        then = self._options.vocabulary
+        if then is None:
+            return columns.ids
+        now = relocated(then, self.id2word)
+        if np.array_equal(now.ids, then.ids):
+            return columns.ids
+        ids = dict(zip(now.words, then.ids.tolist(), strict=True))
+        return np.array([ids.get(word, -1) for word in columns.words])
+
+    def _begin(self, job: Job) -> Solver:
+        options, ids = self._options, self._ids_of_options(job.columns)
         vectors = None if options.pretrained is None else options.pretrained.for_ids(ids)
         solver = self._fit.solver if self._fit else None
         if not options.exact:
@@ -138,10 +238,11 @@ class OTLdaModel(TopicModel):
             return FastTransportSolver.start(job, self.num_topics, options.regularizers, vectors)
         costs = options.cost_matrix
         if costs is not None:
-            if ids.max() >= len(costs):
+            if len(outside := np.flatnonzero((ids < 0) | (ids >= len(costs)))):
                 raise ValueError(
-                    f"cost_matrix has {len(costs)} rows, and the corpus uses word id {ids.max()}. "
-                    "Train a new model with a matrix that covers every id."
+                    f"cost_matrix has {len(costs)} rows, and the corpus uses word id "
+                    f"{job.columns.ids[outside].max()}, which it does not cover. Train a new model "
+                    "with a matrix that covers every id."
                 )
             costs = costs[np.ix_(ids, ids)]
         if isinstance(solver, ExactTransportSolver):
@@ -149,6 +250,10 @@ class OTLdaModel(TopicModel):
         return ExactTransportSolver.start(
             job, self.num_topics, options.regularizers, vectors, costs
         )
+
+
+def _all_words(id2word: Any) -> Columns:
+    return spelled(Columns(np.fromiter(words_by_id(id2word), np.int64)), id2word)
 
 
 def _read_costs(matrix: Any, id2word: Any) -> Floats:

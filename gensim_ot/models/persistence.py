@@ -16,7 +16,16 @@ from gensim_ot.models.fit import Fit
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-_INTERNAL = {"_fit", "_labels", "_options", "_seed", "_workers", "callbacks", "random_state"}
+_INTERNAL = {
+    "_fit",
+    "_labels",
+    "_options",
+    "_seed",
+    "_workers",
+    "callbacks",
+    "client",
+    "random_state",
+}
 # What `ignore` cannot leave out, since the model would not work without it.
 _SETTINGS = {
     "num_topics",
@@ -29,6 +38,8 @@ _SETTINGS = {
     "per_word_topics",
     "dtype",
     "metrics",
+    "memory_budget",
+    "_seeds",
 }
 
 
@@ -63,6 +74,12 @@ class Persistence(ModelCore):
         for name in [ignore] if isinstance(ignore, str) else ignore or ():
             if name == "id2word":
                 state["attributes"][name] = utils.FakeDict(self.num_terms)
+                for columns in (
+                    (state["fit"] or {}).get("columns"),
+                    state["options"].get("vocabulary"),
+                ):
+                    if columns:
+                        columns["words"] = ()
             elif name not in _SETTINGS:
                 state["attributes"].pop(name, None)
         shell = object.__new__(type(self))
@@ -112,7 +129,7 @@ class Persistence(ModelCore):
             "seed": self._seed,
             "workers": self._workers,
             "options": snapshot.to_plain(self._options),
-            "fit": snapshot.to_plain(self._fit),
+            "fit": snapshot.to_plain(self._fit and self._fitted),
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:

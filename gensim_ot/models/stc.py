@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from gensim_ot.corpus.block import Block
-from gensim_ot.corpus.columns import Columns
 from gensim_ot.corpus.parsing import parse_document
+from gensim_ot.explore import document_plots
 from gensim_ot.models.answers import Pairs, as_pairs
 from gensim_ot.models.base import TopicModel
-from gensim_ot.solvers.base import Job, Solver
+from gensim_ot.solvers.base import Solver
+from gensim_ot.solvers.job import Job
 from gensim_ot.solvers.start import clustered_topics
 from gensim_ot.solvers.stc import StcSolver
 from gensim_ot.solvers.stc_settings import Choices
-from gensim_ot.support.arrays import Floats
-from gensim_ot.support.checks import one_of, optional_number
+from gensim_ot.support.arrays import Floats, shares
+from gensim_ot.support.checks import one_of, optional_number, whole_number
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _NORMS = ("l1", "l2")
 
@@ -35,8 +39,8 @@ class StcModel(TopicModel):
     id2word : Dictionary or mapping, optional
         Word ids to words.
     *args, **kwargs
-        The other arguments of ``LdaModel`` and ``LdaMulticore``, and ``tolerance``, as for
-        `OTLdaModel`.
+        The other arguments of ``LdaModel`` and ``LdaMulticore``, and those that `OTLdaModel`
+        describes for every model.
     word_penalty : float, optional
         ρ. Under l1, a larger value gives sparser word codes.
     document_penalty : float, optional
@@ -161,6 +165,34 @@ class StcModel(TopicModel):
             raise ValueError("The documents have no words to code. Pass at least one that does.")
         return dict(zip(("words", "documents"), (1 - non_zero / entries).tolist(), strict=True))
 
+    def plot_word_codes(self, bow: Any, num_words: int = 20, ax: Axes | None = None) -> Axes:
+        """Draw one document's word codes, over the topics that they use most: at most 15.
+
+        Parameters
+        ----------
+        bow : list of (int, float)
+            The document.
+        num_words : int
+            The most words to show; those that the topics reconstruct most strongly are chosen.
+        ax : Axes, optional
+            Where to draw. By default a new figure.
+
+        Returns
+        -------
+        Axes
+            What was drawn on.
+        """
+        document, size = self._known_words(bow), whole_number("num_words", num_words, 1)
+        codes = self._solver.word_codes(document)
+        parts = codes * self._solver.topics.T[document.words]
+        shown = np.argsort(-parts.sum(axis=1), kind="stable")[:size]
+        usage, split = codes[shown].sum(axis=0), shares(parts) * (codes > 0)
+        topics = np.argsort(-usage, kind="stable")[: np.clip(np.count_nonzero(usage), 1, 15)]
+        shown = shown[np.argsort(split[np.ix_(shown, topics)].argmax(axis=1), kind="stable")]
+        cells = np.ix_(shown, topics)
+        words, captions = self._spell(document.words[shown]), self._captions(topics)
+        return document_plots.plot_word_codes(words, captions, codes[cells], split[cells], ax)
+
     @property
     def _solver(self) -> StcSolver:
         return cast(StcSolver, self._fitted.solver)
@@ -169,7 +201,7 @@ class StcModel(TopicModel):
     def _solver_class(self) -> type[Solver]:
         return StcSolver
 
-    def _begin(self, job: Job, columns: Columns) -> Solver:
+    def _begin(self, job: Job) -> Solver:
         if self._fit:
-            return self._solver.resume(job)
+            return self._solver.remembering_counts(job)
         return StcSolver.start(job, *clustered_topics(job, self.num_topics), self._options)

@@ -10,7 +10,7 @@ from gensim.models import LdaModel
 from gensim_ot.models import vocabulary
 from gensim_ot.models.answers import Pairs, as_pairs
 from gensim_ot.models.core import ModelCore
-from gensim_ot.support.arrays import Floats
+from gensim_ot.support.arrays import Floats, Ints
 from gensim_ot.support.checks import whole_number
 
 logger = logging.getLogger(__name__)
@@ -45,10 +45,9 @@ class TopicCalls(ModelCore):
             Word ids and probabilities, largest first.
         """
         fit = self._fitted
-        if not -self.num_topics <= operator.index(topicid) < self.num_topics:
-            raise IndexError(f"There is no topic {topicid}: use 0 to {self.num_topics - 1}.")
-        topic = fit.solver.topics[topicid]
-        count = len(topic) if topn is None else min(whole_number("topn", topn, 0), len(topic))
+        topic = fit.visible[self._topic_number(topicid)]
+        known = int(np.count_nonzero(fit.columns.present))
+        count = known if topn is None else min(whole_number("topn", topn, 0), known)
         best = np.argpartition(-topic, count - 1)[:count]
         best = best[np.lexsort((best, -topic[best]))]
         return list(
@@ -76,13 +75,12 @@ class TopicCalls(ModelCore):
         list of (int, str or list)
             The topics, in the order of their numbers.
         """
-        sizes = self._fitted.mass / self._fitted.mass.sum()
-        largest = np.argsort(-sizes, kind="stable")[: num_topics if num_topics >= 0 else None]
+        largest = self._largest()[: num_topics if num_topics >= 0 else None]
         show = self.print_topic if formatted else self.show_topic
         shown = [(topic, show(topic, num_words)) for topic in sorted(largest.tolist())]
         if log:
             for topic, words in shown:
-                logger.info("topic #%i (%.3f): %s", topic, sizes[topic], words)
+                logger.info("topic #%i (%.3f): %s", topic, self._shares[topic], words)
         return shown
 
     def get_term_topics(
@@ -120,7 +118,8 @@ class TopicCalls(ModelCore):
         processes: int = -1,
     ) -> list[tuple[Any, float]]:
         """Return the topics by falling coherence. The arguments are ``CoherenceModel``'s."""
-        topn = min(topn, len(self._fitted.columns))  # an unseen word would make coherence NaN
+        known = int(np.count_nonzero(self._fitted.columns.present))
+        topn = min(topn, known)  # an unseen word would make coherence NaN
         return super().top_topics(
             corpus, texts, dictionary, window_size, coherence, topn, processes
         )
@@ -133,3 +132,15 @@ class TopicCalls(ModelCore):
         stand_in: Any = LdaModel.__new__(LdaModel)
         stand_in.get_topics, stand_in.show_topic = self.get_topics, self.show_topic
         return stand_in.diff(other, *args, **kwargs)
+
+    def _topic_number(self, topicid: int) -> int:
+        if not -self.num_topics <= operator.index(topicid) < self.num_topics:
+            raise IndexError(f"There is no topic {topicid}: use 0 to {self.num_topics - 1}.")
+        return int(topicid) % self.num_topics
+
+    @property
+    def _shares(self) -> Floats:
+        return self._fitted.mass / self._fitted.mass.sum()
+
+    def _largest(self) -> Ints:
+        return np.argsort(-self._shares, kind="stable")

@@ -26,7 +26,7 @@ class Pretrained:
 
     def for_ids(self, ids: Ints) -> Floats:
         """Return a row per id, zero where there is no vector."""
-        rows = Columns(self.ids).find(ids)
+        rows = np.where(ids >= 0, Columns(self.ids).find(ids), -1)
         return np.where(rows[:, None] >= 0, self.vectors[rows], 0).astype(np.float32)
 
 

@@ -9,6 +9,8 @@ from gensim.utils import FakeDict
 
 from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.columns import Columns
+from gensim_ot.corpus.parsed import ParsedCorpus
+from gensim_ot.support.arrays import Ints
 
 
 def count_terms(id2word: Any) -> int:
@@ -45,24 +47,42 @@ def words_by_id(id2word: Any) -> dict[int, str]:
     return {int(i): str(word) for i, word in id2word.items()}
 
 
+def spell(id2word: Any, word_id: int) -> str:
+    """Return an id's word. Words that share a hash are joined, and one without any is its id."""
+    word = id2word[word_id] if has_id(id2word, word_id) else word_id
+    return "/".join(sorted(word)) or str(word_id) if isinstance(word, set) else str(word)
+
+
+def ids_by_word(id2word: Any) -> dict[str, int]:
+    """Return each word's id."""
+    return getattr(id2word, "token2id", None) or {w: i for i, w in words_by_id(id2word).items()}
+
+
 def find_id(id2word: Any, word: str) -> int:
     """Return a word's id."""
-    ids = getattr(id2word, "token2id", None) or {w: i for i, w in words_by_id(id2word).items()}
+    ids = ids_by_word(id2word)
     if word not in ids:
         raise KeyError(f"{word!r} is not in id2word. Spell it as the dictionary does.")
     return int(ids[word])
 
 
+def check_corpus(corpus: ParsedCorpus, id2word: Any, known: Columns) -> None:
+    """Do as `check_ids` does, and look at the documents only to name a faulty one."""
+    if _strangers(corpus.census.ids, id2word, known):
+        for block in corpus.blocks():
+            check_ids(block, id2word, known)
+
+
 def check_ids(block: Block, id2word: Any, known: Columns) -> None:
     """Refuse a block with an id that neither training nor the vocabulary knows."""
-    unseen = known.find(block.words) < 0
-    if not unseen.any():
-        return
-    strangers = [i for i in np.unique(block.words[unseen]).tolist() if not has_id(id2word, i)]
-    if strangers:
+    if strangers := _strangers(block.words, id2word, known):
         entry = np.isin(block.words, strangers).argmax()
         raise ValueError(
-            f"Document {block.first + block.owners[entry]} has the word id {block.words[entry]}, "
-            f"outside the vocabulary of {len(id2word)} words. Build the bags of words with the "
-            "dictionary given as id2word, after any filter_extremes."
+            f"Document {block.positions[block.owners[entry]]} has the word id "
+            f"{block.words[entry]}, outside the vocabulary of {len(id2word)} words. Build the bags "
+            "of words with the dictionary given as id2word, after any filter_extremes."
         )
+
+
+def _strangers(ids: Ints, id2word: Any, known: Columns) -> list[int]:
+    return [i for i in set(ids[known.find(ids) < 0].tolist()) if not has_id(id2word, i)]

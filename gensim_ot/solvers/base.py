@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 import numpy as np
 
 from gensim_ot.corpus.block import Block
-from gensim_ot.support.arrays import Floats, shares
-from gensim_ot.support.workers import Workers
+from gensim_ot.corpus.parsed import Cache
+from gensim_ot.geometry.weighting import Frequencies
+from gensim_ot.solvers.job import Job
+from gensim_ot.solvers.seeds import Seeds
+from gensim_ot.support.arrays import Floats, Ints, shares
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 SMALLEST_PROBABILITY = 1e-12
 _IDLE_SHARE = 0.01  # of the mean topic's mass
-
-Cache = dict[str, Any]
-"""What a local step keeps about one block's documents. It may be emptied at any time."""
 
 
 def transient(default: Any = None) -> Any:
@@ -35,14 +35,6 @@ def as_topics(weights: Floats, dtype: type = np.float32) -> Floats:
     """Normalise rows to topics in which no word has a probability of exactly zero."""
     topics = shares(np.maximum(shares(weights), SMALLEST_PROBABILITY))
     return np.ascontiguousarray(topics, dtype=dtype)
-
-
-class Job(NamedTuple):
-    """What a solver gets to start or resume from."""
-
-    documents: Block
-    workers: Workers
-    rng: np.random.Generator
 
 
 class Step(NamedTuple):
@@ -64,14 +56,16 @@ class Solver:
 
     tolerance: ClassVar[float]  # the default change in the topics at which training stops
     most_passes: ClassVar[int] = 100
+    takes_minibatches: ClassVar[bool] = True
 
     topics: Floats  # topics by words; each row sums to one
     mass: Floats  # by topic: the weight of the tokens that it has taken on, in all training
+    frequencies: Frequencies  # likewise of all training
     earlier: Floats | None = transient()  # in an update: the topics before it
     earlier_mass: Floats | None = transient()
 
     def local_step(self, block: Block, cache: Cache) -> Any:
-        """Return a block's statistics: a named tuple whose fields add up over blocks."""
+        """Return a block's statistics: a named tuple whose fields add up and scale."""
         raise NotImplementedError
 
     def global_step(self, statistics: Any) -> Step:
@@ -95,25 +89,44 @@ class Solver:
         """Return a solver that holds the given topics."""
         return replace(self, topics=as_topics(topics, self.topics.dtype.type), mass=mass)
 
-    def remembering(self, num_words: int, new_word: Floats | float) -> Self:
+    def holding(self, seeds: Seeds | None) -> Self:
+        """Return a solver whose seeded topics give their seed words their due."""
+        return self if seeds is None else replace(self, topics=seeds.hold(self.topics))
+
+    def remembering(self, job: Job, new_word: Floats | float) -> Self:
         """Prepare for an update: keep the present topics as the voice of the earlier documents.
 
         `new_word` is each topic's probability for a word that those documents never used.
         """
-        grown = np.empty((len(self.topics), num_words), self.topics.dtype)
+        grown = np.empty((len(self.topics), len(job.columns)), self.topics.dtype)
         grown[:] = new_word
         grown[:, : self.topics.shape[1]] = self.topics
         topics = as_topics(grown, grown.dtype.type)
-        return replace(self, topics=topics, earlier=topics, earlier_mass=self.mass)
+        frequencies = job.frequencies.after(self.frequencies)
+        return replace(
+            self, topics=topics, frequencies=frequencies, earlier=topics, earlier_mass=self.mass
+        )
 
-    def remembering_counts(self, num_words: int) -> Self:
+    def remembering_counts(self, job: Job) -> Self:
         """Prepare for an update, in a model whose topics are normalised counts.
 
         New words start out alike in all topics, and `earlier_counts` has none of them.
         """
-        solver = self.remembering(num_words, 1 / num_words)
-        new_words = num_words - self.topics.shape[1]
+        solver = self.remembering(job, 1 / len(job.columns))
+        new_words = len(job.columns) - self.topics.shape[1]
         return replace(solver, earlier=np.pad(self.topics, ((0, 0), (0, new_words))))
+
+    def regrouped(self, heirs: Ints, fresh: Floats) -> Self:
+        """In an update, hand each topic's past to its heir. Those that leave get `fresh` words."""
+        assert self.earlier is not None
+        assert self.earlier_mass is not None
+        freed = heirs != np.arange(len(heirs))
+        weights = np.equal.outer(np.where(freed, -1, heirs), heirs) * self.earlier_mass
+        mass = weights.sum(axis=1)
+        blend = shares(weights + np.diag(mass == 0)).astype(self.topics.dtype)
+        topics, earlier = blend @ self.topics, blend @ self.earlier
+        topics[freed] = fresh
+        return replace(self, topics=topics, mass=mass, earlier=earlier, earlier_mass=mass)
 
     @property
     def earlier_counts(self) -> Floats | float:

@@ -10,8 +10,9 @@ import numpy as np
 from scipy.special import digamma, gammaln, polygamma
 
 from gensim_ot.corpus.block import Block
+from gensim_ot.corpus.parsed import Cache
 from gensim_ot.kernels import variational
-from gensim_ot.solvers.base import Cache, Job, Solver, Step
+from gensim_ot.solvers.base import Solver, Step
 from gensim_ot.support.arrays import Floats, shares
 
 _MOST_NEWTON_STEPS = 50
@@ -37,14 +38,8 @@ class EntropicSolver(Solver):
     alpha: Floats
     eta: float  # each word's pseudo-count in each topic
     fits_alpha: bool
-    documents: int  # the non-empty ones, in all training so far
     iterations: int
     threshold: float
-
-    def resume(self, job: Job) -> EntropicSolver:
-        """Prepare to learn from more documents."""
-        documents = self.documents + int(np.count_nonzero(job.documents.sizes))
-        return replace(self.remembering_counts(job.documents.num_words), documents=documents)
 
     def local_step(self, block: Block, cache: Cache) -> Statistics:
         """Take the E-step."""
@@ -120,10 +115,9 @@ class EntropicSolver(Solver):
     def _fitted_alpha(self, statistics: Statistics) -> Floats:
         """Fit α. What has no say in it counts as the mean that the present α implies."""
         implied = digamma(self.alpha) - digamma(self.alpha.sum())
-        missing = self.documents - statistics.unfloored  # floored entries, and earlier documents
-        return fit_dirichlet(
-            (statistics.log_shares + missing * implied) / self.documents, self.alpha
-        )
+        documents = self.frequencies.documents
+        missing = documents - statistics.unfloored  # floored entries, and earlier documents
+        return fit_dirichlet((statistics.log_shares + missing * implied) / documents, self.alpha)
 
 
 def fit_dirichlet(mean_logs: Floats, alpha: Floats) -> Floats:

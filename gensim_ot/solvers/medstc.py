@@ -11,10 +11,13 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from gensim_ot.corpus.block import Block
+from gensim_ot.corpus.parsed import Cache
 from gensim_ot.solvers import max_margin, stc
-from gensim_ot.solvers.base import Cache, Job, Step, transient
+from gensim_ot.solvers.base import Step, transient
+from gensim_ot.solvers.job import Job
 from gensim_ot.solvers.stc import StcSolver
 from gensim_ot.support.arrays import Floats, Ints
 
@@ -27,13 +30,14 @@ _FITTED_CODES, _KEPT_CODES = 20_000, 4_000
 
 
 class Statistics(NamedTuple):
-    """STC's sums, and each block's labelled codes; lists add by joining."""
+    """STC's sums, and the witnesses' codes, each in a row of its own so that they add."""
 
     claimed: Floats
     spent: Floats
     weight: float
     objective: float
-    codes: list[Floats]
+    codes: sparse.csr_matrix
+    coded: Floats  # by witness: how many codes its row sums
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -46,7 +50,8 @@ class MedStcSolver(StcSolver):
     classifier: Floats | None  # η, classes by topics
     kept_codes: Floats  # a sample that speaks for the earlier documents in an update
     kept_labels: Ints
-    labels: Ints | None = transient()  # positions in `classes`, or -1
+    labels: Ints | None = transient()  # by document: its place in `classes`, or -1
+    witnesses: Ints | None = transient()  # the documents that the classifier is fitted to
 
     @classmethod
     def supervising(
@@ -71,13 +76,18 @@ class MedStcSolver(StcSolver):
             classifier=None,
             kept_codes=np.empty((0, len(start.topics)), np.float32),
             kept_labels=np.empty(0, np.int64),
-            labels=labels,
-        )
+        ).relabelled(classes, labels)
 
     def relabelled(self, classes: tuple[Hashable, ...], labels: Ints) -> MedStcSolver:
         """Take an update's labels. New classes follow the old."""
         classifier = self.classifier if classes == self.classes else None
-        return replace(self, classes=classes, labels=labels, classifier=classifier)
+        return replace(
+            self,
+            classes=classes,
+            labels=labels,
+            witnesses=choose_witnesses(labels),
+            classifier=classifier,
+        )
 
     def local_step(self, block: Block, cache: Cache) -> Statistics:  # type: ignore[override]
         """Steer each labelled code towards its class, and away from its strongest rival."""
@@ -97,12 +107,15 @@ class MedStcSolver(StcSolver):
             cache["steps"] = cache.get("steps", 0) + 1
             mean = cache.get("steering", steering)
             steering = cache["steering"] = mean + (steering - mean) / cache["steps"]
-        return Statistics(*self._steered_step(block, cache, steering), [codes[known]])
+        sums = self._steered_step(block, cache, steering)
+        return Statistics(*sums, *self._testimony(block, codes))
 
     def global_step(self, statistics: Statistics) -> Step:  # type: ignore[override]
         """Improve the topics, and fit the classifier to the steered codes."""
-        solver, objective = self._with_new_topics(stc.Statistics(*statistics[:-1]))
-        codes, labels = self._with_kept(statistics.codes)
+        solver, objective = self._with_new_topics(stc.Statistics(*statistics[:-2]))
+        coded = statistics.coded > 0
+        codes = statistics.codes[coded].toarray() / statistics.coded[coded, None]
+        codes, labels = self._with_kept(codes, self._witnesses[coded])
         classifier = self._fit_classifier(codes, labels)
         losses, _ = max_margin.hinge(classifier, codes, labels, self.margin)
         objective += np.square(classifier).sum() / 2 + self.label_weight * losses.sum()
@@ -111,12 +124,8 @@ class MedStcSolver(StcSolver):
 
     def finished(self, job: Job) -> MedStcSolver:
         """Fit the classifier once more, to codes made without labels, as new documents' are."""
-
-        def unsteered(block: Block) -> Floats:
-            known = self._labels_of(block) >= 0
-            return self.document_codes(block.where(known[block.owners]))[known]
-
-        codes, labels = self._with_kept(list(job.workers.map(unsteered, job.documents.split())))
+        parts = job.workers.map(self.document_codes, job.take(self._witnesses).split())
+        codes, labels = self._with_kept(np.vstack((self.kept_codes[:0], *parts)), self._witnesses)
         kept = max_margin.stratified_sample(labels, _KEPT_CODES)
         return replace(
             super().finished(job),
@@ -125,6 +134,11 @@ class MedStcSolver(StcSolver):
             kept_labels=labels[kept],
         )
 
+    def regrouped(self, heirs: Ints, fresh: Floats) -> MedStcSolver:
+        """Move the kept codes along with the topics."""
+        kept_codes = self.kept_codes @ np.eye(len(heirs), dtype=np.float32)[heirs]
+        return replace(super().regrouped(heirs, fresh), classifier=None, kept_codes=kept_codes)
+
     def with_topics(self, topics: Floats, mass: Floats) -> MedStcSolver:
         """Hold the given topics, for which the classifier and its codes mean nothing."""
         solver = replace(super().with_topics(topics, mass), classifier=None)
@@ -132,15 +146,32 @@ class MedStcSolver(StcSolver):
 
     def _labels_of(self, block: Block) -> Ints:
         assert self.labels is not None
-        return self.labels[block.first : block.first + len(block)]
+        return self.labels[block.positions]
 
-    def _with_kept(self, codes: list[Floats]) -> tuple[Floats, Ints]:
+    @property
+    def _witnesses(self) -> Ints:
+        assert self.witnesses is not None
+        return self.witnesses
+
+    def _testimony(self, block: Block, codes: Floats) -> tuple[sparse.csr_matrix, Floats]:
+        _, rows, own = np.intersect1d(self._witnesses, block.positions, True, return_indices=True)
+        shape = len(self._witnesses), len(block)
+        choice = sparse.csr_matrix((np.ones(len(rows), np.float32), (rows, own)), shape=shape)
+        return choice @ sparse.csr_matrix(codes), choice @ np.ones(len(block), np.float32)
+
+    def _with_kept(self, codes: Floats, positions: Ints) -> tuple[Floats, Ints]:
         assert self.labels is not None
-        labels = np.concatenate((self.kept_labels, self.labels[self.labels >= 0]))
-        return np.concatenate((self.kept_codes, *codes)), labels
+        labels = np.concatenate((self.kept_labels, self.labels[positions]))
+        return np.concatenate((self.kept_codes, codes)), labels
 
     def _fit_classifier(self, codes: Floats, labels: Ints) -> Floats:
-        sample = max_margin.stratified_sample(labels, _FITTED_CODES)
-        return max_margin.fit_classifier(
-            codes[sample], labels[sample], len(self.classes), self.label_weight, self.margin
-        )
+        classes = len(self.classes)
+        return max_margin.fit_classifier(codes, labels, classes, self.label_weight, self.margin)
+
+
+def choose_witnesses(labels: Ints) -> Ints:
+    """Return the positions of a bounded, stratified sample of the labelled documents."""
+    known = np.flatnonzero(labels >= 0)
+    return (
+        known[max_margin.stratified_sample(labels[known], _FITTED_CODES)] if len(known) else known
+    )

@@ -10,6 +10,7 @@ each with its own regulariser:
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
@@ -17,7 +18,7 @@ from scipy.special import softmax
 from gensim_ot.corpus.block import Block
 from gensim_ot.kernels.mixture import mixtures
 from gensim_ot.solvers.base import Solver, as_topics
-from gensim_ot.support.arrays import Floats, shares
+from gensim_ot.support.arrays import Floats, Ints, shares
 
 # Default regularisers: steps 1 and 3 as shares of the mean cost between two words, and step 2 as
 # a share of the spread of one document's costs over the topics.
@@ -36,6 +37,15 @@ class Regularizers:
     cost: float | None = None
     proportion: float | None = None
     topic: float | None = None
+
+
+class Plan(NamedTuple):
+    """Moves from a document's words (rows) to a topic's words (columns)."""
+
+    words: Ints
+    topic_words: Ints
+    masses: Floats
+    costs: Floats
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -61,6 +71,22 @@ class TransportSolver(Solver):
     def costs(self, block: Block) -> Floats:
         """Return step 1's costs, documents by topics."""
         raise NotImplementedError
+
+    def word_costs(self, topic_words: Ints, document_words: Ints) -> Floats:
+        """Return a part of the cost matrix, without any approximation."""
+        raise NotImplementedError
+
+    def exact_plan(self, document: Block, topic: int, size: int) -> Plan:
+        """Solve unregularised transport between the heaviest words of a document and a topic."""
+        import ot
+
+        masses, beta = self.as_distributions(document).weights, self.topics[topic]
+        entries, targets = (np.argsort(-side, kind="stable")[:size] for side in (masses, beta))
+        costs = self.word_costs(targets, document.words[entries]).T.astype(np.float64, order="C")
+        marginals = (
+            shares(m[None].astype(np.float64))[0] for m in (masses[entries], beta[targets])
+        )
+        return Plan(document.words[entries], targets, ot.emd(*marginals, costs), costs)
 
     @cached_property
     def _affinity(self) -> Floats:

@@ -12,12 +12,12 @@ import numpy as np
 from scipy.special import entr
 
 from gensim_ot.corpus.block import Block
+from gensim_ot.corpus.parsed import Cache
 from gensim_ot.geometry.cost import word_costs
 from gensim_ot.geometry.dense import LARGEST_EXPONENT, MARGINAL_TOLERANCE, DenseKernel
-from gensim_ot.geometry.embedding import embed, extend
-from gensim_ot.geometry.weighting import Frequencies
-from gensim_ot.solvers import otlda
-from gensim_ot.solvers.base import Cache, Job, Step, as_topics, transient
+from gensim_ot.solvers import groundwork, otlda
+from gensim_ot.solvers.base import Step, as_topics, transient
+from gensim_ot.solvers.job import Job
 from gensim_ot.solvers.otlda import Regularizers, TransportSolver
 from gensim_ot.solvers.start import cluster_documents, cluster_means
 from gensim_ot.support.alerts import ConvergenceWarning, warn
@@ -57,6 +57,7 @@ class ExactTransportSolver(TransportSolver):
     """
 
     tolerance = 0.001
+    takes_minibatches = False
 
     cost_matrix: Floats
     embedding: Floats | None  # None when the costs are the user's own
@@ -75,18 +76,17 @@ class ExactTransportSolver(TransportSolver):
         own_costs: Floats | None,
     ) -> ExactTransportSolver:
         """Build the cost matrix, and start the topics as the means of document clusters."""
-        documents, workers, rng = job
-        _require_memory(documents, num_topics)
-        profiles = Frequencies.count(documents).profiles(documents)
-        embedding = embed(profiles, pretrained, workers, rng)
+        _require_memory(job, num_topics)
+        embedding = groundwork.corpus_embedding(job, pretrained)
         costs = word_costs(embedding.astype(np.float64)) if own_costs is None else own_costs
         # Proposition 1 needs steps 1 and 3 to share their regulariser.
         shared = max(otlda.TOPIC_BLUR * costs.mean(), costs.max() / LARGEST_EXPONENT) or 1.0
-        labels = cluster_documents(job, profiles, embedding, num_topics)
+        labels = cluster_documents(job, embedding, num_topics)
         topics, mass = cluster_means(job, labels, num_topics)
         solver = cls(
             topics=as_topics(topics.astype(np.float64), np.float64),
             mass=mass,
+            frequencies=job.frequencies,
             temperature=np.nan,
             cost_matrix=costs,
             embedding=embedding if own_costs is None else None,
@@ -95,7 +95,7 @@ class ExactTransportSolver(TransportSolver):
         )
         solver._check_range()
         temperature = chosen.proportion or otlda.default_temperature(
-            solver.as_distributions(documents), solver.smoothed, solver.cost_regularizer
+            solver.as_distributions(job.sample), solver.smoothed, solver.cost_regularizer
         )
         return replace(solver, temperature=temperature)
 
@@ -103,14 +103,14 @@ class ExactTransportSolver(TransportSolver):
         self, job: Job, pretrained: Floats | None, own_costs: Floats | None
     ) -> ExactTransportSolver:
         """Prepare to learn from more documents, and give their new words a place."""
-        documents = job.documents
-        _require_memory(documents, len(self.topics))
-        solver = self.remembering(documents.num_words, np.median(self.topics, 1, keepdims=True))
+        _require_memory(job, len(self.topics))
+        solver = self.remembering(job, np.median(self.topics, 1, keepdims=True))
         if own_costs is not None:
             solver = replace(solver, cost_matrix=own_costs)
-        elif self.embedding is not None and documents.num_words > len(self.embedding):
-            profiles = Frequencies.count(documents).profiles(documents)
-            embedding = extend(self.embedding, profiles, pretrained, job.rng)
+        elif self.embedding is not None and len(job.columns) > len(self.embedding):
+            embedding = groundwork.extended_embedding(
+                job, self.embedding, solver.frequencies, pretrained
+            )
             costs = word_costs(embedding.astype(np.float64))
             solver = replace(solver, embedding=embedding, cost_matrix=costs)
         solver._check_range()
@@ -167,6 +167,10 @@ class ExactTransportSolver(TransportSolver):
             )
         return costs
 
+    def word_costs(self, topic_words: Ints, document_words: Ints) -> Floats:
+        """Look a part of the cost matrix up."""
+        return self.cost_matrix[np.ix_(topic_words, document_words)]
+
     @cached_property
     def _cost_kernel(self) -> DenseKernel:
         return DenseKernel(self.cost_matrix, self.cost_regularizer)
@@ -213,9 +217,9 @@ class ExactTransportSolver(TransportSolver):
             )
 
 
-def _require_memory(documents: Block, num_topics: int) -> None:
+def _require_memory(job: Job, num_topics: int) -> None:
     require_memory(
-        8 * (4 * documents.num_words**2 + len(documents.words) * num_topics),
-        f"The exact method on {documents.num_words:,} words",
-        "Leave out exact=True and cost_matrix, or use a smaller vocabulary.",
+        8 * (4 * len(job.columns) ** 2 + job.corpus.size.entries * num_topics),
+        f"The exact method on {len(job.columns):,} words and {len(job.corpus):,} documents",
+        "Leave out exact=True and cost_matrix, or use fewer words and documents.",
     )

@@ -10,14 +10,14 @@ import numpy as np
 from scipy.special import entr
 
 from gensim_ot.corpus.block import Block
-from gensim_ot.geometry.cost import mean_word_cost
-from gensim_ot.geometry.embedding import embed, extend
+from gensim_ot.corpus.parsed import Cache
+from gensim_ot.geometry.cost import mean_word_cost, word_costs
 from gensim_ot.geometry.near_far import NearFarKernel, build_kernels
-from gensim_ot.geometry.weighting import Frequencies
 from gensim_ot.kernels.near_far import smallest_in_rows
 from gensim_ot.kernels.sinkhorn import Topics, barycenter_sums, transport_costs
-from gensim_ot.solvers import otlda
-from gensim_ot.solvers.base import Cache, Job, Step
+from gensim_ot.solvers import groundwork, otlda
+from gensim_ot.solvers.base import Step
+from gensim_ot.solvers.job import Job
 from gensim_ot.solvers.otlda import Regularizers, TransportSolver
 from gensim_ot.solvers.start import cluster_documents, fill_spare_topics
 from gensim_ot.support.arrays import Floats, Ints
@@ -49,7 +49,6 @@ class FastTransportSolver(TransportSolver):
     tolerance = 0.01
 
     embedding: Floats
-    frequencies: Frequencies
     cost_kernel: NearFarKernel
     topic_kernel: NearFarKernel
     shortlist: int  # how many topics compete for a document
@@ -59,26 +58,26 @@ class FastTransportSolver(TransportSolver):
         cls, job: Job, num_topics: int, chosen: Regularizers, pretrained: Floats | None
     ) -> FastTransportSolver:
         """Build the geometry, and start the topics as barycenters of document clusters."""
-        documents, workers, rng = job
-        frequencies = Frequencies.count(documents)
-        profiles = frequencies.profiles(documents)
-        embedding = embed(profiles, pretrained, workers, rng)
+        documents, embedding = job.sample, groundwork.corpus_embedding(job, pretrained)
         scale = mean_word_cost(embedding)
         cost = chosen.cost or otlda.COST_BLUR * scale
         topic = chosen.topic or otlda.TOPIC_BLUR * scale
-        cost_kernel, topic_kernel = build_kernels(embedding, (cost, topic), workers, rng)
+        cost_kernel, topic_kernel = job.once(
+            (groundwork.fingerprint(embedding), cost, topic),
+            lambda: build_kernels(embedding, (cost, topic), job.workers, job.rng),
+        )
         solver = cls(
             topics=np.full((num_topics, documents.num_words), 1 / documents.num_words, np.float32),
             mass=np.zeros(num_topics),
             temperature=np.nan,
             embedding=embedding,
-            frequencies=frequencies,
+            frequencies=job.frequencies,
             cost_kernel=cost_kernel,
             topic_kernel=topic_kernel,
             # A shortlist is harmless only when step 2 is as sharp as its default.
             shortlist=num_topics if chosen.proportion else min(SHORTLIST, num_topics),
         )
-        labels = cluster_documents(job, profiles, embedding, num_topics)
+        labels = cluster_documents(job, embedding, num_topics)
         solver = solver._fitted_to_clusters(job, labels)
         temperature = chosen.proportion or otlda.default_temperature(
             solver.as_distributions(documents), solver.smoothed, cost
@@ -87,15 +86,14 @@ class FastTransportSolver(TransportSolver):
 
     def resume(self, job: Job, pretrained: Floats | None) -> FastTransportSolver:
         """Prepare to learn from more documents, and give their new words a place."""
-        documents, workers, rng = job
-        frequencies = Frequencies.count(documents, self.frequencies)
-        solver = self.remembering(documents.num_words, np.median(self.topics, 1, keepdims=True))
-        solver = replace(solver, frequencies=frequencies)
-        if documents.num_words == len(self.embedding):
+        solver = self.remembering(job, np.median(self.topics, 1, keepdims=True))
+        if len(job.columns) == len(self.embedding):
             return solver
-        embedding = extend(self.embedding, frequencies.profiles(documents), pretrained, rng)
+        embedding = groundwork.extended_embedding(
+            job, self.embedding, solver.frequencies, pretrained
+        )
         regularizers = self.cost_kernel.regularizer, self.topic_kernel.regularizer
-        cost, topic = build_kernels(embedding, regularizers, workers, rng)
+        cost, topic = build_kernels(embedding, regularizers, job.workers, job.rng)
         return replace(solver, embedding=embedding, cost_kernel=cost, topic_kernel=topic)
 
     def local_step(self, block: Block, cache: Cache) -> Statistics:
@@ -139,6 +137,11 @@ class FastTransportSolver(TransportSolver):
         """Return the costs to all topics, in the KL form."""
         every_topic = np.tile(np.arange(len(self.topics), dtype=np.int64), (len(block), 1))
         return self._costs(self.as_distributions(block), every_topic, REPORTING_SWEEPS)
+
+    def word_costs(self, topic_words: Ints, document_words: Ints) -> Floats:
+        """Work a part of the cost matrix out from the embedding."""
+        words, places = np.unique(np.append(topic_words, document_words), return_inverse=True)
+        return word_costs(self.embedding[words])[np.ix_(*np.split(places, [len(topic_words)]))]
 
     @cached_property
     def _for_costs(self) -> Topics:
@@ -184,11 +187,11 @@ class FastTransportSolver(TransportSolver):
 
         def moved(solver: FastTransportSolver, sweeps: int, size: float) -> FastTransportSolver:
             def local_step(block: Block) -> Statistics:
-                own = labels[block.first : block.first + len(block), None].copy()
+                own = labels[job.sample.positions.searchsorted(block.positions)].reshape(-1, 1)
                 documents = solver.as_distributions(block)
                 return solver._barycenter_sums(documents, own, block.lengths[:, None], sweeps)
 
-            return solver._moved(job.workers.total(local_step, job.documents.split()), size)
+            return solver._moved(job.workers.total(local_step, job.sample.split()), size)
 
         solver = moved(self, 1, 1.0)
         for _ in range(_STARTING_STEPS):

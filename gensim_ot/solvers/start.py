@@ -1,12 +1,12 @@
 """Where training starts: clusters of documents. A random start collapses these models."""
 
 import numpy as np
-from scipy import sparse
 
 from gensim_ot.geometry import clustering
-from gensim_ot.geometry.embedding import embed
-from gensim_ot.geometry.weighting import Frequencies
-from gensim_ot.solvers.base import Job, as_topics
+from gensim_ot.solvers.base import as_topics
+from gensim_ot.solvers.groundwork import sample_embedding, sample_profiles
+from gensim_ot.solvers.job import Job
+from gensim_ot.solvers.seeds import Seeds
 from gensim_ot.support.arrays import Floats, Ints, shares, unit_rows
 
 _BACKGROUND = 0.1
@@ -18,36 +18,38 @@ def clustered_topics(
     job: Job, num_topics: int, labels: Ints | None = None
 ) -> tuple[Floats, Floats]:
     """Return starting topics and their mass, for a model with no geometry of its own."""
-    profiles = Frequencies.count(job.documents).profiles(job.documents)
-    embedding = embed(profiles, None, job.workers, job.rng)
-    clusters = cluster_documents(job, profiles, embedding, num_topics, labels)
+    clusters = cluster_documents(job, sample_embedding(job), num_topics, labels)
     return cluster_means(job, clusters, num_topics)
 
 
 def cluster_documents(
-    job: Job,
-    profiles: sparse.csr_matrix,
-    embedding: Floats,
-    num_topics: int,
-    labels: Ints | None = None,
+    job: Job, embedding: Floats, num_topics: int, labels: Ints | None = None
 ) -> Ints:
-    """Put each document in one of at most `num_topics` clusters; empty ones go in the first.
+    """Put the sample's documents in at most `num_topics` clusters; empty ones go in the first.
 
-    Clusters respect any `labels`, where -1 marks a document without one.
+    Clusters respect the job's seed words, and any `labels`, where -1 marks a document without one.
     """
+    profiles = sample_profiles(job)
     points = unit_rows(profiles @ embedding)
     points = unit_rows(points - points.mean(axis=0))
-    clusters, has_words = np.zeros(len(job.documents), np.int64), job.documents.sizes > 0
+    clusters, has_words = np.zeros(len(job.sample), np.int64), job.sample.sizes > 0
     if labels is None:
-        clusters[has_words] = _cluster(job, points, num_topics)
+        found = _cluster(job, points, num_topics)
     else:
-        clusters[has_words] = _cluster_by_class(job, points, num_topics, labels[has_words])
+        found = _cluster_by_class(job, points, num_topics, labels[has_words])
+    if (seeds := job.seeds) is not None:
+        anchors = seeds.anchors(profiles, points)
+        if labels is None:
+            found = _cluster_around(job, seeds, anchors, points, found, num_topics)
+        else:
+            found = seeds.renumber(anchors, points, found, num_topics)
+    clusters[has_words] = found
     return clusters
 
 
 def cluster_means(job: Job, clusters: Ints, num_topics: int) -> tuple[Floats, Floats]:
     """Return each cluster's words as a topic, with a little of the whole corpus's, and its mass."""
-    documents = job.documents
+    documents = job.sample
     cells = clusters[documents.owners] * documents.num_words + documents.words
     counts = np.bincount(cells, documents.weights, num_topics * documents.num_words)
     by_topic = counts.astype(np.float64, copy=False).reshape(num_topics, -1)
@@ -77,6 +79,19 @@ def _cluster(job: Job, points: Floats, count: int) -> Ints:
     clusters = clustering.k_means(points, _SURPLUS * count, _SURPLUS_STEPS, job.workers, job.rng)
     clusters = clustering.merge(points, clusters, count)
     return clustering.refine(points, clusters, _FINAL_STEPS, job.workers)
+
+
+def _cluster_around(
+    job: Job, seeds: Seeds, anchors: Floats, points: Floats, plain: Ints, count: int
+) -> Ints:
+    """Let the seeded topics take their documents first, and cluster what they leave."""
+    clusters, others = seeds.claim(anchors, points, plain), seeds.others(count)
+    left = clusters < 0
+    if not len(others):
+        return seeds.topics[clustering.nearest(points, anchors, job.workers)]
+    if left.any():
+        clusters[left] = others[_cluster(job, points[left], len(others))]
+    return clusters
 
 
 def _cluster_by_class(job: Job, points: Floats, count: int, labels: Ints) -> Ints:

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from gensim_ot.corpus.block import Block
-from gensim_ot.geometry.weighting import Frequencies
+from gensim_ot.corpus.parsed import Cache
 from gensim_ot.kernels import coding
 from gensim_ot.kernels.simplex import poisson_topics
-from gensim_ot.solvers.base import Cache, Job, Solver, Step
+from gensim_ot.solvers.base import Solver, Step
+from gensim_ot.solvers.job import Job
 from gensim_ot.solvers.stc_settings import Choices, Objective, derive_objective
 from gensim_ot.support.arrays import Floats, shares
 
@@ -42,22 +43,16 @@ class StcSolver(Solver):
     tolerance = 0.02
 
     objective: Objective
-    frequencies: Frequencies
 
     @classmethod
     def start(
         cls, job: Job, topics: Floats, mass: Floats, choices: Choices, supervised: bool = False
     ) -> StcSolver:
         """Start from given topics."""
-        frequencies = Frequencies.count(job.documents)
-        objective = derive_objective(choices, job.documents, frequencies, topics, mass, supervised)
-        mass = mass * (objective.unit * len(job.documents.words) / mass.sum())
+        frequencies = job.frequencies
+        objective = derive_objective(choices, job.sample, frequencies, topics, mass, supervised)
+        mass = mass * (objective.unit * len(job.sample.words) / mass.sum())
         return cls(topics=topics, mass=mass, objective=objective, frequencies=frequencies)
-
-    def resume(self, job: Job) -> Self:
-        """Prepare to learn from more documents."""
-        frequencies = Frequencies.count(job.documents, self.frequencies)
-        return replace(self.remembering_counts(job.documents.num_words), frequencies=frequencies)
 
     def local_step(self, block: Block, cache: Cache) -> Statistics:
         """Improve the block's codes from where the last pass left them."""

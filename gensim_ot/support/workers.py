@@ -1,5 +1,6 @@
 """A thread pool whose results do not depend on the number of threads."""
 
+import operator
 import os
 import threading
 from collections import deque
@@ -8,14 +9,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import reduce
-from operator import add
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Sums = TypeVar("Sums", bound=tuple[Any, ...])
 
 
 def available_cores() -> int:
@@ -28,6 +27,13 @@ def available_cores() -> int:
 def tiles(length: int, size: int) -> list[slice]:
     """Cut ``range(length)`` into slices of at most `size`."""
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def add(left: Any, right: Any) -> Any:
+    """Add two values; named tuples add field by field."""
+    if isinstance(left, tuple):
+        return type(left)(*map(operator.add, left, right))
+    return left + right
 
 
 @dataclass(frozen=True)
@@ -46,9 +52,9 @@ class Workers:
             self.heartbeat()
             yield result
 
-    def total(self, task: Callable[[Item], Sums], items: Iterable[Item]) -> Sums:
-        """Add up named tuples field by field, in the items' order."""
-        return reduce(lambda a, b: type(a)(*map(add, a, b)), self.map(task, items))
+    def total(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Result:
+        """`add` up the results, in the items' order."""
+        return reduce(add, self.map(task, items))
 
     def _in_threads(
         self, task: Callable[[Item], Result], items: Iterable[Item]

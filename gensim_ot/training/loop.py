@@ -1,13 +1,13 @@
 """The one training loop."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from gensim_ot.corpus.block import Block
-from gensim_ot.solvers.base import Cache, Solver, Step
-from gensim_ot.support.workers import Workers
+from gensim_ot.solvers.base import Solver
+from gensim_ot.solvers.job import Job
+from gensim_ot.training.batches import FullBatches, Minibatches
 
 
 class Pass(NamedTuple):
@@ -19,22 +19,15 @@ class Pass(NamedTuple):
     converged: bool
 
 
-def train(
-    solver: Solver, blocks: Sequence[Block], workers: Workers, passes: int, tolerance: float
-) -> Iterator[Pass]:
+def train(solver: Solver, job: Job, passes: int, tolerance: float) -> Iterator[Pass]:
     """Yield each pass, until the topics change by less than `tolerance` or `passes` are done."""
-    caches: list[Cache] = [{} for _ in blocks]
-
-    def sweep(solver: Solver) -> Step:
-        jobs = zip(blocks, caches, strict=True)
-        return solver.global_step(workers.total(lambda job: solver.local_step(*job), jobs))
-
+    in_full = job.is_whole or not solver.takes_minibatches
+    batches = FullBatches(job) if in_full else Minibatches(job)
     for _ in range(passes):
-        step = sweep(solver)
-        while not step.ends_pass:
-            step = sweep(step.solver)
-        change = float(np.abs(step.solver.topics - solver.topics).sum(axis=1).mean() / 2)
-        solver, converged = step.solver, change < tolerance and step.inner_converged
+        step = batches.take_pass(solver)
+        moved = step.solver.holding(job.seeds)
+        change = float(np.abs(moved.topics - solver.topics).sum(axis=1).mean() / 2)
+        solver, converged = moved, change < tolerance and step.inner_converged
         yield Pass(solver, float(step.objective), change, bool(converged))
         if converged:
             return

@@ -1,0 +1,61 @@
+"""A parsed corpus on this machine: in memory up to a budget, and on disk beyond it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from gensim_ot.corpus.block import Block, concatenate
+from gensim_ot.corpus.columns import Columns
+from gensim_ot.corpus.parsed import LocalStep, ParsedCorpus, Result, Size, overlapping, run_step
+from gensim_ot.corpus.spill import Spill
+from gensim_ot.support.workers import Workers
+
+
+class LocalCorpus(ParsedCorpus):
+    """Puts each block together from the parser's pieces, and runs code on threads."""
+
+    def __init__(self, pieces: Spill, sizes: Sequence[Size]) -> None:
+        super().__init__(Size.joined(sizes))
+        self._pieces = pieces
+        self._starts = np.cumsum([0, *(size.documents for size in sizes)])
+
+    @classmethod
+    @contextmanager
+    def holding(cls, pieces: Iterable[Block], memory_budget: int) -> Iterator[LocalCorpus]:
+        """Keep consecutive pieces for the length of a ``with`` block."""
+        with Spill(memory_budget) as spill:
+            sizes = []
+            for piece in pieces:
+                spill.append(piece)
+                sizes.append(Size.of(piece))
+            yield cls(spill, sizes)
+
+    def _block(self, number: int) -> Block:
+        parts = overlapping(self._starts, self.spans[number])
+        return concatenate([self._pieces[piece].rows(start, stop) for piece, start, stop in parts])
+
+    def each(
+        self, tasks: Iterable[tuple[int, Callable[[Block], Result]]], workers: Workers
+    ) -> Iterator[Result]:
+        """Yield each task's result on its block, in order."""
+        return workers.map(lambda task: task[1](self._block(task[0])), tasks)
+
+    def total(
+        self,
+        step: LocalStep,
+        columns: Columns | None,
+        workers: Workers,
+        blocks: Sequence[int] | None = None,
+        caches: dict[int, Any] | None = None,
+    ) -> Any:
+        """Add up a step over blocks, in their order."""
+
+        def run(number: int) -> Any:
+            cache = {} if caches is None else caches.setdefault(number, {})
+            return run_step(step, columns, self._block(number), cache)
+
+        return workers.total(run, range(len(self.spans)) if blocks is None else blocks)

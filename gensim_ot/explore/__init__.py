@@ -1,0 +1,1 @@
+"""Tables, pictures and scores, made from arrays and words."""

@@ -1,0 +1,88 @@
+"""Pictures of a whole model, and of a search over models."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from gensim_ot.explore.canvas import BLUE, LITERAL, ORANGE, PALE, axes, write
+from gensim_ot.explore.table import printable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_PANELS_ACROSS = 5
+_LOG_RANGE = 30  # a setting that spans this factor gets a logarithmic axis
+
+
+def plot_topics(panels: Sequence[tuple[str, list[tuple[str, float]]]], ax: Axes | None) -> Axes:
+    """Draw a grid of titled panels, each with a bar per word, scaled to its first."""
+    across = min(len(panels), _PANELS_ACROSS)
+    down, height = math.ceil(len(panels) / across), max(len(words) for _, words in panels) + 2
+    ax = axes(ax, 1.9 * across, 0.19 * height * down)
+    for number, (title, words) in enumerate(panels):
+        left, top = number % across, number // across * height
+        write(ax, left, top, title, fontsize=9, fontweight="bold")
+        lines = range(top + 1, top + 1 + len(words))
+        ax.barh(lines, [0.9 * p / words[0][1] for _, p in words], 0.85, left, color=PALE)
+        for line, (word, _) in zip(lines, words, strict=True):
+            write(ax, left + 0.02, line, word, fontsize=9)
+    ax.set(xlim=(0, across), ylim=(down * height - 1, -1))
+    ax.set_axis_off()
+    return ax
+
+
+def plot_shares(captions: Sequence[str], shares: Sequence[float], ax: Axes | None) -> Axes:
+    """Draw a bar per topic."""
+    ax = axes(ax, 7, 0.8 + 0.22 * len(shares))
+    ax.barh(range(len(shares)), [100 * share for share in shares], color=BLUE)
+    ax.set_yticks(range(len(shares)), captions, fontsize=9, **LITERAL)
+    ax.set(xlabel="share of the training words, %", ylim=(len(shares) - 0.4, -0.6))
+    return ax
+
+
+def plot_convergence(history: Sequence[float], converged: bool, ax: Axes | None) -> Axes:
+    """Draw the objective at each pass."""
+    ax = axes(ax, 5, 3)
+    ax.plot(range(1, len(history) + 1), history, "o-", color=BLUE)
+    ax.locator_params(axis="x", integer=True, min_n_ticks=1)
+    state = "Converged" if converged else "Not converged"
+    ax.set(xlabel="pass", ylabel="objective", title=f"{state} at pass {len(history)}")
+    return ax
+
+
+def plot_search(
+    rows: Sequence[dict[str, Any]],
+    settings: Sequence[str],
+    measures: Sequence[str],
+    best: int,
+    ax: Axes | None,
+) -> Axes:
+    """Draw the measures against the first setting, with a line for each choice of the others."""
+    ax, (along, *others) = axes(ax, 6.5, 3.8), settings
+    values = [row[along] for row in rows]
+    numeric = all(isinstance(v, numbers.Real) and not isinstance(v, bool) for v in values)
+    names = list(dict.fromkeys(printable(value, 20) for value in values))
+    places = values if numeric else [names.index(printable(value, 20)) for value in values]
+    lines = defaultdict(list)
+    for place, row in zip(places, rows, strict=True):
+        for measure in measures[:1] if others else measures:
+            choice = ", ".join(f"{name}={printable(row[name], 20)}" for name in others)
+            lines[choice or measure].append((place, row[measure]))
+    for label, points in lines.items():
+        ax.plot(*zip(*sorted(points), strict=True), "o-", label=label)
+    ring = {"s": 180, "facecolors": "none", "edgecolors": ORANGE, "linewidths": 2}
+    ax.scatter(places[best], rows[best][measures[0]], label="best", **ring)  # type: ignore[arg-type]
+    if not numeric:
+        ax.set_xticks(range(len(names)), names, **LITERAL)
+    elif 0 < _LOG_RANGE * min(values) <= max(values):
+        ax.set_xscale("log")
+    else:
+        ax.set_xticks(sorted(set(values)))
+    for text in ax.legend(frameon=False, fontsize=9).get_texts():
+        text.set(**LITERAL)
+    ax.set(xlabel=along, ylabel=measures[0] if others or len(measures) == 1 else "")
+    return ax

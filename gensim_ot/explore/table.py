@@ -1,0 +1,87 @@
+"""Rows that show themselves as a table, in a terminal and in a notebook."""
+
+import html
+import numbers
+import unicodedata
+from collections.abc import Iterable
+from typing import Any
+
+_LONGEST_CELL = 160
+_UNPRINTABLE = {"Cc", "Cs", "Zl", "Zp"}
+# They would turn the rest of a line around.
+_DIRECTION_MARKS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
+
+
+class Table(list[dict[str, Any]]):
+    """A list of rows, each a dictionary, that prints as a table.
+
+    ``pandas.DataFrame(table)`` converts it. Long text is cut short in the display only.
+    """
+
+    def __init__(self, rows: Iterable[dict[str, Any]] = (), title: str = "") -> None:
+        super().__init__(rows)
+        self._title = title
+
+    def __getitem__(self, index: Any) -> Any:
+        found = super().__getitem__(index)
+        return Table(found) if isinstance(index, slice) else found
+
+    def __repr__(self) -> str:
+        names, cells, is_number = self._layout()
+        widths = [max(map(len, column)) for column in zip(names, *cells, strict=True)]
+        lines = [
+            "  ".join(
+                cell.rjust(width) if right else cell.ljust(width)
+                for cell, width, right in zip(row, widths, is_number, strict=True)
+            ).rstrip()
+            for row in (names, *cells)
+        ]
+        return "\n".join(filter(None, (self._title, *lines))) or "(no rows)"
+
+    def _repr_html_(self) -> str:
+        names, cells, is_number = self._layout()
+
+        def line(tag: str, row: list[str]) -> str:
+            sides = ("right" if right else "left" for right in is_number)
+            parts = (
+                f'<{tag} style="text-align: {side}">{html.escape(cell)}</{tag}>'
+                for cell, side in zip(row, sides, strict=True)
+            )
+            return f"<tr>{''.join(parts)}</tr>"
+
+        body = "\n".join(line("td", row) for row in cells)
+        # The classes keep MathJax from reading the text between two dollar signs as a formula.
+        return (
+            '<table class="tex2jax_ignore mathjax_ignore">\n'
+            f"<caption>{html.escape(self._title)}</caption>\n"
+            f"<thead>{line('th', names)}</thead>\n<tbody>\n{body}\n</tbody>\n</table>"
+        )
+
+    def _layout(self) -> tuple[list[str], list[list[str]], list[bool]]:
+        names = list(self[0]) if self else []
+        cells = [[_cell(name, row[name]) for name in names] for row in self]
+        return names, cells, [isinstance(self[0][name], numbers.Real) for name in names]
+
+
+def printable(text: object, longest: int = _LONGEST_CELL) -> str:
+    """Put text on one short line, without the control characters that a terminal would obey."""
+    line = " ".join(str(text).split())
+    line = line if len(line) <= longest else line[: longest - 3] + "..."
+    return "".join(ascii(char)[1:-1] if _is_control(char) else char for char in line)
+
+
+def _is_control(char: str) -> bool:
+    return (
+        unicodedata.category(char) in _UNPRINTABLE
+        or unicodedata.bidirectional(char) in _DIRECTION_MARKS
+    )
+
+
+def _cell(column: str, value: Any) -> str:
+    if isinstance(value, float):
+        if column == "share":
+            return f"{value:.1%}"
+        return f"{value:.3f}" if 0.01 <= abs(value) < 1e5 else f"{value:.3g}"
+    if isinstance(value, list):  # words, of which the caller chose the number
+        return " ".join(map(printable, value))
+    return printable(value)

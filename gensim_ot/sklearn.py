@@ -1,0 +1,276 @@
+"""The models as scikit-learn estimators, for use after ``CountVectorizer``.
+
+Each takes a matrix of documents by words. Its arguments are those of the model that it wraps,
+and after `fit` that model is ``model_``.
+"""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from gensim.matutils import Sparse2Corpus
+from scipy import sparse
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+)
+from sklearn.utils import check_array, check_X_y
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, check_non_negative
+
+from gensim_ot.models.base import TopicModel
+from gensim_ot.models.entropic import EntropicLdaModel
+from gensim_ot.models.medstc import MedStcModel
+from gensim_ot.models.otlda import OTLdaModel
+from gensim_ot.models.stc import StcModel
+from gensim_ot.support.arrays import Floats
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+__all__ = ["EntropicLdaTransformer", "MedStcClassifier", "OTLdaTransformer", "StcTransformer"]
+
+_MATRIX: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
+
+
+@dataclass(eq=False, repr=False)
+class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """scikit-learn reads the parameters from the constructor, which a dataclass writes."""
+
+    _model_class: ClassVar[type[TopicModel]]
+
+    num_topics: int = 10
+    _: KW_ONLY
+    id2word: Any = None
+    seed_topics: Any = None
+    passes: int | None = None
+    tolerance: float | None = None
+    workers: int | None = None
+    random_state: Any = None
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn topics.
+
+        Parameters
+        ----------
+        X : array or sparse matrix of shape (documents, words)
+            Counts, or other non-negative weights.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+        """
+        return self._train(X, check_array(X, estimator=self, **_MATRIX))
+
+    def transform(self, X: Any) -> Floats:
+        """Return the documents' mixtures of topics.
+
+        Parameters
+        ----------
+        X : array or sparse matrix of shape (documents, words)
+            With the columns that `fit` had.
+
+        Returns
+        -------
+        ndarray of shape (documents, num_topics)
+            Each row sums to one.
+        """
+        corpus = self._corpus(X)
+        return self.model_.transform(corpus).astype(corpus.sparse.dtype)
+
+    @property
+    def components_(self) -> Floats:
+        """The topics, of shape (num_topics, words)."""
+        check_is_fitted(self)
+        return self.model_.get_topics()
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.model_.num_topics
+
+    def _train(self, given: Any, matrix: Any, **extra: Any) -> Self:
+        options, width = self.get_params(deep=False), matrix.shape[1]
+        names = list(getattr(given, "columns", ()))
+        words = names or range(width) if self.id2word is None else self.id2word
+        options["id2word"] = words if hasattr(words, "keys") else dict(enumerate(map(str, words)))
+        if len(words) != width:
+            raise ValueError(
+                f"id2word has {len(words)} words, and X has {width} columns. Pass the "
+                "get_feature_names_out() of the vectorizer that made X."
+            )
+        self.model_: Any = self._model_class(self._wrap(matrix), **options, **extra)
+        self.n_features_in_ = width
+        if names and all(isinstance(name, str) for name in names):
+            self.feature_names_in_ = np.array(names, dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
+        return self
+
+    def _corpus(self, X: Any) -> Sparse2Corpus:
+        check_is_fitted(self)
+        matrix = check_array(X, estimator=self, **_MATRIX)
+        if matrix.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {matrix.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input. Use the vectorizer that fit used."
+            )
+        names = list(getattr(X, "columns", ()))
+        if names and names != list(getattr(self, "feature_names_in_", names)):
+            raise ValueError("The feature names should match fit's, and be in the same order.")
+        return self._wrap(matrix)
+
+    def _wrap(self, matrix: Any) -> Sparse2Corpus:
+        check_non_negative(matrix, type(self).__name__)
+        return Sparse2Corpus(sparse.csr_matrix(matrix), documents_columns=False)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.positive_only = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def _more_tags(self) -> dict[str, Any]:  # scikit-learn before 1.6
+        return {"requires_positive_X": True, "poor_score": True}
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class OTLdaTransformer(_Estimator):
+    """`gensim_ot.OTLdaModel` as a scikit-learn transformer.
+
+    Parameters
+    ----------
+    num_topics : int
+        The number of topics.
+    id2word : list of str or mapping, optional
+        The columns' words, such as a vectorizer's ``get_feature_names_out()``. ``seed_topics``
+        and ``word_vectors`` need them to match by spelling.
+    **others
+        As for the model.
+
+    Attributes
+    ----------
+    model_ : OTLdaModel
+        The fitted model.
+    """
+
+    _model_class = OTLdaModel
+
+    word_vectors: Any = None
+    cost_regularizer: float | None = None
+    proportion_regularizer: float | None = None
+    topic_regularizer: float | None = None
+    exact: bool = False
+    cost_matrix: Any = None
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class EntropicLdaTransformer(_Estimator):
+    """`gensim_ot.EntropicLdaModel` as a scikit-learn transformer, like `OTLdaTransformer`."""
+
+    _model_class = EntropicLdaModel
+
+    entropy_penalty: float = 0.0
+    alpha: Any = None
+    eta: Any = None
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class _SparseCoder(_Estimator):
+    word_penalty: float | None = None
+    document_penalty: float | None = None
+    coupling: float | None = None
+    word_norm: str = "l1"
+    document_norm: str = "l1"
+    smoothing: float | None = None
+    tfidf: bool | None = None
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class StcTransformer(_SparseCoder):
+    """`gensim_ot.StcModel` as a scikit-learn transformer, like `OTLdaTransformer`."""
+
+    _model_class = StcModel
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class MedStcClassifier(ClassifierMixin, _SparseCoder):  # type: ignore[misc]
+    """`gensim_ot.MedStcModel` as a scikit-learn classifier, which also transforms.
+
+    Give it more topics than there are classes. Its arguments are like `OTLdaTransformer`'s.
+
+    Attributes
+    ----------
+    model_ : MedStcModel
+        The fitted model.
+    classes_ : ndarray
+        The labels, in the order of `decision_function`'s columns.
+    """
+
+    _model_class = MedStcModel
+
+    label_weight: float | None = None
+    margin: float | None = None
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn topics and the classifier.
+
+        Parameters
+        ----------
+        X : array or sparse matrix of shape (documents, words)
+            Counts, or other non-negative weights.
+        y : array of shape (documents,)
+            The labels.
+
+        Returns
+        -------
+        self
+        """
+        matrix, y = check_X_y(X, y, estimator=self, **_MATRIX)
+        check_classification_targets(y)
+        self._train(X, matrix, labels=y.tolist())
+        self.classes_ = np.array(self.model_.classes, dtype=y.dtype)
+        return self
+
+    def decision_function(self, X: Any) -> Floats:
+        """Return each class's score.
+
+        Parameters
+        ----------
+        X : array or sparse matrix of shape (documents, words)
+            With the columns that `fit` had.
+
+        Returns
+        -------
+        ndarray of shape (documents, classes)
+            For two classes, of shape (documents,): the second's lead over the first.
+        """
+        corpus = self._corpus(X)
+        scores = self.model_.decision_function(corpus)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: Any) -> Any:
+        """Return each document's label.
+
+        Parameters
+        ----------
+        X : array or sparse matrix of shape (documents, words)
+            With the columns that `fit` had.
+
+        Returns
+        -------
+        ndarray of shape (documents,)
+            Labels from ``classes_``.
+        """
+        corpus = self._corpus(X)
+        return np.array(self.model_.predict(corpus), dtype=self.classes_.dtype)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # on dense blobs, which are no word counts
+        return tags

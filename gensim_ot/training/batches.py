@@ -1,0 +1,65 @@
+"""The two ways of taking a pass: one global step after all blocks, or several along the way."""
+
+from typing import Any
+
+import numpy as np
+
+from gensim_ot.solvers.base import Solver, Step
+from gensim_ot.solvers.job import Job
+from gensim_ot.support.workers import add
+
+_MOST_MINIBATCHES, _FEWEST_BLOCKS = 8, 4
+_TRUST = 1.0
+
+
+class FullBatches:
+    """For a corpus of bounded size, whose blocks may keep what they know about each document."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._caches: dict[int, Any] = {}
+
+    def take_pass(self, solver: Solver) -> Step:
+        """Sweep the blocks, as often as the solver asks."""
+        while True:
+            step = solver.global_step(self._job.total(solver, caches=self._caches))
+            if step.ends_pass:
+                return step
+            solver = step.solver
+
+
+class Minibatches:
+    """For a corpus of any size. Nothing is kept per document.
+
+    Each global step sees statistics of the size of the whole corpus: those of this pass's
+    minibatches so far, and for the rest those of the last pass, or at first of the sample. So
+    there is no learning rate, and a corpus that is sorted by theme starves no topic.
+    """
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._last: Any = None
+
+    def take_pass(self, solver: Solver) -> Step:
+        """Take a global step after each of a few random groups of blocks."""
+        job, seen, share = self._job, None, 0.0
+        if self._last is None:
+            of_sample = job.workers.total(lambda b: solver.local_step(b, {}), job.sample.split())
+            self._last = _scaled(of_sample, job.scale)
+            solver = solver.global_step(self._last).solver
+        sizes = np.array([span.stop - span.start for span in job.corpus.spans])
+        count = min(max(len(sizes) // _FEWEST_BLOCKS, 1), _MOST_MINIBATCHES)
+        for blocks in np.array_split(job.rng.permutation(len(sizes)), count):
+            statistics = job.total(solver, blocks.tolist())
+            seen = statistics if seen is None else add(seen, statistics)
+            share += sizes[blocks].sum()
+            unseen = _TRUST * (1 - share / len(job.corpus))
+            estimate = add(seen, _scaled(self._last, unseen))
+            step = solver.global_step(_scaled(estimate, 1 / (share / len(job.corpus) + unseen)))
+            solver = step.solver
+        self._last = seen
+        return step
+
+
+def _scaled(statistics: Any, factor: float) -> Any:
+    return type(statistics)(*(field * float(factor) for field in statistics))

@@ -1,0 +1,71 @@
+"""The scikit-learn estimators."""
+
+import inspect
+
+import numpy as np
+import pandas as pd
+import pytest
+from gensim.matutils import corpus2csc
+from planted import themes_of
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from gensim_ot import sklearn as ours
+
+ESTIMATORS = [getattr(ours, name) for name in ours.__all__]
+
+
+@pytest.mark.filterwarnings("ignore::gensim_ot.ConvergenceWarning")
+@parametrize_with_checks([cls(3, passes=3, workers=1) for cls in ESTIMATORS])
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("cls", ESTIMATORS)
+def test_an_estimator_offers_its_models_arguments_with_their_defaults(cls):
+    offered = cls().get_params()
+    for name, parameter in inspect.signature(cls._model_class).parameters.items():
+        if parameter.kind is parameter.KEYWORD_ONLY and name != "labels":
+            assert offered[name] == parameter.default
+
+
+def test_an_estimator_fits_the_same_model(kind, fitted, planted):
+    (cls,) = (cls for cls in ESTIMATORS if cls._model_class is kind.cls)
+    counts = corpus2csc(planted.corpus).T
+    estimator = cls(4, random_state=0).fit(counts, planted.labels)
+    np.testing.assert_array_equal(estimator.components_, fitted.get_topics())
+    np.testing.assert_array_equal(estimator.transform(counts), fitted.transform(planted.corpus))
+    assert len(estimator.get_feature_names_out()) == 4
+
+
+@pytest.mark.parametrize("cls", ESTIMATORS)
+def test_a_grid_search_over_a_pipeline_from_raw_text(cls, planted):
+    last = [] if cls is ours.MedStcClassifier else [LogisticRegression()]
+    pipeline = make_pipeline(CountVectorizer(), cls(random_state=0), *last)
+    grid = {(name := f"{cls.__name__.lower()}__num_topics"): [1, 4]}
+    labels = [f"theme {label}" for label in planted.labels]
+    found = GridSearchCV(pipeline, grid, cv=2).fit(list(map(" ".join, planted.texts)), labels)
+    assert (found.best_params_[name], found.best_score_) == (4, 1)
+    assert found.predict(["t2w0 t2w1", "t1w0 t1w3"]).tolist() == ["theme 2", "theme 1"]
+
+
+def test_the_columns_words_serve_seeds_and_tables(planted):
+    counts = (vectorizer := CountVectorizer()).fit_transform(map(" ".join, planted.texts))
+    words, seeds = vectorizer.get_feature_names_out(), [["t3w1"], ["t0w1"]]
+    named = ours.StcTransformer(4, id2word=words, seed_topics=seeds).fit(counts)
+    framed = ours.StcTransformer(4, seed_topics=seeds).fit(
+        pd.DataFrame(counts.toarray(), columns=words)
+    )
+    assert themes_of(named.model_)[:2] == themes_of(framed.model_)[:2] == [3, 0]
+    with pytest.raises(ValueError, match="89 words, and X has 90 columns"):
+        ours.StcTransformer(id2word=words[1:]).fit(counts)
+
+
+def test_a_frame_with_other_columns_is_refused(planted):
+    frame = pd.DataFrame(corpus2csc(planted.corpus).T.toarray()).add_prefix("word")
+    estimator = ours.StcTransformer(4).fit(frame)
+    with pytest.raises(ValueError, match="feature names should match"):
+        estimator.transform(frame.iloc[:, ::-1])
