@@ -5,6 +5,8 @@
 # compare coherence and time. The articles are the Lee corpus, which comes with gensim.
 #
 # To use your own data, set `documents` to any list of strings.
+#
+# [Read it with its output and pictures.](../docs/tutorials/quickstart.md)
 
 # %%
 import time
@@ -44,9 +46,22 @@ print(f"{len(corpus)} documents, {len(dictionary)} words")
 # %%
 print("Fitting. The first run after an install takes some seconds to compile.\n")
 model = OTLdaModel(corpus, num_topics=10, id2word=dictionary, random_state=0)
+print(model)
 
-for topic, words in model.show_topics(num_words=8, formatted=False):
-    print(f"{topic:2}", *(word for word, _ in words))
+# %% [markdown]
+# Each row is a topic: its number, its share of the corpus's words, and its most probable words.
+# In the picture, a bar is a word's probability beside that of its topic's first word. Pictures
+# need matplotlib (`pip install matplotlib`), and go to the folder `tutorial_output`.
+
+# %%
+try:
+    figure = model.plot_topics().figure
+except ImportError as error:
+    print(f"\nNo picture. {error}")
+else:
+    Path("tutorial_output").mkdir(exist_ok=True)
+    figure.savefig("tutorial_output/quickstart_topics.png")
+    print("\nThe picture is in tutorial_output/quickstart_topics.png")
 
 # %% [markdown]
 # ## A new document
@@ -73,3 +88,6 @@ for model_class, options in (OTLdaModel, {}), (LdaModel, {"passes": 10, "eval_ev
     seconds = time.perf_counter() - start
     scorer = CoherenceModel(model=fitted, texts=texts, coherence="c_v", topn=10, processes=1)
     print(f"{model_class.__name__:12}{scorer.get_coherence():10.3f}{seconds:10.2f}")
+
+# %% [markdown]
+# Next, [switch your own code](switching.py), or let [spaCy prepare the text](raw_text.py).
