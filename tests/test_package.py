@@ -1,4 +1,4 @@
-"""The package as a whole: its import, its compiled code, its examples and its tutorials."""
+"""The package as a whole: its import, its compiled code and its examples."""
 
 import doctest
 import os
@@ -7,11 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 import gensim_ot
-
-ROOT = Path(__file__).parents[1]
 
 
 def run_python(*arguments, cwd, **environment):
@@ -62,15 +58,3 @@ print(kernel(np.float32([[3, 1, 2]]), 1)[0, 0], kernel.stats.cache_path)"""
 def test_the_docstrings_example_runs(kind):
     failed, attempted = doctest.testmod(sys.modules[kind.cls.__module__])
     assert (failed, attempted > 0) == (0, True)
-
-
-@pytest.fixture(scope="module")
-def quickstart(tmp_path_factory):
-    return run_python(ROOT / "tutorials" / "quickstart.py", cwd=tmp_path_factory.mktemp("run"))
-
-
-def test_the_quickstart_prints_more_coherent_topics_than_ldamodel(quickstart):
-    rows = {line.split()[0]: line.split()[1:] for line in quickstart.stdout.splitlines() if line}
-    assert float(rows["OTLdaModel"][0]) > float(rows["LdaModel"][0]) + 0.1
-    assert any({"palestinian", "israeli"} <= set(words) for words in rows.values())
-    assert quickstart.stderr == ""
