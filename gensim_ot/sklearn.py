@@ -6,6 +6,7 @@ and after `fit` that model is ``model_``.
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -35,6 +36,11 @@ if TYPE_CHECKING:
 __all__ = ["EntropicLdaTransformer", "MedStcClassifier", "OTLdaTransformer", "StcTransformer"]
 
 _MATRIX: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
+
+
+def _has_words(seed_topics: Any) -> bool:
+    lists = seed_topics if isinstance(seed_topics, (list, tuple)) else ()
+    return any(isinstance(w, str) for words in lists if isinstance(words, Iterable) for w in words)
 
 
 @dataclass(eq=False, repr=False)
@@ -99,6 +105,11 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         names = list(getattr(given, "columns", ()))
         words = names or range(width) if self.id2word is None else self.id2word
         options["id2word"] = words if hasattr(words, "keys") else dict(enumerate(map(str, words)))
+        if isinstance(words, range) and _has_words(self.seed_topics):
+            raise ValueError(
+                "seed_topics has words, and the columns have no names. Pass them as id2word; in a "
+                "Pipeline, give the same list to the vectorizer as its vocabulary."
+            )
         if len(words) != width:
             raise ValueError(
                 f"id2word has {len(words)} words, and X has {width} columns. Pass the "

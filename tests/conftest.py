@@ -45,3 +45,15 @@ def model(fitted):
 def seeded():
     """Models that get no random_state draw from NumPy's global generator."""
     np.random.seed(0)  # noqa: NPY002
+
+
+@pytest.fixture(scope="session")
+def many():
+    """Enough documents for several blocks."""
+    return Planted(themes=6, words=60, documents=2400)
+
+
+@pytest.fixture
+def small_sample(monkeypatch):
+    """Makes any corpus of over 200 documents a large one, which trains in minibatches."""
+    monkeypatch.setattr("gensim_ot.solvers.job.SAMPLE_DOCUMENTS", 200)

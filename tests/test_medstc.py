@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from planted import Planted, themes_of
+from planted import Planted, as_block, themes_of
 from scipy.optimize import minimize
 
 from gensim_ot import MedStcModel, StcModel
 from gensim_ot.solvers import max_margin
+from gensim_ot.solvers.relevance import word_relevance
 
 
 def fit(data, labels, topics=4, **options):
@@ -173,3 +174,12 @@ def test_topics_set_from_outside_need_a_new_classifier(planted):
         model.predict(planted.corpus)
     model.update(planted.corpus, labels=planted.labels)
     assert model.predict(planted.corpus) == planted.labels
+
+
+def test_a_word_counts_by_what_it_says_of_the_labels():
+    # Word 0 marks the small class, 1 is in every document, and 2 is in none with a label.
+    corpus = [[(0, 1), (1, 1)]] * 10 + [[(1, 9)]] * 90 + [[(1, 1), (2, 1)]] * 20
+    block = as_block(corpus)
+    relevance = word_relevance(block, np.repeat([0, 1, -1], [10, 90, 20]))
+    assert relevance[0] > 3 * relevance[2] > 9 * relevance[1] > 0
+    assert relevance[block.words].mean() == pytest.approx(1)

@@ -21,7 +21,13 @@ def test_the_planted_number_of_topics_wins_and_is_the_model_fitted_alone(kind, p
     found = search(kind.cls, iter(planted.corpus), planted.dictionary, GRID, **options)
     assert found.best_settings == {"num_topics": 4}
     np.testing.assert_array_equal(found.best_model.get_topics(), fitted.get_topics())
-    assert [line.split()[0] for line in str(found).splitlines()] == ["num_topics", "2", "4", "12"]
+    assert [line.split()[0] for line in str(found).splitlines()] == [
+        "Best:",
+        "num_topics",
+        "2",
+        "4",
+        "12",
+    ]
     score, *_ = found.plot().lines
     assert list(score.get_ydata()) == [r["coherence"] * r["diversity"] for r in found.table]
     pyplot.close("all")

@@ -57,8 +57,8 @@ def test_ids_seed_a_model_without_a_dictionary(kind, planted):
 
 def test_seed_words_that_steer_nothing_are_named(kind, planted):
     dictionary = Dictionary([*planted.texts, ["unused"]])
-    seeds = [["T0W1", "unused"], ["t3w1", "zebra", 10**12]]
-    with pytest.warns(UserWarning, match=f"'T0W1', 'unused', 'zebra', {10**12}. Spell"):
+    seeds = [["t0", "unused"], ["T3W1", "zebra", 10**12]]
+    with pytest.warns(UserWarning, match=f"'t0', 'unused', 'zebra', {10**12}. Spell"):
         model = kind(planted.corpus, 4, dictionary, seed_topics=seeds)
     assert themes_of(model)[1] == 3
 

@@ -60,6 +60,8 @@ def test_the_columns_words_serve_seeds_and_tables(planted):
         pd.DataFrame(counts.toarray(), columns=words)
     )
     assert themes_of(named.model_)[:2] == themes_of(framed.model_)[:2] == [3, 0]
+    with pytest.raises(ValueError, match="Pass them as id2word"):
+        ours.StcTransformer(seed_topics=seeds).fit(counts)
     with pytest.raises(ValueError, match="89 words, and X has 90 columns"):
         ours.StcTransformer(id2word=words[1:]).fit(counts)
 

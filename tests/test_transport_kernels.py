@@ -7,7 +7,8 @@ from planted import random_block
 from scipy.special import rel_entr, softmax
 
 from gensim_ot.geometry import near_far
-from gensim_ot.geometry.cost import word_costs
+from gensim_ot.geometry.cost import LEAST_TOLL, derive_toll, word_costs
+from gensim_ot.geometry.embedding import multiply
 from gensim_ot.kernels import elementary
 from gensim_ot.kernels.mixture import mixtures
 from gensim_ot.kernels.near_far import smallest_in_rows
@@ -25,7 +26,7 @@ class Problem:
         monkeypatch.setattr(near_far, "NEIGHBOURS", neighbours)
         rng = np.random.default_rng(seed)
         self.embedding = unit_rows(rng.normal(size=(WORDS, 6)))
-        (self.kernel,) = near_far.build_kernels(self.embedding, [GAMMA], Workers(), rng)
+        (self.kernel,) = near_far.build_kernels(self.embedding, LEAST_TOLL, [GAMMA], Workers(), rng)
         self.topics = rng.dirichlet(np.ones(WORDS), TOPICS).astype(np.float32)
         block = random_block(rng, 6, WORDS, longest=25)
         self.documents = normalised(block)
@@ -62,7 +63,7 @@ def test_smallest_in_rows_matches_a_sort(width):
 
 
 def test_kernel_is_exact_for_neighbours_and_the_group_mean_beyond(problem):
-    exact = np.exp(-word_costs(problem.embedding.astype(np.float64)) / GAMMA)
+    exact = np.exp(-word_costs(problem.embedding.astype(np.float64), LEAST_TOLL) / GAMMA)
     expected = exact.copy()
     for w in range(WORDS):
         far = np.ones(WORDS, bool)
@@ -79,7 +80,9 @@ def test_a_bounded_search_finds_the_neighbours_in_clustered_words(monkeypatch):
     embedding = unit_rows(rng.normal(size=(20, 12)).repeat(50, 0) + rng.normal(size=(1000, 12)) / 4)
 
     def build():
-        return near_far.build_kernels(embedding, [GAMMA], Workers(2), np.random.default_rng(0))[0]
+        return near_far.build_kernels(
+            embedding, LEAST_TOLL, [GAMMA], Workers(2), np.random.default_rng(0)
+        )[0]
 
     full = build()
     monkeypatch.setattr(near_far, "LARGEST_FULL_SEARCH", 400)
@@ -87,6 +90,40 @@ def test_a_bounded_search_finds_the_neighbours_in_clustered_words(monkeypatch):
     np.testing.assert_array_equal(bounded.near[:, 0], np.arange(1000))
     assert np.mean(bounded.near == full.near) > 0.98
     assert 0.01 < np.abs(np.log(bounded.far / full.far)).mean() < 0.1
+
+
+@pytest.mark.parametrize("new_words", [3, 40], ids=["extended", "rebuilt"])
+def test_new_words_get_their_neighbours_and_become_neighbours(new_words, monkeypatch):
+    monkeypatch.setattr(near_far, "GROUPS", 7)
+    rng = np.random.default_rng(0)
+    old = unit_rows(rng.normal(size=(200, 6)))
+    embedding = np.vstack((old, unit_rows(old[:new_words] + rng.normal(size=(new_words, 6)) / 50)))
+    kernels = near_far.build_kernels(old, LEAST_TOLL, [GAMMA], Workers(), rng)
+    (grown,) = near_far.extend_kernels(kernels, embedding, LEAST_TOLL, Workers(2), rng)
+    exact = np.exp(-word_costs(embedding.astype(np.float64), LEAST_TOLL) / GAMMA)
+    for w in (*range(new_words), *range(200, 200 + new_words)):
+        np.testing.assert_array_equal(grown.near[w], np.argsort(-exact[w])[:8])
+        total = grown.far[w, grown.group].sum() + grown.excess[w].sum()
+        assert total == pytest.approx(exact[w].sum(), rel=1e-3)
+    untouched = np.setdiff1d(range(200), grown.near[200:])
+    assert np.array_equal(grown.far[untouched], kernels[0].far[untouched]) == (new_words == 3)
+
+
+@pytest.mark.parametrize("crowded", [False, True])
+def test_the_toll_rises_only_where_words_are_crowded(crowded):
+    rng = np.random.default_rng(0)
+    embedding = unit_rows(
+        rng.normal(size=(4, 64)).repeat(32, 0) * 9 * crowded + rng.normal(size=(128, 64))
+    )
+    toll = derive_toll(embedding, np.ones(128, int), 0.07)
+    spill = np.exp(-word_costs(embedding, toll) / 0.07).sum(axis=1).mean() - 1
+    assert spill == pytest.approx(0.2, rel=1e-3) if crowded else toll == LEAST_TOLL
+
+
+def test_the_sparse_product_matches_scipy():
+    rng = np.random.default_rng(0)
+    matrix, table = random_block(rng, 1500, 40).to_csr(), rng.random((40, 19), np.float32)
+    np.testing.assert_allclose(multiply(matrix, table, Workers(2)), matrix @ table, rtol=1e-5)
 
 
 def test_smoothing_applies_the_kernel(problem):
@@ -148,7 +185,7 @@ def test_damped_steps_with_many_sweeps_reach_pots_barycenter(monkeypatch):
         step = 2 / (sweeps + 2)
         logs = step * (by_word + by_group[:, problem.kernel.group]) + (1 - step) * np.log(topic)
         topic = softmax(logs, axis=1)
-    costs = word_costs(problem.embedding.astype(np.float64))
+    costs = word_costs(problem.embedding.astype(np.float64), LEAST_TOLL)
     rows = (problem.rows[1:] + 1e-200).T
     expected = ot.barycenter(rows, costs, GAMMA, weights[1:], "sinkhorn_log", stopThr=1e-7)
     assert np.abs(topic[0] - expected).sum() < 2e-3

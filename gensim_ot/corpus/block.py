@@ -88,10 +88,14 @@ class Block:
         words, weights = self.words[entries], self.weights[entries]
         return Block(offsets, words, weights, self.num_words, self.positions[keep])
 
+    @property
+    def spans(self) -> list[slice]:
+        """Where `split` cuts."""
+        return block_spans(len(self), len(self.words), self.num_words)
+
     def split(self) -> list[Block]:
         """Cut into blocks for the workers."""
-        spans = block_spans(len(self), len(self.words), self.num_words)
-        return [self.rows(span.start, span.stop) for span in spans]
+        return [self.rows(span.start, span.stop) for span in self.spans]
 
 
 def block_spans(documents: int, entries: int, num_words: int) -> list[slice]:

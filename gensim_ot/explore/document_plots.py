@@ -34,7 +34,7 @@ def plot_transport(moves: Sequence[dict[str, Any]], topic: int, ax: Axes | None)
     lines = LineCollection(
         curves, linewidths=_WIDEST_LINE * masses / masses.max(), cmap="viridis", alpha=0.8
     )
-    lines.set(array=costs, clim=(0, costs.max() or 1))
+    lines.set(array=costs, clim=(0, max(costs.max(), 1)))  # one scale for cosine costs
     ax.add_collection(lines)
     for words, x, side, heading in (
         (left, -0.02, "right", "document"),

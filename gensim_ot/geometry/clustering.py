@@ -41,18 +41,14 @@ def sums(points: Floats, labels: Ints) -> Floats:
 
 
 def merge(points: Floats, labels: Ints, count: int) -> Ints:
-    """Merge clusters until `count` are left."""
-    totals = sums(points, labels).astype(np.float64)
-    return merge_sums(totals @ totals.T, count)[labels]
-
-
-def merge_sums(gram: Floats, count: int) -> Ints:
-    """Put clusters in `count` groups, cheapest pair first, given the dot products of their sums.
+    """Merge clusters, cheapest pair first, until `count` are left.
 
     A cluster's total similarity to its centre is the length of its sum, so a merge loses
     ``|a| + |b| - |a + b|``.
     """
-    gram, parent = gram.copy(), np.arange(len(gram))
+    totals = sums(points, labels).astype(np.float64)
+    gram = totals @ totals.T
+    parent = np.arange(len(totals))
 
     def cheapest_partners(rows: Ints) -> tuple[Ints, Floats]:
         squares = np.maximum(gram.diagonal(), 0)
@@ -63,7 +59,7 @@ def merge_sums(gram: Floats, count: int) -> Ints:
         return losses.argmin(axis=1), losses.min(axis=1)
 
     partner, loss = cheapest_partners(parent)
-    for _ in range(len(gram) - count):
+    for _ in range(len(totals) - count):
         kept = loss.argmin()
         gone = partner[kept]
         gram[kept] += gram[gone]
@@ -72,7 +68,7 @@ def merge_sums(gram: Floats, count: int) -> Ints:
         loss[gone] = np.inf
         stale = np.flatnonzero(((partner == kept) | (partner == gone)) & (loss < np.inf))
         partner[stale], loss[stale] = cheapest_partners(stale)
-    return np.unique(parent, return_inverse=True)[1]
+    return np.unique(parent, return_inverse=True)[1][labels]
 
 
 def _seed(points: Floats, count: int, rng: np.random.Generator) -> Floats:

@@ -7,15 +7,18 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
+from gensim_ot.kernels.product import multiply_rows
 from gensim_ot.support.arrays import Floats, Mask, unit_rows
 from gensim_ot.support.workers import Workers, tiles
 
 logger = logging.getLogger(__name__)
 
-_DIMENSIONS = 128
+_DIMENSIONS, _SHORT_DIMENSIONS = 128, 64  # short documents get both
+_SHORT_STRETCH = 1.75  # their directions are weighted by this further power of the singular value
+_PRETRAINED_WEIGHT = np.float32(1.15)
 _POWER_STEPS = 4
 _PLACING_STEPS = 2
-_TILE_COLUMNS = 32
+_TILE_ROWS = 1024
 
 Spread = Callable[[Floats, Mask], Floats]
 """`spread_through` for some corpus."""
@@ -23,6 +26,7 @@ Spread = Callable[[Floats, Mask], Floats]
 
 def embed(
     profiles: sparse.csr_matrix,
+    shortness: float,
     pretrained: Floats | None,
     workers: Workers,
     rng: np.random.Generator,
@@ -33,9 +37,16 @@ def embed(
     A zero row of `pretrained` marks a word that has none. If `profiles` is only a sample,
     `stream` takes a last step over the whole corpus, which places the rare words.
     """
-    latent = _latent_semantics(profiles, workers, rng)
+    dimensions = _DIMENSIONS + 16 * round(shortness * _SHORT_DIMENSIONS / 16)
+    latent = _latent_semantics(profiles, dimensions, workers, rng)
     if stream is not None:
-        latent = stream(latent @ _whitening(profiles @ latent), np.ones(len(latent), bool))
+        latent = stream(
+            latent @ _whitening(multiply(profiles, latent, workers)), np.ones(len(latent), bool)
+        )
+    # Short documents say little about each word, so their weaker directions are mostly noise.
+    strengths, directions = np.linalg.eigh(latent.T @ latent)
+    stretch = np.maximum(strengths / strengths[-1], 0) ** (shortness * _SHORT_STRETCH / 2)
+    latent = latent @ (directions * stretch)
     return _join(unit_rows(latent), pretrained, stream or partial(spread_through, profiles), rng)
 
 
@@ -55,7 +66,23 @@ def extend(
 
 def spread_through(profiles: sparse.csr_matrix, vectors: Floats, wanted: Mask) -> Floats:
     """Give each document the direction of its words, and each `wanted` word its documents' sum."""
-    return (profiles if wanted.all() else profiles[:, wanted]).T @ unit_rows(profiles @ vectors)
+    holders = profiles.T.tocsr()
+    documents = unit_rows(multiply(profiles, vectors, Workers()))
+    return multiply(holders if wanted.all() else holders[wanted], documents, Workers())
+
+
+def multiply(matrix: sparse.csr_matrix, table: Floats, workers: Workers) -> Floats:
+    """Return ``matrix @ table`` in float32."""
+    arrays = (
+        matrix.indptr.astype(np.int64),
+        matrix.indices.astype(np.int32, copy=False),
+        matrix.data,
+    )
+    out = np.empty((matrix.shape[0], table.shape[1]), np.float32)
+    rows = tiles(len(out), _TILE_ROWS)
+    for _ in workers.map(lambda tile: multiply_rows(arrays, tile.start, table, out[tile]), rows):
+        pass
+    return out
 
 
 def _join(
@@ -70,7 +97,8 @@ def _join(
         missing,
         len(pretrained),
     )
-    return unit_rows(np.hstack((latent, _place_missing(unit_rows(pretrained), spread, rng))))
+    pretrained = _place_missing(unit_rows(pretrained), spread, rng)
+    return unit_rows(np.hstack((latent, _PRETRAINED_WEIGHT * pretrained)))
 
 
 def _place_missing(vectors: Floats, spread: Spread, rng: np.random.Generator) -> Floats:
@@ -88,19 +116,14 @@ def _place_missing(vectors: Floats, spread: Spread, rng: np.random.Generator) ->
 
 
 def _latent_semantics(
-    profiles: sparse.csr_matrix, workers: Workers, rng: np.random.Generator
+    profiles: sparse.csr_matrix, dimensions: int, workers: Workers, rng: np.random.Generator
 ) -> Floats:
     """Project each word's column on the documents' leading singular subspace, roughly."""
-
-    def multiply(left: sparse.spmatrix, right: Floats) -> Floats:
-        columns = tiles(right.shape[1], _TILE_COLUMNS)
-        return np.hstack(list(workers.map(lambda tile: left @ right[:, tile], columns)))
-
     by_word = profiles.T.tocsr()
-    words: Floats = rng.standard_normal((profiles.shape[1], _DIMENSIONS), dtype=np.float32)
+    words: Floats = rng.standard_normal((profiles.shape[1], dimensions), dtype=np.float32)
     for _ in range(_POWER_STEPS + 1):
-        documents = multiply(profiles, words)
-        words = multiply(by_word, documents @ _whitening(documents))
+        documents = multiply(profiles, words, workers)
+        words = multiply(by_word, documents, workers) @ _whitening(documents)
     return words
 
 

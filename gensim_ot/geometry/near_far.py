@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -53,51 +53,92 @@ class NearFarKernel:
 
 def build_kernels(
     embedding: Floats,
+    toll: float,
     regularizers: Sequence[float],
     workers: Workers,
     rng: np.random.Generator,
 ) -> list[NearFarKernel]:
     """Build one kernel per regulariser, from a few rows of the cost matrix at a time."""
     group = clustering.k_means(embedding, GROUPS, _GROUPING_STEPS, workers, rng)
-    shape = len(embedding), min(NEIGHBOURS, len(embedding))
-    near, far_shape = np.empty(shape, np.uint32), (len(embedding), int(group.max()) + 1)
-    kernels = [
-        NearFarKernel(
-            gamma,
-            group.astype(np.uint32),
-            np.empty(far_shape, np.float32),
-            near,
-            np.empty(shape, np.float32),
-        )
-        for gamma in regularizers
-    ]
-
-    def fill(search: _Search) -> None:
-        vectors, groups = embedding[search.words], group[search.words]
-        sizes = np.bincount(groups)
-        for tile in search.tiles:
-            costs, words = word_costs(vectors, tile), search.words[tile]
-            nearest = smallest_in_rows(costs, shape[1])
-            near[words] = search.words[nearest]
-            near_groups = np.arange(len(words))[:, None], groups[nearest]
-            far_words = np.tile(sizes, (len(words), 1))
-            np.subtract.at(far_words, near_groups, 1)
-            for kernel in kernels:
-                gamma = np.float32(kernel.regularizer)
-                exact, totals = split_kernel(costs, nearest, sizes.cumsum() - sizes, gamma)
-                kernel.far[words] = far = np.maximum(totals / np.maximum(far_words, 1), _FLOOR)
-                kernel.excess[words] = np.maximum(exact - far[near_groups], 0)
-
-    for _ in workers.map(fill, _plan_searches(embedding, group, rng)):
-        pass
+    kernels = [_allocate(gamma, group) for gamma in regularizers]
+    _fill(kernels, embedding, toll, _plan_searches(embedding, group, rng), workers)
     return kernels
+
+
+def extend_kernels(
+    kernels: Sequence[NearFarKernel],
+    embedding: Floats,
+    toll: float,
+    workers: Workers,
+    rng: np.random.Generator,
+) -> list[NearFarKernel]:
+    """Take in the embedding's new words, at a cost in proportion to their number.
+
+    They join the groups that there are. Only they and their neighbours get new rows.
+    """
+    known, old_group = len(kernels[0].group), kernels[0].group
+    if (len(embedding) - known) * NEIGHBOURS > known:
+        return build_kernels(
+            embedding, toll, [kernel.regularizer for kernel in kernels], workers, rng
+        )
+    centres = unit_rows(clustering.sums(embedding[:known], old_group))
+    group = np.append(old_group, clustering.nearest(embedding[known:], centres, workers))
+    grown = [_allocate(kernel.regularizer, group) for kernel in kernels]
+    for old, new in zip(kernels, grown, strict=True):
+        new.far[:known], new.near[:known], new.excess[:known] = old.far, old.near, old.excess
+    words = np.argsort(group, kind="stable")
+
+    def refresh(wanted: Ints) -> None:
+        rows = np.flatnonzero(np.isin(words, wanted))
+        parts = (rows[tile] for tile in tiles(len(rows), _TILE_WORDS))
+        _fill(grown, embedding, toll, (_Search(words, [part]) for part in parts), workers)
+
+    refresh(np.arange(known, len(embedding)))
+    refresh(grown[0].near[known:][grown[0].near[known:] < known])
+    return grown
 
 
 class _Search(NamedTuple):
     """Words sorted by group, and the tiles of them that are compared with them all."""
 
     words: Ints
-    tiles: list[slice]
+    tiles: Sequence[slice | Ints]
+
+
+def _allocate(regularizer: float, group: Ints) -> NearFarKernel:
+    shape = len(group), min(NEIGHBOURS, len(group))
+    far = np.empty((len(group), int(group.max()) + 1), np.float32)
+    near, excess = np.empty(shape, np.uint32), np.empty(shape, np.float32)
+    return NearFarKernel(regularizer, group.astype(np.uint32), far, near, excess)
+
+
+def _fill(
+    kernels: Sequence[NearFarKernel],
+    embedding: Floats,
+    toll: float,
+    searches: Iterable[_Search],
+    workers: Workers,
+) -> None:
+    """Write the kernels' rows for the words that the searches name."""
+
+    def fill(search: _Search) -> None:
+        vectors, groups = embedding[search.words], kernels[0].group[search.words]
+        sizes = np.bincount(groups)
+        for tile in search.tiles:
+            costs, words = word_costs(vectors, toll, tile), search.words[tile]
+            nearest = smallest_in_rows(costs, kernels[0].near.shape[1])
+            near_groups = np.arange(len(words))[:, None], groups[nearest]
+            far_words = np.tile(sizes, (len(words), 1))
+            np.subtract.at(far_words, near_groups, 1)
+            for kernel in kernels:
+                gamma = np.float32(kernel.regularizer)
+                exact, totals = split_kernel(costs, nearest, sizes.cumsum() - sizes, gamma)
+                kernel.near[words] = search.words[nearest]
+                kernel.far[words] = far = np.maximum(totals / np.maximum(far_words, 1), _FLOOR)
+                kernel.excess[words] = np.maximum(exact - far[near_groups], 0)
+
+    for _ in workers.map(fill, searches):
+        pass
 
 
 def _plan_searches(embedding: Floats, group: Ints, rng: np.random.Generator) -> Iterator[_Search]:

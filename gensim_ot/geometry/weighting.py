@@ -11,6 +11,8 @@ from scipy import sparse
 from gensim_ot.corpus.block import Block
 from gensim_ot.support.arrays import Floats, Ints
 
+_SHORT_DOCUMENT = 16  # distinct words
+
 
 @dataclass(frozen=True, eq=False)
 class Frequencies:
@@ -23,6 +25,11 @@ class Frequencies:
         """Add the counts of earlier documents, which may know fewer words."""
         by_word = np.pad(earlier.by_word, (0, len(self.by_word) - len(earlier.by_word)))
         return Frequencies(self.documents + earlier.documents, self.by_word + by_word)
+
+    @property
+    def shortness(self) -> float:
+        """One for tweets and titles, falling towards zero as documents grow."""
+        return min(_SHORT_DOCUMENT * self.documents / float(self.by_word.sum()), 1.0) ** 2
 
     @cached_property
     def idf(self) -> Floats:

@@ -200,4 +200,4 @@ class MedStcModel(StcModel):
         job = job.including(choose_witnesses(positions))  # labels may be too rare for the sample
         topics, mass = clustered_topics(job, self.num_topics, positions[job.sample.positions])
         start = StcSolver.start(job, topics, mass, self._options, supervised=True)
-        return MedStcSolver.supervising(start, *self._margin_choices, classes, positions)
+        return MedStcSolver.supervising(job, start, *self._margin_choices, classes, positions)

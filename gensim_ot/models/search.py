@@ -14,7 +14,7 @@ from gensim.corpora import Dictionary
 
 from gensim_ot.corpus.parsed import ParsedCorpus
 from gensim_ot.explore import model_plots, quality
-from gensim_ot.explore.table import Table
+from gensim_ot.explore.table import Table, printable
 from gensim_ot.models.base import TopicModel
 from gensim_ot.models.labels import labels_of_corpus
 from gensim_ot.models.medstc import MedStcModel
@@ -152,10 +152,9 @@ def search(
         else:
             scores, measure = trials.coherences(combinations, texts), "score"
         best = combinations[int(np.argmax([score[measure] for score in scores]))]
-        table = Table(
-            settings | score for settings, score in zip(combinations, scores, strict=True)
-        )
-        return SearchResult(table, best, trials.fit(best, labels)[0])
+        rows = (settings | score for settings, score in zip(combinations, scores, strict=True))
+        title = "Best: " + ", ".join(f"{name}={printable(v, 20)}" for name, v in best.items())
+        return SearchResult(Table(rows, title), best, trials.fit(best, labels)[0])
 
 
 @dataclass(frozen=True)

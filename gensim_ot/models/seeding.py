@@ -45,7 +45,7 @@ def locate_seeds(seeds: SeedWords, id2word: Any, columns: Columns, announce: boo
     weights, missing = np.zeros((len(seeds), len(columns)), np.float32), []
     for topic, words in enumerate(seeds):
         for word, weight in words.items():
-            word_id = ids.get(word, -1) if isinstance(word, str) else word
+            word_id = ids.get(word, ids.get(word.lower(), -1)) if isinstance(word, str) else word
             if 0 <= word_id <= LARGEST_ID and (column := columns.find(np.array(word_id))) >= 0:
                 weights[topic, column] = weight
             elif weight == 1:  # an eta matrix may give faint weights to every word

@@ -20,14 +20,13 @@ def sample_profiles(job: Job) -> sparse.csr_matrix:
 
 def sample_embedding(job: Job) -> Floats:
     """Place words well enough to cluster the sample. Words outside it get any place."""
-    profiles = sample_profiles(job)
-    return job.once("sample", lambda: embedding.embed(profiles, None, job.workers, job.rng))
+    return job.once("sample", partial(_embed, job, sample_profiles(job), None, None))
 
 
 def corpus_embedding(job: Job, pretrained: Floats | None) -> Floats:
     """Place every word of the corpus."""
     stream = None if job.is_whole else _stream(job, job.frequencies)
-    build = partial(embedding.embed, sample_profiles(job), pretrained, job.workers, job.rng, stream)
+    build = partial(_embed, job, sample_profiles(job), pretrained, stream)
     return job.once(("corpus", fingerprint(pretrained)), build)
 
 
@@ -55,6 +54,16 @@ class _Spreading:
     def local_step(self, block: Block, cache: Cache) -> Floats:
         profiles = self.frequencies.profiles(block, self.unit)
         return embedding.spread_through(profiles, self.vectors, self.wanted)
+
+
+def _embed(
+    job: Job,
+    profiles: sparse.csr_matrix,
+    pretrained: Floats | None,
+    stream: embedding.Spread | None,
+) -> Floats:
+    shortness = job.frequencies.shortness
+    return embedding.embed(profiles, shortness, pretrained, job.workers, job.rng, stream)
 
 
 def _stream(job: Job, frequencies: Frequencies) -> embedding.Spread:

@@ -18,12 +18,13 @@ from gensim_ot.corpus.parsed import Cache
 from gensim_ot.solvers import max_margin, stc
 from gensim_ot.solvers.base import Step, transient
 from gensim_ot.solvers.job import Job
+from gensim_ot.solvers.relevance import word_relevance
 from gensim_ot.solvers.stc import StcSolver
 from gensim_ot.support.arrays import Floats, Ints
 
 # The defaults, free of units: the SVM's C for codes that sum to one, and the price of a whole
 # margin as a share of a mean document's weight.
-_SVM_STRENGTH, _HINGE_PRICE = 0.3, 0.3
+_SVM_STRENGTH, _HINGE_PRICE = 0.3, 2.0
 # A step on the linearised hinge runs away once h outweighs what a document pays for its code.
 _STRONGEST_STEERING = 0.5
 _FITTED_CODES, _KEPT_CODES = 20_000, 4_000
@@ -46,6 +47,7 @@ class MedStcSolver(StcSolver):
 
     label_weight: float  # C
     margin: float  # ℓ
+    relevance: Floats  # by word; from the first fit's labels, and one for later words
     classes: tuple[Hashable, ...]
     classifier: Floats | None  # η, classes by topics
     kept_codes: Floats  # a sample that speaks for the earlier documents in an update
@@ -56,6 +58,7 @@ class MedStcSolver(StcSolver):
     @classmethod
     def supervising(
         cls,
+        job: Job,
         start: StcSolver,
         label_weight: float | None,
         margin: float | None,
@@ -72,6 +75,7 @@ class MedStcSolver(StcSolver):
             frequencies=start.frequencies,
             label_weight=label_weight or (price * _SVM_STRENGTH) ** 0.5 / o.code_size,
             margin=margin or (price / _SVM_STRENGTH) ** 0.5 * o.code_size,
+            relevance=word_relevance(job.sample, labels[job.sample.positions]),
             classes=classes,
             classifier=None,
             kept_codes=np.empty((0, len(start.topics)), np.float32),
@@ -143,6 +147,13 @@ class MedStcSolver(StcSolver):
         """Hold the given topics, for which the classifier and its codes mean nothing."""
         solver = replace(super().with_topics(topics, mass), classifier=None)
         return replace(solver, kept_codes=self.kept_codes[:0], kept_labels=self.kept_labels[:0])
+
+    def _weighted(self, block: Block) -> Block:
+        block = super()._weighted(block)
+        known = block.words < len(self.relevance)
+        return block.reweighted(
+            block.weights * np.where(known, self.relevance.take(block.words, mode="clip"), 1)
+        )
 
     def _labels_of(self, block: Block) -> Ints:
         assert self.labels is not None

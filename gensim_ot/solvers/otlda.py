@@ -22,10 +22,10 @@ from gensim_ot.support.arrays import Floats, Ints, shares
 
 # Default regularisers: steps 1 and 3 as shares of the mean cost between two words, and step 2 as
 # a share of the spread of one document's costs over the topics.
-COST_BLUR, TOPIC_BLUR, PROPORTION_BLUR = 1 / 12, 1 / 17, 1 / 200
+COST_BLUR, TOPIC_BLUR, PROPORTION_BLUR = 1 / 13, 1 / 14, 1 / 200
 
 # Words of one document are not independent evidence, so a mixture discounts each of them.
-_EVIDENCE_POWER = 0.6
+_LONG_EVIDENCE, _SHORT_EVIDENCE = 0.66, 0.58
 _MOST_MIXTURE_STEPS = 20
 _SMALLEST_MASS = 1e-9
 
@@ -52,6 +52,7 @@ class Plan(NamedTuple):
 class TransportSolver(Solver):
     """OTLDA, apart from how transport is solved."""
 
+    toll: float  # on every move between two words
     temperature: float  # step 2's regulariser
 
     @property
@@ -91,7 +92,8 @@ class TransportSolver(Solver):
     @cached_property
     def _affinity(self) -> Floats:
         relative = self.smoothed / self.smoothed.max(axis=1, keepdims=True)
-        return np.ascontiguousarray(np.maximum(relative**_EVIDENCE_POWER, 1e-12), np.float32)
+        power = _LONG_EVIDENCE + (_SHORT_EVIDENCE - _LONG_EVIDENCE) * self.frequencies.shortness
+        return np.ascontiguousarray(np.maximum(relative**power, 1e-12), np.float32)
 
     def proportions(self, block: Block) -> Floats:
         """Mix the smoothed topics by EM, since step 2 gives a document only one of them.
@@ -105,9 +107,9 @@ class TransportSolver(Solver):
         """Return each word's responsibilities under its document's mixture."""
         return shares(self.proportions(block)[block.owners] * self._affinity[block.words])
 
-    def assign(self, costs: Floats, lengths: Floats) -> Floats:
-        """Take step 2, and return ``π`` in tokens."""
-        return lengths[:, None] * softmax(costs.astype(np.float64) / -self.temperature, axis=1)
+    def assign(self, costs: Floats) -> Floats:
+        """Take step 2, and return ``π`` with rows that sum to one."""
+        return softmax(costs.astype(np.float64) / -self.temperature, axis=1)
 
     def objective(self, cost: float, entropy: float, tokens: float) -> float:
         """Return the objective, from ``Σ π c`` and ``H(π)`` with ``π`` in tokens."""
@@ -119,14 +121,19 @@ class TransportSolver(Solver):
         At a barycenter that mean is the topic itself, so in an update the earlier topics stand
         in for the earlier documents. A topic without any mass stays as it is.
         """
+        precision = self.topics.dtype
         if self.earlier is not None and self.earlier_mass is not None:
-            log_sums = log_sums + self.earlier_mass[:, None] * np.log(self.earlier)
-        mass = self.total_mass(mass)[:, None]
-        return np.where(mass > 0, log_sums / np.where(mass > 0, mass, 1), np.log(self.topics))
+            log_sums = log_sums + self.earlier_mass[:, None].astype(precision) * np.log(
+                self.earlier
+            )
+        mass = self.total_mass(mass).astype(precision)
+        logs = log_sums / np.where(mass > 0, mass, 1)[:, None]
+        logs[mass == 0] = np.log(self.topics[mass == 0])
+        return logs
 
     def topics_from_logs(self, logs: Floats) -> Floats:
         """Normalise unnormalised log-topics."""
-        return as_topics(softmax(logs, axis=1), self.topics.dtype.type)
+        return as_topics(np.exp(logs - logs.max(axis=1, keepdims=True)), self.topics.dtype.type)
 
 
 def normalised(block: Block) -> Block:

@@ -13,7 +13,7 @@ from scipy.special import entr
 
 from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.parsed import Cache
-from gensim_ot.geometry.cost import word_costs
+from gensim_ot.geometry.cost import derive_toll, mean_word_cost, word_costs
 from gensim_ot.geometry.dense import LARGEST_EXPONENT, MARGINAL_TOLERANCE, DenseKernel
 from gensim_ot.solvers import groundwork, otlda
 from gensim_ot.solvers.base import Step, as_topics, transient
@@ -78,15 +78,24 @@ class ExactTransportSolver(TransportSolver):
         """Build the cost matrix, and start the topics as the means of document clusters."""
         _require_memory(job, num_topics)
         embedding = groundwork.corpus_embedding(job, pretrained)
-        costs = word_costs(embedding.astype(np.float64)) if own_costs is None else own_costs
+        blur = otlda.TOPIC_BLUR * mean_word_cost(embedding)
+        toll = derive_toll(embedding, job.frequencies.by_word, blur)
+        costs = word_costs(embedding.astype(np.float64), toll) if own_costs is None else own_costs
         # Proposition 1 needs steps 1 and 3 to share their regulariser.
-        shared = max(otlda.TOPIC_BLUR * costs.mean(), costs.max() / LARGEST_EXPONENT) or 1.0
+        shared = (
+            max(
+                blur if own_costs is None else otlda.TOPIC_BLUR * costs.mean(),
+                costs.max() / LARGEST_EXPONENT,
+            )
+            or 1.0
+        )
         labels = cluster_documents(job, embedding, num_topics)
         topics, mass = cluster_means(job, labels, num_topics)
         solver = cls(
             topics=as_topics(topics.astype(np.float64), np.float64),
             mass=mass,
             frequencies=job.frequencies,
+            toll=toll,
             temperature=np.nan,
             cost_matrix=costs,
             embedding=embedding if own_costs is None else None,
@@ -111,7 +120,7 @@ class ExactTransportSolver(TransportSolver):
             embedding = groundwork.extended_embedding(
                 job, self.embedding, solver.frequencies, pretrained
             )
-            costs = word_costs(embedding.astype(np.float64))
+            costs = word_costs(embedding.astype(np.float64), self.toll)
             solver = replace(solver, embedding=embedding, cost_matrix=costs)
         solver._check_range()
         return solver
@@ -203,7 +212,7 @@ class ExactTransportSolver(TransportSolver):
 
     def _assign(self, block: Block) -> _Assignment:
         costs, scalings, unsolved = self._solve(block)
-        plan = self.assign(costs, block.lengths)
+        plan = self.assign(costs) * block.lengths[:, None]
         plan[plan < _NEGLIGIBLE_SHARE * block.lengths[:, None]] = 0
         return _Assignment(self.topics, plan, float((plan * costs).sum()), scalings, unsolved)
 

@@ -1,74 +1,100 @@
-"""Lets an update's new theme have a topic, by merging two old topics that say nearly the same."""
+"""Lets an update's new theme have a topic, by merging two old topics that are much alike.
+
+Likeness is the cosine between tf-idf vectors, so this suits any solver.
+"""
 
 import logging
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from gensim_ot.geometry import clustering
+from gensim_ot.geometry.weighting import Frequencies
 from gensim_ot.solvers.base import Solver
 from gensim_ot.solvers.groundwork import sample_embedding
 from gensim_ot.solvers.job import Job
 from gensim_ot.solvers.start import cluster_documents, cluster_means
-from gensim_ot.support.arrays import Floats, Ints, unit_rows
+from gensim_ot.support.arrays import Floats, Ints, Mask, unit_rows
 
 logger = logging.getLogger(__name__)
 
 _DOCUMENTS_PER_CLUSTER = 10
-_SMALLEST_THEME = 0.1  # of the documents that the mean topic has learned from
-_NOVELTY = 1.0
-_ALIKE = 0.0
-DEBUG = False
+_SMALLEST_THEME = 0.2  # of the documents that the mean topic has learned from
+_LEAST_RISE = 2.0  # how many times commoner a new theme's words must have become
+_RELATED = 0.2  # the likeness at which clusters are one theme
+_LEAST_LIKENESS = 0.15  # of two topics that may be merged
+_NO_PAIR = 0.0, 0, 0
+
+
+class _Theme(NamedTuple):
+    familiarity: float  # its likeness to the nearest old topic
+    documents: Mask  # of the sample
 
 
 def make_room(job: Job, solver: Solver) -> Solver:
-    """Give topics to the themes of an update that no topic covers, where that costs little."""
-    assert solver.earlier_mass is not None
+    """Give a topic to each theme that is less like any old topic than two of those are alike."""
     num_topics, arrivals = len(solver.topics), job.frequencies.documents
-    per_topic = (solver.frequencies.documents - arrivals) / num_topics
-    if arrivals < max(_SMALLEST_THEME * per_topic, _DOCUMENTS_PER_CLUSTER):
+    smallest = _SMALLEST_THEME * (solver.frequencies.documents - arrivals) / num_topics
+    if arrivals < max(smallest, _DOCUMENTS_PER_CLUSTER):
         return solver
-    count = min(num_topics, arrivals // _DOCUMENTS_PER_CLUSTER)
-    has_words = job.sample.sizes > 0
+    peaks = np.maximum(solver.topics - np.median(solver.topics, axis=1, keepdims=True), 0)
+    directions = unit_rows(peaks * solver.frequencies.idf)
+    pairs = _alike_pairs(directions, solver.mass, () if job.seeds is None else job.seeds.topics)
+    pair = next(pairs, _NO_PAIR)
+    heirs, homes = np.arange(num_topics), np.full(len(job.sample), num_topics)
+    for theme in _new_themes(job, solver.frequencies, directions, smallest / job.scale):
+        likeness, topic, heir = pair
+        if likeness > max(theme.familiarity, _LEAST_LIKENESS):
+            pair = next(pairs, _NO_PAIR)
+            heirs[topic], homes[theme.documents] = heir, topic
+            logger.info("topic %d joins topic %d, and starts again with a new theme", topic, heir)
+    if not len(freed := np.flatnonzero(heirs != np.arange(num_topics))):
+        return solver
+    return solver.regrouped(heirs, cluster_means(job, homes, num_topics + 1)[0][freed])
+
+
+def _new_themes(job: Job, total: Frequencies, topics: Floats, smallest: float) -> list[_Theme]:
+    """Cluster the documents, and join related clusters whose words have become commoner."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    count = min(len(topics), job.frequencies.documents // _DOCUMENTS_PER_CLUSTER)
     clusters = cluster_documents(replace(job, seeds=None), sample_embedding(job), count)
-    members = clusters[has_words]
-    profiles = solver.frequencies.profiles(job.sample)
-    choice = sparse.csr_matrix((np.ones(len(members), np.float32), (members, np.arange(len(members)))))
-    sums, sizes = (choice @ profiles).toarray(), np.bincount(members)
-    floor = np.median(solver.topics, axis=1, keepdims=True)
-    topics = unit_rows(np.maximum(solver.topics - floor, 0) * solver.frequencies.idf)
-    own = np.maximum(np.square(sums).sum(axis=1) - sizes, 0) * sizes / np.maximum(sizes - 1, 1)
-    cohesion = np.sqrt(own).sum() / sizes.sum()
-    lengths = cohesion * per_topic * solver.earlier_mass / solver.earlier_mass.mean() / job.scale
-    rows = np.vstack((topics * lengths[:, None], sums))
-    gram = rows @ rows.T
-    new = np.arange(num_topics, len(gram))
-    gram[new, new] = own
-    groups = clustering.merge_sums(gram, num_topics)
-    old, new = groups[:num_topics], groups[num_topics:]
+    clusters[job.sample.sizes == 0] = -1
+    members = clusters[clusters >= 0]
+    sums = clustering.sums(total.profiles(job.sample), members).toarray()  # type: ignore[attr-defined]
+    sizes, centres = np.bincount(members), unit_rows(sums)
+    risen = np.flatnonzero(
+        np.square(centres) @ _rises(job.frequencies, total) > np.log(_LEAST_RISE)
+    )
+    groups = np.ones(len(risen), np.int64)
+    if len(risen) > 1:
+        likeness = (centres[risen] @ centres[risen].T)[np.triu_indices(len(risen), 1)]
+        groups = fcluster(linkage(np.maximum(1 - likeness, 0), "average"), 1 - _RELATED, "distance")
     themes = []
-    for group in np.setdiff1d(new, old):
-        inside = num_topics + np.flatnonzero(new == group)
-        length = np.sqrt(max(gram[np.ix_(inside, inside)].sum(), 1e-12))
-        size = sizes[new == group].sum()
-        if size * job.scale >= _SMALLEST_THEME * per_topic:
-            themes.append((float((topics @ rows[inside].sum(axis=0)).max() / length), group, size))
-    cosines = topics @ topics.T
-    spare = []
-    for topic in range(num_topics):
-        heir = np.where(old == old[topic], lengths, -1).argmax()
-        if heir != topic:
-            spare.append((float(cosines[topic, heir]), topic, heir))
-    themes.sort(); spare.sort(reverse=True)
-    if DEBUG: print([(round(c,2), int(s)) for c,_,s in themes], [round(c,2) for c,_,_ in spare])
-    moves = [(g, t, h) for (c, g, _), (alike, t, h) in zip(themes, spare) if c < _NOVELTY * alike and alike > _ALIKE]
-    if not moves:
-        return solver
-    moves.sort(key=lambda m: m[1])
-    heirs, numbers = np.arange(num_topics), np.full(num_topics, len(moves))
-    for number, (group, topic, heir) in enumerate(moves):
-        heirs[topic], numbers[group] = heir, number
-    fresh, _ = cluster_means(job, numbers[new[clusters]], len(moves) + 1)
-    return solver.regrouped(heirs, fresh[:-1])
+    for parts in (risen[groups == group] for group in np.unique(groups)):
+        size, vector = sizes[parts].sum(), sums[parts].sum(axis=0)
+        # Without each document's product with itself, which makes a small cluster look unique.
+        if size >= smallest and (square := vector @ vector - size) > 0:
+            familiarity = (topics @ vector).max() / np.sqrt(square * size / max(size - 1, 1))
+            themes.append((-size, _Theme(float(familiarity), np.isin(clusters, parts))))
+    return [theme for _, theme in sorted(themes, key=lambda pair: pair[0])]
+
+
+def _rises(new: Frequencies, total: Frequencies) -> Floats:
+    """Return the logarithm of how much commoner each word is in the update than before it."""
+    expected = (total.by_word - new.by_word) * new.documents / (total.documents - new.documents)
+    return np.log((new.by_word + 1) / (expected + 1))
+
+
+def _alike_pairs(
+    topics: Floats, mass: Floats, seeded: Ints | tuple[()]
+) -> Iterator[tuple[float, int, int]]:
+    """Yield separate pairs, most alike first: their likeness, the smaller, and the larger."""
+    likeness, ranks = topics @ topics.T, mass.argsort(kind="stable").argsort()
+    likeness[ranks[:, None] >= ranks] = likeness[list(seeded)] = 0
+    while likeness.max() > 0:
+        smaller, larger = divmod(int(likeness.argmax()), len(topics))
+        yield float(likeness[smaller, larger]), smaller, larger
+        likeness[[smaller, larger]] = likeness[:, [smaller, larger]] = 0

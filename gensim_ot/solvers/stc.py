@@ -20,7 +20,6 @@ from gensim_ot.support.arrays import Floats, shares
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-_FLOOR = 1e-12  # of μ, in typical weights
 _LEAST_SMOOTHING = 1e-9  # a zero in a topic would stay for ever
 
 _WARM_UP_STEPS, _ROUNDS_PER_PASS = 10, 1
@@ -63,6 +62,14 @@ class StcSolver(Solver):
         solver, objective = self._with_new_topics(statistics)
         return Step(solver, objective)
 
+    @property
+    def earlier_counts(self) -> Floats | float:
+        """The earlier documents as pseudo-counts, with the smoothing that they brought."""
+        if self.earlier is None or self.earlier_mass is None:
+            return 0.0
+        smoothing = self.objective.smoothing * self.earlier_mass.mean()
+        return self.earlier * (self.earlier_mass[:, None] + smoothing)
+
     def document_codes(self, block: Block) -> Floats:
         """Return ``θ``, documents by topics."""
         return self._encode(self._problem(block), block)[0]
@@ -94,11 +101,17 @@ class StcSolver(Solver):
         o = self.objective
         word = (o.word_penalty, 0) if o.word_norm == "l1" else (0, o.word_penalty)
         document = (o.document_penalty, 0) if o.document_norm == "l1" else (0, o.document_penalty)
-        return coding.Terms(*np.array([o.coupling, *word, *document, _FLOOR * o.unit], np.float32))
+        return coding.Terms(*np.array([o.coupling, *word, *document, o.floor], np.float32))
 
     def _problem(self, block: Block) -> coding.Problem:
-        weighted = self.frequencies.log_tfidf(block) if self.objective.tfidf else block
-        return weighted.arrays, self._by_word, self._terms
+        return (
+            (self._weighted(block) if self.objective.tfidf else block).arrays,
+            self._by_word,
+            self._terms,
+        )
+
+    def _weighted(self, block: Block) -> Block:
+        return self.frequencies.log_tfidf(block)
 
     def _no_steering(self, block: Block) -> Floats:
         return np.zeros((len(block), len(self.topics)), np.float32)

@@ -9,8 +9,9 @@ from gensim_ot.geometry.weighting import Frequencies
 from gensim_ot.support.arrays import Floats
 
 # The defaults, free of units. `docs/stc.md` says what each one trades.
-_WORD_PENALTY, _DOCUMENT_PENALTY, _SMOOTHING = 8.0, 0.1, 0.85
-_COUPLING_PER_SQUARED_TOPIC, _LEAST_COUPLING = 1 / 15, 170.0
+_WORD_PENALTY, _DOCUMENT_PENALTY, _SMOOTHING = 8.0, 0.1, 1.0
+_COUPLING_PER_SQUARED_TOPIC, _LEAST_COUPLING = 0.4, 1000.0
+_BACKGROUND, _LEAST_FLOOR = 0.9, 1e-12
 _LEAST_SUPERVISED_COUPLING = 5000.0  # a classifier sees only θ, so less is left to the word codes
 
 
@@ -37,6 +38,7 @@ class Objective:
     word_norm: str
     document_norm: str
     smoothing: float  # the topics' pseudo-counts, as a multiple of the corpus's weight
+    floor: float  # the part of every μ that no topic has to explain
     tfidf: bool
     unit: float  # the mean weight of a word in a document that holds it
     code_size: float  # about the sum of a document's code
@@ -73,15 +75,23 @@ def derive_objective(
     def chosen(value: float | None, default: float) -> float:
         return default if value is None else value
 
+    word_penalty = chosen(choices.word_penalty, penalty[choices.word_norm])
+    smoothing = chosen(choices.smoothing, _SMOOTHING)
+    # Smoothing gives every word a probability in every topic. The floor explains part of that,
+    # or else a rare word would take a sliver of each topic, and have no zeros in its code.
+    # A classifier of long documents does better with the slivers.
+    background = _BACKGROUND * (frequencies.shortness if supervised else 1)
+    evenly = smoothing / (1 + smoothing) / topics.shape[1]
     return Objective(
-        chosen(choices.word_penalty, penalty[choices.word_norm]),
+        word_penalty,
         chosen(
             choices.document_penalty, _DOCUMENT_PENALTY * words * penalty[choices.document_norm]
         ),
         chosen(choices.coupling, coupling * penalty["l2"]),
         choices.word_norm,
         choices.document_norm,
-        chosen(choices.smoothing, _SMOOTHING),
+        smoothing,
+        max(background * evenly / max(linear, word_penalty), _LEAST_FLOOR) * unit,
         tfidf,
         unit,
         unit / linear,

@@ -9,7 +9,7 @@ from gensim_ot.solvers.job import Job
 from gensim_ot.support.workers import add
 
 _MOST_MINIBATCHES, _FEWEST_BLOCKS = 8, 4
-_TRUST = 1.0
+_TRUST = 0.25  # the weight of older statistics, where this pass has none yet
 
 
 class FullBatches:

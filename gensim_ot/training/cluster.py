@@ -62,7 +62,11 @@ class ClusterCorpus(ParsedCorpus):
         """Parse each partition where it is made, and cut the blocks that one machine would."""
         parse = delayed(_parse_partition)
         pieces = client.compute([parse(part, n) for n, part in enumerate(bag.to_delayed())])
-        sizes = client.gather(client.map(Size.of, pieces))
+        try:
+            sizes = client.gather(client.map(Size.of, pieces))
+        except BaseException:
+            client.cancel(pieces)  # the traceback would keep them on the workers
+            raise
         corpus = cls(client, Size.joined(sizes))
         starts = np.cumsum([0, *(size.documents for size in sizes)])
         for span in corpus.spans:
