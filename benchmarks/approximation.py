@@ -46,7 +46,7 @@ def literal_barycenter(
 
 
 def compare_steps(model: OTLdaModel, corpus: list) -> None:
-    """Hold the geometry, the documents' masses and the regularisers fixed."""
+    """Hold the geometry, the documents' masses and weights, and the regularisers fixed."""
     solver, documents = model._solver, concatenate(list(parse_corpus(corpus)))
     masses = solver.as_distributions(documents).to_csr().astype(np.float64)
     masses = sparse.diags(1 / np.ravel(masses.sum(axis=1))) @ masses
@@ -58,10 +58,12 @@ def compare_steps(model: OTLdaModel, corpus: list) -> None:
     print(f"costs: mean relative error {np.mean(np.abs(ours / theirs - 1)):.1%}")
     print(f"costs: same cheapest topic {np.mean(ours.argmin(1) == theirs.argmin(1)):.1%}")
 
+    everyone = np.tile(np.arange(len(topics)), (len(corpus), 1))
+    weights = solver._weights(masses @ solver._half_sweep_costs, everyone, documents.lengths)
     kernel, distances, shared = DenseKernel(matrix, gamma["topic"]), [], []
     for k in np.unique(ours.argmin(1)):
         own = ours.argmin(1) == k
-        literal = literal_barycenter(kernel, masses[own], documents.lengths[own])
+        literal = literal_barycenter(kernel, masses[own], weights[own, k])
         distances.append(np.abs(literal - topics[k]).sum() / 2)
         shared.append(len(np.intersect1d(np.argsort(-literal)[:10], np.argsort(-topics[k])[:10])))
     print(f"topics: total variation {np.mean(distances):.2f}, top ten shared {np.mean(shared):.1f}")
@@ -75,7 +77,7 @@ def main() -> None:
     parser.add_argument("--whole-fits", action="store_true", help="also train with exact=True")
     args = parser.parse_args()
 
-    data = load(args.path)
+    data = load(args.path).train
     usable = [d for d, text in enumerate(data.texts) if text]
     sample = np.random.default_rng(0).choice(usable, args.documents, replace=False)
     texts, labels = [data.texts[d] for d in sample], [data.labels[d] for d in sample]

@@ -1,34 +1,57 @@
-"""Reads the labelled corpora that the benchmarks take by path."""
+"""Reads the labelled corpora that the benchmarks take by path. None is in the repository.
+
+20ng.tsv.gz        20 Newsgroups, collected by Ken Lang, in the "bydate" split
+20ng-raw.jsonl.gz  the same posts before tokenising, as objects with a split, a label and a text
+snippets.tsv.gz    web search snippets of Phan, Nguyen and Horiguchi (2008), as prepared in STTM
+tweets.tsv.gz      TREC 2011-2012 tweets, prepared by Yin and Wang (2014), from STTM
+vectors.npz        `words` and `vectors`, from spaCy's en_core_web_lg
+
+A line of a TSV holds a split ("train" or "test"), a label, and space-separated tokens.
+"""
 
 import gzip
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
+import numpy as np
 from gensim.corpora import Dictionary
+from gensim.matutils import corpus2csc
+from gensim.models import KeyedVectors
 
-Bags = list[list[tuple[int, int]]]
+Row = tuple[str, str, list[str]]
 
 
-class Corpus(NamedTuple):
-    """A corpus in two splits; the texts and labels are the training split's."""
+class Split:
+    """Documents in each of the forms that some model wants."""
 
-    dictionary: Dictionary
-    train: Bags
-    test: Bags
-    texts: list[list[str]]
-    labels: list[str]
+    def __init__(self, rows: Sequence[Row], dictionary: Dictionary) -> None:
+        self.labels = [label for _, label, _ in rows]
+        self.texts = [[word for word in text if word in dictionary.token2id] for *_, text in rows]
+        self.bags = [dictionary.doc2bow(text) for text in self.texts]
+        self.counts = corpus2csc(self.bags, len(dictionary), dtype=np.float32).T.tocsr()
+
+
+class Corpus:
+    """Two splits, over the commonest `words` of the training split, or all."""
+
+    def __init__(self, name: str, rows: Sequence[Row], words: int | None = None) -> None:
+        train, test = ([row for row in rows if row[0] == split] for split in ("train", "test"))
+        self.name, self.rows, self.dictionary = name, rows, Dictionary(text for *_, text in train)
+        if words:
+            self.dictionary.filter_extremes(1, 1.0, words)
+        self.words = [self.dictionary[i] for i in range(len(self.dictionary))]
+        self.train, self.test = Split(train, self.dictionary), Split(test, self.dictionary)
 
 
 def load(path: Path) -> Corpus:
-    """Read a gzipped TSV of split ("train" or "test"), label, and space-separated tokens."""
     with gzip.open(path, "rt", encoding="utf8") as lines:
-        rows = [line.rstrip("\n").split("\t") for line in lines]
-    texts = [tokens.split() for split, _, tokens in rows if split == "train"]
-    dictionary = Dictionary(texts)
-    return Corpus(
-        dictionary,
-        [dictionary.doc2bow(text) for text in texts],
-        [dictionary.doc2bow(tokens.split()) for split, _, tokens in rows if split == "test"],
-        texts,
-        [label for split, label, _ in rows if split == "train"],
-    )
+        fields = [line.rstrip("\n").split("\t") for line in lines]
+    rows = [(split, label, tokens.split()) for split, label, tokens in fields]
+    return Corpus(path.name.split(".")[0], rows)
+
+
+def load_vectors(folder: Path) -> KeyedVectors:
+    stored = np.load(folder / "vectors.npz")
+    vectors = KeyedVectors(stored["vectors"].shape[1])
+    vectors.add_vectors(stored["words"].tolist(), stored["vectors"].astype(np.float32))
+    return vectors

@@ -17,19 +17,19 @@ def best_of_three(work: Callable[[], object]) -> float:
 
 def main(path: Path) -> None:
     data = load(path)
-    singles = data.test[::10]
+    singles = data.test.bags[::10]
     print(f"{'':18}{'model[bow], ms':>16}{'test split, s':>16}")
     for cls, options in [
         (LdaModel, {"passes": 10, "eval_every": None}),
         (OTLdaModel, {}),
         (StcModel, {}),
-        (MedStcModel, {"labels": data.labels}),
+        (MedStcModel, {"labels": data.train.labels}),
         (EntropicLdaModel, {}),
     ]:
-        model = cls(data.train, 50, data.dictionary, random_state=0, **options)
+        model = cls(data.train.bags, 50, data.dictionary, random_state=0, **options)
         batch = getattr(model, "transform", model.inference)
         one = best_of_three(lambda model=model: [model[bow] for bow in singles]) / len(singles)
-        every = best_of_three(lambda batch=batch: batch(data.test))
+        every = best_of_three(lambda batch=batch: batch(data.test.bags))
         print(f"{cls.__name__:18}{1000 * one:16.3f}{every:16.3f}", flush=True)
 
 

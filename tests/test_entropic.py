@@ -1,5 +1,7 @@
 """What is particular to EntropicLdaModel."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from gensim.models import LdaModel
@@ -75,8 +77,9 @@ def test_history_is_the_penalised_free_energy(penalty):
 
 
 def test_a_larger_penalty_gives_sparser_proportions(planted):
-    models = [fit(planted, 12, entropy_penalty=penalty) for penalty in (0, 0.3, 0.9)]
-    low, middle, high = (entr(m.transform(planted.corpus)).sum(axis=1).mean() for m in models)
+    mixed = [a + b[:3] for a, b in pairwise(planted.corpus)]
+    models = [fit(planted, 12, entropy_penalty=p, alpha=0.5, passes=0) for p in (0, 0.3, 0.9)]
+    low, middle, high = (entr(model.transform(mixed)).sum(axis=1).mean() for model in models)
     assert low > middle > high
 
 

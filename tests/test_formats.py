@@ -32,3 +32,11 @@ def test_a_saved_model_gives_its_recorded_answers(path, mmap):
 def test_the_present_format_has_a_fixture_of_every_model():
     saved = {json.loads(path.read_text())["class"] for path in FOLDER.glob(f"{FORMAT}/*.json")}
     assert saved == {kind.name for kind in KINDS}
+
+
+@pytest.mark.parametrize(
+    "path", sorted(FOLDER.glob("*/preprocessor.gz")), ids=lambda p: p.parent.name
+)
+def test_a_saved_preprocessor_reads_text_as_it_did(path):
+    prepared = gensim_ot.Preprocessor.load(path).transform(["The FOX of New York, and a yak"])
+    assert prepared.texts == [["fox", "new_york"]]

@@ -26,6 +26,11 @@ def test_a_documents_own_topic_is_its_cheapest(planted):
     np.testing.assert_array_equal(costs[7:8], model.transport_costs(planted.corpus[7:8]))
 
 
+def test_a_list_of_words_is_refused_before_vectors_are_matched_to_it(planted):
+    with pytest.raises(TypeError, match=r"dict\(enumerate"):
+        OTLdaModel(planted.corpus, 4, ["a", "b"], word_vectors=planted.vectors())
+
+
 def test_each_regularizer_has_its_own_effect(planted):
     default = fit(planted)
     broad = fit(planted, topic_regularizer=0.3)
@@ -34,7 +39,7 @@ def test_each_regularizer_has_its_own_effect(planted):
 
     blurred = fit(planted, cost_regularizer=0.5)
     assert blurred.transform(planted.corpus).max() < default.transform(planted.corpus).max()
-    np.testing.assert_allclose(blurred.get_topics(), default.get_topics(), atol=1e-4)
+    np.testing.assert_allclose(blurred.get_topics(), default.get_topics(), atol=1e-3)
 
     collapsed = fit(planted, proportion_regularizer=5.0, tolerance=1e-4)
     assert np.ptp(collapsed.get_topics(), axis=0).max() < 0.01

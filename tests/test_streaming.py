@@ -131,6 +131,13 @@ def test_medstc_finds_rare_labels_and_keeps_a_bounded_sample(many, monkeypatch):
     assert model.predict(many.corpus[:60]) == many.labels[:60]
 
 
+@pytest.mark.usefixtures("small_sample")
+def test_medstc_trains_when_the_sample_holds_no_label(many):
+    labels = [*many.labels[:2], *[None] * (len(many.corpus) - 2)]
+    model = MedStcModel(many.corpus, 6, many.dictionary, labels=labels, random_state=0)
+    assert model.predict(many.corpus[:2]) == labels[:2]
+
+
 @capped
 @pytest.mark.usefixtures("small_sample")
 @pytest.mark.parametrize("cls", [OTLdaModel, StcModel])

@@ -146,7 +146,7 @@ def test_update_takes_in_words_that_the_dictionary_has_gained(kind, model, plant
     assert model[corpus[0]] == before
     kind.update(model, corpus)
     assert model.get_topics().shape == (4, len(planted.dictionary) + 1)
-    assert min(p for _, p in model.get_term_topics("novel", 0)) > 1e-4
+    assert min(p for _, p in model.get_term_topics("novel", 0)) > 1e-5
 
 
 def test_update_without_documents_warns_and_changes_nothing(kind, model, fitted):

@@ -172,10 +172,10 @@ def test_labels_help_to_classify_the_generated_texts(script):
 
 def test_the_search_agrees_with_coherencemodel(script):
     output, _ = script("choosing_settings")
-    table = output[output.index("num_topics") : output.index("best:")].splitlines()[1:]
+    title, _, *table = output[output.index("Best:") :].split("\n\n")[0].splitlines()
     rows = {int(line.split()[0]): list(map(float, line.split()[1:])) for line in table}
     assert rows[10][0] == pytest.approx(numbers(output, "mean coherence")[0], abs=0.002)
-    assert rows[numbers(output, "best:")[0]][2] == max(row[2] for row in rows.values())
+    assert rows[int(title.split("=")[1])][2] == max(row[2] for row in rows.values())
 
 
 @pytest.mark.parametrize("name", ["short_texts", "classifying"])

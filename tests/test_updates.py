@@ -134,6 +134,15 @@ def test_vectors_and_costs_stay_with_their_words(planted):
     assert likeness.min() > 0.98
 
 
+def test_a_dictionary_given_after_training_is_followed_too(planted):
+    model = StcModel(planted.corpus, 4)
+    model.id2word = copy.deepcopy(planted.dictionary)
+    before = themes_of(model)
+    model.id2word.filter_tokens(range(0, 90, 2))
+    with pytest.warns(UserWarning, match="reassigned"):
+        assert themes_of(model, 1) == before
+
+
 def test_renaming_words_in_a_plain_dict_is_no_reassignment(model, fitted):
     model.id2word = {i: word.upper() for i, word in model.id2word.items()}
     assert model.show_topic(0) == [(word.upper(), p) for word, p in fitted.show_topic(0)]

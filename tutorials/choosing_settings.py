@@ -48,7 +48,7 @@ print(f"mean coherence {scorer.get_coherence():.3f}")
 # %%
 grid = {"num_topics": [3, 5, 10, 20, 40]}
 found = search(OTLdaModel, corpus, dictionary, grid, texts=texts, random_state=0)
-print(f"\n{found}\nbest: {found.best_settings}")
+print(f"\n{found}")
 found.plot().figure.savefig(output / "choosing_settings_topics.png")
 
 # %% [markdown]
@@ -83,10 +83,10 @@ print(f"\n{seeds}")
 
 # %%
 coupling = StcModel(corpus, 10, dictionary, random_state=0).penalties["coupling"]
-couplings = [float(f"{factor * coupling:.2g}") for factor in (1, 20)]
+couplings = [float(f"{factor * coupling:.2g}") for factor in (0.1, 1)]
 grid = {"num_topics": [5, 10, 20], "coupling": couplings}
 found = search(StcModel, corpus, dictionary, grid, random_state=0)
-print(f"\n{found}\nbest: {found.best_settings}")
+print(f"\n{found}")
 found.plot().figure.savefig(output / "choosing_settings_coupling.png")
 
 # %% [markdown]

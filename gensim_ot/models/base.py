@@ -126,7 +126,8 @@ class TopicModel(DisplayCalls, Persistence):
     ) -> None:
         """Learn from more documents, without forgetting the earlier ones.
 
-        Topics keep their numbers. An error or an interrupt leaves the model as it was.
+        Topics keep their numbers, but for any that makes way for a new theme by joining one that
+        is much like it. An error or an interrupt leaves the model as it was.
 
         Parameters
         ----------
@@ -198,8 +199,12 @@ chunks_as_numpy
         progress.announce("placing words and starting topics")
         job = Job.sampling(documents, columns, seeds, Workers(self.workers, progress.tick), rng)
         solver = self._begin(job)
-        solver = (make_room(job, solver) if earlier else solver).holding(seeds)
-        return job, Fit(solver, columns, num_terms, self.num_updates + len(documents))
+        solver = (
+            make_room(job, solver) if earlier else replace(solver, mass=solver.mass * job.scale)
+        )
+        return job, Fit(
+            solver.holding(seeds), columns, num_terms, self.num_updates + len(documents)
+        )
 
     def _train(self, job: Job, fit: Fit, passes: int | None, progress: Progress) -> Fit:
         passes = fit.solver.most_passes if passes is None else passes

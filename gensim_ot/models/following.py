@@ -43,7 +43,7 @@ def followed(fit: Fit, id2word: Any) -> Fit:
     mapping, size = getattr(id2word, "token2id", id2word), len(id2word)
     if fit.checked is not None and fit.checked[0] is mapping and fit.checked[1] == size:
         return fit
-    columns, num_terms = relocated(fit.columns, id2word), fit.num_terms
+    columns, num_terms = spelled(relocated(fit.columns, id2word), id2word), fit.num_terms
     if not np.array_equal(columns.ids, fit.columns.ids):
         if not columns.present.any():
             raise ValueError(

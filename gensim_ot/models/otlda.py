@@ -104,6 +104,8 @@ class OTLdaModel(TopicModel):
     ) -> None:
         if word_vectors is not None and cost_matrix is not None:
             raise ValueError("word_vectors and cost_matrix both set the costs. Pass one of them.")
+        if id2word is not None:
+            count_terms(id2word)  # refuses what is no vocabulary, before words are looked up
         self._options = _Options(
             Regularizers(
                 optional_number("cost_regularizer", cost_regularizer, 1e-12, 1e12),

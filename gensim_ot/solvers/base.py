@@ -125,7 +125,7 @@ class Solver:
         mass = weights.sum(axis=1)
         blend = shares(weights + np.diag(mass == 0)).astype(self.topics.dtype)
         topics, earlier = blend @ self.topics, blend @ self.earlier
-        topics[freed] = fresh
+        topics[freed], earlier[freed] = fresh, 1 / topics.shape[1]
         return replace(self, topics=topics, mass=mass, earlier=earlier, earlier_mass=mass)
 
     @property

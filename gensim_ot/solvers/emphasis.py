@@ -27,9 +27,10 @@ class Emphasis:
     unit: float = 1.0  # makes the weights add up to the tokens, so that updates can mix them
 
     @classmethod
-    def suiting(cls, shortness: float) -> Emphasis:
-        """Choose the powers."""
-        return cls(_LONG_DAMPING + (1 - _LONG_DAMPING) * shortness, _SHORT_FOCUS * shortness)
+    def suiting(cls, shortness: float, focused: bool) -> Emphasis:
+        """Choose the powers. A focus would undo a step 2 that the user has made soft."""
+        damping = _LONG_DAMPING + (1 - _LONG_DAMPING) * shortness
+        return cls(damping, _SHORT_FOCUS * shortness if focused else 0.0)
 
     def damped(self, block: Block) -> Block:
         """Damp the counts."""

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from functools import partial
 
-from scipy import sparse
-
 from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.parsed import Cache
 from gensim_ot.geometry import embedding
@@ -13,20 +11,15 @@ from gensim_ot.solvers.job import Job
 from gensim_ot.support.arrays import Floats, Mask
 
 
-def sample_profiles(job: Job) -> sparse.csr_matrix:
-    """Return the sample's non-empty documents as unit rows of log tf-idf."""
-    return job.once("profiles", lambda: job.frequencies.profiles(job.sample))
-
-
 def sample_embedding(job: Job) -> Floats:
     """Place words well enough to cluster the sample. Words outside it get any place."""
-    return job.once("sample", partial(_embed, job, sample_profiles(job), None, None))
+    return job.once("sample", partial(_embed, job, None, None))
 
 
 def corpus_embedding(job: Job, pretrained: Floats | None) -> Floats:
     """Place every word of the corpus."""
     stream = None if job.is_whole else _stream(job, job.frequencies)
-    build = partial(_embed, job, sample_profiles(job), pretrained, stream)
+    build = partial(_embed, job, pretrained, stream)
     return job.once(("corpus", fingerprint(pretrained)), build)
 
 
@@ -56,14 +49,9 @@ class _Spreading:
         return embedding.spread_through(profiles, self.vectors, self.wanted)
 
 
-def _embed(
-    job: Job,
-    profiles: sparse.csr_matrix,
-    pretrained: Floats | None,
-    stream: embedding.Spread | None,
-) -> Floats:
+def _embed(job: Job, pretrained: Floats | None, stream: embedding.Spread | None) -> Floats:
     shortness = job.frequencies.shortness
-    return embedding.embed(profiles, shortness, pretrained, job.workers, job.rng, stream)
+    return embedding.embed(job.profiles, shortness, pretrained, job.workers, job.rng, stream)
 
 
 def _stream(job: Job, frequencies: Frequencies) -> embedding.Spread:

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
+from scipy import sparse
 
 from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.columns import Columns
@@ -74,6 +75,11 @@ class Job:
         census, by_word = self.corpus.census, np.zeros(len(self.columns), np.int64)
         by_word[self.columns.find(census.ids)] = census.holders
         return Frequencies(census.documents, by_word)
+
+    @cached_property
+    def profiles(self) -> sparse.csr_matrix:
+        """The sample's non-empty documents, as unit rows of log tf-idf."""
+        return self.frequencies.profiles(self.sample)
 
     def take(self, positions: Ints) -> Block:
         """Fetch documents, in columns."""

@@ -120,6 +120,8 @@ class MedStcSolver(StcSolver):
         coded = statistics.coded > 0
         codes = statistics.codes[coded].toarray() / statistics.coded[coded, None]
         codes, labels = self._with_kept(codes, self._witnesses[coded])
+        if len(np.unique(labels)) < 2:  # early minibatches can miss rare labels
+            return Step(solver, objective, inner_converged=False)
         classifier = self._fit_classifier(codes, labels)
         losses, _ = max_margin.hinge(classifier, codes, labels, self.margin)
         objective += np.square(classifier).sum() / 2 + self.label_weight * losses.sum()

@@ -76,7 +76,7 @@ class FastTransportSolver(TransportSolver):
             toll=toll,
             temperature=np.nan,
             embedding=embedding,
-            emphasis=Emphasis.suiting(job.frequencies.shortness),
+            emphasis=Emphasis.suiting(job.frequencies.shortness, focused=not chosen.proportion),
             frequencies=job.frequencies,
             cost_kernel=cost_kernel,
             topic_kernel=topic_kernel,

@@ -5,7 +5,7 @@ import numpy as np
 from gensim_ot.geometry import clustering
 from gensim_ot.geometry.embedding import multiply
 from gensim_ot.solvers.base import as_topics
-from gensim_ot.solvers.groundwork import sample_embedding, sample_profiles
+from gensim_ot.solvers.groundwork import sample_embedding
 from gensim_ot.solvers.job import Job
 from gensim_ot.solvers.seeds import Seeds
 from gensim_ot.support.arrays import Floats, Ints, shares, unit_rows
@@ -30,7 +30,7 @@ def cluster_documents(
 
     Clusters respect the job's seed words, and any `labels`, where -1 marks a document without one.
     """
-    profiles = sample_profiles(job)
+    profiles = job.profiles
     points = unit_rows(multiply(profiles, embedding, job.workers))
     points = unit_rows(points - points.mean(axis=0))
     clusters, has_words = np.zeros(len(job.sample), np.int64), job.sample.sizes > 0

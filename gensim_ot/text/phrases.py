@@ -43,12 +43,15 @@ def find_phrases(readings: list[Reading], no_below: int) -> frozenset[Pair]:
     return frozenset(pair for pair, n in documents.items() if n >= least and pair[0] != pair[1])
 
 
-def join_phrases(reading: Reading, phrases: frozenset[Pair]) -> None:
-    """Join the phrases of a reading in place, from the left as `Phrases` does."""
+def join_phrases(reading: Reading, phrases: frozenset[Pair]) -> set[Pair]:
+    """Join a reading's phrases in place, from the left as `Phrases` does, and return them."""
+    joined = set()
     if phrases:
         for start in list(compress(count(), map(phrases.__contains__, pairwise(reading)))):
             if reading[start] != JOINED:
-                reading[start : start + 2] = "_".join(reading[start : start + 2]), JOINED
+                joined.add(pair := (reading[start], reading[start + 1]))
+                reading[start : start + 2] = "_".join(pair), JOINED
+    return joined
 
 
 def _runs(readings: list[Reading], words: Container[str]) -> Iterator[list[str]]:

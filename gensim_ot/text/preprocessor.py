@@ -142,8 +142,8 @@ class Preprocessor:
                 progress.announce("finding phrases")
                 phrases = find_phrases(readings, limits.least_documents(count_documents(readings)))
             progress.announce("building the dictionary")
-            for reading in readings:
-                join_phrases(reading, phrases)
+            # A pair that always lost to an overlapping one would only swallow a new text's words.
+            phrases = frozenset(chain.from_iterable(join_phrases(r, phrases) for r in readings))
             kept = limits.choose(readings, reader.rules.stop_words)
             for reading in readings:
                 reading[:] = filter(kept.__contains__, reading)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gensim_ot import EntropicLdaModel, MedStcModel, OTLdaModel, StcModel
+from gensim_ot import EntropicLdaModel, MedStcModel, OTLdaModel, Preprocessor, StcModel
 from gensim_ot.models.snapshot import FORMAT
 
 WORDS = dict(enumerate(["cat", "dog", "fox", "bus", "car", "van", "the", "unused"]))
@@ -28,6 +28,9 @@ CALLS = ("transform", "transport_costs", "document_codes", "decision_function")
 
 folder = Path(__file__).parent / str(FORMAT)
 folder.mkdir()  # a released format's files are never written again
+preprocessor = Preprocessor("xx", extra_stop_words=["the"])
+preprocessor.fit_transform(["The cat of New York", "a dog in New York", "a bus", "a fox"] * 9)
+preprocessor.save(folder / "preprocessor.gz")
 for name, (cls, options) in MODELS.items():
     model = cls(CORPUS, 2, WORDS, random_state=0, **options)
     model.lifecycle_events.clear()
