@@ -145,3 +145,14 @@ def test_word_codes_are_never_all_in_memory(planted):
 def test_an_option_out_of_range_is_named(planted, option):
     with pytest.raises(ValueError, match=next(iter(option))):
         fit(planted, **option)
+
+
+def test_one_rare_word_still_has_its_topic():
+    data = Planted(words=400, documents=200, length=200)
+    model = StcModel(data.corpus, 4, data.dictionary, random_state=0)
+    rare = [i for i, holders in data.dictionary.dfs.items() if holders <= 3]
+    codes = model.document_codes([data.corpus[0], *([(i, 1)] for i in rare)])[1:]
+    themes = [themes_of(model)[k] for k in codes.argmax(axis=1)]
+    assert themes == [int(data.dictionary[i][1]) for i in rare]
+    ((_, code),) = model.word_codes([(rare[0], 1)])
+    assert max(code, key=lambda entry: entry[1])[0] == codes[0].argmax()

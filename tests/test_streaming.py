@@ -10,6 +10,7 @@ import pytest
 from gensim.corpora import MmCorpus
 from gensim.matutils import Sparse2Corpus, corpus2csc
 from planted import Planted, as_block, themes_of
+from test_input import assert_sound
 from test_training import Interrupt
 
 from gensim_ot import MedStcModel, OTLdaModel, StcModel
@@ -98,6 +99,20 @@ def test_one_pass_of_minibatches_finds_the_themes_and_their_sizes(kind, many, by
     themes = themes_of(model)
     assert [themes[k] for k in model.transform(corpus).argmax(axis=1)] == labels
     np.testing.assert_allclose([row["share"] for row in model.table()], 1 / 6, atol=0.02)
+
+
+@capped
+@pytest.mark.parametrize("seed", range(4))
+def test_no_large_corpus_crashes_or_gives_nan(kind, seed, monkeypatch):
+    monkeypatch.setattr("gensim_ot.solvers.job.SAMPLE_DOCUMENTS", 15)
+    monkeypatch.setattr(blocks, "_MOST_DOCUMENTS", 7)
+    rng = np.random.default_rng(seed)
+    counts = rng.poisson(0.05, (160, 150)) * rng.choice([1e-6, 1, 1e6], (160, 1))
+    counts[20:60] = 0  # whole blocks and minibatches without a word
+    corpus = [[(i, count) for i, count in enumerate(row) if count] for row in counts]
+    model = kind(corpus[:100], rng.integers(1, 20), dict.fromkeys(range(150), "word"), passes=2)
+    kind.update(model, corpus[100:])
+    assert_sound(model, corpus)
 
 
 def test_minibatches_end_where_full_batches_do(kind, many, request):

@@ -40,9 +40,8 @@ def embed(
     dimensions = _DIMENSIONS + 16 * round(shortness * _SHORT_DIMENSIONS / 16)
     latent = _latent_semantics(profiles, dimensions, workers, rng)
     if stream is not None:
-        latent = stream(
-            latent @ _whitening(multiply(profiles, latent, workers)), np.ones(len(latent), bool)
-        )
+        whitened = latent @ _whitening(multiply(profiles, latent, workers))
+        latent = stream(whitened, np.ones(len(latent), bool))
     # Short documents say little about each word, so their weaker directions are mostly noise.
     strengths, directions = np.linalg.eigh(latent.T @ latent)
     stretch = np.maximum(strengths / strengths[-1], 0) ** (shortness * _SHORT_STRETCH / 2)

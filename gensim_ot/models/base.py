@@ -199,12 +199,12 @@ chunks_as_numpy
         progress.announce("placing words and starting topics")
         job = Job.sampling(documents, columns, seeds, Workers(self.workers, progress.tick), rng)
         solver = self._begin(job)
-        solver = (
-            make_room(job, solver) if earlier else replace(solver, mass=solver.mass * job.scale)
-        )
-        return job, Fit(
-            solver.holding(seeds), columns, num_terms, self.num_updates + len(documents)
-        )
+        if earlier:
+            solver = make_room(job, solver)
+        else:
+            solver = replace(solver, mass=solver.mass * job.scale)  # it has seen only the sample
+        learned = self.num_updates + len(documents)
+        return job, Fit(solver.holding(seeds), columns, num_terms, learned)
 
     def _train(self, job: Job, fit: Fit, passes: int | None, progress: Progress) -> Fit:
         passes = fit.solver.most_passes if passes is None else passes

@@ -14,7 +14,7 @@ from gensim_ot.kernels import coding
 from gensim_ot.kernels.simplex import poisson_topics
 from gensim_ot.solvers.base import Solver, Step
 from gensim_ot.solvers.job import Job
-from gensim_ot.solvers.stc_settings import Choices, Objective, derive_objective
+from gensim_ot.solvers.stc_settings import LEAST_FLOOR, Choices, Objective, derive_objective
 from gensim_ot.support.arrays import Floats, shares
 
 if TYPE_CHECKING:
@@ -117,6 +117,16 @@ class StcSolver(Solver):
         return np.zeros((len(block), len(self.topics)), np.float32)
 
     def _encode(self, problem: coding.Problem, block: Block) -> tuple[Floats, Floats]:
+        codes, pulls = self._solve(problem, block)
+        # The floor can explain all of a few rare words, which would leave them without a topic.
+        blank = (codes.max(axis=1, initial=0) == 0) & (block.sizes > 0)
+        if blank.any():
+            documents, topics, terms = self._problem(again := block.select(blank))
+            bare = terms._replace(floor=np.float32(LEAST_FLOOR * self.objective.unit))
+            codes[blank], pulls[blank[block.owners]] = self._solve((documents, topics, bare), again)
+        return codes, pulls
+
+    def _solve(self, problem: coding.Problem, block: Block) -> tuple[Floats, Floats]:
         codes, steering = coding.warm_up(*problem, _CODING_WARM_UP_STEPS), self._no_steering(block)
         return codes, coding.improve_codes(*problem, steering, codes, _MOST_ROUNDS, _CODE_TOLERANCE)
 

@@ -11,7 +11,7 @@ from gensim_ot.support.arrays import Floats
 # The defaults, free of units. `docs/stc.md` says what each one trades.
 _WORD_PENALTY, _DOCUMENT_PENALTY, _SMOOTHING = 8.0, 0.1, 1.0
 _COUPLING_PER_SQUARED_TOPIC, _LEAST_COUPLING = 0.4, 1000.0
-_BACKGROUND, _LEAST_FLOOR = 0.9, 1e-12
+_BACKGROUND, LEAST_FLOOR = 0.9, 1e-12
 _LEAST_SUPERVISED_COUPLING = 5000.0  # a classifier sees only θ, so less is left to the word codes
 
 
@@ -91,7 +91,7 @@ def derive_objective(
         choices.word_norm,
         choices.document_norm,
         smoothing,
-        max(background * evenly / max(linear, word_penalty), _LEAST_FLOOR) * unit,
+        max(background * evenly / max(linear, word_penalty), LEAST_FLOOR) * unit,
         tfidf,
         unit,
         unit / linear,

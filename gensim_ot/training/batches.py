@@ -42,7 +42,7 @@ class Minibatches:
 
     def take_pass(self, solver: Solver) -> Step:
         """Take a global step after each of a few random groups of blocks."""
-        job, seen, share = self._job, None, 0.0
+        job, seen, documents = self._job, None, 0
         if self._last is None:
             of_sample = job.workers.total(lambda b: solver.local_step(b, {}), job.sample.split())
             self._last = _scaled(of_sample, job.scale)
@@ -52,10 +52,11 @@ class Minibatches:
         for blocks in np.array_split(job.rng.permutation(len(sizes)), count):
             statistics = job.total(solver, blocks.tolist())
             seen = statistics if seen is None else add(seen, statistics)
-            share += sizes[blocks].sum()
-            unseen = _TRUST * (1 - share / len(job.corpus))
+            documents += sizes[blocks].sum()
+            share = documents / len(job.corpus)
+            unseen = _TRUST * (1 - share)
             estimate = add(seen, _scaled(self._last, unseen))
-            step = solver.global_step(_scaled(estimate, 1 / (share / len(job.corpus) + unseen)))
+            step = solver.global_step(_scaled(estimate, 1 / (share + unseen)))
             solver = step.solver
         self._last = seen
         return step
