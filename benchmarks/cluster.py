@@ -6,6 +6,7 @@ loopback interface, so run nothing else.
 
 import sys
 import time
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from distributed import Client
 from gensim.models.callbacks import Metric
 from scale import TOPICS, bags, planted_topics, sample
 
-from gensim_ot import OTLdaModel, StcModel
+from gensim_ot import ConvergenceWarning, OTLdaModel, StcModel
 
 PARTITION = 20_000
 
@@ -37,6 +38,7 @@ def partition(first: int) -> list:
 
 
 def main(documents: int) -> None:
+    warnings.simplefilter("ignore", ConvergenceWarning)  # two passes, on purpose
     parts = [dask.delayed(partition)(first) for first in range(0, documents, PARTITION)]
     with Client(n_workers=2, threads_per_worker=1, dashboard_address=None) as client:
         for cls in OTLdaModel, StcModel:

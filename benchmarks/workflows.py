@@ -46,7 +46,8 @@ def main(path: Path) -> None:
     data, grid = load(path), {"num_topics": [10, 20, 30, 50, 80]}
     for cls in OTLdaModel, StcModel:
         print(cls.__name__)
-        one, two = (min(seconds_per_pass(cls, data, n) for _ in range(2)) for n in (1, 2))
+        runs = [[seconds_per_pass(cls, data, n) for n in (1, 2)] for _ in range(4)]
+        one, two = np.median(runs, axis=0)
         print(f"  a pass: {one:.3f} s on one thread, {two:.3f} s on two: {one / two:.2f} times")
         _, seconds = timed(lambda cls=cls: search(cls, data.train.bags, data.dictionary, grid))
         print(f"  a search over {grid}, with its scoring and its last fit: {seconds:.1f} s")

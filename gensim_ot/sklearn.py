@@ -245,7 +245,7 @@ class MedStcClassifier(ClassifierMixin, _SparseCoder):  # type: ignore[misc]
         matrix, y = check_X_y(X, y, estimator=self, **_MATRIX)
         check_classification_targets(y)
         self._train(X, matrix, labels=y.tolist())
-        self.classes_ = np.array(self.model_.classes, dtype=y.dtype)
+        self.classes_ = np.unique(y)
         return self
 
     def decision_function(self, X: Any) -> Floats:
@@ -262,7 +262,10 @@ class MedStcClassifier(ClassifierMixin, _SparseCoder):  # type: ignore[misc]
             For two classes, of shape (documents,): the second's lead over the first.
         """
         corpus = self._corpus(X)
-        scores = self.model_.decision_function(corpus)
+        known = self.model_.decision_function(corpus)
+        # The model has not learned a class whose documents were all empty. It comes last.
+        scores = np.repeat(known.min(axis=1, keepdims=True) - 1, len(self.classes_), axis=1)
+        scores[:, self.classes_.searchsorted(self.model_.classes)] = known
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: Any) -> Any:

@@ -66,6 +66,13 @@ def test_the_columns_words_serve_seeds_and_tables(planted):
         ours.StcTransformer(id2word=words[1:]).fit(counts)
 
 
+def test_a_class_of_empty_documents_has_a_column_and_never_wins():
+    counts, labels = np.array([[0, 0], [3, 0], [2, 0], [0, 3], [0, 2]]), list("abbcc")
+    classifier = ours.MedStcClassifier(2).fit(counts, labels)
+    assert classifier.classes_.tolist() == list("abc")
+    assert classifier.decision_function(counts[1:]).argmax(axis=1).tolist() == [1, 1, 2, 2]
+
+
 def test_a_frame_with_other_columns_is_refused(planted):
     frame = pd.DataFrame(corpus2csc(planted.corpus).T.toarray()).add_prefix("word")
     estimator = ours.StcTransformer(4).fit(frame)

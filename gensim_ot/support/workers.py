@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -29,11 +29,10 @@ def tiles(length: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
-def add(left: Any, right: Any) -> Any:
-    """Add two values; named tuples add field by field."""
-    if isinstance(left, tuple):
-        return type(left)(*map(operator.add, left, right))
-    return left + right
+def add(left: Any, right: Any, in_place: bool = False) -> Any:
+    """Add two values; named tuples add field by field. `in_place` may overwrite `left`."""
+    plus = operator.iadd if in_place else operator.add
+    return type(left)(*map(plus, left, right)) if isinstance(left, tuple) else plus(left, right)
 
 
 @dataclass(frozen=True)
@@ -53,8 +52,8 @@ class Workers:
             yield result
 
     def total(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Result:
-        """`add` up the results, in the items' order."""
-        return reduce(add, self.map(task, items))
+        """`add` up the results, which must be new values, in the items' order."""
+        return reduce(partial(add, in_place=True), self.map(task, items))
 
     def _in_threads(
         self, task: Callable[[Item], Result], items: Iterable[Item]

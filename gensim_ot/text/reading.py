@@ -6,8 +6,9 @@ import sys
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import contextmanager
 from itertools import chain, islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gensim_ot.text.cleaning import clean, origins, pieces
 from gensim_ot.text.words import Lexicon, WordRules
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 # Far under spaCy's max_length: it bounds a batch's memory, and suits the Japanese tokenizer.
 LONGEST_PIECE = 10_000
 _BATCH = 64
+_CACHED_CHUNKS = 200_000
 
 # A text's words in order, with GAP wherever tokens were dropped.
 Reading = list[str]
@@ -54,8 +56,9 @@ class Reader:
     def read_batch(self, texts: Sequence[str]) -> list[Reading]:
         """Return each text's reading."""
         readings: list[Reading] = [[] for _ in texts]
-        for piece, doc in self._docs(texts):
-            readings[piece.row] += self._lexicon.condense(doc)
+        with _larger_cache(self.nlp.tokenizer):
+            for piece, doc in self._docs(texts):
+                readings[piece.row] += self._lexicon.condense(doc)
         return readings
 
     def locate(self, texts: Sequence[str]) -> list[tuple[Reading, list[Span]]]:
@@ -110,6 +113,20 @@ class Reader:
                     yield list(map(sys.intern, reading))  # else each batch has its own copies
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _larger_cache(tokenizer: Any) -> Iterator[None]:
+    """Let spaCy 3.8 remember more than the first 10,000 chunks that it splits."""
+    usual = getattr(tokenizer, "max_cache_size", _CACHED_CHUNKS)
+    if usual >= _CACHED_CHUNKS:
+        yield
+        return
+    tokenizer.max_cache_size = _CACHED_CHUNKS
+    try:
+        yield
+    finally:
+        tokenizer.max_cache_size = usual
 
 
 _adopted: Reader  # set in worker processes only
