@@ -339,3 +339,14 @@ def test_importing_leaves_spacy_and_pandas_alone():
         "import sys, gensim_ot.text.preprocessor; assert not {'spacy', 'pandas'} & {*sys.modules}"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(
+    ("own_words", "no_above", "kept"), [(30, None, False), (3, None, True), (30, 0.5, True)]
+)
+def test_filler_is_dropped_from_a_large_vocabulary_only(own_words, no_above, kept):
+    texts = [" ".join(f"w{d}x{i}" for i in range(own_words)) for d in range(60)]
+    texts[::3] = [f"{text} basically" for text in texts[::3]]
+    dictionary = Preprocessor("en", no_above=no_above).fit_transform(texts).dictionary
+    assert ("basically" in dictionary.token2id) == kept
+    assert len(dictionary) == 60 * own_words + kept

@@ -9,6 +9,8 @@ from gensim_ot.text.words import GAP
 
 # In fewer documents than this, a word that half of them hold may well be a topic's own.
 _ENOUGH_TO_CALL_COMMON = 20
+# A large vocabulary has filler that no stop list names. A small one has no word to spare.
+_FILLER_SHARE, _WORDS_PER_FILLER = 0.2, 1000
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,9 @@ class Limits:
                 w for w, n in frequencies.items() if least <= n and n / documents <= share
             ]:
                 words.sort(key=lambda word: (-frequencies[word], word))
-                return {word: frequencies[word] for word in words[: self.keep_n]}
+                suspects = [] if self.no_above else words[: len(words) // _WORDS_PER_FILLER]
+                filler = sum(frequencies[word] > _FILLER_SHARE * documents for word in suspects)
+                return {word: frequencies[word] for word in words[filler:][: self.keep_n]}
         raise ValueError(
             f"No word is in at least {least} of the {documents} documents and in at most "
             f"{share:.0%} of them. Lower no_below or raise no_above, or leave them out."

@@ -68,7 +68,7 @@ class Preprocessor:
         Drop words that fewer documents hold. Defaults to half the fourth root of their number.
     no_above : float, optional
         Drop words that a larger share of the documents hold. Defaults to 0.5, or to 1 for fewer
-        than 20 documents.
+        than 20 documents; the commonest thousandth of the words must then also stay under 0.2.
     keep_n : int or None
         Then keep at most this many words, those that the most documents hold.
     workers : int
