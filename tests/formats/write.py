@@ -1,13 +1,23 @@
-"""Write the fixtures of the present format. A released format's are never written again."""
+"""Write the fixtures that the present format lacks. One that exists is never written again."""
 
+import gzip
 import json
+import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
+import spacy
 
 from gensim_ot import EntropicLdaModel, MedStcModel, OTLdaModel, Preprocessor, StcModel
+from gensim_ot.cli.app import main
 from gensim_ot.storage.container import FORMAT
 
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from planted import Planted
+from tickets import tickets, write_rows
+
+FOLDER = Path(__file__).parent / str(FORMAT)
 WORDS = dict(enumerate(["cat", "dog", "fox", "bus", "car", "van", "the", "unused"]))
 CORPUS = [
     [(0, 3), (1, 1), (6, 1)],
@@ -34,16 +44,13 @@ CALLS = (
     "bound",
     "typicality",
 )
+PRIVATE = "Mrs Quillfeather has sarcoidosis, account ZX48151623"
 
-folder = Path(__file__).parent / str(FORMAT)
-folder.mkdir()
-preprocessor = Preprocessor("xx", extra_stop_words=["the", "of", "in"])
-preprocessor.fit_transform(["The cat of New York", "a dog in New York", "a bus", "a fox"] * 9)
-preprocessor.save(folder / "preprocessor.gz")
-for name, (cls, options) in MODELS.items():
+
+def write_tiny_model(path, cls, options):
     model = cls(CORPUS, 2, WORDS, random_state=0, **options)
     model.lifecycle_events.clear()
-    model.save(folder / f"{name}.model")
+    model.save(path)
     expected = {
         "class": cls.__name__,
         "corpus": CORPUS,
@@ -57,4 +64,80 @@ for name, (cls, options) in MODELS.items():
     if "embeddings" in options:
         shares = model.transform(CORPUS, embeddings=EMBEDDINGS[::-1]).tolist()
         expected["embedded"] = {"embeddings": EMBEDDINGS[::-1], "shares": shares}
-    (folder / f"{name}.json").write_text(json.dumps(expected) + "\n")
+    path.with_suffix(".json").write_text(json.dumps(expected) + "\n")
+
+
+def write_used_model(path, cls):
+    """Save a model with embeddings that was split and named, and that lost a word."""
+    data = Planted(themes=6, words=12, documents=72, length=6)
+    data.texts[0].append("quillfeather")
+    corpus = [data.dictionary.doc2bow(text, allow_update=True) for text in data.texts]
+    embeddings = data.embeddings()
+    labels = {"labels": data.labels} if cls is MedStcModel else {}
+    model = cls(corpus, 5, data.dictionary, embeddings=embeddings, random_state=0, **labels)
+    model = model.split_topic(model.table()[0]["topic"], corpus, embeddings=embeddings)
+    model.rename_topics({1: "Billing"})
+    data.dictionary.filter_tokens([data.dictionary.token2id["quillfeather"]])
+    data.dictionary.lifecycle_events.clear()
+    model.lifecycle_events.clear()
+    model.save(path)
+
+    texts = [data.text(d % 6, 5) + data.text(d // 6 % 6, 2) for d in range(200)]
+    bags = [data.dictionary.doc2bow(text) for text in texts]
+    later = data.embeddings([d % 6 for d in range(200)], seed=1)
+    arrays = {
+        "texts": [" ".join(text) for text in texts],
+        "training_embeddings": embeddings,
+        "embeddings": later,
+        "names": model.names,
+        "topics": model.get_topics(),
+        "by_words": model.assign(bags, 0),
+        "by_embeddings": model.assign(bags, 0, embeddings=later),
+    }
+    np.savez_compressed(path.with_name(path.name.split(".")[0]), **arrays)
+
+
+def write_preprocessor(path, more=()):
+    preprocessor = Preprocessor("xx", extra_stop_words=["the", "of", "in"])
+    texts = ["The cat of New York", "a dog in New York", "a bus", "a fox"] * (30 if more else 9)
+    preprocessor.fit_transform([*texts, *more])
+    preprocessor.save(path)
+
+
+def write_component(path):
+    preprocessor = Preprocessor("en", phrases=False)
+    _, dictionary, corpus = preprocessor.fit_transform([*(row[1] for row in tickets()), PRIVATE])
+    model = StcModel(corpus, 3, dictionary, random_state=0)
+    model.rename_topics({int(model.assign(corpus[:1], 0)[0]): "Billing"})
+    model.lifecycle_events.clear()
+    component = spacy.blank("en").add_pipe("gensim_ot")
+    component.initialize(model=model, preprocessor=preprocessor)
+    path.write_bytes(gzip.compress(component.to_bytes()))
+
+
+def write_folder(path):
+    """Fit, name and merge. The report is left out for its size."""
+    with tempfile.TemporaryDirectory() as home:
+        source = str(write_rows(Path(home, "tickets.csv"), tickets(90)))
+        flags = "--text", "body", "--date", "created", "--group", "product", "--topics", "4"
+        assert main(["fit", source, *flags, "--out", str(path)]) == 0
+    assert main(["rename", str(path), "0=Billing"]) == main(["merge", str(path), "2", "3"]) == 0
+    (path / "report.html").unlink()
+
+
+WRITERS = {
+    **{f"{name}.model": (write_tiny_model, *how) for name, how in MODELS.items()},
+    "used-otlda.gz": (write_used_model, OTLdaModel),
+    "used-medstc.gz": (write_used_model, MedStcModel),
+    "used-entropic.gz": (write_used_model, EntropicLdaModel),
+    "preprocessor.gz": (write_preprocessor,),
+    "preprocessor-private.gz": (write_preprocessor, [PRIVATE]),
+    "component.gz": (write_component,),
+    "folder": (write_folder,),
+}
+
+if __name__ == "__main__":
+    FOLDER.mkdir(exist_ok=True)
+    for name, (write, *arguments) in WRITERS.items():
+        if not (FOLDER / name).exists():
+            write(FOLDER / name, *arguments)
