@@ -39,6 +39,13 @@ def seeded():
     np.random.seed(0)  # noqa: NPY002
 
 
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path_factory, monkeypatch):
+    """The command remembers what it has written there."""
+    folder = tmp_path_factory.getbasetemp() / "cache"
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda name: folder / name)
+
+
 @pytest.fixture(scope="session")
 def many():
     """Enough documents for several blocks."""

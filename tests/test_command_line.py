@@ -53,7 +53,7 @@ def run(capsys):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.name != ".lock"}
 
 
 def topics_by_theme(path):
@@ -146,6 +146,69 @@ def test_assign_agrees_with_fit_and_keeps_a_column_of_the_same_name(out, run):
     assert contents(out) == before
 
 
+def test_assign_reads_the_column_that_fit_read(out, run):
+    rows = [
+        [" ".join(row[1].split()[1:8:3]), tickets()[d - 1][1]] for d, row in enumerate(tickets())
+    ]
+    write_rows("two.csv", rows, ["Subject", "body"])
+    run("fit", "two.csv", "--text", "subject", "--topics", 3, "--out", out)
+    run("assign", out, "two.csv", "--out", "found.csv")
+    assert read_rows("found.csv") == read_rows(out / "documents.csv")
+    assert (
+        "No column is named 'Subject', so 'body' is read" in run("assign", out, "tickets.csv").err
+    )
+
+
+def test_assign_replaces_only_its_own_output_as_it_left_it(out, run):
+    for _ in range(2):
+        run("assign", out, "tickets.csv", "--out", "found.csv")
+    remarked = Path("found.csv").read_bytes() + b"my remark"
+    Path("found.csv").write_bytes(remarked)
+    assert "would be lost" in run("assign", out, "tickets.csv", "--out", "found.csv", code=1).err
+    assert Path("found.csv").read_bytes() == remarked
+
+
+def test_undo_takes_edits_back_one_by_one(out, run):
+    def outputs():
+        return {name: data for name, data in contents(out).items() if name[-3:] in ("csv", "tml")}
+
+    stages, files = [], contents(out).keys()
+    for edit in ("rename", "0=Money", "1=Post"), ("split", 0), ("merge", 0, 1), ("drop", 0):
+        stages.append(outputs())
+        said = run(edit[0], out, *edit[1:]).err
+        assert ("No topic is named" in said) == (edit[0] in ("merge", "drop"))
+    for stage in reversed(stages):
+        run("undo", out)
+        assert outputs() == stage
+    assert contents(out).keys() == files
+
+
+def test_a_new_fit_does_not_replace_edits(out, run):
+    run("rename", out, "0=Money")
+    before = contents(out)
+    assert "named or edited" in run("fit", "tickets.csv", "--out", out, code=1).err
+    assert contents(out) == before
+
+
+def test_an_edit_is_refused_while_another_runs(out, run, monkeypatch):
+    command, meanwhile = [sys.executable, "-m", "gensim_ot", "rename", out, "1=Second"], []
+    rename = gensim_ot.OTLdaModel.rename_topics
+
+    def slow(model, names):
+        meanwhile.append(subprocess.run(command, capture_output=True, text=True))
+        rename(model, names)
+
+    monkeypatch.setattr(gensim_ot.OTLdaModel, "rename_topics", slow)
+    run("rename", out, "0=First")
+    assert (meanwhile[0].returncode, "Another command" in meanwhile[0].stderr) == (1, True)
+    assert gensim_ot.load(out / "model.bin").names[0] == "First"
+
+
+def test_an_old_encoder_library_is_refused(out, run, monkeypatch):
+    monkeypatch.setattr("importlib.metadata.version", lambda name: "5.1.2")
+    assert "can run code" in run("fit", "tickets.csv", "--out", out, "--encoder", ".", code=1).err
+
+
 def test_edits_need_only_the_folder(out, run):
     Path("tickets.csv").unlink()
     out = out.rename("moved")
@@ -188,6 +251,10 @@ def test_edits_need_only_the_folder(out, run):
         ("merge out 1 9", 1, "no topic 9"),
         ("split out 0 --into 500", 1, "lower --into"),
         ("drop out 0 1 2", 1, "every topic"),
+        ("undo out", 1, "no edit to undo"),
+        ("undo .", 1, "the folder that fit wrote"),
+        ("fit tickets.csv --out out --group id --group product", 2, "--group is given 2 times"),
+        ("assign out tickets.csv --text id --text=body", 2, "--text is given 2 times"),
     ],
 )
 def test_mistakes_get_one_line_and_change_nothing(out, run, arguments, code, message):

@@ -123,6 +123,21 @@ def test_a_split_undoes_a_merge(six, families, given):
             )
 
 
+def test_edited_shares_add_up_to_those_before(six, families, given):
+    rng = np.random.default_rng(0)
+    corpus = [
+        a + families.corpus[b] for a, b in zip(families.corpus, rng.permutation(360), strict=True)
+    ]
+    before = six.transform(corpus, **given)
+    split = reloaded(six.split_topic(1, families.corpus, **given)).transform(corpus, **given)
+    np.testing.assert_allclose(split[:, 1] + split[:, 6], before[:, 1], atol=1e-5)
+    np.testing.assert_allclose(split[:, 2:6], before[:, 2:], atol=1e-5)
+    merged = reloaded(six.merge_topics([[0, 5]])).transform(corpus, **given)
+    np.testing.assert_allclose(merged[:, 0], before[:, 0] + before[:, 5], atol=1e-5)
+    np.testing.assert_allclose(merged[:, 1:], before[:, 1:5], atol=1e-5)
+    assert (six.drop_topics(5).transform(corpus, **given) >= before[:, :5] - 1e-5).all()
+
+
 def test_a_dropped_topics_documents_belong_nowhere(six, families, given):
     before = six.assign(families.corpus, 0, **given)
     after = six.drop_topics(2).assign(families.corpus, **given)
@@ -185,7 +200,7 @@ def test_names_last_through_edits_updates_and_files(kind, model, planted):
     kind.update(model, planted.corpus * 3)
     assert reloaded(model).names[1::2] == ["Billing", "<b>$x$"]
     assert model.merge_topics([[0, 1]]).names[::2] == ["Billing", "<b>$x$"]
-    assert "Billing" not in model.split_topic(1, planted.corpus).names
+    assert model.split_topic(1, planted.corpus).names.index("Billing") == 1
     assert "Billing" in str(model)
 
 
@@ -206,7 +221,7 @@ def test_an_update_says_what_a_new_theme_got(cls):
     replacing, adding, never = (cls(old, 4, data.dictionary, random_state=0) for _ in range(3))
     before = themes_of(replacing)
     with pytest.warns(UserWarning, match=r"is now 't3w0.*joined topic"):
-        (change,) = replacing.update(new)
+        (change,) = replacing.update(new, new_topics="replace")
     assert (change["change"], themes_of(replacing)[change["topic"]]) == ("replaced", 3)
     assert before[change["joined"]] == before[change["topic"]] == int(change["old_words"][0][1])
     with warnings.catch_warnings():
@@ -214,5 +229,6 @@ def test_an_update_says_what_a_new_theme_got(cls):
         (change,) = adding.update(new, new_topics="add")
         assert (change["topic"], change["change"], change["old_words"]) == (4, "added", [])
         assert themes_of(reloaded(adding)) == [*before, 3]
-        assert adding.update(new, new_topics="add") == never.update(new, new_topics="never") == []
+        assert adding.update(new, new_topics="add") == []
+        assert {row["change"] for row in never.update(new, new_topics="never")} == {"surging words"}
     assert never.num_topics == 4

@@ -8,7 +8,9 @@ from scipy.stats import multivariate_normal
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import NearestNeighbors
 
+from gensim_ot.corpus.embeddings import Embeddings
 from gensim_ot.geometry import neighbours
+from gensim_ot.geometry.projection import Projection
 from gensim_ot.solvers.guide import distillation, votes
 from gensim_ot.solvers.guide.prototypes import Prototypes
 from gensim_ot.support.arrays import unit_rows
@@ -48,6 +50,19 @@ def test_votes_are_the_tempered_posterior_of_a_mixture_of_gaussians():
     by_group = [logsumexp(logs[:, mixture.groups == group], axis=1) for group in range(3)]
     expected = softmax(mixture.sharpness * np.array(by_group).T, axis=1)
     np.testing.assert_allclose(votes.unpacked(mixture.vote(points, 3), 3), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("count", [60, 400])
+def test_wide_embeddings_get_their_principal_axes(count):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(count, 40)) @ rng.normal(size=(40, 1500)) + rng.normal(
+        size=(count, 1500)
+    )
+    projection = Projection.fit(Embeddings(rows), np.arange(count), Workers())
+    np.testing.assert_allclose(projection.axes.T @ projection.axes, np.eye(128), atol=1e-4)
+    centred = unit_rows(unit_rows(rows) - projection.centre)
+    best = np.square(np.linalg.svd(centred, compute_uv=False)[:128]).sum()
+    assert np.square(centred @ projection.axes).sum() == pytest.approx(best, rel=0.005)
 
 
 def test_the_regression_converges_to_ridge(monkeypatch):

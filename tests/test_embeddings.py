@@ -88,7 +88,7 @@ def test_a_row_of_zeros_is_no_embedding(guided):
 
 
 def test_all_calls_agree(guided):
-    corpus, given = TEST.corpus[::-1], {"embeddings": TEST.embeddings}
+    corpus, given = [*TEST.corpus[:8][::-1], *TEST.corpus[8:]], {"embeddings": TEST.embeddings}
     shares, lazy = guided.transform(corpus, **given), guided.get_document_topics(corpus, 0, **given)
     assert np.abs(shares - guided.transform(corpus)).max() > 0.3
     np.testing.assert_allclose([dense(a, 4) for a in lazy], shares, atol=1e-4)
@@ -158,6 +158,66 @@ def test_wrong_embeddings_are_refused_and_nothing_is_lost(kind, guided, change, 
         with pytest.raises((ValueError, TypeError), match=message):
             call()
     assert guided._store.fit is before
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda rows: np.random.default_rng(0).permutation(rows),
+        lambda rows: rows[np.argsort(rows[:, 0])],
+        lambda rows: rows @ np.linalg.qr(np.random.default_rng(0).normal(size=(32, 32)))[0],
+    ],
+    ids=["shuffled", "sorted", "another encoder's"],
+)
+def test_embeddings_that_disagree_with_the_words_are_refused(kind, guided, spoil):
+    more, before = Synonyms(400, seed=3), guided._store.fit
+    given = {"embeddings": spoil(more.embeddings)}
+    for call in (
+        lambda: guided.transform(more.corpus, **given),
+        lambda: guided.assign(more.corpus, **given),
+        lambda: guided.split_topic(0, more.corpus, **given),
+        lambda: kind.update(guided, more.corpus, **given),
+    ):
+        with pytest.raises(ValueError, match="do not belong to documents 0 to 399"):
+            call()
+    assert guided._store.fit is before
+
+
+def test_shuffled_embeddings_are_refused_in_the_first_fit(kind):
+    shuffled = np.random.default_rng(0).permutation(TRAIN.embeddings)
+    with pytest.raises(ValueError, match="neither was shuffled"):
+        kind(TRAIN.corpus, 4, TRAIN.dictionary, embeddings=shuffled)
+
+
+def test_the_embedding_of_a_blank_text_is_left_out(kind, guided):
+    blank = TRAIN.embeddings[0] + TRAIN.embeddings[1] / 2
+    noise = np.random.default_rng(0).normal(0, 1e-4, (200, 32))
+    corpus, rows = TRAIN.corpus + [[]] * 200, np.vstack((TRAIN.embeddings, blank + noise))
+    model = kind(corpus, 4, TRAIN.dictionary, embeddings=rows)
+    assert [row["documents"] for row in model.table()] == [120] * 4
+    assert pickle.loads(pickle.dumps(model)).assign([[]], 0, embeddings=[blank]) == [-1]
+    for fitted in model, guided:  # which has met no blank text
+        table = fitted.prevalence(corpus, [0] * 680, embeddings=rows)
+        assert [row["share"] for row in table] == pytest.approx([0.25] * 4, abs=0.01)
+        assert table[0]["documents"] == 480
+
+
+def test_a_theme_that_was_added_without_embeddings_is_found_with_them():
+    data = Planted(themes=5, documents=1000, length=8)
+    rows, is_new = data.embeddings(), np.equal(data.labels, 4)
+    model = StcModel(data.of_themes(0, 1, 2, 3), 4, data.dictionary, embeddings=rows[~is_new])
+    model.update(data.of_themes(4), new_topics="add")
+    found = model.assign(data.corpus, embeddings=rows)
+    assert (found[is_new] == 4).mean() > 0.9
+    assert found[~is_new].max() == 3
+
+
+def test_an_update_on_one_new_theme_is_not_refused():
+    data = Planted(themes=5, documents=1000, length=8)
+    rows, is_new = data.embeddings(), np.equal(data.labels, 4)
+    model = StcModel(data.of_themes(0, 1, 2, 3), 4, data.dictionary, embeddings=rows[~is_new])
+    model.update(data.of_themes(4), embeddings=rows[is_new], new_topics="add")
+    assert agreement(model.transform([[]] * 1000, embeddings=rows), data.labels) == 1
 
 
 def test_a_model_of_words_refuses_embeddings(kind, fitted, planted):

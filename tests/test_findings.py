@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+from gensim.corpora import Dictionary
 from matplotlib import pyplot
 from matplotlib.text import Text
 from planted import Planted, themes_of
 
-from gensim_ot import OTLdaModel
+from gensim_ot import OTLdaModel, StcModel
 from gensim_ot.explore.groups import read_groups
 from gensim_ot.explore.table import Table
 
@@ -27,14 +28,31 @@ def bags(planted, texts):
     return [planted.dictionary.doc2bow(text) for text in texts]
 
 
-def test_typicality_is_a_rank_among_the_training_documents(fitted, planted):
-    scores = fitted.typicality(planted.corpus)
-    np.testing.assert_allclose(np.sort(scores), (np.arange(120) + 0.5) / 120, atol=0.01)
+def test_strays_have_no_typicality(fitted, planted):
     strays = bags(planted, [[], ["common1", "common2"], ["t0w19", "t1w19", "t2w19"]])
     assert fitted.typicality(strays).tolist() == [0, 0, 0]
     assert fitted.assign(strays).tolist() == [-1, -1, -1]
     assert (fitted.assign(strays, 0) >= 0).tolist() == [False, True, True]
-    assert (fitted.assign(planted.corpus, 0.25) == -1).sum() == pytest.approx(30, abs=1)
+
+
+@pytest.mark.parametrize("has_embeddings", [False, True])
+@pytest.mark.parametrize("sizes", [[25] * 12, [1000, 40, 40, 40, 40]], ids=["small", "unequal"])
+def test_a_threshold_rejects_its_share_of_new_documents(sizes, has_embeddings):
+    rates = []
+    for seed in range(6):
+        data = Planted(themes=len(sizes), words=600, documents=4, length=12, seed=seed)
+        labels, later = (np.arange(len(sizes)).repeat(n).tolist() for n in (sizes, 150))
+        texts = [data.text(theme, 20) for theme in labels]
+        (dictionary := Dictionary(texts)).filter_extremes(2, 1)
+        given, asked = (
+            {"embeddings": data.embeddings(own, seed + i, 1)} if has_embeddings else {}
+            for i, own in ((0, labels), (9, later))
+        )
+        model = StcModel(list(map(dictionary.doc2bow, texts)), len(sizes), dictionary, **given)
+        corpus = [dictionary.doc2bow(data.text(theme, 20)) for theme in later]
+        rates.append((model.assign(corpus, **asked) == -1).reshape(len(sizes), -1).mean(axis=1))
+    assert 0.03 <= np.mean(rates) <= 0.08
+    assert np.mean(rates, axis=0)[1:].mean() == pytest.approx(np.mean(rates, axis=0)[0], abs=0.04)
 
 
 def test_typicality_goes_by_embeddings(planted):
@@ -46,7 +64,7 @@ def test_typicality_goes_by_embeddings(planted):
 
 def test_the_tables_count_and_list_documents(fitted, planted):
     assert [row["documents"] for row in fitted.table()] == [30] * 4
-    table = fitted.document_table(iter([*planted.corpus, []]), iter([*planted.texts, None]))
+    table = fitted.document_table(iter([*planted.corpus, []]), iter([*planted.texts, pd.NA]))
     shares = fitted.transform(planted.corpus)
     assert [row["topic"] for row in table] == [*shares.argmax(axis=1), -1]
     assert [row["share"] for row in table] == [*shares.max(axis=1), 0]
@@ -142,21 +160,18 @@ def test_bad_groups_are_refused(by, period, message):
         read_groups(by, period)
 
 
-@pytest.mark.parametrize("clusters", [None, "source"])
-def test_effects_are_those_of_statsmodels(ot, planted, clusters):
+def test_effects_are_those_of_statsmodels(ot, planted):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"age": rng.normal(size=120), "source": np.arange(120) // 6})
     frame["arm"] = np.where(np.equal(planted.labels, 0) | (rng.random(120) < 0.2), "b", "a')+(")
     frame.loc[5, "age"], topic = np.nan, themes_of(ot).index(0)
     corpus = [*planted.corpus[:-1], []]
-    table = pd.DataFrame(
-        ot.effects(corpus, "arm + age", frame.set_index(-frame.index), clusters=clusters)
-    )
+    table = pd.DataFrame(ot.effects(corpus, "arm + age", frame.set_index(-frame.index)))
     used = frame.assign(y=ot.transform(corpus)[:, topic].astype(float))[:-1].dropna()
-    errors = ("cluster", {"groups": used["source"]}) if clusters else ("HC3", None)
-    expected = smf.ols("y ~ arm + age", used).fit("pinv", *errors, use_t=True)
+    expected = smf.ols("y ~ arm + age", used).fit("pinv", "HC2")
     found = table[table["topic"] == topic].set_index("term")
-    np.testing.assert_allclose(found[["low", "high"]], expected.conf_int(), atol=1e-6)
+    np.testing.assert_allclose(found["estimate"], expected.params, atol=1e-6)
+    np.testing.assert_allclose(found["high"] - found["estimate"], 2 * expected.bse, rtol=0.03)
     assert found.loc["arm[T.b]", "low"] > 0
 
 
@@ -167,6 +182,81 @@ def test_effects_are_those_of_statsmodels(ot, planted, clusters):
 def test_bad_effects_are_refused(ot, planted, formula, rows, message):
     with pytest.raises(ValueError, match=message):
         ot.effects(planted.corpus, formula, {"a": range(rows)})
+
+
+def effects_of_first(model, corpus, formula, data, **options):
+    table = pd.DataFrame(model.effects(corpus, formula, data, **options))
+    return table[table["topic"] == 0].set_index("term")
+
+
+@pytest.mark.parametrize("alone", ["a", "z"])
+def test_a_category_of_one_document_has_no_interval_and_harms_no_other(ot, planted, alone):
+    arms = [alone, *["m", "n", "m"] * 40][:120]
+    found = effects_of_first(ot, planted.corpus, "arm", {"arm": arms})
+    others = effects_of_first(ot, planted.corpus[1:], "arm", {"arm": arms[1:]})
+    assert found.loc[f"arm[T.{alone}]", ["low", "high", "p"]].isna().all()
+    assert found.loc[f"arm[T.{alone}]", "reason"] == "it rests on one document"
+    np.testing.assert_allclose(found.loc[others.index, "p"], others["p"], rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("formula", "spoil"),
+    [
+        ("x", lambda x: pd.array([pd.NA, *x[1:]], "Int64")),
+        ("x", lambda x: [None, *x[1:]]),
+        ("bs(x, df=4)", lambda x: [np.nan, *x[1:]]),
+        ("C(x)", lambda x: pd.Categorical([None, *x[1:]], range(9))),
+        ("x", lambda x: pd.array([pd.NA, *map(str, x[1:])], "string")),
+        ("x", lambda x: [" ", *map(str, x[1:])]),
+    ],
+)
+def test_effects_leave_out_rows_that_lack_a_value(ot, planted, formula, spoil):
+    values = spoil(np.arange(120) % 7)
+    found = effects_of_first(ot, planted.corpus, formula, {"x": values, "unused": None})
+    clean = effects_of_first(ot, planted.corpus[1:], formula, {"x": list(values[1:])})
+    np.testing.assert_allclose(found[["estimate", "p"]], clean[["estimate", "p"]], rtol=1e-6)
+
+
+@pytest.mark.parametrize("convert", [pd.Series, lambda d: d.date, lambda d: d.astype(str)])
+def test_a_date_has_a_slope_by_the_year(ot, planted, convert):
+    dates = pd.date_range("2020-01-01", periods=120, freq="W")
+    found = effects_of_first(ot, planted.corpus, "day", {"day": convert(dates)})
+    slope = np.polyfit(np.arange(120) * 7 / 365.2425, ot.transform(planted.corpus)[:, 0], 1)[0]
+    assert found["estimate"]["day"] == pytest.approx(slope, rel=1e-3)
+
+
+@pytest.mark.parametrize("first", [1900, 2015])
+def test_a_cubic_in_raw_years_is_the_centred_one(ot, planted, first):
+    years = np.linspace(first, 2021, 120).astype(np.int32)
+    raw, centred = (
+        effects_of_first(ot, planted.corpus, "y + I(y**2) + I(y**3)", {"y": own}).iloc[-1]
+        for own in (years, years - 2018)
+    )
+    assert (raw["estimate"], raw["p"]) == pytest.approx((centred["estimate"], centred["p"]), 1e-3)
+
+
+@pytest.mark.parametrize("missing", ["", " ", "N/A"])
+def test_a_blank_among_dates_is_no_date(missing):
+    days = [missing, *(str(np.datetime64("2024-01-01") + day) for day in range(365))]
+    assert len(read_groups(days, None).values) == 12
+    with pytest.raises(ValueError, match="Most values of by are dates, and by holds 'soon'"):
+        read_groups([*days, "soon"], None)
+
+
+def test_swapped_arguments_are_named(ot, planted):
+    with pytest.raises(TypeError, match="by holds lists, as a corpus does"):
+        ot.prevalence(["2024-01-01"] * 120, planted.corpus)
+
+
+def test_too_few_clusters_give_no_interval_and_a_reason(ot, planted):
+    sources = np.arange(120) // 30
+    for table in (
+        ot.prevalence(planted.corpus, [0] * 120, clusters=sources),
+        ot.effects(planted.corpus, "x", {"x": range(120)}, clusters=sources),
+    ):
+        assert {(row["low"], row["high"]) for row in table} == {(None, None)}
+        assert "only 4 clusters, where an interval needs 5" in str(table)
+    assert "only 1 document," in ot.prevalence(planted.corpus[:1], [0])[0]["reason"]
 
 
 def test_plots_show_names_as_text(model, planted):

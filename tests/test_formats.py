@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import shutil
 from dataclasses import MISSING, fields
 from pathlib import Path
 
@@ -11,11 +12,14 @@ import pytest
 import spacy
 from gensim.models import LdaModel
 from kinds import KINDS
+from test_privacy import closest_to_a_document, saved, spelled_out
+from tickets import read_rows, write_rows
 
 import gensim_ot
+from gensim_ot.cli.app import main
 from gensim_ot.storage import schema
 from gensim_ot.storage.container import FORMAT
-from gensim_ot.storage.fields import Optional, Record, Tagged
+from gensim_ot.storage.fields import Apart, Optional, Record, Tagged
 
 FOLDER = Path(__file__).parent / "formats"
 
@@ -40,7 +44,7 @@ def assert_as_recorded(model, expected):
         np.testing.assert_allclose(found, answer, 1e-3, 1e-5)
     if embedded := expected.get("embedded"):
         found = model.transform(expected["corpus"], embeddings=embedded["embeddings"])
-        np.testing.assert_allclose(found, embedded["shares"], 1e-3, 1e-5)
+        assert found.argmax(axis=1).tolist() == np.argmax(embedded["shares"], axis=1).tolist()
 
 
 @pytest.mark.parametrize("mmap", [None, "r"])
@@ -85,13 +89,15 @@ def test_a_model_of_format_1_can_be_followed_by_other_data():
 
 
 def test_the_present_format_has_a_fixture_of_every_model():
-    saved = {json.loads(path.read_text())["class"] for path in FOLDER.glob(f"{FORMAT}/*.json")}
-    assert saved == {kind.name for kind in KINDS}
+    classes = {json.loads(path.read_text())["class"] for path in FOLDER.glob(f"{FORMAT}/*.json")}
+    assert classes == {kind.name for kind in KINDS}
 
 
 def records(field):
     if isinstance(field, Optional):
         yield from records(field._field)
+    elif isinstance(field, Apart):
+        yield from records(field.field)
     elif isinstance(field, Tagged):
         for record in field.records.values():
             yield from records(record)
@@ -114,6 +120,50 @@ def test_the_schema_leaves_no_lasting_field_out(kind):
 def test_a_saved_preprocessor_reads_text_as_it_did(path):
     prepared = gensim_ot.Preprocessor.load(path).transform(["The FOX of New York, and a yak"])
     assert prepared.texts == [["fox", "new_york"]]
+
+
+@pytest.mark.filterwarnings("ignore:update got")
+@every("used-*.gz")
+def test_a_used_model_keeps_its_topics_and_sheds_what_was_private(path):
+    expected, model = np.load(path.with_suffix(".npz")), gensim_ot.load(path)
+    corpus = [model.id2word.doc2bow(text.split()) for text in expected["texts"]]
+    assert model.names == expected["names"].tolist()
+    np.testing.assert_allclose(model.get_topics(), expected["topics"], 1e-6)
+    for key, given in ("by_words", {}), ("by_embeddings", {"embeddings": expected["embeddings"]}):
+        assert (model.assign(corpus, 0, **given) == expected[key]).mean() >= 0.97
+    assert not spelled_out(saved(model))
+    assert closest_to_a_document(model, expected["training_embeddings"]) < 0.995
+    labels = {"labels": [d % 6 for d in range(200)]} if hasattr(model, "classes") else {}
+    model.update(corpus, embeddings=expected["embeddings"], **labels)
+    assert model.names[1] == "Billing"
+
+
+@every("preprocessor-private.gz")
+def test_a_preprocessor_that_is_saved_again_has_no_rare_word(path):
+    assert not spelled_out(saved(gensim_ot.Preprocessor.load(path)))
+
+
+@pytest.mark.parametrize("version", range(2, FORMAT + 1))
+def test_a_later_spacy_component_keeps_its_topics(version):
+    component = (nlp := spacy.blank("en")).add_pipe("gensim_ot")
+    component.from_bytes(gzip.decompress((FOLDER / f"{version}/component.gz").read_bytes()))
+    ((topic, _),) = nlp("an invoice, a refund and a charge")._.topics
+    assert component._model.names[topic] == "Billing"
+    assert not spelled_out(component.to_bytes())
+
+
+@every("folder")
+def test_a_commands_folder_is_assigned_edited_and_restored(path, tmp_path):
+    out = str(shutil.copytree(path, tmp_path / "out"))
+    topics, documents = (read_rows(path / name) for name in ("topics.csv", "documents.csv"))
+    rows = [[row["body"], "a far longer text in another column " * 9] for row in documents]
+    source = str(write_rows(tmp_path / "new.csv", rows, ["body", "text"]))
+    assert main(["assign", out, source, "--out", str(tmp_path / "found.csv")]) == 0
+    assert [r["name"] for r in read_rows(tmp_path / "found.csv")] == [r["name"] for r in documents]
+    assert main(["fit", source, "--out", out]) == 1
+    assert main(["merge", out, "0", "1"]) == main(["undo", out]) == 0
+    again = read_rows(tmp_path / "out/topics.csv")
+    assert [(r["topic"], r["name"]) for r in again] == [(r["topic"], r["name"]) for r in topics]
 
 
 def test_a_spacy_component_of_format_1_answers_as_it_did():

@@ -167,7 +167,7 @@ def test_medstc_finds_rare_labels_and_keeps_a_bounded_sample(many, monkeypatch):
     monkeypatch.setattr(supervised, "_FITTED_CODES", 60)
     labels = [label if d < 6 or label < 2 else None for d, label in enumerate(many.labels)]
     model = MedStcModel(many.corpus, 6, many.dictionary, labels=iter(labels))
-    assert np.bincount(model._solver.kept_labels).tolist() == [30, 30, 1, 1, 1, 1]
+    assert np.bincount(model._solver.kept.by_document()[1]).tolist() == [30, 30, 1, 1, 1, 1]
     assert model.predict(many.corpus[:60]) == many.labels[:60]
 
 

@@ -432,6 +432,6 @@ def test_importing_leaves_spacy_and_pandas_alone():
 def test_filler_is_dropped_from_a_large_vocabulary_only(own_words, no_above, kept):
     texts = [" ".join(f"w{d}x{i}" for i in range(own_words)) for d in range(60)]
     texts[::3] = [f"{text} basically" for text in texts[::3]]
-    dictionary = Preprocessor("en", no_above=no_above).fit_transform(texts).dictionary
+    dictionary = Preprocessor("en", no_below=1, no_above=no_above).fit_transform(texts)[1]
     assert ("basically" in dictionary.token2id) == kept
     assert len(dictionary) == 60 * own_words + kept

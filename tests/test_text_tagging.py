@@ -54,6 +54,14 @@ def tagged_tokens(monkeypatch):
     return seen
 
 
+def test_only_the_tags_of_the_dictionarys_words_are_saved(trained, tagged_tokens):
+    preprocessor = Preprocessor(trained, stop_words=["we", "the"], phrases=False, no_above=1)
+    prepared = preprocessor.fit_transform(texts := [*TEXTS, "we saw Quillfeather"])
+    preprocessor.save(file := io.BytesIO())
+    assert b"uillfeather" not in file.getvalue()
+    assert Preprocessor.load(io.BytesIO(file.getvalue())).transform(texts).texts == prepared.texts
+
+
 def fitted(nlp, texts=TEXTS, **options):
     options |= {"stop_words": ["we", "the"], "phrases": False, "no_below": 1, "no_above": 1}
     preprocessor = Preprocessor(nlp, **options)

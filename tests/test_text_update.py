@@ -4,10 +4,12 @@ import copy
 import io
 import warnings
 
+import numpy as np
 import pytest
 import spacy
 from gensim.corpora import Dictionary
 
+import gensim_ot
 from gensim_ot import Preprocessor, StcModel
 
 OLD = [f"speech: {('farm, tariff', 'navy, New York', 'gold, silver')[i % 3]}" for i in range(30)]
@@ -57,13 +59,34 @@ def test_a_model_that_shares_the_dictionary_learns_the_new_words(english):
     assert "terrorists" in {word for k in range(3) for word, _ in model.show_topic(k, 6)}
 
 
-def test_rare_words_add_up_over_updates_and_saves(english):
+def test_rare_words_add_up_over_updates_and_common_ones_stay_out_of_a_saved_copy(english):
     preprocessor, _ = fitted(english, no_below=3)
     assert preprocessor.update(["comet, gold"] * 2).texts[0] == ["gold"]
+    assert preprocessor.update(["comet, gold"]).texts == [["comet", "gold"]]
     preprocessor.save(file := io.BytesIO())
     loaded = Preprocessor.load(io.BytesIO(file.getvalue()))
-    assert loaded.update(["comet, gold"]).texts == [["comet", "gold"]]
     assert loaded.update(["speech, gold"] * 3).texts[0] == ["gold"]
+
+
+def test_small_updates_end_with_about_one_fits_dictionary(english):
+    words = np.random.default_rng(0).zipf(1.2, (3000, 12)) % 20_000
+    texts = [", ".join(f"w{word}x" for word in row if word > 5) for row in words]
+    whole, parts = Preprocessor(english), Preprocessor(english)
+    parts.fit_transform(texts[:50])
+    for start in range(50, 3000, 50):
+        parts.update(texts[start : start + 50])
+    assert len(parts.dictionary) == pytest.approx(len(whole.fit_transform(texts)[1]), rel=0.15)
+
+
+def test_a_model_and_its_preprocessor_from_two_files_are_both_updated(english, tmp_path):
+    preprocessor, (_, dictionary, corpus) = fitted(english)
+    StcModel(corpus, 3, dictionary, random_state=0).save(tmp_path / "model")
+    preprocessor.save(tmp_path / "preprocessor")
+    model = gensim_ot.load(tmp_path / "model")
+    new = Preprocessor.load(tmp_path / "preprocessor").update(NEW).corpus
+    assert len(model.transform(new)) == len(list(model[new])) == 6
+    model.update(new[:5])
+    assert "terrorists" in {word for k in range(3) for word, _ in model.show_topic(k, None)}
 
 
 def test_the_users_limits_hold(english):

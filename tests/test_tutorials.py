@@ -251,7 +251,8 @@ def test_embeddings_keep_an_articles_sentences_together(script):
 @pytest.mark.encoder
 def test_from_bertopic_has_outliers_only_on_request(script):
     output, _ = script("from_bertopic")
-    assert numbers(output, "outliers:") == [0, pytest.approx(30, abs=3)]
+    without_threshold, with_threshold = numbers(output, "outliers:")
+    assert without_threshold == 0 < with_threshold <= 30
     assert "Middle East" in output
     with_encoder, without = re.findall(r"(?m)^(?:with the encoder|from words alone): (.*)", output)
     assert with_encoder == without != "no topic"

@@ -10,7 +10,6 @@ from sklearn.metrics import adjusted_rand_score
 
 import gensim_ot
 from gensim_ot import MedStcModel, StcModel
-from gensim_ot.training import restart
 
 unsupervised = pytest.mark.parametrize(
     "kind", [kind for kind in KINDS if kind.cls is not MedStcModel], ids=lambda kind: kind.name
@@ -112,31 +111,15 @@ def test_a_tiny_first_batch_of_one_theme_does_not_last(kind):
 
 
 def test_a_new_start_keeps_the_topics_numbers(kind, model, fitted):
-    more = Planted(documents=400, seed=1)
+    more = Planted(documents=480, seed=1)
     kind.update(model, [model.id2word.doc2bow(text) for text in more.texts])
-    assert model._fitted.early_documents.at_start == 520
+    assert model._fitted.first_documents == 600
     assert themes_of(model) == themes_of(fitted)
 
 
-@pytest.mark.usefixtures("small_sample")
-def test_a_large_update_starts_again_and_counts_the_early_documents(kind, model, fitted):
-    more = Planted(documents=1000, seed=1)
-    kind.update(model, [model.id2word.doc2bow(text) for text in more.texts])
-    assert (themes_of(model), model._fitted.early_documents) == (themes_of(fitted), None)
-    assert model.state.get_lambda().sum() == pytest.approx(1120 * 36, rel=0.01)
-
-
-def test_early_documents_are_bounded_and_can_be_left_out(kind, fitted):
-    fitted.save(file := io.BytesIO(), ignore=["documents"])
-    assert gensim_ot.load(io.BytesIO(file.getvalue()))._fitted.early_documents is None
-    assert kind(Planted(documents=801).corpus, 4)._fitted.early_documents is None
-
-
-@pytest.mark.parametrize("kept_per_topic", [200, 0])
-def test_medstc_remembers_classes_that_came_one_at_a_time(kept_per_topic, monkeypatch):
-    monkeypatch.setattr(restart, "DOCUMENTS_PER_TOPIC", kept_per_topic)
+def test_medstc_remembers_classes_that_came_one_at_a_time():
     data = Planted(themes=10, documents=400, length=12)
     model = MedStcModel(data.of_themes(0, 1), 10, data.dictionary, labels=[0, 1] * 40)
     for theme in range(2, 10):
-        model.update(data.of_themes(theme), labels=[theme] * 40)
+        model.update(data.of_themes(theme), labels=[theme] * 40, new_topics="replace")
     assert np.mean(np.equal(model.predict(data.corpus), data.labels)) > 0.97

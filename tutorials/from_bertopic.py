@@ -60,7 +60,8 @@ print(model.table(num_words=5))
 #
 # The model does not remember each training document's topic, so pass the corpus again, with its
 # embeddings. Every document gets a topic, and there is nothing for `reduce_outliers` to do. If you
-# want outliers, give a `threshold`: about that share of the training documents get -1.
+# want outliers, give a `threshold`: about that share of new documents get -1, and fewer of those
+# that the model learned from.
 
 # %%
 # topics, probabilities = topic_model.topics_, topic_model.probabilities_

@@ -112,11 +112,10 @@ print(model.document_table(new_corpus, new, embeddings=encoder.encode(new)))
 # ## Serve without the encoder
 #
 # The model has learned from the embeddings which words point to which topic. So a program that
-# answers texts in the usual words needs neither the encoder nor torch. A model that has seen few
-# documents [keeps them](../docs/storage.md#documents-in-a-saved-model); `ignore` leaves them out.
+# answers texts in the usual words needs neither the encoder nor torch.
 
 # %%
-model.save(output / "openings.model", ignore=["documents"])
+model.save(output / "openings.model")
 served = load(output / "openings.model")
 
 query = "Qantas workers will vote on a strike"

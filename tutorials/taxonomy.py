@@ -124,7 +124,7 @@ print(model.representative_documents(corpus, topn=1, texts=documents))
 # ## Sort new queries
 #
 # Shares always add up to one, so a stray query gets a large share of some topic too. `typicality`
-# says how well a query fits, as its rank among the training queries. Below the `threshold`, its
+# says how well a query fits, as its rank among ordinary new queries. Below the `threshold`, its
 # topic is -1. That also catches the dropped topic's queries.
 
 # %%
@@ -139,8 +139,8 @@ print()
 print(model.document_table(preprocessor.transform(new).corpus, new, threshold=0.02))
 
 # %% [markdown]
-# A threshold rejects some good queries too, and more of new ones than its value says. Read what it
-# rejects before you rely on it.
+# A threshold rejects about that share of good queries too. Read what it rejects before you rely
+# on it.
 #
 # ## Hand it on
 #

@@ -1,12 +1,14 @@
 """The commands and their help. Each imports its work only when it runs, so help comes at once."""
 
+from collections import Counter
 from collections.abc import Sequence
 from enum import Enum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
+from typer.core import TyperCommand
 
 import gensim_ot
 from gensim_ot.cli import console, options
@@ -24,6 +26,19 @@ class Model(str, Enum):
     otlda = "otlda"
     stc = "stc"
     entropic = "entropic"
+
+
+class Command(TyperCommand):
+    """Refuses a flag that is repeated and holds one value, where the last would silently win."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Count the flags, and then read them."""
+        for flag, uses in Counter(self.make_parser(ctx).parse_args(list(args))[2]).items():
+            if uses > 1 and not flag.multiple:
+                raise typer.BadParameter(
+                    f"{flag.opts[0]} is given {uses} times, and takes one value."
+                )
+        return super().parse_args(ctx, args)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -47,7 +62,7 @@ def overview(
         print(context.get_help())
 
 
-@app.command()
+@app.command(cls=Command)
 def fit(
     source: options.Source,
     out: Annotated[Path, Option(metavar="FOLDER", help="Where the report and the tables go.")],
@@ -119,22 +134,24 @@ def fit(
     fitting.fit(source, reading, choices, out)
 
 
-@app.command()
+@app.command(cls=Command)
 def assign(
     folder: options.Folder,
     source: options.Source,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="The CSV to write. By default standard output.")
     ] = None,
-    text: options.Text = None,
+    text: Annotated[
+        str | None, Option(metavar="COLUMN", help="The column of texts. By default fit's.")
+    ] = None,
     threshold: Annotated[
         float,
         Option(
             metavar="SHARE",
             min=0,
             max=1,
-            help="Give topic -1 to a text that fits less well than this share of the fitted ones "
-            "did. Try 0.05.",
+            help="Give topic -1 to a text that fits less well than all but this share of "
+            "ordinary new ones. Try 0.05.",
         ),
     ] = 0.0,
     encoder: Annotated[
@@ -149,12 +166,12 @@ def assign(
     """Give new texts the topics that fit found."""
     from gensim_ot.cli import assigning
 
-    reading = {"text": text, "format": format, "encoding": encoding}
-    reading |= {"separator": separator, "sheet": sheet, "header": header}
-    assigning.assign(folder, source, reading, threshold, encoder, out)
+    file = {"format": format, "encoding": encoding}
+    file |= {"separator": separator, "sheet": sheet, "header": header}
+    assigning.assign(folder, source, {"text": text, "file": file}, threshold, encoder, out)
 
 
-@app.command()
+@app.command(cls=Command)
 def rename(
     folder: options.Folder,
     names: Annotated[
@@ -174,17 +191,19 @@ def rename(
     editing.rename(folder, changes)
 
 
-@app.command()
+@app.command(cls=Command)
 def merge(folder: options.Folder, topics: options.Topics) -> None:
     """Join topics into one, and rewrite the outputs."""
     if len(set(topics)) < 2:
         raise typer.BadParameter("name at least two topics to join.")
     from gensim_ot.cli import editing
 
-    editing.renumber(folder, lambda run: run.model.merge_topics([topics]))
+    editing.renumber(
+        folder, f"merge {_listed(topics)}", lambda run: run.model.merge_topics([topics])
+    )
 
 
-@app.command()
+@app.command(cls=Command)
 def split(
     folder: options.Folder,
     topic: Annotated[int, Argument(metavar="TOPIC", min=0, help="The topic's number.")],
@@ -195,15 +214,28 @@ def split(
 
     editing.renumber(
         folder,
+        f"split {topic}",
         lambda run: run.model.split_topic(
             topic, run.rows.corpus, into, embeddings=run.rows.embeddings
         ),
     )
 
 
-@app.command()
+@app.command(cls=Command)
 def drop(folder: options.Folder, topics: options.Topics) -> None:
     """Remove topics, and rewrite the outputs."""
     from gensim_ot.cli import editing
 
-    editing.renumber(folder, lambda run: run.model.drop_topics(topics))
+    editing.renumber(folder, f"drop {_listed(topics)}", lambda run: run.model.drop_topics(topics))
+
+
+@app.command(cls=Command)
+def undo(folder: options.Folder) -> None:
+    """Take back the latest rename, merge, split or drop, and rewrite the outputs."""
+    from gensim_ot.cli import editing
+
+    editing.undo(folder)
+
+
+def _listed(topics: list[int]) -> str:
+    return " ".join(map(str, topics))

@@ -1,16 +1,29 @@
 """``gensim-ot assign``."""
 
+import contextlib
 import io
 import sys
 from pathlib import Path
 from typing import Any
 
+import platformdirs
+
 import gensim_ot
 from gensim_ot.cli.console import counted, say
 from gensim_ot.cli.encoding import Encoder
-from gensim_ot.cli.folder import FITTED, MODEL, PREPROCESSOR, RECORD, Folder, refuse_input
+from gensim_ot.cli.folder import (
+    FITTED,
+    MODEL,
+    PREPROCESSOR,
+    RECORD,
+    ROWS,
+    Folder,
+    digest_of,
+    refuse_input,
+)
 from gensim_ot.cli.outputs import write_documents
 from gensim_ot.cli.rows import Rows
+from gensim_ot.files.reader import read_source
 
 _NOT_CSV = ".xlsx", ".xls", ".json", ".jsonl", ".parquet", ".tsv"
 
@@ -30,7 +43,7 @@ def assign(
         raise ValueError("These topics were found without an encoder. Leave --encoder out.")
     if out:
         _check_target(out := out.expanduser(), source, folder)
-    table = gensim_ot.read_texts(source, **reading)
+    table = _read(source, reading, folder)
     say(f"Read {counted(len(table.texts), 'row')}, with texts in {table.columns['text']!r}")
 
     model = gensim_ot.load(model_file)
@@ -45,8 +58,25 @@ def assign(
     if out is None and isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
     write_documents(out or sys.stdout, rows, documents)
+    if out:
+        with contextlib.suppress(OSError):  # then the next run refuses to replace the file
+            _receipt(out).parent.mkdir(parents=True, exist_ok=True)
+            _receipt(out).touch()
     placed = sum(row["topic"] >= 0 for row in documents)
     say(f"{placed:,} of {counted(len(documents), 'row')} got a topic" + (f": {out}" if out else ""))
+
+
+def _read(source: str, reading: dict[str, Any], folder: Folder) -> Any:
+    """Read the column that fit read, unless another is named or the file lacks it."""
+    fitted = folder.record["text"]
+    if fitted is None and folder.is_ours(ROWS):
+        fitted = Rows.load(folder.file(ROWS)).text_name
+    return read_source(source, {"text": reading["text"]}, fitted, **reading["file"])
+
+
+def _receipt(out: Path) -> Path:
+    """Name the empty file by which an output is known again. The folder may be read-only."""
+    return platformdirs.user_cache_path("gensim-ot") / "assigned" / digest_of(out)
 
 
 def _check_target(out: Path, source: str, folder: Folder) -> None:
@@ -58,3 +88,8 @@ def _check_target(out: Path, source: str, folder: Folder) -> None:
         raise ValueError(f"{out} belongs to the fit, and would be lost. Give another --out.")
     if out.is_symlink() and out.parent.resolve().is_relative_to(folder.path.resolve()):
         raise ValueError(f"{out} is a link that came with the folder. Give another --out.")
+    if out.is_file() and out.stat().st_size and not _receipt(out).exists():
+        raise ValueError(
+            f"{out} is there already, and is not as assign wrote it. It would be lost: give "
+            "another --out, or delete it first."
+        )

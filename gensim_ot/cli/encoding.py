@@ -4,10 +4,11 @@ import os
 import re
 import sys
 from collections.abc import Sequence
-from importlib.util import find_spec
+from importlib import metadata
 from typing import Any
 
 import numpy as np
+from packaging.version import Version
 
 from gensim_ot.cli.console import counted, say
 from gensim_ot.support.arrays import Floats
@@ -21,10 +22,7 @@ class Encoder:
     """A model from the hub or a folder. Code that comes with it is never run."""
 
     def __init__(self, name: str) -> None:
-        if not find_spec("sentence_transformers"):
-            raise ImportError(
-                "An encoder needs the encoder extra. Run: pip install 'sentence-transformers>=6'"
-            )
+        _require_library()
         say(f"Loading {name}")
         from sentence_transformers import SentenceTransformer
         from transformers.utils import logging
@@ -70,3 +68,16 @@ class Encoder:
         places = {text: place for place, text in enumerate(distinct)}
         rows = np.vstack([rows, np.zeros_like(rows[:1])]).astype(np.float32)
         return rows[[places.get(text, -1) for text in texts]]
+
+
+def _require_library() -> None:
+    cure = "Run: pip install 'sentence-transformers>=6'"
+    try:
+        installed = metadata.version("sentence-transformers")
+    except metadata.PackageNotFoundError:
+        raise ImportError(f"An encoder needs the encoder extra. {cure}") from None
+    if Version(installed).major < 6:
+        raise ImportError(
+            f"sentence-transformers {installed} can run code from an encoder's files, even when "
+            f"it is told not to. {cure}"
+        )

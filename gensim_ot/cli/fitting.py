@@ -6,7 +6,15 @@ from typing import Any, NamedTuple
 
 import gensim_ot
 from gensim_ot.cli.console import counted, say
-from gensim_ot.cli.folder import FITTED, PREPROCESSOR, RECORD, ROWS, Folder, refuse_input
+from gensim_ot.cli.folder import (
+    FITTED,
+    PREPROCESSOR,
+    RECORD,
+    ROWS,
+    Folder,
+    earlier_model,
+    refuse_input,
+)
 
 _MODELS = {"otlda": "OTLdaModel", "stc": "StcModel", "entropic": "EntropicLdaModel"}
 _FEW_TEXTS = 50
@@ -31,6 +39,10 @@ def fit(source: str, reading: dict[str, Any], choices: Choices, out: Path) -> No
     folder = Folder(out)
     refuse_input(source, [folder.path / name for name in (*FITTED, RECORD)])
     folder.check_free(FITTED)
+    if folder.record:
+        from gensim_ot.cli.editing import refuse_edited
+
+        refuse_edited(folder)
     table = gensim_ot.read_texts(source, **reading)
     say(f"Read {counted(len(table.texts), 'row')}, with texts in {table.columns['text']!r}")
 
@@ -67,8 +79,11 @@ def fit(source: str, reading: dict[str, Any], choices: Choices, out: Path) -> No
         "title": choices.title or ("Topics" if source == "-" else _title(name)),
         "notes": _notes(name, table, languages.language_name(preprocessor.nlp.lang), choices),
         "encoder": encoder.record() if encoder else {},
+        "text": rows.text_name,
+        "edits": [],
     }
-    with folder.replacing(FITTED, record) as drafts:
+    earlier = tuple(map(earlier_model, range(1, len(folder.record.get("edits", ())) + 1)))
+    with folder.replacing(FITTED, record, earlier) as drafts:
         rows.save(drafts / ROWS)
         preprocessor.save(drafts / PREPROCESSOR)
         topics = outputs.write_outputs(drafts, outputs.Run(model, rows), record)

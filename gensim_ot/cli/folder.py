@@ -11,13 +11,21 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import filelock
+
 REPORT, TOPICS, DOCUMENTS = "report.html", "topics.csv", "documents.csv"
 MODEL, PREPROCESSOR, ROWS, RECORD = "model.bin", "preprocessor.bin", "rows.npz", "gensim-ot.json"
 EDITED = MODEL, REPORT, TOPICS, DOCUMENTS
 FITTED = ROWS, PREPROCESSOR, *EDITED
-_FORMAT = 1
+_LOCK = ".lock"
+_FORMAT = 2  # 1 had no edits, and did not record the column of texts
 _STANDARD_INPUT = 0
-_SHAPE = {"title": str, "notes": list, "encoder": dict, "sha256": dict}
+_SHAPE = {"title": str, "notes": list, "encoder": dict, "sha256": dict, "edits": list}
+
+
+def earlier_model(edit: int) -> str:
+    """Name the file that has the model from before an edit, counted from 1."""
+    return f".before-edit-{edit}.bin"
 
 
 class Folder:
@@ -32,12 +40,24 @@ class Folder:
             raise ValueError(f"{path} is a file. Give a folder.")
         self.record = self._read_record()
 
+    @classmethod
+    @contextlib.contextmanager
+    def locked(cls, path: Path) -> Iterator["Folder"]:
+        """Open a fit's folder for one command at a time.
+
+        A second is refused. If it waited, its topics' numbers might mean others by then.
+        """
+        if not (path.expanduser() / _LOCK).exists():
+            cls(path).file(MODEL)  # no lock is left in a folder that is not a fit's
+        with _lock(path.expanduser()):
+            yield cls(path)
+
     def file(self, name: str) -> Path:
         """Return a file to read, if it is the one that the record lists."""
         path = self.path / name
         if not self.record:
             raise ValueError(f"{self.path} has no {RECORD}. Give the folder that fit wrote.")
-        if not self._is_ours(name):
+        if not self.is_ours(name):
             state = "is not the one that was written" if path.exists() else "is missing"
             raise ValueError(f"{path} {state}. Restore it, or fit again in a new folder.")
         return path
@@ -48,23 +68,29 @@ class Folder:
         if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
             raise ValueError(f"{nearest} is not a folder that you can write in. Choose another.")
         for name in names:
-            if os.path.lexists(path := self.path / name) and not self._is_ours(name):
+            if os.path.lexists(path := self.path / name) and not self.is_ours(name):
                 state = "has changed since it was written" if self.record else "is already there"
                 raise ValueError(f"{path} {state}, and would be lost. Rename or delete it first.")
 
     @contextlib.contextmanager
-    def replacing(self, names: tuple[str, ...], record: dict[str, Any]) -> Iterator[Path]:
+    def replacing(
+        self, names: tuple[str, ...], record: dict[str, Any], removed: tuple[str, ...] = ()
+    ) -> Iterator[Path]:
         """Yield a place to write the files, and move them in once all are on the disk."""
         self.path.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=self.path) as name:
             yield (drafts := Path(name))
-            digests = self.record.get("sha256", {}) | {n: _digest(drafts / n) for n in names}
+            digests = self.record.get("sha256", {}) | {n: digest_of(drafts / n) for n in names}
+            digests = {name: digest for name, digest in digests.items() if name not in removed}
             record = record | {"format": _FORMAT, "sha256": digests}
             (drafts / RECORD).write_text(json.dumps(record) + "\n", encoding="utf-8")
-            if self._read_record() != self.record:
-                raise ValueError(f"Another command changed {self.path} meanwhile. Try again.")
-            self.check_free(names)
-            self._move_in(drafts, (*names, RECORD))
+            with _lock(self.path):
+                if self._read_record() != self.record:
+                    raise ValueError(f"Another command changed {self.path} meanwhile. Try again.")
+                self.check_free(names)
+                self._move_in(drafts, (*names, RECORD))
+                for name in removed:
+                    (self.path / name).unlink(missing_ok=True)
 
     def _move_in(self, drafts: Path, names: tuple[str, ...]) -> None:
         for name in names:
@@ -82,9 +108,10 @@ class Folder:
                 undo.callback(path.unlink)
             undo.pop_all()
 
-    def _is_ours(self, name: str) -> bool:
+    def is_ours(self, name: str) -> bool:
+        """Say whether a file is there, and as it was written."""
         path = self.path / name
-        return path.is_file() and _digest(path) == self.record.get("sha256", {}).get(name)
+        return path.is_file() and digest_of(path) == self.record.get("sha256", {}).get(name)
 
     def _read_record(self) -> dict[str, Any]:
         if not os.path.lexists(path := self.path / RECORD):
@@ -93,7 +120,9 @@ class Folder:
             record = json.loads(path.read_bytes()) if path.is_file() else None
         except ValueError:
             record = None
-        if isinstance(record, dict) and record.get("format", _FORMAT) != _FORMAT:
+        if isinstance(record, dict) and record.get("format", 1) == 1:
+            record = record | {"format": _FORMAT, "edits": [], "text": None}
+        if isinstance(record, dict) and record["format"] != _FORMAT:
             raise ValueError(f"Another release wrote {self.path}. Upgrade gensim-ot.")
         if not isinstance(record, dict) or {k: type(record.get(k)) for k in _SHAPE} != _SHAPE:
             raise ValueError(f"{path} is damaged. Restore it, or fit again in a new folder.")
@@ -113,7 +142,18 @@ def refuse_input(source: str, outputs: list[Path]) -> None:
                 raise ValueError(f"{same[0]} is the input, and would be lost. Give another --out.")
 
 
-def _digest(path: Path) -> str:
+@contextlib.contextmanager
+def _lock(folder: Path) -> Iterator[None]:
+    try:
+        # One object for each folder, so that the command that holds it can take it again.
+        with filelock.FileLock(folder.resolve() / _LOCK, timeout=0, is_singleton=True):
+            yield
+    except filelock.Timeout:
+        raise ValueError(f"Another command is changing {folder}. Try again after it.") from None
+
+
+def digest_of(path: Path) -> str:
+    """Return a file's SHA-256."""
     digest = hashlib.sha256()
     with path.open("rb") as file:
         while chunk := file.read(2**20):

@@ -51,6 +51,12 @@ class Rows:
         """The texts, as they were typed."""
         return [row[self.text_column] for row in self.cells]
 
+    @property
+    def text_name(self) -> str:
+        """The name of the texts' column, or its place if another has that name too."""
+        name = self.header[self.text_column]
+        return name if self.header.count(name) == 1 else f"column {self.text_column + 1}"
+
     def save(self, path: Path) -> None:
         """Write the archive."""
         table = json.dumps([self.header, self.cells, self.text_column, self.groups])

@@ -75,7 +75,7 @@ class LazyAnswers(TransformedCorpus):
         documents = 0
         for block in parse_corpus(self.corpus, _READ_AHEAD):
             documents += len(block)
-            yield from self.obj._answer(self._shape, block, self._embeddings)
+            yield from self.obj._answer(self._shape, block, self._embeddings, self.corpus)
         if self._embeddings is not None:
             self._embeddings.check_rows(documents)
 
@@ -86,7 +86,7 @@ class LazyAnswers(TransformedCorpus):
         if isinstance(docno, (int, np.integer)):
             position = int(docno) % len(embeddings) if embeddings else int(docno)
             block = parse_document(self.corpus[docno], position)
-            return self.obj._answer(self._shape, block, embeddings)[0]
+            return self.obj._answer(self._shape, block, embeddings, self.corpus)[0]
         embeddings = None if embeddings is None else Embeddings(embeddings.table[docno])
         return LazyAnswers(self.obj, self.corpus[docno], self._shape, embeddings)
 

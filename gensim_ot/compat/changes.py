@@ -1,37 +1,70 @@
-"""Tells the user which topics an update has given another meaning."""
+"""Tells the user what an update has changed, and what it has found."""
 
 from dataclasses import replace
+from typing import Any
+
+import numpy as np
 
 from gensim_ot.compat.query import Query
 from gensim_ot.explore.table import Table
 from gensim_ot.support.alerts import warn
 from gensim_ot.training.fit import Fit
+from gensim_ot.training.record import Change
+from gensim_ot.training.restart import GROWTH
 
 _WORDS, _MOST_NAMED = 6, 5
-_KEEP = 'To keep the meaning of every number, pass new_topics="add" or "never".'
+_OUTGROWN = 12  # times the documents that the topics were laid out from
+_ADVICE = {
+    "new theme": 'To give it a topic, update with these documents and new_topics="add".',
+    "surging words": "If these words are a theme of their own, split_topic gives it a topic.",
+}
 
 
-def report_changes(before: Query, fit: Fit) -> Table:
-    """Return a row per change, and warn of those that are more than a further topic."""
+def report_changes(before: Query, fit: Fit, adds_topics: bool) -> Table:
+    """Return a row per change, and warn of those that a user would not expect."""
     after = replace(before, fit=fit)
+    table = Table(_row(change, before, after) for change in fit.changes)
 
-    def words(query: Query, topic: int) -> list[str]:
-        exists = topic < len(query.fit.tokens)
-        return query.spell(query.fit.top_columns(topic, _WORDS)) if exists else []
+    def listed(kind: str, line: str) -> str:
+        rows = [row for row in table if row["change"] == kind]
+        lines = [
+            line.format(**row, now=" ".join(row["words"][:3]), then=" ".join(row["old_words"][:3]))
+            for row in rows[:_MOST_NAMED]
+        ]
+        return "; ".join(lines + [f"and {len(rows) - len(lines)} more"] * (len(rows) > len(lines)))
 
-    table = Table(
-        {"topic": topic, "change": kind, "words": words(after, topic)}
-        | {"old_words": words(before, topic), "joined": joined}
-        for topic, kind, joined in fit.changes
-    )
-    news = [
-        f"topic {row['topic']} is now {' '.join(row['words'][:3])!r}, and was "
-        f"{' '.join(row['old_words'][:3])!r}"
-        + ("" if row["joined"] is None else f", which joined topic {row['joined']}")
-        for row in table
-        if row["change"] != "added"
-    ]
-    if news:
-        more = f"; and {len(news) - _MOST_NAMED} more" if len(news) > _MOST_NAMED else ""
-        warn(f"update changed what topics mean: {'; '.join(news[:_MOST_NAMED])}{more}. {_KEEP}")
+    if news := listed("replaced", "topic {topic} is now {now!r}; {then!r} joined topic {joined}"):
+        warn(f"update changed what topics mean: {news}.")
+    if news := listed("restarted", "topic {topic} is now {now!r}, and was {then!r}"):
+        warn(
+            f"update got at least {GROWTH} times the documents that the model had seen, and laid "
+            f"out anew the topics without a given name: {news}. To keep the meaning of every "
+            'number, pass new_topics="add" or "never".'
+        )
+    if news := listed("new theme", "{now!r}, in {documents:,} documents"):
+        warn(f"update found a new theme, which no topic learned: {news}. {_ADVICE['new theme']}")
+    if adds_topics and (news := listed("surging words", "{now!r} in topic {topic}")):
+        warn(f"update found new words inside old topics: {news}. {_ADVICE['surging words']}")
+    if before.fit.num_documents < _OUTGROWN * fit.first_documents <= fit.num_documents:
+        warn(
+            f"These topics were laid out from {fit.first_documents:,} documents, and the model has "
+            f"now seen {fit.num_documents:,}. Fit again on all of them, for better topics."
+        )
     return table
+
+
+def _row(change: Change, before: Query, after: Query) -> dict[str, Any]:
+    def top_words(query: Query) -> list[str]:
+        if change.topic is None or change.topic >= len(query.fit.tokens):
+            return []
+        return query.spell(query.fit.top_columns(change.topic, _WORDS))
+
+    return {
+        "topic": change.topic,
+        "change": change.kind,
+        "words": after.spell(np.array(change.words)) if change.words else top_words(after),
+        "old_words": top_words(before),
+        "joined": change.joined,
+        "documents": change.documents,
+        "advice": _ADVICE.get(change.kind, ""),
+    }

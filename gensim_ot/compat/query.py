@@ -11,12 +11,14 @@ import numpy as np
 from scipy import sparse
 
 from gensim_ot.compat import vocabulary
+from gensim_ot.corpus import blanks
 from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.embeddings import Embeddings
 from gensim_ot.corpus.parsed import ParsedCorpus
 from gensim_ot.corpus.parsing import parse_corpus, parse_document
 from gensim_ot.explore.names import suggest
 from gensim_ot.explore.summary import Mixtures, Summary, TopicSummary
+from gensim_ot.inference import agreement
 from gensim_ot.solvers.guide.votes import has_content
 from gensim_ot.support.arrays import Floats, Ints
 from gensim_ot.support.checks import whole_number
@@ -52,20 +54,33 @@ class Query:
         vocabulary.check_ids(block, self.id2word, self.fit.columns)
         return block
 
-    def with_votes(self, block: Block) -> Block:
-        """Attach the votes of a block's embeddings, if there are any."""
-        if self.embeddings is None or self.fit.guide is None or not len(block):
+    def with_points(self, block: Block, finds_blanks: bool = False) -> Block:
+        """Attach a block's projected embeddings, if there are any and they are its own.
+
+        Those of blank texts are left out: the ones that training met, or also any that recur here.
+        """
+        if self.embeddings is None or (guide := self.fit.guide) is None or not len(block):
             return block
         span = slice(int(block.positions[0]), int(block.positions[-1]) + 1)
         self.embeddings.check_rows(span.stop, at_least=True)
-        return block.with_metadata(votes=self.fit.guide.vote(self.embeddings.rows(span)))
+        rows, (empty,) = self.embeddings.rows(span), np.nonzero(block.sizes == 0)
+        if len(empty):
+            prints = blanks.fingerprints(rows[empty])
+            known = blanks.including(guide.blanks, prints) if finds_blanks else guide.blanks
+            rows[empty[blanks.matches(prints, known)]] = 0
+        points = guide.projection(rows)
+        if len(block) > 1 and (chosen := agreement.chosen_documents(block)).any():
+            sample = self.fit.translate(block.select(chosen))
+            agreement.check_topics(sample, points[chosen], self.fit.typicality)
+        return block.with_metadata(points=points)
 
     def blocks(self, corpus: Any, size: int = _BATCH_DOCUMENTS) -> Iterator[Block]:
         """Yield checked blocks of word ids, and at the end refuse embeddings that are left over."""
         if isinstance(corpus, ParsedCorpus):
             blocks = corpus.blocks()
         else:
-            blocks = map(self.checked, parse_corpus(corpus, size))
+            query = replace(self, id2word=vocabulary.latest(self.id2word, corpus))
+            blocks = map(query.checked, parse_corpus(corpus, size))
         if self.embeddings is not None and isinstance(corpus, (list, tuple)):
             self.embeddings.check_rows(len(corpus))
         documents = 0
@@ -85,7 +100,7 @@ class Query:
     def map_ids(self, corpus: Any, task: Callable[[Block], Result]) -> Iterator[Result]:
         """Run a task on each block of word ids, while the next block is parsed."""
         workers = Workers.of(self.workers)
-        return workers.map(lambda block: task(self.with_votes(block)), self.blocks(corpus))
+        return workers.map(lambda block: task(self.with_points(block)), self.blocks(corpus))
 
     def map(self, corpus: Any, task: Callable[[Block], Result]) -> Iterator[Result]:
         """Run a task on each block, in the solver's columns."""
@@ -97,15 +112,16 @@ class Query:
 
     def mixtures(self, corpus: Any, with_typicality: bool = False) -> Iterator[Mixtures]:
         """Read a corpus for tables and plots."""
-        fit, typicality = self.fit, self.fit.typicality if with_typicality else None
+        fit = self.fit
 
         def read(block: Block) -> Mixtures:
-            scores = typicality.scores(block, fit.solver.frequencies) if typicality else None
+            block = fit.translate(self.with_points(block, finds_blanks=True))
+            scores = fit.typicality_of(block) if with_typicality and fit.typicality else None
             return Mixtures(
                 fit.reader.proportions(block), block.to_csr(), has_content(block), scores
             )
 
-        return self.map(corpus, read)
+        return Workers.of(self.workers).map(read, self.blocks(corpus))
 
     def require_typicality(self) -> None:
         """Refuse a fit that has no record of how typical its training documents were."""
@@ -147,7 +163,7 @@ class Query:
 
     def solver_topics(self) -> Floats:
         """Return the solver's own topics over all ids."""
-        return replace(self.fit, language=None).topics.astype(self.dtype)
+        return replace(self.fit, language=None, unedited=None).topics.astype(self.dtype)
 
     def topic_number(self, topic: int) -> int:
         """Check a topic's number, which may count from the end."""

@@ -93,7 +93,7 @@ def adopt(fit: Fit, state: TopicState, log_topics: Floats | None) -> Fit:
     tokens = weights.sum(axis=1) if log_topics is None else fit.mass
     solver = fit.solver.with_topics(weights, tokens * (fit.solver.mass.sum() / fit.tokens.sum()))
     fit = replace(fit, solver=solver, tokens=tokens, removed=0 * fit.removed)
-    fit = replace(fit, early_documents=None, guide=None, documents=None, typicality=None)
+    fit = replace(fit, guide=None, documents=None, typicality=None, unedited=None, recent=None)
     if fit.language is None or fit.counts is None:
         return fit
     counts = TopicCounts.of_topics(solver.topics, tokens, fit.counts.unit)

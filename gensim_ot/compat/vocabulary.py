@@ -73,6 +73,14 @@ def find_id(id2word: Any, word: str) -> int:
     return int(ids[word])
 
 
+def latest(id2word: Any, corpus: Any) -> Any:
+    """Return the corpus's own dictionary, if that is this one with more words."""
+    own = getattr(corpus, "dictionary", None)
+    if isinstance(own, Dictionary) and isinstance(id2word, Dictionary) and len(own) > len(id2word):
+        return own if id2word.token2id.items() <= own.token2id.items() else id2word
+    return id2word
+
+
 def check_corpus(corpus: ParsedCorpus, id2word: Any, known: Columns) -> None:
     """Do as `check_ids` does, and look at the documents only to name a faulty one."""
     if _strangers(corpus.id_counts.ids, id2word, known):

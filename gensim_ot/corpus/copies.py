@@ -48,6 +48,13 @@ def surplus(hashes: Ints) -> Mask:
     return ranks >= allowed[groups]
 
 
+def distinct_points(points: Floats) -> Mask:
+    """Mark the first copy of each point that is not zero."""
+    is_first = np.zeros(len(points), bool)
+    is_first[np.unique(point_hashes(points), return_index=True)[1]] = True
+    return is_first & points.any(axis=1)
+
+
 def point_hashes(points: Floats) -> Ints:
     """Return 64 bits per unit vector, which an encoder's rounding seldom changes."""
     factors = np.full(points.shape[1], _ODD).cumprod().view(np.int64)

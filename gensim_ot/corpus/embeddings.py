@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 from scipy import sparse
 
-from gensim_ot.support.arrays import Floats, Ints, unit_rows
+from gensim_ot.support.arrays import Floats, Ints, Mask, unit_rows
 from gensim_ot.support.workers import Workers, tiles
 
 Result = TypeVar("Result")
@@ -23,6 +23,8 @@ class Embeddings:
     """A table that stays where the user keeps it: in memory, in a mapped file or on a GPU."""
 
     table: Any
+    blank: Mask | None = None  # by row: whether it counts as no embedding
+    more: Floats | None = None  # rows that follow the table
 
     @classmethod
     def of(cls, given: Any, one_document: bool = False) -> Embeddings:
@@ -43,7 +45,7 @@ class Embeddings:
         return embeddings
 
     def __len__(self) -> int:
-        return int(self.table.shape[0])
+        return int(self.table.shape[0]) + (0 if self.more is None else len(self.more))
 
     @property
     def width(self) -> int:
@@ -75,7 +77,8 @@ class Embeddings:
 
         def read(tile: slice) -> Floats:
             own = positions[slice(*positions.searchsorted([tile.start, tile.stop]))] - tile.start
-            return convert(Embeddings(self._numbers(tile)[own]).rows(slice(None)))
+            rows = self._numbers(tile if len(own) else slice(0, 0))
+            return convert(Embeddings(rows[own]).rows(slice(None)))
 
         return np.concatenate(list(workers.map(read, self._tiles)))
 
@@ -84,6 +87,15 @@ class Embeddings:
         return tiles(len(self), _TILE_ENTRIES // self.width + 1)
 
     def _numbers(self, span: slice) -> Floats:
+        rows = self._given(span)
+        if self.blank is not None:
+            rows = rows * ~self.blank[span, None]
+        if self.more is not None:
+            start, stop = (max(at - self.table.shape[0], 0) for at in span.indices(len(self))[:2])
+            rows = np.vstack((rows, self.more[start:stop]))
+        return rows
+
+    def _given(self, span: slice) -> Floats:
         rows = self.table[span]
         if hasattr(rows, "detach"):  # torch, whose bfloat16 NumPy lacks
             rows = rows.detach().cpu().float()

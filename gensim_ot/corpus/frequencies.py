@@ -52,6 +52,13 @@ class DocumentFrequencies:
         by_word = np.pad(earlier.by_word, (0, len(self.by_word) - len(earlier.by_word)))
         return DocumentFrequencies(self.documents + earlier.documents, self.by_word + by_word)
 
+    def without(self, block: Block, scale: float) -> DocumentFrequencies:
+        """Take out documents that each stand for `scale` of those counted."""
+        holders = np.bincount(block.words, minlength=len(self.by_word))
+        by_word = np.maximum(self.by_word - np.rint(scale * holders).astype(np.int64), 0)
+        documents = self.documents - round(scale * np.count_nonzero(block.sizes))
+        return DocumentFrequencies(max(documents, int(by_word.max())), by_word)
+
     @property
     def mean_length(self) -> float:
         """The number of distinct words in the mean document."""

@@ -5,8 +5,24 @@ from scipy import sparse
 
 from gensim_ot.support.arrays import Floats, Ints, unit_rows
 
+_MOST_WORDS = 2000  # of a topic
+_DISCOUNT = 0.75  # of each count, so that one document's words say little
 _PULL = 0.8  # of a topic's neighbours, against its own; at one, a pair would coincide
 WORD_WEIGHT = 0.25  # of the words' cosines, beside those of the embeddings
+
+
+def topic_vectors(counts: sparse.csr_matrix, idf: Floats) -> sparse.csr_matrix:
+    """Return a unit row per topic: the roots of its commonest words' counts, times idf."""
+    vectors = counts.astype(np.float32)
+    for topic in range(vectors.shape[0]):
+        row = vectors.data[own := slice(*vectors.indptr[topic : topic + 2])]
+        if len(row) > _MOST_WORDS:
+            row[np.argpartition(-row, _MOST_WORDS)[_MOST_WORDS:]] = 0
+        row[:] = np.sqrt(np.maximum(row - _DISCOUNT * min(row.max(initial=0), 1), 0))
+        row *= idf[vectors.indices[own]]
+        row /= np.linalg.norm(row) or 1
+    vectors.eliminate_zeros()
+    return vectors
 
 
 def linkage(words: sparse.csr_matrix, embeddings: Floats | None) -> Floats:

@@ -1,15 +1,20 @@
 """Regressions of the topics' shares on what is known about the documents."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from gensim_ot.explore.groups import Groups, categories, check_length
+from gensim_ot.explore.groups import Groups, categories, check_length, dated
+from gensim_ot.explore.intervals import as_cells, regress
 from gensim_ot.explore.summary import Mixtures
 from gensim_ot.explore.table import Table
+from gensim_ot.support.arrays import Mask
 
-_SHARE = "_topic_share"
+_NAME = re.compile(r"""Q\((?:'(.*?)'|"(.*?)")\)|'.*?'|".*?"|(?<![\w.])([^\W\d]\w*)""")
+_DAYS_IN_A_YEAR = 365.2425
+_SMALLEST_REFERENCE = 5  # documents
 
 
 def effect_table(
@@ -20,55 +25,80 @@ def effect_table(
     clusters: Any,
     level: float,
 ) -> Table:
-    """Fit least squares for each topic, with errors that are robust to unequal variances."""
+    """Fit least squares for each topic, with errors that allow for clusters."""
     import pandas as pd
-    from statsmodels.regression.linear_model import OLS
 
-    frame = pd.DataFrame(data).reset_index(drop=True)
-    design = _design(formula, frame)
+    if not isinstance(formula, str):
+        raise TypeError(f'formula must be text, such as "treatment + age"; got {formula!r}.')
+    frame, right = pd.DataFrame(data).reset_index(drop=True), formula.rpartition("~")[2]
     groups = _clusters(clusters, frame)
     parts = [(batch.shares, batch.has_content) for batch in batches]
     shares, has_content = (np.concatenate(side) for side in zip(*parts, strict=True))
     check_length("data", len(frame), len(shares))
-    design = design[has_content[design.index]]
+    design = _design(right, frame, has_content)
     _check_identified(design)
-    options: dict[str, Any] = {"cov_type": "HC3"}
-    if groups is not None:
-        codes = np.where(groups.codes < 0, -1 - np.arange(len(frame)), groups.codes)[design.index]
-        distinct, codes = np.unique(codes, return_inverse=True)
-        if len(distinct) < 2:
-            raise ValueError(
-                "clusters puts all documents in one. Leave it out, or give finer ones."
-            )
-        options = {"cov_type": "cluster", "cov_kwds": {"groups": codes}}
-    table, columns = Table(percentages=()), design.to_numpy(np.float64)
-    for topic, name in enumerate(names):
-        own = shares[design.index, topic].astype(np.float64)
-        found = OLS(own, columns).fit(use_t=True, **options)
-        numbers = np.column_stack((found.params, found.conf_int(1 - level), found.pvalues))
-        table += (
-            {"topic": topic, "name": name, "term": term}
-            | dict(zip(("estimate", "low", "high", "p"), row, strict=True))
-            for term, row in zip(design.columns, numbers.tolist(), strict=True)
-        )
-    return table
+    rows, unit = design.index.to_numpy(), "document" if groups is None else "cluster"
+    codes = np.unique(rows if groups is None else groups.each_document()[rows], return_inverse=True)
+    found = regress(design.to_numpy(np.float64), shares[rows].astype(np.float64), codes[1], unit)
+    numbers = np.stack((found.values, *found.interval(level), found.p_values()), axis=2)
+    rows = (
+        {"topic": topic, "name": name, "term": term}
+        | dict(zip(("estimate", "low", "high", "p"), as_cells(own[topic]), strict=True))
+        | {"reason": reason}
+        for topic, name in enumerate(names)
+        for term, own, reason in zip(design.columns, numbers, found.reasons, strict=True)
+    )
+    return Table(rows, percentages=())
 
 
-def _design(formula: str, frame: Any) -> Any:
+def _design(formula: str, frame: Any, has_content: Mask) -> Any:
     """Return the columns that a formula makes, without the rows that lack a value."""
-    from statsmodels.formula.api import ols
+    import pandas as pd
+    import patsy
 
-    if not isinstance(formula, str):
-        raise TypeError(f'formula must be text, such as "treatment + age"; got {formula!r}.')
-    right = formula.rpartition("~")[2]
+    words = {"".join(spellings) for spellings in _NAME.findall(formula)}
+    used = {name: _as_covariate(name, frame[name], formula) for name in frame if name in words}
+    known = pd.DataFrame(used, frame.index)[has_content].dropna()
+    if known.empty and len(known.columns):
+        raise ValueError(f"No document has words and a value for each of {', '.join(used)}.")
+    known = known.apply(_as_numbers_or_levels) if used else known
     try:
-        model = ols(f"{_SHARE} ~ {right}", frame.assign(**{_SHARE: 0.0}), missing="drop")
+        return patsy.dmatrix(
+            formula, known, patsy.EvalEnvironment([{"np": np}]), "drop", "dataframe"
+        )
     except Exception as error:  # a formula is code, and can raise anything
         raise ValueError(
             f"The formula {formula!r} cannot be read ({str(error).splitlines()[0]}). data has the "
             f"columns {', '.join(map(repr, frame.columns))}; quote one with spaces: Q('a b')."
         ) from error
-    return model.data.orig_exog
+
+
+def _as_covariate(name: str, column: Any, formula: str) -> Any:
+    """Mark what is missing, and count dates in years from the first, unless ``C`` takes them."""
+    if column.dtype.kind in "biuf":
+        return column
+    groups = categories(name, column)
+    is_category = re.search(rf"C\((Q\(.)?{re.escape(name)}\W", formula)
+    groups, days = (groups, None) if is_category else dated(groups, is_asked=False)
+    if days is None:
+        return column.where(groups.codes >= 0)
+    years = (days - days.min()).astype(np.float64) / _DAYS_IN_A_YEAR
+    return np.append(years, np.nan)[groups.codes]
+
+
+def _as_numbers_or_levels(column: Any) -> Any:
+    """Widen numbers, whose powers could overflow, and give categories a sound reference."""
+    import pandas as pd
+
+    column = column.infer_objects()
+    if (kind := column.dtype.kind) in "biuf":
+        return column.astype({"b": bool, "f": np.float64}.get(kind, np.int64))
+    is_ordered = getattr(column.dtype, "ordered", False)
+    levels = categories(column.name, column)
+    sizes, values = np.bincount(levels.codes), levels.values
+    if sizes[0] < _SMALLEST_REFERENCE and not is_ordered:  # it would spoil every comparison
+        values = list(dict.fromkeys([values[sizes.argmax()], *values]))
+    return pd.Series(pd.Categorical(column.astype(object), values, is_ordered), column.index)
 
 
 def _clusters(clusters: Any, frame: Any) -> Groups | None:
@@ -91,7 +121,7 @@ def _check_identified(design: Any) -> None:
             "and values, all of which must be finite. Use fewer terms, or more documents."
         )
     scaled = columns / np.maximum(np.linalg.norm(columns, axis=0), 1e-300)
-    independent = np.abs(np.diagonal(np.linalg.qr(scaled, "r"))) > 1e-9
+    independent = np.abs(np.diagonal(np.linalg.qr(scaled, "r"))) > 1e-12
     if not independent.all():
         raise ValueError(
             f"The term {design.columns[independent.argmin()]} follows from those before it, so its "

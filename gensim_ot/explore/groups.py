@@ -1,6 +1,7 @@
 """Reads a value per document as groups: categories as they are, and dates in periods."""
 
 import datetime
+import itertools
 import numbers
 import re
 from collections.abc import Iterable, Iterator, Mapping, Set
@@ -10,6 +11,7 @@ import numpy as np
 
 from gensim_ot.explore.summary import Mixtures
 from gensim_ot.support.arrays import Ints
+from gensim_ot.support.missing import NO_DATE, is_missing
 
 _MOST_PERIODS, _LEAST_DOCUMENTS = 40, 10
 _UNITS = {  # NumPy's unit, and how many of it
@@ -42,6 +44,16 @@ class Groups(NamedTuple):
                 yield batch, span
         check_length(self.name, len(self.codes), documents)
 
+    def each_document(self) -> Ints:
+        """Return the codes, with a new one for each document that is in no group."""
+        return np.where(self.codes < 0, len(self.values) + np.arange(len(self.codes)), self.codes)
+
+    def without(self, is_dropped: list[bool]) -> "Groups":
+        """Take the documents of some groups as being in none."""
+        kept = ~np.array([*is_dropped, True])
+        codes = np.where(kept, kept.cumsum() - 1, -1)[self.codes]
+        return Groups(list(itertools.compress(self.values, kept)), codes, self.name)
+
 
 def check_length(name: str, values: int, documents: int) -> None:
     """Refuse values that are not one to a document."""
@@ -53,7 +65,7 @@ def check_length(name: str, values: int, documents: int) -> None:
 
 
 def categories(name: str, values: Any) -> Groups:
-    """Take each distinct value as a group. ``None`` and NaN are in none."""
+    """Take each distinct value as a group. One that `is_missing` is in none."""
     import pandas as pd
 
     column = _column(name, values)
@@ -61,7 +73,15 @@ def categories(name: str, values: Any) -> Groups:
         codes, distinct = pd.factorize(column, sort=True)
     except TypeError:  # of types that have no common order
         codes, distinct = pd.factorize(column)
-    return Groups(list(distinct.tolist()), codes, name)
+    found = Groups(list(distinct.tolist()), codes, name)
+    return found.without(list(map(is_missing, found.values)))
+
+
+def dated(groups: Groups, is_asked: bool) -> tuple[Groups, np.ndarray | None]:
+    """Return the groups' days, if they are dates. Among dates, a word such as "n/a" is none."""
+    known = groups.without([str(value).strip().lower() in NO_DATE for value in groups.values])
+    days = _days(known.values, groups.name, is_asked) if known.values else None
+    return (groups, None) if days is None else (known, days)
 
 
 def read_groups(by: Any, period: str | int | None) -> Groups:
@@ -69,7 +89,8 @@ def read_groups(by: Any, period: str | int | None) -> Groups:
     groups = categories("by", by)
     if not groups.values:
         raise ValueError("by has no value for any document.")
-    if (days := _days(groups.values, is_asked=period is not None)) is None:
+    groups, days = dated(groups, is_asked=period is not None)
+    if days is None:
         return groups
     if period is None:
         most = np.clip(np.count_nonzero(groups.codes >= 0) / _LEAST_DOCUMENTS, 2, _MOST_PERIODS)
@@ -87,28 +108,35 @@ def _column(name: str, values: Any) -> Any:
     is_list = isinstance(values, Iterable) and not isinstance(values, (str, bytes, Mapping, Set))
     if not is_list or len(getattr(values, "shape", (0,))) != 1:
         raise TypeError(f"{name} must be a list or a column, with one value per document.")
-    return pd.Series(values if hasattr(values, "shape") else list(values))
+    column = pd.Series(values if hasattr(values, "shape") else list(values))
+    if column.dtype == object and any(isinstance(v, (list, dict, set, np.ndarray)) for v in column):
+        raise TypeError(
+            f"{name} holds lists, as a corpus does. Give it one date or category per document, "
+            "and pass the corpus first."
+        )
+    return column
 
 
-def _days(values: list[Any], is_asked: bool) -> np.ndarray | None:
+def _days(values: list[Any], name: str, is_asked: bool) -> np.ndarray | None:
     """Return the values as days, if they are dates. Years count as such when a period is asked."""
-    days = []
+    days, others = [], []
     for value in values:
         value = value.to_timestamp() if hasattr(value, "to_timestamp") else value
         if isinstance(value, (datetime.date, np.datetime64)):
             days.append(str(value)[:10])  # as on its own clock, whatever the time zone
         elif isinstance(value, str) and _ISO_DATE.fullmatch(value.strip()):
             days.append(value.strip()[:10])
-        elif not is_asked:
-            return None
-        elif re.fullmatch(r"\d{4}(\.0|-\d\d)?", text := str(value).strip()):
+        elif is_asked and re.fullmatch(r"\d{4}(\.0|-\d\d)?", text := str(value).strip()):
             days.append(text.removesuffix(".0"))
         else:
-            raise ValueError(
-                f"period needs dates, and by holds {value!r}. Convert them, as with "
-                "pandas.to_datetime and their format, or leave period out."
-            )
-    return np.array(days, "M8[D]")
+            others.append(value)
+    if others and (is_asked or len(days) > len(others)):
+        need = "period needs dates" if is_asked else f"Most values of {name} are dates"
+        raise ValueError(
+            f"{need}, and {name} holds {others[0]!r}. Convert them, as with pandas.to_datetime "
+            "and their format, or put None in its place."
+        )
+    return None if others else np.array(days, "M8[D]")
 
 
 def _period(period: str | int) -> tuple[str, int]:

@@ -79,7 +79,7 @@ def plot_prevalence(rows: Sequence[dict[str, Any]], topics: Sequence[int], ax: A
     for turn, topic in enumerate(topics):
         own = [row for row in rows if row["topic"] == topic]
         share, low, high = (
-            np.array([100 * row[c] for row in own]) for c in ("share", "low", "high")
+            100 * np.array([row[c] for row in own], float) for c in ("share", "low", "high")
         )
         if ordered and len(groups) > 2:
             lines += ax.plot(groups, share, "o-", ms=3)

@@ -6,6 +6,7 @@ from typing import Any
 
 from gensim_ot.explore.summary import Mixtures, Summary
 from gensim_ot.explore.table import Table
+from gensim_ot.support.missing import is_missing
 
 
 def topic_table(summary: Summary) -> Table:
@@ -64,4 +65,4 @@ def with_texts(
 def _as_text(text: Any) -> str:
     if isinstance(text, (list, tuple)):
         return " ".join(map(str, text))
-    return "" if text is None or (isinstance(text, float) and text != text) else str(text)
+    return "" if is_missing(text) and not isinstance(text, str) else str(text)

@@ -1,20 +1,72 @@
 """Topics by group: their mean shares with intervals, and each group's own words for them."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import stdtrit
 
 from gensim_ot.explore.groups import Groups, check_length
+from gensim_ot.explore.intervals import as_cells, clustered_mean, plain_mean
 from gensim_ot.explore.summary import Mixtures
 from gensim_ot.explore.table import Table
 from gensim_ot.support.arrays import Floats, Ints
 
 _LEAST_SHARE = 0.1  # of a document, for its words to count towards a topic
 _PLAIN = 0.1  # keeps words in the order of their counts, where a group has only one topic
-_PRIOR = 0.5  # in documents
+# A group's clusters beyond these share a cell. That bounds memory, and loses next to no precision.
+_MOST_CELLS = 500
 _PENDING = 64
+
+
+class Shares(NamedTuple):
+    """Groups by topics. A group without an interval has NaN for it, and a reason."""
+
+    share: Floats
+    low: Floats
+    high: Floats
+    reasons: list[str]
+
+
+class ShareTally:
+    """Adds up the shares of the documents that are not empty, by group and cluster."""
+
+    def __init__(self, groups: Groups, clusters: Groups | None, num_topics: int) -> None:
+        self.groups, self._is_clustered = groups, clusters is not None
+        self._owners, self._cells = _cells(groups, clusters)
+        self._sizes, self._sums = (
+            np.zeros(len(self._owners)),
+            np.zeros((len(self._owners), num_topics)),
+        )
+        self._squares = np.zeros((len(groups.values), num_topics))
+
+    @property
+    def documents(self) -> Ints:
+        """By group."""
+        return np.bincount(self._owners, self._sizes, len(self.groups.values)).astype(np.int64)
+
+    def add(self, batch: Mixtures, span: slice) -> None:
+        """Count the documents at some places in the corpus."""
+        used = batch.has_content & (self.groups.codes[span] >= 0)
+        cells, shares = self._cells[span][used], batch.shares[used].astype(np.float64)
+        np.add.at(self._sizes, cells, 1)
+        _add_rows(self._sums, cells, shares)
+        _add_rows(self._squares, self._owners[cells], shares**2)
+
+    def shares(self, level: float) -> Shares:
+        """Return the means and their intervals."""
+        share, low, high = np.zeros_like(self._squares), *np.full((2, *self._squares.shape), np.nan)
+        ends, reasons = self._owners.searchsorted(np.arange(len(share) + 1)), [""] * len(share)
+        for group, documents in enumerate(self.documents.tolist()):
+            if not len(own := ends[group] + np.flatnonzero(self._sizes[slice(*ends[group:][:2])])):
+                continue
+            if self._is_clustered:
+                found = clustered_mean(self._sums[own], self._sizes[own])
+            else:
+                found = plain_mean(self._sums[own[0]], self._squares[group], documents)
+            share[group], (reasons[group],) = np.clip(found.values, 0, 1), found.reasons
+            low[group], high[group] = found.share_interval(level, documents)
+        return Shares(share, low, high, reasons)
 
 
 def prevalence_table(
@@ -24,54 +76,19 @@ def prevalence_table(
     clusters: Groups | None,
     level: float,
 ) -> Table:
-    """Return each topic's mean share in each group, over the documents that are not empty."""
-    owners, cells = _cells(groups, clusters)
-    sums, squares = np.zeros((2, len(owners), len(names)))
-    sizes = np.zeros(len(owners))
+    """Return each topic's mean share in each group."""
+    tally = ShareTally(groups, clusters, len(names))
     for batch, span in groups.along(batches):
-        used = batch.has_content & (groups.codes[span] >= 0)
-        own, shares = cells[span][used], batch.shares[used].astype(np.float64)
-        np.add.at(sums, own, shares)
-        np.add.at(squares, own, shares**2)
-        np.add.at(sizes, own, 1)
-    table = Table()
-    ends = owners.searchsorted(np.arange(len(groups.values) + 1))
-    for value, start, stop in zip(groups.values, ends, ends[1:], strict=False):
-        own = start + np.flatnonzero(sizes[start:stop])
-        if not len(own):
-            continue
-        documents = sizes[own].sum()
-        means = sums[own].sum(axis=0) / documents
-        if clusters is None:
-            spread = np.maximum(squares[own[0]] / documents - means**2, 0)
-            variances, units = spread / max(documents - 1, 1), documents
-        else:
-            variances, units = clustered(sums[own], sizes[own], means)
-        bounds = (side.tolist() for side in wilson(means, variances, units, documents, level))
-        table += (
-            {"by": value, "topic": topic, "name": names[topic], "share": share}
-            | {"low": low, "high": high, "documents": int(documents)}
-            for topic, (share, low, high) in enumerate(zip(means.tolist(), *bounds, strict=True))
+        tally.add(batch, span)
+    (*numbers, reasons), documents = tally.shares(level), tally.documents.tolist()
+    return Table(
+        {"by": groups.values[group], "topic": topic, "name": names[topic], "share": share}
+        | {"low": low, "high": high, "documents": documents[group], "reason": reasons[group]}
+        for group in np.flatnonzero(documents).tolist()
+        for topic, (share, low, high) in enumerate(
+            zip(*(as_cells(n[group]) for n in numbers), strict=True)
         )
-    return table
-
-
-def wilson(
-    means: Floats, variances: Floats, units: float, documents: float, level: float
-) -> tuple[Floats, Floats]:
-    """Return Wilson's interval, at the sample size that has the given variance of the mean.
-
-    Unlike ``mean ± t · error``, it stays within 0 and 1 and allows for the skew of a rare topic.
-    """
-    if units <= 1:
-        return np.zeros_like(means), np.ones_like(means)
-    spread = np.maximum(means * (1 - means), 1e-12)
-    # A topic that was hardly seen has shown no variance, so it gets that of all-or-nothing shares.
-    ratios = (documents * variances + _PRIOR / units) / (documents * spread + _PRIOR)
-    slack = stdtrit(max(units - 1, 1), (1 + level) / 2) ** 2 * ratios
-    centres = (means + slack / 2) / (1 + slack)
-    radii = np.sqrt(slack * spread + slack**2 / 4) / (1 + slack)
-    return np.clip(centres - radii, 0, means), np.clip(centres + radii, means, 1)
+    )
 
 
 def word_table(
@@ -114,16 +131,16 @@ def _cells(groups: Groups, clusters: Groups | None) -> tuple[Ints, Ints]:
     if clusters is None:
         return np.arange(len(groups.values)), groups.codes
     check_length("clusters", len(clusters.codes), len(groups.codes))
-    # A document in no cluster is one by itself.
-    alone, width = clusters.codes < 0, len(clusters.values) + len(clusters.codes)
-    codes = np.where(alone, len(clusters.values) + np.arange(len(alone)), clusters.codes)
+    codes = clusters.each_document()
+    width = int(codes.max(initial=0)) + 1
     keys, cells = np.unique(groups.codes.astype(np.int64) * width + codes, return_inverse=True)
-    return keys // width, cells
+    owners = keys // width
+    ranks = (np.arange(len(keys)) - owners.searchsorted(owners)) % _MOST_CELLS
+    keys, fewer = np.unique(np.maximum(owners, 0) * _MOST_CELLS + ranks, return_inverse=True)
+    return keys // _MOST_CELLS, fewer[cells]
 
 
-def clustered(sums: Floats, sizes: Floats, means: Floats) -> tuple[Floats, float]:
-    """Return the means' CR2 variances (Bell and McCaffrey, 2002), and the effective clusters."""
-    weights = sizes / sizes.sum()
-    residuals = (sums - sizes[:, None] * means) / sizes.sum()
-    variances = (residuals**2 / np.maximum(1 - weights, 1e-12)[:, None]).sum(axis=0)
-    return variances, 1 / float(weights @ weights)
+def _add_rows(totals: Floats, places: Ints, rows: Floats) -> None:
+    distinct, owners = np.unique(places, return_inverse=True)
+    members = (np.ones(len(rows)), (owners, np.arange(len(rows))))
+    totals[distinct] += sparse.csr_matrix(members, (len(distinct), len(rows))) @ rows

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from gensim_ot.support.files import replacing
+from gensim_ot.support.missing import is_missing
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-]?[\d.,]*\d([eE][+-]?\d+)?%?")  # a signed number runs nothing
@@ -27,7 +28,7 @@ def write_csv(target: Any, header: Sequence[Any], rows: Iterable[Sequence[Any]])
 
 def as_cell(value: Any) -> str:
     """Return a value as text that stays text."""
-    if value is None or (isinstance(value, numbers.Real) and value != value):
+    if is_missing(value) and not isinstance(value, str):
         return ""
     if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral):
         return f"{float(value):.7g}" if abs(float(value)) < 1e7 else repr(float(value))

@@ -83,10 +83,13 @@ class Table(list[dict[str, Any]]):
 
     def _layout(self) -> tuple[list[str], list[list[str]], list[bool]]:
         names = list(self[0]) if self else []
+        for remark in {"reason", "advice"}.intersection(names):
+            if not any(row[remark] for row in self):
+                names.remove(remark)
         if "quote" in names:  # it stands for the text
             names.remove("text")
         cells = [[_cell(row[name], name in self._percentages) for name in names] for row in self]
-        return names, cells, [isinstance(self[0][name], numbers.Real) for name in names]
+        return names, cells, [any(isinstance(r[n], numbers.Real) for r in self) for n in names]
 
 
 def printable(text: object, longest: int = _LONGEST_CELL) -> str:

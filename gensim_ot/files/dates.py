@@ -10,9 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gensim_ot.files.errors import ReadError, excerpt
+from gensim_ot.support.missing import NO_DATE
 
 _ORDERS = "day-first", "month-first"
-_MISSING = {"", "-", "?", "#n/a", "n/a", "na", "nan", "nat", "none", "null", "unknown"}
 _YEAR_LAST = re.compile(r"(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d),?((?:[ T].*)?)")
 _MONTH_NAME = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 # pandas fills in a missing year and reads "now", so it sees only what spells out its year.
@@ -26,7 +26,7 @@ _EXCEL_EPOCH, _UNIX_EPOCH = datetime(1899, 12, 30), datetime(1970, 1, 1)
 def parse_dates(column: pd.Series, date_format: str | None, unit: str) -> NDArray[np.datetime64]:
     """Return a date for each cell, with NaT for an empty one. Times with a zone become UTC."""
     codes, distinct = pd.factorize(np.array([" ".join(cell.split()) for cell in column], object))
-    values = ["" if value.lower() in _MISSING else value for value in distinct]
+    values = ["" if value.lower() in NO_DATE else value for value in distinct]
 
     def place(value: str) -> str:
         line = column.index[np.argmax(codes == values.index(value))]

@@ -61,12 +61,27 @@ def read_texts(
     ReadError
         A `ValueError`, if the source is missing, damaged, ambiguous, too large or without texts.
     """
+    names = {"text": text, "date": date, "group": group}
+    return read_source(source, names, None, format, encoding, separator, sheet, header, date_format)
+
+
+def read_source(
+    source: str | os.PathLike[str],
+    names: dict[str, str | None],
+    expected: str | None,
+    format: str | None,
+    encoding: str | None,
+    separator: str | None,
+    sheet: str | None,
+    header: int | str | None,
+    date_format: str | None = None,
+) -> Texts:
+    """Do as `read_texts` does. If no column of texts is named, take any that is `expected`."""
     from gensim_ot.files.formats import FORMATS, read_cells
     from gensim_ot.files.texts import pick_texts
 
     if not isinstance(source, (str, os.PathLike)):
         raise TypeError(f'source must be a path or "-", not a {type(source).__name__}.')
-    names = {"text": text, "date": date, "group": group}
     for option, value in (names | {"sheet": sheet, "date_format": date_format}).items():
         if not isinstance(value, str | None):
             raise TypeError(f"{option} must be a string, not {value!r}.")
@@ -93,7 +108,7 @@ def read_texts(
         )
         for note in cells.notes:
             warn(f"{label}: {note}")
-        return pick_texts(cells, names, date_format)
+        return pick_texts(cells, names, expected, date_format)
     except ReadError as error:
         problem = f"{label}: {error.problem}"
         raise ReadError(problem, error.option, *error.examples) from error.__cause__

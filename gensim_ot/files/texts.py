@@ -1,5 +1,6 @@
 """Picks the texts, dates and groups out of a table."""
 
+import contextlib
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from gensim_ot.files.cells import Cells, filled_rows, folded
 from gensim_ot.files.columns import find_column, find_text_column
 from gensim_ot.files.dates import parse_dates
 from gensim_ot.files.errors import ReadError, excerpt
+from gensim_ot.support.alerts import warn
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,15 +52,24 @@ class Texts:
         return f"<Texts: {len(self.texts):,} rows, {', '.join(facts)}>"
 
 
-def pick_texts(cells: Cells, names: dict[str, str | None], date_format: str | None) -> Texts:
+def pick_texts(
+    cells: Cells, names: dict[str, str | None], expected: str | None, date_format: str | None
+) -> Texts:
     """Return the columns that `names` gives for "text", "date" and "group", parsed."""
     table = cells.table.loc[filled_rows(cells.table)]
     if table.empty:
         raise ReadError("It has no rows of data.")
     titles = list(table.columns)
     at = {role: find_column(titles, name, role) for role, name in names.items() if name is not None}
+    if "text" not in at and expected is not None:
+        with contextlib.suppress(ReadError):
+            at["text"] = find_column(titles, expected, "text")
     if "text" not in at:
         at["text"] = find_text_column(table, at.values())
+        if expected is not None and len(titles) > 1:
+            warn(
+                f"No column is named {excerpt(expected)}, so {excerpt(titles[at['text']])} is read."
+            )
     texts = [unicodedata.normalize("NFC", cell).strip() for cell in table.iloc[:, at["text"]]]
     has_text = np.array([bool(text) for text in texts])
     if not has_text.any():

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from gensim_ot.corpus.block import Block
+from gensim_ot.corpus.copies import distinct_points
 from gensim_ot.corpus.frequencies import DocumentFrequencies, typical_weight
 from gensim_ot.corpus.parsed import Cache
 from gensim_ot.corpus.training_set import TrainingSet
@@ -13,7 +14,7 @@ from gensim_ot.geometry import embedding
 from gensim_ot.geometry.embedding import WordSpace
 from gensim_ot.support.arrays import Floats, Mask, unit_rows
 
-SENTENCE_DIMENSIONS, SENTENCE_WEIGHT = 64, 1.0
+SENTENCE_DIMENSIONS, SENTENCE_WEIGHT, _FEWEST_SENTENCES = 64, 1.0, 3
 
 
 def sample_space(data: TrainingSet) -> WordSpace:
@@ -38,7 +39,10 @@ def with_sentences(data: TrainingSet, directions: Floats) -> Floats:
     if data.points is None:
         return directions
     sentences = np.ascontiguousarray(data.points[data.placed, :SENTENCE_DIMENSIONS])
-    means = unit_rows(embedding.multiply(data.tfidf.T.tocsr(), sentences, data.workers))
+    distinct = distinct_points(sentences)
+    by_word = data.tfidf[distinct].T.tocsr()
+    means = unit_rows(embedding.multiply(by_word, sentences[distinct], data.workers))
+    means[by_word.getnnz(axis=1) < _FEWEST_SENTENCES] = 0  # it would give an embedding away
     return unit_rows(np.hstack((np.float32(SENTENCE_WEIGHT) * means, directions)))
 
 

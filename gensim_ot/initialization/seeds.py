@@ -1,16 +1,17 @@
 """Seed words: they gather a topic's first documents, and then keep a place among its top words."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from gensim_ot.geometry import clustering
+from gensim_ot.initialization.anchors import Anchors
 from gensim_ot.support.arrays import Floats, Ints, shares, unit_rows
 
 _RANK = 5  # a seed word is at least as probable as the topic's own word of this rank
 _LARGEST_SHARE = 0.2  # of a topic, that a long list of seed words may claim
-_NEARLY = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,35 +21,10 @@ class Seeds:
     topics: Ints
     weights: Floats  # seeded topics by words; a row's largest is one
 
-    def anchors(self, tfidf: sparse.csr_matrix, points: Floats) -> Floats:
+    def anchors(self, tfidf: sparse.csr_matrix, points: Floats) -> Anchors:
         """Return the mean direction of the documents that hold each topic's seed words."""
         # Squared, so that a document with several of the words outweighs a passing mention.
-        return unit_rows(np.square(tfidf @ self.weights.T).T @ points)
-
-    def attract(self, anchors: Floats, points: Floats, clusters: Ints) -> Ints:
-        """Give each seeded topic the documents that it suits nearly as well as their cluster does.
-
-        The other documents get -1.
-        """
-        own = (points * unit_rows(clustering.sums(points, clusters))[clusters]).sum(axis=1)
-        likeness = points @ anchors.T
-        return np.where(likeness.max(axis=1) > _NEARLY * own, self.topics[likeness.argmax(1)], -1)
-
-    def renumber(self, anchors: Floats, points: Floats, clusters: Ints, num_topics: int) -> Ints:
-        """Give each seeded topic the whole cluster that is most like it."""
-        from scipy.optimize import linear_sum_assignment
-
-        centres = unit_rows(clustering.sums(points, clusters))
-        centres = np.pad(centres, ((0, num_topics - len(centres)), (0, 0)))
-        _, matches = linear_sum_assignment(anchors @ centres.T, maximize=True)
-        numbers = np.empty(num_topics, np.int64)
-        numbers[matches] = self.topics
-        numbers[np.setdiff1d(np.arange(num_topics), matches)] = self.others(num_topics)
-        return numbers[clusters]
-
-    def others(self, num_topics: int) -> Ints:
-        """Return the topics without seed words."""
-        return np.setdiff1d(np.arange(num_topics), self.topics)
+        return Anchors(self.topics, unit_rows(np.square(tfidf @ self.weights.T).T @ points))
 
     def enforce(self, topics: Floats) -> Floats:
         """Raise the seed words to their floor, so that a topic cannot drift away from them."""

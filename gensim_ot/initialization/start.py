@@ -9,10 +9,11 @@ from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.geometry import clustering
 from gensim_ot.geometry.clustering import MergeTree
 from gensim_ot.geometry.embedding import WordSpace
+from gensim_ot.initialization.anchors import Anchors
 from gensim_ot.initialization.clusters import Points, document_points, merged_k_means
 from gensim_ot.initialization.embedded import embedded_points
 from gensim_ot.initialization.seeds import Seeds
-from gensim_ot.support.arrays import Floats, Ints, unit_rows
+from gensim_ot.support.arrays import Ints, unit_rows
 
 
 class Start(NamedTuple):
@@ -29,19 +30,21 @@ Initializer = Callable[[TrainingSet, WordSpace, int, Seeds | None], Start]
 def clustered_start(
     data: TrainingSet, space: WordSpace, num_topics: int, seeds: Seeds | None
 ) -> Start:
-    """Find at most `num_topics` clusters, which respect seed words and the documents' labels."""
+    """Find at most `num_topics` clusters, which respect seed words, labels and pinned topics."""
     points = points_of(data, space, num_topics)
     labels = data.sample.metadata.get("labels")
     if labels is None:
         found, tree = merged_k_means(data, points, num_topics)
     else:
         found, tree = _by_class(data, points, num_topics, labels[data.placed]), None
-    if seeds is not None:
-        anchors = seeds.anchors(data.tfidf, points.centred)
-        if labels is None:
-            found = _around_seeds(data, seeds, anchors, points, found, num_topics)
-        else:
-            found = seeds.renumber(anchors, points.centred, found, num_topics)
+    anchors = seeds.anchors(data.tfidf, points.centred) if seeds else None
+    pinned = data.sample.metadata.get("pinned", np.full(len(data.sample), -1))[data.placed]
+    if (pinned >= 0).any():
+        anchors = Anchors.of_documents(points.centred, pinned).over(anchors)
+    if anchors and labels is None:
+        found = np.where(pinned >= 0, pinned, _around(anchors, data, points, found, num_topics))
+    elif anchors:
+        found = anchors.renumber(points.centred, found, num_topics)
     clusters = np.zeros(len(data.sample), np.int64)
     clusters[data.placed] = found
     return Start(clusters, tree)
@@ -54,14 +57,12 @@ def points_of(data: TrainingSet, space: WordSpace, count: int) -> Points:
     return embedded_points(data, space, count)
 
 
-def _around_seeds(
-    data: TrainingSet, seeds: Seeds, anchors: Floats, points: Points, plain: Ints, count: int
-) -> Ints:
-    """Let the seeded topics take their documents first, and cluster what they leave."""
-    clusters, others = seeds.attract(anchors, points.centred, plain), seeds.others(count)
+def _around(anchors: Anchors, data: TrainingSet, points: Points, plain: Ints, count: int) -> Ints:
+    """Let the anchored topics take their documents first, and cluster what they leave."""
+    clusters, others = anchors.attract(points.centred, plain), anchors.others(count)
     left = clusters < 0
     if not len(others):
-        return seeds.topics[clustering.nearest(points.centred, anchors, data.workers)]
+        return anchors.topics[clustering.nearest(points.centred, anchors.directions, data.workers)]
     if left.any():
         clusters[left] = others[merged_k_means(data, points.select(left), len(others))[0]]
     return clusters

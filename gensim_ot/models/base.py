@@ -25,6 +25,7 @@ from gensim_ot.compat.detection import detect_corpus
 from gensim_ot.compat.fit_store import FitStore, View
 from gensim_ot.compat.id_changes import spelled
 from gensim_ot.compat.query import Query, check_embeddings
+from gensim_ot.compat.redaction import redacted
 from gensim_ot.compat.seed_words import locate_seeds, read_seeds
 from gensim_ot.compat.state import TopicState, adopt
 from gensim_ot.corpus.block import Block
@@ -74,7 +75,7 @@ class TopicModel(LdaModel):
 
     id2word: Any
     client: Any = None
-    new_topics = "replace"
+    new_topics: str | None = None
     dispatcher = None
     numworkers = 1
     distributed = optimize_alpha = optimize_eta = False
@@ -108,7 +109,7 @@ class TopicModel(LdaModel):
         tolerance: float | None = None,
         seed_topics: Any = None,
         embeddings: Any = None,
-        new_topics: str = "replace",
+        new_topics: str | None = None,
         memory_budget: int = DEFAULT_BUDGET,
         client: Any = None,
     ) -> None:
@@ -124,7 +125,7 @@ class TopicModel(LdaModel):
         self._store = FitStore()
         self.id2word = id2word
         self.num_topics = arguments.read_num_topics(num_topics)
-        self.new_topics = checks.one_of("new_topics", new_topics, _NEW_TOPICS)
+        self.new_topics = _read_policy(new_topics)
         self.passes = None if passes is None else checks.whole_number("passes", passes, 0)
         self.tolerance = checks.optional_number("tolerance", tolerance, 0, 1)
         self.iterations = checks.whole_number("iterations", iterations, 1)
@@ -148,7 +149,7 @@ class TopicModel(LdaModel):
         self.random_state = utils.get_random_state(random_state)
         self._seed = int(self.random_state.randint(2**31 - 1))
         if corpus is not None:
-            self._learn(corpus, embeddings, self.passes, None)
+            self._learn(corpus, embeddings, self.passes, self.new_topics, is_update=False)
 
     # Training
 
@@ -170,8 +171,9 @@ class TopicModel(LdaModel):
     ) -> Table:
         """Learn from more documents, without forgetting the earlier ones.
 
-        It warns if a topic's meaning changes. An error or an interrupt leaves the model as it was.
-        Updates from several threads take turns.
+        Topics keep their numbers' meaning and their names. Only an update with four times all the
+        documents so far lays the unnamed ones out anew, and warns. An error or an interrupt leaves
+        the model as it was. Updates from several threads take turns.
 
         Parameters
         ----------
@@ -181,9 +183,10 @@ class TopicModel(LdaModel):
             A cap on the passes over them. Defaults to the model's.
         embeddings : array, optional
             A row per document, if the model was trained with them.
-        new_topics : {"replace", "add", "never"}, optional
-            What a new theme gets: the number of a topic that joins one much like it, a further
-            number, or nothing. Defaults to the model's, which is ``"replace"``.
+        new_topics : {"add", "replace", "never"}, optional
+            What a new theme gets: a further number, the number of a topic that joins one much like
+            it, or a place inside the nearest topics. Defaults to the model's. If that has none, the
+            theme is only reported, unless ``num_topics`` was ``"auto"``: then it is added.
         chunksize, decay, offset, update_every, eval_every, iterations, gamma_threshold, \
 chunks_as_numpy
             ``LdaModel``'s arguments, which have no effect here.
@@ -191,15 +194,13 @@ chunks_as_numpy
         Returns
         -------
         Table
-            A row per topic whose meaning changed: the ``topic``, the ``change``, its ``words``
-            and ``old_words``, and the topic that its old theme ``joined``.
+            A row per new theme, per topic with surging words, and per topic whose meaning changed.
+            `docs/updating.md` has the columns.
         """
         arguments.review_schedule(decay, offset)
         passes = self.passes if passes is None else checks.whole_number("passes", passes, 0)
-        policy = self.new_topics if new_topics is None else new_topics
-        return self._learn(
-            corpus, embeddings, passes, checks.one_of("new_topics", policy, _NEW_TOPICS)
-        )
+        policy = _read_policy(new_topics) or self.new_topics
+        return self._learn(corpus, embeddings, passes, policy, is_update=True)
 
     def sync_state(self, current_Elogbeta: Floats | None = None) -> None:
         """Adopt the topics that were written to ``state.sstats``.
@@ -587,8 +588,7 @@ chunks_as_numpy
         fname : str, path or binary file
             A name that ends in ``.gz`` or ``.bz2`` is compressed.
         ignore : collection of str
-            Leave out ``"id2word"``, attributes that you added, or ``"documents"``: the bags of
-            words that a model keeps while it has seen few.
+            Leave out ``"id2word"``, or attributes that you added.
         separately, sep_limit
             Have no effect: all arrays can be memory-mapped from the one file.
         pickle_protocol : int
@@ -633,7 +633,7 @@ chunks_as_numpy
         attributes = {k: v for k, v in vars(self).copy().items() if k not in _PARTS | _NOT_SAVED}
         fit = self._fitted if self._store.fit else None
         parts = attributes, self._seed, self._workers, self._seeds, self._options, fit
-        return model_state.dump(self._saved_as, model_state.Parts(*parts))
+        return model_state.dump(self._saved_as, redacted(model_state.Parts(*parts)))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "arrays" in state or "fit" not in state:  # the pickle that a saved file starts with
@@ -708,9 +708,12 @@ chunks_as_numpy
         given = None if embeddings is None else Embeddings.of(embeddings, one_document)
         return Query(self._fitted, self.id2word, self.dtype, self._workers, given)
 
-    def _answer(self, shape: AnswerFormat, block: Block, given: Embeddings | None) -> list[Any]:
-        query = Query(self._fitted, self.id2word, self.dtype, self._workers, given)
-        return shape.answer(query.fit, query.with_votes(query.checked(block)))
+    def _answer(
+        self, shape: AnswerFormat, block: Block, given: Embeddings | None, corpus: Any = None
+    ) -> list[Any]:
+        id2word = vocabulary.latest(self.id2word, corpus)
+        query = Query(self._fitted, id2word, self.dtype, self._workers, given)
+        return shape.answer(query.fit, query.with_points(query.checked(block)))
 
     def _overview(self) -> Table:
         title = f"{type(self).__name__}<num_terms={self.num_terms}, num_topics={self.num_topics}>"
@@ -724,8 +727,10 @@ chunks_as_numpy
     def _read(self, corpus: Any) -> AbstractContextManager[ParsedCorpus]:
         return read_corpus(corpus, type(self).__name__, self.memory_budget, self.client)
 
-    def _learn(self, source: Any, embeddings: Any, passes: int | None, policy: str | None) -> Table:
-        """Train, and keep the result only if all goes well. Only an update has a `policy`."""
+    def _learn(
+        self, source: Any, embeddings: Any, passes: int | None, policy: str | None, is_update: bool
+    ) -> Table:
+        """Train, and keep the result only if all goes well."""
         corpus, metadata = source if isinstance(source, Annotated) else (source, {})
         given = None if embeddings is None else Embeddings.of(embeddings)
         with self._read(corpus) as parsed, self._store.changing():
@@ -733,7 +738,7 @@ chunks_as_numpy
                 given.check_rows(len(parsed))
                 if self._store.fit:
                     check_embeddings(given, self._store.fit)
-            if policy and not parsed.size.entries:
+            if is_update and not parsed.size.entries:
                 warn(
                     "update got no documents with a word in them, and changed nothing. A generator "
                     "is read only once."
@@ -744,25 +749,29 @@ chunks_as_numpy
                     f"The corpus has no words in its {len(parsed)} documents. Check that a "
                     "generator was not used up, and that filter_extremes left some words."
                 )
-            if self.id2word is None:
-                self.id2word = utils.FakeDict(parsed.size.num_ids)
-            started, metrics = time.perf_counter(), self.metrics
-            before = self._query() if self._store.fit else None
+            started, before = time.perf_counter(), (self.metrics, self.id2word)
             try:
-                fit = self._train(
-                    Documents(parsed, given), metadata, passes, policy or self.new_topics
-                )
-                changes = report_changes(before, fit) if before else Table()  # a warning may raise
+                self.id2word = vocabulary.latest(self.id2word, corpus)
+                if self.id2word is None:
+                    self.id2word = utils.FakeDict(parsed.size.num_ids)
+                earlier = self._query() if self._store.fit else None
+                fit = self._train(Documents(parsed, given), metadata, passes, policy)
+                adds = self._new_topics(policy) == "add"
+                # A warning may raise.
+                changes = report_changes(earlier, fit, adds) if earlier else Table()
                 self._store.fit = fit
             except BaseException:
-                self.metrics = metrics
+                self.metrics, self.id2word = before
                 raise
         seconds = time.perf_counter() - started
         self.add_lifecycle_event("trained", msg=f"{len(fit.history)} passes in {seconds:.2f} s")
         return changes
 
+    def _new_topics(self, policy: str | None) -> str:
+        return policy or ("add" if vars(self)["num_topics"] == "auto" else "report")
+
     def _train(
-        self, documents: Documents, metadata: dict[str, Any], passes: int | None, policy: str
+        self, documents: Documents, metadata: dict[str, Any], passes: int | None, policy: str | None
     ) -> Fit:
         corpus, embeddings = documents
         earlier, id2word = self._fitted if self._store.fit else None, self.id2word
@@ -780,8 +789,9 @@ chunks_as_numpy
             name=type(self).__name__,
             method=method,
             initializer=self._initializer,
-            num_topics=self._topic_count,
-            new_topics=policy,
+            num_topics=None if vars(self)["num_topics"] == "auto" else self.num_topics,
+            new_topics=self._new_topics(policy),
+            may_restart=policy in (None, "replace"),
             passes=passes,
             tolerance=self.tolerance,
             seed=self._seed,
@@ -792,3 +802,7 @@ chunks_as_numpy
         columns = spelled(known.including(corpus.id_counts.ids), id2word)
         seeds = locate_seeds(self._seeds, id2word, columns, announce=earlier is None)
         return trainer.learn(Documents(corpus, embeddings), columns, num_terms, seeds, earlier)
+
+
+def _read_policy(new_topics: Any) -> str | None:
+    return None if new_topics is None else checks.one_of("new_topics", new_topics, _NEW_TOPICS)

@@ -74,9 +74,7 @@ class FindingsModel(TopicModel):
                 names = {topic: name for topic, name in found.items() if name is not None}
             fit = self._fitted
             given = renamed(fit.lineage.names, read_names(names, self.num_topics))
-            # A new start would leave the names on other themes.
-            lineage = replace(fit.lineage, names=given)
-            self._store.fit = replace(fit, lineage=lineage, early_documents=None)
+            self._store.fit = replace(fit, lineage=replace(fit.lineage, names=given))
 
     # Tidying. Each edit returns a new model, and leaves this one as it is.
 
@@ -140,7 +138,7 @@ class FindingsModel(TopicModel):
         return self._edited(edits.regrouped(query.fit, targets))
 
     def drop_topics(self, topics: Iterable[int] | int) -> Self:
-        """Remove topics. Their documents go to the nearest others, with a low `typicality`.
+        """Remove topics. Their documents go to the nearest others, with a `typicality` of 0.
 
         Parameters
         ----------
@@ -161,7 +159,7 @@ class FindingsModel(TopicModel):
     def split_topic(
         self, topic: int, corpus: Any, into: int = 2, *, embeddings: Any = None
     ) -> Self:
-        """Divide a topic. Its largest part keeps the number, and the others come last.
+        """Divide a topic. Its largest part keeps the number and the name; the others come last.
 
         Parameters
         ----------
@@ -207,8 +205,8 @@ class FindingsModel(TopicModel):
         Returns
         -------
         ndarray of shape (documents,)
-            From 0 to 1: the share of the training documents that fit less well. An empty
-            document gets 0.
+            From 0 to 1: the share of new documents like the training ones that fit less well.
+            An empty document gets 0, as does one that is nearest to a dropped topic.
         """
         (query := self._query(embeddings)).require_typicality()
         scores: list[Any] = [batch.typicality for batch in query.mixtures(corpus, True)]
@@ -222,7 +220,7 @@ class FindingsModel(TopicModel):
         corpus : iterable of bags of words
             The documents. It is read once.
         threshold : float
-            The least `typicality`. About that share of the training documents fall below it.
+            The least `typicality`. About that share of new, ordinary documents fall below it.
         embeddings : array, optional
             A row per document, if the model was trained with them.
 
@@ -340,7 +338,8 @@ class FindingsModel(TopicModel):
         -------
         Table
             By group and topic: ``by``, which is a period's first day, ``topic``, ``name``,
-            ``share``, ``low``, ``high``, and the group's ``documents`` that are not empty.
+            ``share``, ``low``, ``high``, and the group's ``documents`` that are not empty. Where
+            there is no interval, its limits are ``None``, and ``reason`` says why.
         """
         query, groups = self._query(embeddings), read_groups(by, period)
         sources = None if clusters is None else categories("clusters", clusters)
@@ -393,7 +392,7 @@ class FindingsModel(TopicModel):
         level: float = 0.95,
         embeddings: Any = None,
     ) -> Table:
-        """Regress each topic's share on covariates, through statsmodels.
+        """Regress each topic's share on covariates, by least squares.
 
         Parameters
         ----------
@@ -402,7 +401,8 @@ class FindingsModel(TopicModel):
         formula : str
             Its right-hand side, such as ``"treatment + C(party) * age"``. It is run as code.
         data : DataFrame or mapping of columns
-            A row per document. Rows that lack a value, and empty documents, are left out.
+            A row per document. Rows that lack a value, and empty documents, are left out. A
+            column of dates counts in years.
         clusters : str, list or column, optional
             As for `prevalence`, or the name of a column.
         level : float
@@ -414,7 +414,7 @@ class FindingsModel(TopicModel):
         -------
         Table
             By topic and term: the ``topic`` and its ``name``, the ``term``, its ``estimate``,
-            ``low``, ``high`` and ``p``.
+            ``low``, ``high`` and ``p``. Those three are ``None`` where ``reason`` says why.
         """
         query, level = self._query(embeddings), checks.number("level", level, 0.01, 0.9999)
         return effect_table(query.mixtures(corpus), query.names(), formula, data, clusters, level)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import replace
 from itertools import repeat
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from gensim_ot.compat.labels import labels_of_corpus
 from gensim_ot.compat.query import Query
+from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.parsed import ParsedCorpus
 from gensim_ot.corpus.reading import Annotated
 from gensim_ot.corpus.training_set import TrainingSet
@@ -145,7 +145,7 @@ class MedStcModel(StcModel):
         """
         query = self._query(embeddings)
         scores, solver = _class_scores(query, corpus), query.solver
-        sizes = np.bincount(solver.kept_labels, minlength=len(solver.classes))
+        sizes = np.bincount(solver.kept.labels, solver.kept.sizes, len(solver.classes))
         order = np.argsort(-sizes, kind="stable")
         return [solver.classes[best] for best in order[scores[:, order].argmax(axis=1)]]
 
@@ -182,7 +182,7 @@ class MedStcModel(StcModel):
             Workers(self.workers),
             earlier.classes if earlier else (),
         )
-        present = {*np.unique(labels.by_document), *(earlier.kept_labels if earlier else ())} - {-1}
+        present = {*np.unique(labels.by_document), *(earlier.kept.labels if earlier else ())} - {-1}
         if len(present) < 2:
             raise ValueError(
                 f"MedStcModel needs labels of at least two classes, and got "
@@ -198,7 +198,7 @@ class MedStcModel(StcModel):
         def resume(data: TrainingSet, solver: MedStcSolver) -> Solver:
             return solver.resume(data).with_labels(own(data))
 
-        def own(data: TrainingSet) -> Labels:  # a new start has the earlier documents' too
+        def own(data: TrainingSet) -> Labels:  # a new start has its stand-ins' too
             return Labels(labels.classes, data.corpus.metadata["labels"])
 
         method = self._method._replace(start=start, resume=resume)
@@ -206,14 +206,13 @@ class MedStcModel(StcModel):
 
 
 def _class_scores(query: Query, corpus: Any) -> Floats:
-    solver, guide, embeddings = query.solver, query.fit.guide, query.embeddings
-    scores = replace(query, embeddings=None).rows(corpus, solver.class_scores)
-    if embeddings is None or guide is None or (classes := guide.classes) is None:
-        return scores
-    embeddings.check_rows(len(scores))
-    count, done = len(solver.classes), 0
-    for part in embeddings.map(lambda rows: classes.vote(guide.projection(rows), count), Workers()):
-        scores[done : (done := done + len(part))] += (
-            _VOTE_WEIGHT * solver.margin * votes.unpacked(part, count)
-        )
-    return scores
+    solver, guide = query.solver, query.fit.guide
+
+    def score(block: Block) -> Floats:
+        scores, count = solver.class_scores(block), len(solver.classes)
+        if "points" not in block.metadata or guide is None or guide.classes is None:
+            return scores
+        found = votes.unpacked(guide.classes.vote(block.metadata["points"], count), count)
+        return scores + _VOTE_WEIGHT * solver.margin * found
+
+    return query.rows(corpus, score)

@@ -101,8 +101,8 @@ class Offsets(Array):
 class Sparse(Field):
     """A SciPy matrix of compressed sparse rows, in float32."""
 
-    def __init__(self, rows: str, columns: str) -> None:
-        self._axes, entries = (rows, columns), f"some entries of {rows}"
+    def __init__(self, rows: str, columns: str, entries: str) -> None:
+        self._axes, entries = (rows, columns), f"some {entries}"
         self._parts = Record(
             SimpleNamespace,
             data=Array("f4", entries),
@@ -168,6 +168,22 @@ class Record(Field):
             except SchemaError as error:
                 raise SchemaError(f"{key} {error}") from None
         return self.kind(**attributes)
+
+
+class Apart(Field):
+    """Another field, within which the axes of topics have lengths of their own."""
+
+    def __init__(self, field: Field, topics: str) -> None:
+        self.field, self._topics = field, topics
+
+    def dump(self, value: Any) -> Any:
+        """Dump the field."""
+        return self.field.dump(value)
+
+    def load(self, value: Any, sizes: Sizes) -> Any:
+        """Load it with as many topics as the named axis has."""
+        own = {axis: n for axis, n in sizes.items() if not axis.startswith("some ")}
+        return self.field.load(value, own | {"topics": sizes[self._topics]})
 
 
 class Either(Field):

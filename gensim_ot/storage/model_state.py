@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from gensim.utils import FakeDict
 
-from gensim_ot.storage import container, format1
+from gensim_ot.storage import container, format1, format2
 from gensim_ot.storage.fields import SchemaError
 from gensim_ot.storage.schema import MODELS, SETTINGS
 from gensim_ot.support.checks import float_type
@@ -42,6 +42,8 @@ def load(model: str, state: dict[str, Any]) -> Parts:
     container.check_format(state["format"], "This model")
     if state["format"] == 1:
         state = format1.migrate_model(state, model)
+    if state["format"] == 2:
+        state = format2.migrate_model(state)
     attributes, schema = dict(state["attributes"]), MODELS[model]
     if missing := {*SETTINGS, "id2word"} - attributes.keys():
         raise SchemaError(f"its settings lack {', '.join(sorted(missing))}")
@@ -56,8 +58,6 @@ def leave_out(state: dict[str, Any], names: Collection[str], num_terms: int) -> 
     """Drop attributes from a state, unless the model needs them."""
     for name in set(names) - {*SETTINGS, "id2word"}:
         state["attributes"].pop(name, None)
-    if "documents" in names and state["fit"]:
-        state["fit"]["early_documents"] = None
     if "id2word" in names:
         state["attributes"]["id2word"] = FakeDict(num_terms)
         for columns in (state["fit"] or {}).get("columns"), state["options"].get("vocabulary"):

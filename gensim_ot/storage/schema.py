@@ -1,4 +1,4 @@
-"""Format 2's schema of a model: every key, with its type and shape.
+"""The schema of a model: every key, with its type and shape.
 
 The keys and tags here are the format. Once it is released, changing one needs a new
 `gensim_ot.storage.container.FORMAT` and a migration.
@@ -14,6 +14,8 @@ from gensim_ot.geometry.near_far import NearFarGeometry, NearFarKernel
 from gensim_ot.geometry.pretrained import Pretrained
 from gensim_ot.geometry.projection import Projection
 from gensim_ot.geometry.quantised import Quantised
+from gensim_ot.inference.edited import Unedited
+from gensim_ot.inference.typicality import Profiles, Typicality
 from gensim_ot.solvers import entropic
 from gensim_ot.solvers.guide.distillation import Regression
 from gensim_ot.solvers.guide.guide import BlendRule, Guide
@@ -25,12 +27,14 @@ from gensim_ot.solvers.otlda.exact import ExactTransportSolver
 from gensim_ot.solvers.otlda.fast import FastTransportSolver
 from gensim_ot.solvers.otlda.weighting import Weighting
 from gensim_ot.solvers.stc import penalties
+from gensim_ot.solvers.stc.mean_codes import MeanCodes
 from gensim_ot.solvers.stc.supervised import MedStcSolver
 from gensim_ot.solvers.stc.unsupervised import CodingRule, StcSolver
-from gensim_ot.solvers.typicality import Typicality
 from gensim_ot.storage.fields import (
+    Apart,
     Array,
     Either,
+    Field,
     Offsets,
     Optional,
     Plain,
@@ -41,7 +45,7 @@ from gensim_ot.storage.fields import (
 )
 from gensim_ot.training.fit import Fit
 from gensim_ot.training.record import Lineage
-from gensim_ot.training.restart import EarlyDocuments
+from gensim_ot.training.surges import Holders
 
 BOOL, INT, FLOAT, STR, TUPLE = map(Plain, (bool, int, float, str, tuple))
 MAYBE_FLOAT = Optional(FLOAT)
@@ -62,12 +66,15 @@ SETTINGS = (
 )
 
 
+_FREQUENCIES = Record(DocumentFrequencies, documents=INT, by_word=Array("i8", "words"))
+
+
 def _solver(kind: type, precision: str = "f4", **own: Any) -> Record:
     return Record(
         kind,
         topics=Array(precision, "topics", "words"),
         mass=Array("f8", "topics"),
-        frequencies=Record(DocumentFrequencies, documents=INT, by_word=Array("i8", "words")),
+        frequencies=_FREQUENCIES,
         **own,
     )
 
@@ -157,8 +164,12 @@ MEDSTC = _solver(
     margin=FLOAT,
     classes=Plain(tuple, lambda value, sizes: sizes.setdefault("classes", len(value)) > 0),
     classifier=Optional(Array("f8", "classes", "topics")),
-    kept_codes=Array("f4", "some documents", "topics"),
-    kept_labels=Array("i8", "some documents", into="classes"),
+    kept=Record(
+        MeanCodes,
+        codes=Array("f4", "some codes", "topics"),
+        labels=Array("i8", "some codes", into="classes"),
+        sizes=Array("i8", "some codes"),
+    ),
 )
 ENTROPIC = _solver(
     entropic.EntropicSolver,
@@ -179,7 +190,7 @@ _BOILERPLATE = Record(
 )
 _COUNTS = Record(
     TopicCounts,
-    counts=Sparse("topics", "words"),
+    counts=Sparse("topics", "words", "counts"),
     documents=Array("f8", "topics"),
     word_totals=Array("f8", "words"),
     unit=FLOAT,
@@ -210,6 +221,7 @@ def _prototypes(groups: str) -> Record:
         groups=Array("i8", rows, into=groups),
         metric=Array("f4", "projected dimensions", "projected dimensions"),
         sharpness=FLOAT,
+        has_singles=BOOL,
     )
 
 
@@ -227,27 +239,35 @@ _GUIDE = Record(
         precision=Array("f4", "words"),
         unit=FLOAT,
     ),
+    blanks=Array("f4", "some blanks", "fingerprint"),
     classes=Optional(_prototypes("classes")),
     rule=Record(BlendRule, votes=FLOAT, words=FLOAT, cutoff=FLOAT),
 )
 _BY_TOPIC = Plain(tuple, lambda value, sizes: len(value) == sizes["topics"])
 _LINEAGE = Record(Lineage, names=_BY_TOPIC, origins=_BY_TOPIC)
+
+
+def _profiles(rows: str, sums: Field) -> Record:
+    return Record(
+        Profiles,
+        topics=Array("i8", rows, into="topics", least=-1),
+        sums=sums,
+        documents=Array("f8", rows),
+        means=Array("f4", rows),
+        spreads=Array("f4", rows),
+        quantiles=Array("f4", f"some ranks of {rows}"),
+    )
+
+
 _TYPICALITY = Record(
     Typicality,
-    topics=Array("i8", "some trained topics", into="topics"),
-    vectors=Sparse("some trained topics", "words"),
+    frequencies=_FREQUENCIES,
     unit=FLOAT,
-    by_words=Array("f4", "some ranks by words"),
-    by_embeddings=Array("f4", "some ranks by embeddings"),
+    words=_profiles("word profiles", Sparse("word profiles", "words", "holders")),
+    embeddings=Optional(_profiles("centres", Array("f4", "centres", "projected dimensions"))),
 )
-_EARLY_DOCUMENTS = Record(
-    EarlyDocuments,
-    words=Array("i4", "early entries", into="words"),
-    weights=Array("f4", "early entries"),
-    indptr=Offsets("early documents", "early entries"),
-    labels=Optional(Array("i4", "early documents", into="classes", least=-1)),
-    embeddings=Optional(Array("f2", "early documents", "encoder dimensions")),
-    at_start=INT,
+_RECENT = Record(
+    Holders, by_word=Sparse("topics", "words", "recent holders"), documents=Array("f8", "topics")
 )
 
 _OTLDA_OPTIONS = Record(
@@ -288,12 +308,20 @@ class ModelSchema(NamedTuple):
 
 
 def _model(module: str, options: Record, **solvers: Record) -> ModelSchema:
+    unedited = Record(
+        Unedited,
+        heirs=Array("f4", "trained topics", "topics"),
+        language=Apart(Optional(_LANGUAGE), "trained topics"),
+        solver=Apart(Optional(Tagged(solvers)), "trained topics"),
+        guide=Apart(Optional(_GUIDE), "trained topics"),
+    )
     fit = Record(
         Fit,
         num_terms=Size("ids"),
         columns=Record(Columns, ids=Array("i8", "words", into="ids", least=-1), words=TUPLE),
         solver=Tagged(solvers),
         num_documents=INT,
+        first_documents=INT,
         tokens=Array("f8", "topics"),
         removed=Array("f8", "words"),
         boilerplate=_BOILERPLATE,
@@ -303,7 +331,8 @@ def _model(module: str, options: Record, **solvers: Record) -> ModelSchema:
         counts=Optional(_COUNTS),
         language=Optional(_LANGUAGE),
         guide=Optional(_GUIDE),
-        early_documents=Optional(_EARLY_DOCUMENTS),
+        unedited=Optional(unedited),
+        recent=Optional(_RECENT),
         history=TUPLE,
         converged=BOOL,
         likelihood_smoothing=("smoothing", FLOAT),

@@ -6,6 +6,7 @@ which is restored only for a caller who trusts the file.
 
 import pickle
 import zlib
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -81,7 +82,7 @@ class Encoder:
         if id(value) in self._objects:
             return {"$same": self._objects[id(value)]}
         tag = _TAGS.get(type(value))
-        encoded = {tag: self.encode(vars(value), path)} if tag else self.pickled(value, path)
+        encoded = {tag: self.encode(_attributes(value), path)} if tag else self.pickled(value, path)
         self._objects[id(value)] = len(self._objects)
         return encoded
 
@@ -135,6 +136,17 @@ class Decoder:
 
     def _array(self, start: int, dtype: str, shape: list[int]) -> NDArray[Any]:
         return read_array(self._data, start, dtype, shape)
+
+
+def _attributes(vocabulary: Any) -> dict[str, Any]:
+    """Leave out gensim's record of a dictionary's making, if the words that it quotes have gone."""
+    own = vars(vocabulary)
+    if not own.get("lifecycle_events"):
+        return own
+    quoted = f"tokens: {list(islice(own.get('token2id', {}).copy(), 5))}"
+    messages = ((event, str(event.get("msg"))) for event in own["lifecycle_events"])
+    kept = [event for event, text in messages if quoted in text or "tokens: [" not in text]
+    return own | {"lifecycle_events": kept}
 
 
 def read_array(data: NDArray[np.uint8], start: int, dtype: str, shape: Any) -> NDArray[Any]:

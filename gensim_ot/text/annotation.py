@@ -30,7 +30,7 @@ def check_pair(model: Any, preprocessor: Any) -> None:
     if words is None or isinstance(words, utils.FakeDict):
         agrees = model.num_terms == len(ids)
     else:
-        agrees = all(words.get(i) == word for word, i in ids.items())
+        agrees = all(words.get(i) == word for word, i in ids.items() if i < len(words))
     if not agrees:
         raise ValueError(
             "The model was trained on another dictionary than this preprocessor's. Pass the "

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gensim_ot.explore.table import Table
 from gensim_ot.text.cleaning import removed
 from gensim_ot.text.reading import Span, locate
-from gensim_ot.text.recipe import Recipe
+from gensim_ot.text.recipe import Recipe, digest
 from gensim_ot.text.sequences import Sequences
 from gensim_ot.text.words import GAP, GLUE
 
@@ -55,6 +55,6 @@ def _fate(recipe: Recipe, word: str) -> str:
         return "kept"
     if word in recipe.lexicon.rules.stop_words:
         return "stop word"
-    if word in recipe.common:
+    if digest(word) in recipe.common:
         return "too common"
     return "too rare" if word in recipe.rare else "not in the dictionary"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, count
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,12 +16,12 @@ from gensim_ot.text.options import Options
 from gensim_ot.text.phrases import Phrases, learn_phrases
 from gensim_ot.text.pipelines import needed_components, needs_context
 from gensim_ot.text.reading import LONGEST_PIECE, Reader
-from gensim_ot.text.recipe import Bag, Recipe, words_and_bags
+from gensim_ot.text.recipe import Bag, Recipe, digest, words_and_bags
 from gensim_ot.text.sequences import Sequences
-from gensim_ot.text.stop_words import MULTI_LANGUAGE, choose_stop_words
+from gensim_ot.text.stop_words import choose_stop_words
 from gensim_ot.text.tagging import learn_tags
 from gensim_ot.text.unspaced import Unspaced, are_segmented
-from gensim_ot.text.words import GAP, WordRules
+from gensim_ot.text.words import GAP, MULTI_LANGUAGE, WordRules
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -35,10 +35,11 @@ class _Lesson(NamedTuple):
     """What some texts teach, before the dictionary's limits."""
 
     lexicon: Lexicon
+    words: Sequences
+    size: Size  # of all texts so far
     phrases: Phrases
-    readings: Sequences
+    readings: Sequences  # the words, with the phrases joined
     frequencies: dict[str, int]
-    size: Size
 
 
 def fit(
@@ -50,8 +51,8 @@ def fit(
     watch = Watch(reader)
     with progress_line("Preprocessor") as progress:
         tokens = _read(reader, watch.reading(chain(opening, texts)), options, progress)
-        tags, stop_words = options.parts_of_speech, choose_stop_words(nlp, options, tokens)
-        rules = WordRules(stop_words, tags and frozenset(tags), options.lemmas, nlp.lang or "")
+        stop_words = choose_stop_words(nlp, options, tokens)
+        rules = WordRules.of(options, stop_words, nlp.lang or "")
         recipe = Recipe(Lexicon(reader, rules, {}))
         lesson = _study(recipe, tokens, options, progress)
         if not lesson.frequencies:
@@ -59,8 +60,10 @@ def fit(
                 f"None of the {len(tokens)} texts has a word left. Numbers, symbols and stop "
                 "words are dropped: check the texts, their language, and parts_of_speech."
             )
-        new_words, common = options.limits.choose(lesson.frequencies, lesson.size)
-        recipe.common = frozenset(common)
+        limits = options.limits
+        lesson = _settled(recipe, lesson, lambda own: limits.choose(own.frequencies, own.size)[0])
+        new_words, common = limits.choose(lesson.frequencies, lesson.size)
+        recipe.common = frozenset(map(digest, common))
     warn_of_unused_tags(lesson.lexicon, tokens.strings)
     del tokens  # before the bags take their memory
     return recipe, *_adopt(recipe, lesson, new_words, watch)
@@ -74,9 +77,12 @@ def update(
     with progress_line("Preprocessor") as progress:
         tokens = _read(recipe.reader, watch.reading(texts), options, progress)
         lesson = _study(recipe, tokens, options, progress)
-    known = Size(dictionary.num_docs, len(dictionary))
-    new_words = options.limits.admit(_unknown(recipe, lesson), lesson.size, known)
-    return _adopt(recipe, lesson, new_words, watch)
+
+    def admitted(lesson: _Lesson) -> list[str]:
+        return options.limits.admit(_unknown(recipe, lesson), lesson.size, len(dictionary))
+
+    lesson = _settled(recipe, lesson, admitted)
+    return _adopt(recipe, lesson, admitted(lesson), watch)
 
 
 def _opening(texts: Iterator[str]) -> tuple[list[str], bool]:
@@ -115,18 +121,35 @@ def _study(recipe: Recipe, tokens: Sequences, options: Options, progress: Progre
         progress.announce("tagging a sample")
         tags = {**tags, **learn_tags(tokens, reader, rules, tags, options.no_below, progress)}
     lexicon = Lexicon(reader, rules, tags)
-    readings, phrases = lexicon.words(tokens), recipe.phrases
-    size = Size(int(readings.has_word().sum()), int(np.count_nonzero(readings.entries)))
+    words, phrases, earlier = lexicon.words(tokens), recipe.phrases, recipe.dictionary
+    documents, length = int(words.has_word().sum()), int(np.count_nonzero(words.entries))
+    size, readings = Size(earlier.num_docs + documents, earlier.num_pos + length), words
     if options.phrases:
         progress.announce("finding phrases")
         least = options.limits.least_documents(size)
-        strict = tokens.are_short() and recipe.dictionary.num_docs + len(tokens) >= _MANY_TEXTS
-        phrases, readings = learn_phrases(readings, phrases, least, strict)
+        strict = tokens.are_short() and earlier.num_docs + len(tokens) >= _MANY_TEXTS
+        phrases, readings = learn_phrases(words, phrases, least, strict)
     progress.announce("building the dictionary")
+    return _Lesson(lexicon, words, size, phrases, readings, _frequencies(readings, rules))
+
+
+def _frequencies(readings: Sequences, rules: WordRules) -> dict[str, int]:
     frequencies = readings.document_frequencies()
     for word in GAP, *rules.stop_words:  # a stop word may name a phrase
         frequencies.pop(word, None)
-    return _Lesson(lexicon, phrases, readings, frequencies, size)
+    return frequencies
+
+
+def _settled(recipe: Recipe, lesson: _Lesson, chosen: Callable[[_Lesson], list[str]]) -> _Lesson:
+    """Give up each phrase that the dictionary does not take. It would take its words with it."""
+    rules, ids = lesson.lexicon.rules, recipe.dictionary.token2id
+    while True:
+        phrases = lesson.phrases.among(ids, set(chosen(lesson)), rules.stop_words)
+        if phrases is lesson.phrases:
+            return lesson
+        readings = phrases.joined(lesson.words, phrases.matches(lesson.words))
+        counted = _frequencies(readings, rules)
+        lesson = lesson._replace(phrases=phrases, readings=readings, frequencies=counted)
 
 
 def _unknown(recipe: Recipe, lesson: _Lesson) -> dict[str, int]:
@@ -135,7 +158,7 @@ def _unknown(recipe: Recipe, lesson: _Lesson) -> dict[str, int]:
     return {
         word: n + recipe.rare.get(word, 0)
         for word, n in lesson.frequencies.items()
-        if word not in ids and word not in recipe.common
+        if word not in ids and not (recipe.common and digest(word) in recipe.common)
     }
 
 
@@ -162,5 +185,5 @@ def _adopt(
     dictionary.num_pos += sum(map(len, texts))
     dictionary.num_nnz += sum(map(len, corpus))
     dictionary.token2id.update(ids)
-    recipe.lexicon, recipe.phrases, recipe.rare = lesson.lexicon, lesson.phrases, rare
+    recipe.lexicon, recipe.learned_phrases, recipe.rare = lesson.lexicon, lesson.phrases, rare
     return texts, corpus

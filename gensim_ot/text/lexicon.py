@@ -1,6 +1,6 @@
 """Applies the tags and the rules once to each distinct token."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 from gensim_ot.text.reading import Reader
@@ -36,6 +36,20 @@ class Lexicon:
         unseen = sorted(t for t in new if t not in self._tagged_alone)
         self._tagged_alone.remember(unseen, tag_alone(unseen, self.reader))
         return [self._tagged_alone[t] if t in new else self.tags.get(t, t) for t in tokens]
+
+    def tags_for(self, words: Container[str]) -> dict[Token, Token]:
+        """Return the tags that decide whether a token is read as one of some words."""
+
+        def counts(*forms: Token) -> bool:
+            return any(self._words[form] in words for form in forms)
+
+        kept = {token: form for token, form in self.tags.items() if counts(token, form)}
+        # A rare word is left out even if it would pass for another, since it may be a name.
+        others = [t for t, form in self.tags.items() if t not in kept and self._words[form] == GAP]
+        alone = tag_alone(others, self.reader)
+        return kept | {
+            t: self.tags[t] for t, form in zip(others, alone, strict=True) if counts(form)
+        }
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Lexicon, (self.reader, self.rules, self.tags)

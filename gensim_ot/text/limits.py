@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-# In fewer documents than this, a word that half of them hold may well be a topic's own.
-_ENOUGH_TO_CALL_COMMON = 20
+# In fewer documents than this, a word that one or half of them hold may well be a topic's own.
+_ENOUGH_TO_JUDGE = 20
 # A large vocabulary has filler that no stop list names. A small one has no word to spare.
 _FILLER_SHARE, _WORDS_PER_FILLER = 0.2, 1000
 
@@ -26,12 +26,13 @@ class Limits:
     keep_n: int | None
 
     def least_documents(self, size: Size) -> int:
-        """Return `no_below`, which by default is 1 up to 80 documents, and 5 at 10,000 long ones.
+        """Return `no_below`, which by default is 2 from 20 documents on, and 5 at 10,000 long ones.
 
         A corpus of under 600,000 words has few to spare, and gets at most 3.
         """
         by_words = max(3, round(size.words**0.25 / 8))
-        return self.no_below or max(1, min(round(size.documents**0.25 / 2), by_words))
+        least = 2 if size.documents >= _ENOUGH_TO_JUDGE else 1  # one text's words stay private
+        return self.no_below or max(least, min(round(size.documents**0.25 / 2), by_words))
 
     def choose(self, frequencies: Mapping[str, int], size: Size) -> tuple[list[str], set[str]]:
         """Return the words within the limits, commonest first, and those that are too common.
@@ -53,17 +54,16 @@ class Limits:
             f"{share:.0%} of them. Lower no_below or raise no_above, or leave them out."
         )
 
-    def admit(self, frequencies: Mapping[str, int], size: Size, known: Size) -> list[str]:
-        """Return the words that an update adds, commonest first.
+    def admit(self, frequencies: Mapping[str, int], size: Size, known: int) -> list[str]:
+        """Return the words that an update adds to the `known` ones, given the size of all texts.
 
         A new theme's words may be in every new text, so only a user's `no_above` stops them.
         """
-        least = self.least_documents(size)
-        words = _within(frequencies, least, self.no_above or 1.0, known.documents + size.documents)
-        return words[: self.keep_n and max(self.keep_n - known.words, 0)]
+        words = _within(frequencies, self.least_documents(size), self.no_above or 1, size.documents)
+        return words[: self.keep_n and max(self.keep_n - known, 0)]
 
     def _largest_share(self, documents: int) -> float:
-        return self.no_above or (0.5 if documents >= _ENOUGH_TO_CALL_COMMON else 1.0)
+        return self.no_above or (0.5 if documents >= _ENOUGH_TO_JUDGE else 1.0)
 
 
 def _within(frequencies: Mapping[str, int], least: int, share: float, documents: int) -> list[str]:

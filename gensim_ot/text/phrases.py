@@ -1,6 +1,6 @@
 """Runs of words that act as one, such as ``new_york`` and ``magnetic_resonance_imaging``."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from itertools import compress
 from typing import NamedTuple
 
@@ -48,6 +48,11 @@ class Phrases:
             ends[node] = i
         self._keys, self._children = np.array([(0, 0), *sorted(edges.items())], np.int64).T.copy()
         self._ends = np.array([ends.get(node, -1) for node in self._children.tolist()])
+
+    def among(self, *wanted: Container[str]) -> "Phrases":
+        """Keep those whose names are wanted."""
+        kept = [any(name in names for names in wanted) for name in self.names]
+        return self if all(kept) else Phrases(compress(self.all, kept))
 
     def matches(self, readings: Sequences) -> Matches:
         """Find the phrases in some texts' words."""

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
+import copy
+import io
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,7 +17,7 @@ from gensim_ot.text.advice import Watch
 from gensim_ot.text.explaining import explain
 from gensim_ot.text.options import CONTENT_WORDS, Options
 from gensim_ot.text.pipelines import find_pipeline
-from gensim_ot.text.recipe import Bag, Recipe
+from gensim_ot.text.recipe import Bag, Corpus, Recipe
 from gensim_ot.text.rows import as_texts
 
 if TYPE_CHECKING:
@@ -62,7 +65,7 @@ class Preprocessor:
         Join two to four words that belong together, as in ``new_york``.
     no_below : int, optional
         Drop words that fewer documents hold. Defaults to half the fourth root of their number,
-        and to at most 3 in a corpus of under 600,000 words.
+        to at least 2 from 20 documents on, and to at most 3 under 600,000 words.
     no_above : float, optional
         Drop words that a larger share of the documents hold. Defaults to 0.5, or to 1 for fewer
         than 20 documents; the commonest thousandth of the words must then also stay under 0.2.
@@ -136,13 +139,13 @@ class Preprocessor:
             ``texts``, ``dictionary`` and ``corpus``.
         """
         self._recipe, words, corpus = learning.fit(self._nlp, self._options, as_texts(texts))
-        return Prepared(words, self.dictionary, corpus)
+        return Prepared(words, self.dictionary, Corpus(corpus, self.dictionary))
 
     def update(self, texts: Iterable[str | None]) -> Prepared:
         """Learn the new words and phrases of more texts. If that fails, nothing changes.
 
-        The dictionary grows in place and its words keep their ids, so a model that shares it can
-        be updated with the result.
+        The dictionary grows in place and its words keep their ids, so a model of the earlier
+        texts can be updated with the result.
 
         Parameters
         ----------
@@ -163,7 +166,7 @@ class Preprocessor:
         [[(1, 1), (2, 1)]]
         """
         words, corpus = learning.update(self._fitted, self._options, as_texts(texts))
-        return Prepared(words, self.dictionary, corpus)
+        return Prepared(words, self.dictionary, Corpus(corpus, self.dictionary))
 
     def transform(self, texts: Iterable[str | None]) -> Prepared:
         """Treat new texts exactly as the fitted ones were. Unknown words are dropped.
@@ -180,7 +183,8 @@ class Preprocessor:
         """
         recipe = self._fitted
         rows = list(self._rows(recipe, as_texts(texts)))
-        return Prepared([words for words, _ in rows], recipe.dictionary, [bag for _, bag in rows])
+        corpus = Corpus((bag for _, bag in rows), recipe.dictionary)
+        return Prepared([words for words, _ in rows], recipe.dictionary, corpus)
 
     def stream(self, texts: Iterable[str | None]) -> Iterator[Bag]:
         """Yield the corpus of `transform` as it is read, for texts that do not fit in memory.
@@ -219,6 +223,8 @@ class Preprocessor:
     def save(self, path: Any) -> None:
         """Save the fit and its pipeline as one file. If that fails, any earlier file stays.
 
+        Of the texts' words, the file has only those of the dictionary.
+
         Parameters
         ----------
         path : str, path or binary file
@@ -248,6 +254,30 @@ class Preprocessor:
         loaded._options, loaded._recipe = saving.read(path, trusted)
         loaded._nlp = loaded._fitted.reader.nlp
         return loaded
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(copy.deepcopy(vars(self), memo))
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickle what `save` writes, since the pipeline's own pickle has every word that it met."""
+        with contextlib.suppress(ValueError):  # not fitted, or a pipeline that only pickle can keep
+            self.save(file := io.BytesIO())
+            own = {k: v for k, v in vars(self).items() if k not in ("_options", "_nlp", "_recipe")}
+            return own | {"saved": file.getvalue(), "dictionary": self.dictionary}
+        return vars(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "saved" in state:
+            vars(self).update(vars(Preprocessor.load(io.BytesIO(vars(self).pop("saved")))))
+            self._fitted.dictionary = vars(self).pop("dictionary")  # a model may share it
 
     def __repr__(self) -> str:
         state = "not fitted" if self._recipe is None else f"{len(self.dictionary):,} words"

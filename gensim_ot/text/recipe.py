@@ -1,8 +1,10 @@
 """What a fit has learned: all that decides a text's bag of words."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from gensim.corpora import Dictionary
@@ -15,6 +17,24 @@ from gensim_ot.text.sequences import Sequences
 Bag = list[tuple[int, int]]
 
 
+class Corpus(list[Bag]):
+    """Bags of words that know their dictionary, so that a model with an older copy can follow."""
+
+    def __init__(self, bags: Iterable[Bag], dictionary: Dictionary) -> None:
+        super().__init__(bags)
+        self.dictionary = dictionary
+
+    def __getitem__(self, index: Any) -> Any:
+        found = super().__getitem__(index)
+        return Corpus(found, self.dictionary) if isinstance(index, slice) else found
+
+    def __add__(self, other: Any) -> Any:
+        return Corpus(super().__add__(other), self.dictionary)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+
 @dataclass(eq=False)
 class Recipe:
     """A fit makes a new recipe. An update changes this one, for all who share its dictionary.
@@ -22,16 +42,28 @@ class Recipe:
     Attributes
     ----------
     rare : mapping
-        How many documents have held each word that is still too rare for the dictionary.
+        How many documents have held each word that is still too rare for the dictionary. It is
+        never saved, since names and numbers are such words.
     common : set
-        The words that the fit found too common. No update adds them.
+        The `digest` of each word that the fit found too common. No update adds them.
     """
 
     lexicon: Lexicon
-    phrases: Phrases = field(default_factory=Phrases)
+    learned_phrases: Phrases = field(default_factory=Phrases)
     dictionary: Dictionary = field(default_factory=Dictionary)
     rare: Mapping[str, int] = field(default_factory=dict)
     common: frozenset[str] = frozenset()
+    _in_use: tuple[Any, ...] = field(default=(None, 0, None, None), init=False)
+
+    @property
+    def phrases(self) -> Phrases:
+        """Those that the user has not filtered out of the dictionary. Stop words name some too."""
+        ids, learned = self.dictionary.token2id, self.learned_phrases
+        known_ids, size, known, phrases = self._in_use
+        if ids is not known_ids or len(ids) != size or learned is not known:
+            phrases = learned.among(ids, self.lexicon.rules.stop_words)
+            self._in_use = ids, len(ids), learned, phrases
+        return phrases
 
     @property
     def reader(self) -> Reader:
@@ -43,6 +75,11 @@ class Recipe:
         readings, phrases = self.lexicon.words(tokens), self.phrases
         joined = phrases.joined(readings, phrases.matches(readings))
         return words_and_bags(joined, self.dictionary.token2id)
+
+
+def digest(word: str) -> str:
+    """Return what a word can be known by, without being spelled out."""
+    return hashlib.blake2s(word.encode(errors="replace"), digest_size=8).hexdigest()
 
 
 def words_and_bags(

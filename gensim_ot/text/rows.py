@@ -1,12 +1,12 @@
 """Takes texts out of whatever holds them."""
 
-import math
 import numbers
 import os
 import reprlib
-import sys
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
+
+from gensim_ot.support.missing import is_missing
 
 
 def as_texts(texts: Any) -> Iterator[str]:
@@ -32,19 +32,12 @@ def as_texts(texts: Any) -> Iterator[str]:
 def _as_text(row: Any, position: int) -> str:
     if isinstance(row, str):
         return str.__str__(row)  # spaCy refuses subclasses, such as NumPy's
-    if _is_missing(row):
+    if is_missing(row):
         return ""
     raise TypeError(
         f"Text {position} is of type {type(row).__name__}, not a string: {reprlib.repr(row)}. "
         + _cure(row)
     )
-
-
-def _is_missing(row: Any) -> bool:
-    pandas = sys.modules.get("pandas")  # whoever holds its markers has imported it
-    if row is None or (pandas and (row is pandas.NA or row is pandas.NaT)):
-        return True
-    return isinstance(row, numbers.Real) and math.isnan(row)
 
 
 def _cure(row: Any) -> str:

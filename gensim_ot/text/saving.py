@@ -15,9 +15,9 @@ from gensim_ot.text.lexicon import Lexicon
 from gensim_ot.text.options import Options
 from gensim_ot.text.phrases import Phrases
 from gensim_ot.text.reading import Reader
-from gensim_ot.text.recipe import Recipe
+from gensim_ot.text.recipe import Recipe, digest
 from gensim_ot.text.trial import passes_trial, record_trial
-from gensim_ot.text.unspaced import Unspaced
+from gensim_ot.text.unspaced import Unspaced, is_grammar
 from gensim_ot.text.vetting import risks
 from gensim_ot.text.words import WordRules
 
@@ -33,7 +33,10 @@ def write(target: Any, options: Options, recipe: Recipe) -> None:
     import spacy
 
     reader, lexicon = recipe.reader, recipe.lexicon
+    phrases = recipe.phrases.all
+    words = {*recipe.dictionary.token2id, *(word for phrase in phrases for word in phrase)}
     state: dict[str, Any] = {
+        "format": container.FORMAT,
         "spacy": spacy.about.__version__,
         "options": asdict(options),
         "components": reader.components,
@@ -41,10 +44,9 @@ def write(target: Any, options: Options, recipe: Recipe) -> None:
         "longest_piece": reader.longest_piece,
         "unspaced": asdict(reader.unspaced),
         "stop_words": sorted(lexicon.rules.stop_words),
-        "tags": lexicon.tags,
-        "phrases": list(map(list, recipe.phrases.all)),
+        "tags": dict(sorted(lexicon.tags_for(words).items())),
+        "phrases": list(map(list, phrases)),
         "dictionary": recipe.dictionary,
-        "rare": recipe.rare,
         "common": sorted(recipe.common),
         "trial": record_trial(lexicon, recipe.dictionary),
     }
@@ -69,6 +71,8 @@ def read(path: Any, trusted: bool) -> tuple[Options, Recipe]:
     import spacy
 
     source, state = _read_state(path, trusted)
+    if "format" not in state:
+        state = _migrated(state)
     if not trusted and (found := risks(_config(state), state["pipeline"]["unneeded"])):
         raise _untrusted(source, ", ".join(found))
     cure = (
@@ -83,7 +87,7 @@ def read(path: Any, trusted: bool) -> tuple[Options, Recipe]:
     if not unchanged:
         raise ValueError(f"The pipeline in {source} no longer reads text as it did. {cure}")
     phrases, common = Phrases(map(tuple, state["phrases"])), frozenset(state["common"])
-    recipe = Recipe(lexicon, phrases, state["dictionary"], state["rare"], common)
+    recipe = Recipe(lexicon, phrases, state["dictionary"], state.get("rare", {}), common)
     return Options(**state["options"]), recipe
 
 
@@ -103,6 +107,15 @@ def _read_state(path: Any, trusted: bool) -> tuple[str, dict[str, Any]]:
     return file.name, state
 
 
+def _migrated(state: dict[str, Any]) -> dict[str, Any]:
+    """Return a state of format 1 or 2 without the words that it had no need to spell out."""
+    stop_words, phrases = set(state["stop_words"]), set(map("_".join, state["phrases"]))
+    if state["unspaced"]["pairs"] and state["options"]["stop_words"] is None:
+        stop_words = {word for word in stop_words if not is_grammar(word)}  # now a rule
+    stop_words |= phrases.intersection(state["common"])  # they go on hiding their words
+    return state | {"stop_words": stop_words, "common": map(digest, state["common"])}
+
+
 def _untrusted(source: str, needs: str) -> ValueError:
     return ValueError(
         f"{source} needs {needs}, which could run any code. If you trust the file, open it with "
@@ -111,12 +124,14 @@ def _untrusted(source: str, needs: str) -> ValueError:
 
 
 def _pack_pipeline(reader: Reader) -> dict[str, Any]:
-    nlp = reader.nlp
+    nlp, strings = reader.nlp, reader.nlp.vocab.strings
     unneeded = [name for name in nlp.component_names if name not in reader.components]
     return {
         "config": nlp.config.to_str(interpolate=False),
         "unneeded": unneeded,
-        "data": nlp.to_bytes(exclude=[*unneeded, "config.cfg"]),
+        # spaCy's store of strings has every word that it has met, in their order.
+        "data": nlp.to_bytes(exclude=[*unneeded, "config.cfg", "strings"]),
+        "vector_words": [strings[key] for key in nlp.vocab.vectors.key2row if key in strings],
     }
 
 
@@ -129,14 +144,15 @@ def _config(state: dict[str, Any]) -> Any:
 def _rebuild_lexicon(state: dict[str, Any]) -> Lexicon:
     from spacy import util
 
-    pipeline, options = state["pipeline"], state["options"]
+    pipeline, options = state["pipeline"], Options(**state["options"])
     nlp = util.load_model_from_config(_config(state), exclude=pipeline["unneeded"], auto_fill=True)
+    for word in pipeline.get("vector_words", ()):
+        nlp.vocab.strings.add(word)
     nlp.from_bytes(pipeline["data"])
     for name in nlp.disabled:  # while it was being saved
         nlp.enable_pipe(name)
     choices = state["in_context"], state["longest_piece"], Unspaced(**state["unspaced"])
-    stop_words, tags = frozenset(state["stop_words"]), options["parts_of_speech"]
-    rules = WordRules(stop_words, tags and frozenset(tags), options["lemmas"], nlp.lang or "")
+    rules = WordRules.of(options, frozenset(state["stop_words"]), nlp.lang or "")
     return Lexicon(Reader(nlp, state["components"], *choices), rules, state["tags"])
 
 

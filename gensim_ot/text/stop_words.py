@@ -12,12 +12,11 @@ from gensim_ot.text.options import Options
 from gensim_ot.text.sequences import Sequences
 from gensim_ot.text.spelling import as_word, folded
 from gensim_ot.text.tokens import fields
-from gensim_ot.text.unspaced import is_grammar
+from gensim_ot.text.words import MULTI_LANGUAGE
 
 if TYPE_CHECKING:
     from spacy.language import Language
 
-MULTI_LANGUAGE = ("xx", "mul")
 
 # Filler in an article, but often what a query is about: "top up", "call back", "last name".
 _TELLING = {
@@ -36,7 +35,7 @@ def choose_stop_words(nlp: Language, options: Options, tokens: Sequences) -> fro
 def _usual(nlp: Language, tokens: Sequences) -> set[str]:
     words, shipped = set(nlp.Defaults.stop_words), _shipped(nlp.lang or "")
     if nlp.lang in MULTI_LANGUAGE:
-        words |= _of_languages_in(tokens).union(filter(is_grammar, tokens.strings))
+        words |= _of_languages_in(tokens)
     elif tokens.are_short():
         words -= set(_TELLING.get(nlp.lang or "", "").split())
     marks = [(entry.text, entry.is_stop) for entry in nlp.vocab]

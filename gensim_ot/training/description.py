@@ -6,25 +6,27 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.frequencies import typical_weight
 from gensim_ot.corpus.parsed import Cache
 from gensim_ot.corpus.training_set import Cleaning, TrainingSet
+from gensim_ot.inference.typicality import Profiles, Typicality
 from gensim_ot.initialization.seeds import Seeds
 from gensim_ot.solvers.base import Reader
 from gensim_ot.solvers.guide import votes
 from gensim_ot.solvers.language import estimation
 from gensim_ot.solvers.language.model import ShareRule
-from gensim_ot.solvers.typicality import Typicality, topic_vectors
 from gensim_ot.support.arrays import Floats, Ints
 from gensim_ot.training.fit import Fit
 
-_RANKED_DOCUMENTS = 4000
 
+def described(fit: Fit, data: TrainingSet, seeds: Seeds | None) -> tuple[Fit, Ints]:
+    """Add the training set's words and tokens to those that a fit has from earlier documents.
 
-def described(fit: Fit, data: TrainingSet, seeds: Seeds | None) -> Fit:
-    """Add the training set's words and tokens to those that a fit has from earlier documents."""
+    Also return the largest topic of each of the sample's documents, or -1 for an empty one.
+    """
     solver, removed = fit.solver, np.pad(fit.removed, (0, len(data.columns) - len(fit.removed)))
     if fit.counts is not None:
         counts = fit.counts.plus(data.total(estimation.CountingStep(solver, fit.counts.unit)))
@@ -32,36 +34,38 @@ def described(fit: Fit, data: TrainingSet, seeds: Seeds | None) -> Fit:
         if seeds is not None:
             language = replace(language, topics=seeds.enforce(language.topics))
         fit = replace(fit, counts=counts, language=language)
-    new = data.corpus.total(_TokenStep(fit.reader, data.cleaning), data.columns, data.workers)
+    step = _TokenStep(fit.reader, data.cleaning, data.raw_sample.positions)
+    new = data.corpus.total(step, data.columns, data.workers)
     documents = None if fit.documents is None else fit.documents + new.documents
     fit = replace(fit, tokens=fit.tokens + new.by_topic, removed=removed + new.removed)
-    return replace(fit, documents=documents, typicality=_typicality(fit, data))
+    leading = new.sample - 1
+    return replace(fit, documents=documents, typicality=_typicality(fit, data, leading)), leading
 
 
-def _typicality(fit: Fit, data: TrainingSet) -> Typicality:
-    frequencies, nothing = fit.solver.frequencies, np.empty(0, np.float32)
-    vectors, topics = topic_vectors(fit.word_counts(), frequencies.idf), np.arange(len(fit.tokens))
+def _typicality(fit: Fit, data: TrainingSet, leading: Ints) -> Typicality:
+    frequencies, sample = fit.solver.frequencies, fit.boilerplate.strip(data.raw_sample)
     if fit.typicality is None:
-        typicality = Typicality(vectors, topics, typical_weight(data.sample), nothing, nothing)
+        no_rows = Profiles.empty(sparse.csr_matrix((0, 0), dtype=np.float32))
+        typicality = Typicality(frequencies, typical_weight(data.sample), no_rows)
     else:
-        typicality = replace(fit.typicality, vectors=vectors, topics=topics)
-    size = len(data.raw_sample)
-    sample = data.raw_sample.select(data.rng("typicality").random(size) * size < _RANKED_DOCUMENTS)
-    share = len(data.corpus) / fit.num_documents
-    typicality = typicality.calibrated(fit.boilerplate.strip(sample), frequencies, share)
-    return replace(typicality)  # without the dense table that it has cached
+        typicality = replace(fit.typicality, frequencies=frequencies)
+    if data.points is not None:
+        sample = sample.with_metadata(points=data.points)
+    return typicality.including(sample, leading, data.rng("typicality"))
 
 
 class _Tokens(NamedTuple):
     by_topic: Floats  # all of them, as their documents' mixtures share them out
     removed: Floats  # by word: those of boilerplate and of surplus copies
     documents: Ints  # by topic: those that it leads
+    sample: Ints  # by document of the sample: one more than its largest topic
 
 
 @dataclass(frozen=True, eq=False)
 class _TokenStep:
     reader: Reader
     cleaning: Cleaning
+    sample: Ints  # positions
 
     def local_step(self, block: Block, cache: Cache) -> _Tokens:
         stripped = self.cleaning.boilerplate.strip(block)
@@ -69,6 +73,9 @@ class _TokenStep:
         removed = np.zeros(block.num_words)
         if self.cleaning.removes_words:
             removed = np.maximum(block.word_totals - self.cleaning.clean(block).word_totals, 0)
-        leading = proportions.argmax(axis=1)[votes.has_content(stripped)]
-        documents = np.bincount(leading, minlength=proportions.shape[1])
-        return _Tokens(block.lengths @ proportions.astype(np.float64), removed, documents)
+        leading = np.where(votes.has_content(stripped), proportions.argmax(axis=1) + 1, 0)
+        documents = np.bincount(leading, minlength=proportions.shape[1] + 1)[1:]
+        sample = np.zeros(len(self.sample), np.int32)
+        own = slice(*self.sample.searchsorted([block.positions[0], block.positions[-1] + 1]))
+        sample[own] = leading[self.sample[own] - block.positions[0]]
+        return _Tokens(block.lengths @ proportions.astype(np.float64), removed, documents, sample)

@@ -13,12 +13,12 @@ from gensim_ot.editing import tree
 from gensim_ot.editing.renumbering import Renumbering
 from gensim_ot.geometry import clustering
 from gensim_ot.geometry.word_space import sample_space
+from gensim_ot.inference.edited import Unedited
 from gensim_ot.initialization.start import clustered_start
 from gensim_ot.solvers.base import as_topics
 from gensim_ot.solvers.guide.distillation import ridge
 from gensim_ot.solvers.guide.guide import Guide
 from gensim_ot.solvers.language import estimation
-from gensim_ot.solvers.typicality import topic_vectors
 from gensim_ot.support.arrays import Floats, Ints, Mask, shares
 from gensim_ot.support.workers import Workers, serial_blas
 from gensim_ot.training import guidance
@@ -27,15 +27,28 @@ from gensim_ot.training.fit import Fit
 
 def hierarchy(fit: Fit) -> Floats:
     """Return the linkage matrix of the topics."""
-    words = topic_vectors(fit.word_counts(), fit.solver.frequencies.idf)
+    words = tree.topic_vectors(fit.word_counts(), fit.solver.frequencies.idf)
     embeddings = fit.guide.prototypes.directions(len(fit.tokens)) if fit.guide else None
     return tree.linkage(words, embeddings)
 
 
 def regrouped(fit: Fit, targets: Ints) -> Fit:
     """Give the topics new numbers: those that share one merge, and -1 drops one."""
+    return merged(_editable(fit), targets)
+
+
+def _editable(fit: Fit) -> Fit:
+    """Keep what reads documents now, so that the edited topics' shares add up to these."""
+    if fit.unedited is not None:
+        return fit
+    solver, heirs = None if fit.language else fit.solver, np.eye(len(fit.tokens), dtype=np.float32)
+    return replace(fit, unedited=Unedited(fit.language, solver, fit.guide, heirs))
+
+
+def merged(fit: Fit, targets: Ints) -> Fit:
+    """Do as `regrouped` does, and let the topics that are left compete anew."""
     renumbering = Renumbering(targets)
-    edited = replace(fit.renumbered(renumbering), early_documents=None)
+    edited = fit.renumbered(renumbering)
     if (language := fit.language) is None:
         return edited
     weights = renumbering.transfer * np.maximum(language.tokens, 1e-9 * language.tokens.max())
@@ -51,8 +64,10 @@ def split(
     with serial_blas():
         data = TrainingSet.sampling(documents.corpus, fit.columns, workers, (seed, topic))
         data = replace(data, raw_sample=fit.boilerplate.strip(data.raw_sample))
-        if fit.guide and documents.embeddings is not None:
-            data = guidance.with_points(data, documents.embeddings, fit.guide.projection)
+        embeddings = guidance.without_blanks(documents, fit.guide, workers)[0].embeddings
+        if fit.guide and embeddings is not None:
+            data = guidance.with_points(data, embeddings, fit.guide.projection)
+            guidance.check(data, embeddings, fit)
         own = data.placed & (guidance.leading_topics(fit, data) == topic)
         parts = _parts(data, own, count)
         if (found := parts.max(initial=-1) + 1) < count:
@@ -61,12 +76,18 @@ def split(
                 f"{found} distinct groups with words, and not {count}. Pass more documents, or "
                 "lower into."
             )
-        edited = _shared_out(fit, topic, data, own, parts)
-    if edited.typicality is None:
-        return edited
-    numbers = np.array([topic, *range(len(fit.tokens), len(edited.tokens))])
-    vectors = topic_vectors(edited.word_counts()[numbers], fit.solver.frequencies.idf)
-    return replace(edited, typicality=edited.typicality.replacing(numbers, vectors))
+        edited = _shared_out(_editable(fit), topic, data, own, parts)
+        if edited.typicality is None:
+            return edited
+        before, numbers = (
+            edited.typicality,
+            np.array([topic, *range(len(fit.tokens), len(edited.tokens))]),
+        )
+        sample = data.sample.select(own)
+        if data.points is not None:
+            sample = sample.with_metadata(points=data.points[own])
+        after = before.replacing(topic, sample, numbers[parts], data.rng("typicality"))
+    return replace(edited, typicality=after)
 
 
 def _parts(data: TrainingSet, own: Mask, count: int) -> Ints:
@@ -90,7 +111,6 @@ def _shared_out(fit: Fit, topic: int, data: TrainingSet, own: Mask, parts: Ints)
     topics = as_topics(fit.solver.topics[topic] * by_word, fit.solver.topics.dtype.type)
     edited = fit.renumbered(Renumbering(np.arange(old), topics[1:], topic, portions))
     edited.solver.topics[topic] = topics[0]  # a new array, which nothing has read yet
-    edited = replace(edited, early_documents=None)
     if edited.documents is not None and fit.documents is not None:
         edited.documents[numbers] = np.diff(
             np.rint(np.append(0, sizes).cumsum() / sizes.sum() * fit.documents[topic])

@@ -12,14 +12,15 @@ from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.boilerplate import Boilerplate
 from gensim_ot.corpus.columns import Columns
 from gensim_ot.editing.renumbering import Renumbering
+from gensim_ot.inference.edited import EditedReader, Unedited
+from gensim_ot.inference.typicality import Typicality
 from gensim_ot.solvers.base import SMALLEST_PROBABILITY, Reader, Solver
 from gensim_ot.solvers.guide.guide import Guide, GuidedReader
 from gensim_ot.solvers.language.estimation import TopicCounts
 from gensim_ot.solvers.language.model import LanguageModel
-from gensim_ot.solvers.typicality import Typicality
 from gensim_ot.support.arrays import Floats, Ints, Mask, shares
 from gensim_ot.training.record import Change, Lineage
-from gensim_ot.training.restart import EarlyDocuments
+from gensim_ot.training.surges import Holders
 
 # Words that training never saw rank below all that it did. pyLDAvis cannot take an exact zero.
 UNSEEN_PROBABILITY = SMALLEST_PROBABILITY / 1e4
@@ -34,6 +35,7 @@ class Fit:
     columns: Columns
     num_terms: int
     num_documents: int
+    first_documents: int  # those from which the topics were laid out
     tokens: Floats  # by topic: its part of all training
     removed: Floats  # by word: the tokens that cleaning kept from training
     boilerplate: Boilerplate
@@ -43,7 +45,8 @@ class Fit:
     typicality: Typicality | None = None
     language: LanguageModel | None = None  # estimated from the counts
     guide: Guide | None = None  # if training had sentence embeddings
-    early_documents: EarlyDocuments | None = None
+    unedited: Unedited | None = None  # from an edit until the next update
+    recent: Holders | None = None  # the latest small updates, in which surges are still sought
     history: tuple[float, ...] = ()
     converged: bool = False
     changes: tuple[Change, ...] = ()  # by the latest update; not saved
@@ -52,8 +55,14 @@ class Fit:
     @cached_property
     def reader(self) -> Reader:
         """What answers users' questions."""
-        words = self.language or self.solver
-        return GuidedReader(self.guide, words, self.solver.frequencies) if self.guide else words
+        present = self._guided(self.language or self.solver, self.guide)
+        if (before := self.unedited) is None:
+            return present
+        trained = self._guided(before.language or before.solver or present, before.guide)
+        return EditedReader(trained, present, before.heirs)
+
+    def _guided(self, words: Reader, guide: Guide | None) -> Reader:
+        return GuidedReader(guide, words, self.solver.frequencies) if guide else words
 
     def renumbered(self, renumbering: Renumbering) -> Fit:
         """Carry all that is counted by topic to new numbers. The language model is left out."""
@@ -69,7 +78,10 @@ class Fit:
             documents=None
             if self.documents is None
             else np.rint(transfer @ self.documents).astype(np.int64),
-            typicality=self.typicality and self.typicality.renumbered(renumbering.targets),
+            typicality=self.typicality
+            and self.typicality.changed(lambda rows: rows.renumbered(renumbering.targets)),
+            unedited=self.unedited and self.unedited.renumbered(transfer),
+            recent=None,
         )
 
     def word_counts(self) -> sparse.csr_matrix:
@@ -78,6 +90,21 @@ class Fit:
             return self.counts.counts
         unit = self.tokens.sum() / self.solver.frequencies.by_word.sum()
         return TopicCounts.of_topics(self.solver.topics, self.mass, unit).counts
+
+    def typicality_of(self, block: Block) -> Floats:
+        """Rank documents. One that a dropped topic would have led belongs nowhere."""
+        assert self.typicality is not None
+        (nearest, ranks), reader = self.typicality.read(block), self.reader
+        if isinstance(reader, EditedReader) and not reader.heirs.any(axis=1).all():
+            has_heir = reader.heirs.sum(axis=1) > 0
+            return ranks * has_heir[reader.trained.proportions(block).argmax(axis=1)]
+        return ranks * (nearest >= 0)
+
+    def holders(self) -> Holders:
+        """Return the documents so far, by their largest topic."""
+        assert self.typicality is not None
+        rows = self.typicality.words
+        return Holders(rows.sums, rows.documents).by_topic(rows.topics, len(self.tokens))
 
     def translate(self, block: Block) -> Block:
         """Rewrite a block of word ids in columns, without boilerplate."""

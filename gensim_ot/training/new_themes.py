@@ -14,13 +14,13 @@ from gensim_ot.editing.renumbering import Renumbering
 from gensim_ot.geometry import clustering
 from gensim_ot.geometry.word_space import sample_space
 from gensim_ot.initialization.clusters import merged_k_means
-from gensim_ot.initialization.seeds import Seeds
 from gensim_ot.initialization.start import points_of
 from gensim_ot.solvers.base import Solver
 from gensim_ot.solvers.cluster_topics import cluster_means
 from gensim_ot.solvers.stc.supervised import MedStcSolver
 from gensim_ot.support.arrays import Floats, Ints, Mask, unit_rows
 from gensim_ot.training.record import Change
+from gensim_ot.training.surges import have_surged
 
 _DOCUMENTS_PER_CLUSTER = 10
 _SMALLEST_THEME = 0.2  # of the documents that the mean topic has learned from
@@ -29,6 +29,7 @@ _RELATED = 0.2  # the likeness at which clusters are one theme
 _LEAST_LIKENESS = 0.15  # of two topics that may be merged
 _ADDED_SHARE = 0.05  # of an update's documents, that make a theme worth a further topic
 _MOST_FAMILIAR = 0.4  # the likeness to an old topic, past which a theme gets none
+_LEADING_WORDS = 10
 _NO_PAIR = 0.0, 0, 0
 
 
@@ -45,8 +46,8 @@ class Room(NamedTuple):
     changes: tuple[Change, ...]
 
 
-def make_room(data: TrainingSet, solver: Solver, seeds: Seeds | None, adds: bool) -> Room | None:
-    """Give a topic to each theme that is less like any old topic than two of those are alike."""
+def make_room(data: TrainingSet, solver: Solver, fixed: list[int], adds: bool) -> Room | None:
+    """Give each unfamiliar theme a further topic, or else one that is not `fixed` and can merge."""
     num_topics, arrivals = len(solver.topics), data.frequencies.documents
     smallest = _SMALLEST_THEME * (solver.frequencies.documents - arrivals) / num_topics
     if adds:  # that takes nothing from the old topics, so a share of the update is enough
@@ -61,33 +62,35 @@ def make_room(data: TrainingSet, solver: Solver, seeds: Seeds | None, adds: bool
     likeness = directions @ directions.T + same_class
     targets, topics = np.arange(num_topics), np.full(len(data.sample), -1)
     changes: list[Change] = []
-    pairs = _alike_pairs(likeness, solver.mass, () if seeds is None else seeds.topics)
+    pairs = _alike_pairs(likeness, solver.mass, fixed)
     pair = next(pairs, _NO_PAIR)
     for theme in themes:
+        size = round(np.count_nonzero(theme.documents) * data.scale)
         alike, topic, target = pair
         if adds and theme.familiarity < _MOST_FAMILIAR:
-            changes.append(Change(num_topics + len(changes), "added"))
+            changes.append(Change(num_topics + len(changes), "added", documents=size))
         elif not adds and alike > theme.familiarity:
             pair, targets[topic] = next(pairs, _NO_PAIR), target
-            changes.append(Change(topic, "replaced", target))
+            changes.append(Change(topic, "replaced", target, documents=size))
         else:
             continue
         topics[theme.documents] = changes[-1].topic
     if not changes:
         return None
     changes.sort()
-    rest = changes[-1].topic + 1
+    numbers = np.unique(topics[topics >= 0])
+    rest = numbers[-1] + 1
     means = cluster_means(data, np.where(topics < 0, rest, topics), rest + 1)[0]
-    fresh = means[[change.topic for change in changes]]
+    fresh = means[numbers]
     return Room(Renumbering(targets, fresh), topics, tuple(changes))
 
 
 def _new_classes(data: TrainingSet, solver: Solver) -> tuple[list[_Theme], Mask | float]:
     """Return each new class as a theme that must have a topic, and the topics of one class."""
-    if not isinstance(solver, MedStcSolver) or not len(solver.kept_labels):
+    if not isinstance(solver, MedStcSolver) or not len(solver.kept.labels):
         return [], 0.0
     labels, classes = data.sample.metadata["labels"], solver.topic_classes
-    new = np.setdiff1d(labels[labels >= 0], solver.kept_labels)
+    new = np.setdiff1d(labels[labels >= 0], solver.kept.labels)
     themes = [_Theme(0.0, labels == label) for label in new]
     return themes, np.equal.outer(classes, classes) if themes else 0.0
 
@@ -111,9 +114,13 @@ def _new_themes(
     if len(risen) > 1:
         likeness = (centres[risen] @ centres[risen].T)[np.triu_indices(len(risen), 1)]
         groups = fcluster(linkage(np.maximum(1 - likeness, 0), "average"), 1 - _RELATED, "distance")
-    themes = []
+    new, earlier = data.frequencies, total.by_word - data.frequencies.by_word
+    odds = np.full(len(earlier), new.documents / max(total.documents - new.documents, 1))
+    surged, themes = have_surged(new.by_word, earlier, odds), []
     for parts in (risen[groups == group] for group in np.unique(groups)):
         size, vector = sizes[parts].sum(), sums[parts].sum(axis=0)
+        if not surged[np.argsort(-vector)[:_LEADING_WORDS]].any():  # few documents rise by chance
+            continue
         # Without each document's product with itself, which makes a small cluster look unique.
         if size >= smallest and (square := vector @ vector - size) > 0:
             familiarity = (topics @ vector).max() / np.sqrt(square * size / max(size - 1, 1))
@@ -130,11 +137,11 @@ def _rises(new: DocumentFrequencies, total: DocumentFrequencies) -> Floats:
 
 
 def _alike_pairs(
-    likeness: Floats, mass: Floats, seeded: Ints | tuple[()]
+    likeness: Floats, mass: Floats, fixed: list[int]
 ) -> Iterator[tuple[float, int, int]]:
     """Yield separate pairs, most alike first: their likeness, the smaller, and the larger."""
     ranks = mass.argsort(kind="stable").argsort()
-    likeness[ranks[:, None] >= ranks] = likeness[list(seeded)] = 0
+    likeness[ranks[:, None] >= ranks] = likeness[fixed] = 0
     while likeness.max() > 0:
         smaller, larger = divmod(int(likeness.argmax()), len(mass))
         yield float(likeness[smaller, larger]), smaller, larger

@@ -11,9 +11,11 @@ from gensim_ot.support.arrays import Floats
 class Change(NamedTuple):
     """What an update did to one topic, beyond refining it."""
 
-    topic: int
-    kind: str  # "added", "replaced" or "restarted"
+    topic: int | None  # a new theme that was only reported has none
+    kind: str  # "added", "replaced", "restarted", "new theme" or "surging words"
     joined: int | None = None  # the topic that a replaced one's old theme went to
+    words: tuple[int, ...] = ()  # as columns, if they are not the topic's first
+    documents: int | None = None  # the new ones that it rests on
 
 
 @dataclass(frozen=True)
@@ -29,9 +31,17 @@ class Lineage:
         return cls((None,) * count, tuple((topic,) for topic in range(count)))
 
     def renumbered(self, transfer: Floats, mass: Floats) -> Lineage:
-        """Follow `transfer`. A merge keeps the name of its largest named part; a split, none."""
+        """Follow `transfer`. A name goes to a split's first part, and a merge takes its largest."""
         origins = tuple(tuple(row.nonzero()[0].tolist()) for row in transfer)
-        whole = [name if 1 in transfer[:, old] else None for old, name in enumerate(self.names)]
-        named = ([old for old in olds if whole[old]] for olds in origins)
-        names = (whole[max(olds, key=lambda old: mass[old])] if olds else None for olds in named)
+        heirs = (transfer > 0).argmax(axis=0)
+        named = (
+            [old for old in olds if self.names[old] and heirs[old] == new]
+            for new, olds in enumerate(origins)
+        )
+        names = (self.names[max(olds, key=mass.__getitem__)] if olds else None for olds in named)
         return Lineage(tuple(names), origins)
+
+    @property
+    def named(self) -> list[int]:
+        """The topics that have a given name."""
+        return [topic for topic, name in enumerate(self.names) if name]

@@ -1,132 +1,97 @@
-"""Lets a young model start again, on all its documents, when an update outweighs them.
+"""Lays the topics out anew when an update far outweighs all that a model has seen.
 
-Passes refine topics and never rearrange them, so a start from a few documents would last for ever.
+The earlier documents are gone. Each topic's counts are dealt out to as many stand-ins, and those
+are trained on together with the new documents.
 """
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
-from gensim_ot.corpus.block import Block, concatenate
+from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.columns import Columns
-from gensim_ot.corpus.embeddings import Embeddings
-from gensim_ot.corpus.local import LocalCorpus
-from gensim_ot.corpus.parsed import ParsedCorpus
 from gensim_ot.corpus.training_set import Documents
 from gensim_ot.initialization.seeds import Seeds
-from gensim_ot.support.arrays import Floats, Ints, unit_rows
-from gensim_ot.support.workers import Workers
-from gensim_ot.training.record import Change
+from gensim_ot.solvers.stc.supervised import MedStcSolver
+from gensim_ot.support.arrays import Floats, Ints, shares
+from gensim_ot.training.fit import Fit
 
-DOCUMENTS_PER_TOPIC, MOST_ENTRIES = 200, 2_000_000
-EMBEDDED_PER_TOPIC, FEWEST_EMBEDDED = 20, 300  # an embedding is far larger than a bag of words
-_GROWTH, _SAME_THEME = 2, 0.5
-
-
-@dataclass(frozen=True, eq=False)
-class EarlyDocuments:
-    """All the documents of a model that has seen few, in columns."""
-
-    indptr: Ints
-    words: Ints
-    weights: Floats
-    labels: Ints | None
-    embeddings: Floats | None
-    at_start: int  # how many of them the latest start saw
-
-    @classmethod
-    def of(cls, block: Block, at_start: int) -> EarlyDocuments:
-        """Keep a block."""
-        return cls(
-            *block.arrays, block.metadata.get("labels"), block.metadata.get("embeddings"), at_start
-        )
-
-    def block(self, num_words: int) -> Block:
-        """Return the documents."""
-        given = {"labels": self.labels, "embeddings": self.embeddings}
-        metadata = {name: rows for name, rows in given.items() if rows is not None}
-        positions = np.arange(len(self.indptr) - 1)
-        return Block(self.indptr, self.words, self.weights, num_words, positions, metadata)
-
-    def are_outweighed(self, corpus: ParsedCorpus) -> bool:
-        """Say whether a corpus doubles what the start saw, or brings a new class."""
-        if self.labels is not None and corpus.metadata["labels"].max() > self.labels.max():
-            return True
-        return len(self.indptr) - 1 + corpus.id_counts.documents >= _GROWTH * self.at_start
-
-    @contextmanager
-    def joined(
-        self, later: Documents | None, columns: Columns, workers: Workers
-    ) -> Iterator[Documents]:
-        """Provide them as a corpus of word ids, followed by any others that fit in memory."""
-        block = self.block(len(columns))
-        ids = columns.ids[block.words].astype(np.int32)
-        blocks = [replace(block, words=ids, num_words=int(columns.ids.max()) + 1)]
-        if later is not None:
-            everyone = later.corpus.take(np.arange(len(later.corpus)), workers)
-            blocks.append(_with_embeddings(everyone, later.embeddings, self))
-        both = concatenate(blocks)
-        plain, metadata = (
-            replace(both, positions=np.arange(len(both)), metadata={}),
-            dict(both.metadata),
-        )
-        embeddings = Embeddings(metadata.pop("embeddings")) if "embeddings" in metadata else None
-        with LocalCorpus.open([plain], memory_budget=2**62) as parsed:
-            yield Documents(parsed.with_metadata(**metadata), embeddings)
+GROWTH = 4
+_MOST_TOKENS = 2 * 10**7  # past that, a layout rests on enough documents
 
 
-def keep(
-    earlier: EarlyDocuments | None, documents: Block, embeddings: Embeddings | None, num_topics: int
-) -> EarlyDocuments | None:
-    """Add documents to the earlier ones, or keep none if there are now enough for a good start."""
-    most = DOCUMENTS_PER_TOPIC * num_topics
-    if embeddings is not None or (earlier and earlier.embeddings is not None):
-        most = min(most, max(EMBEDDED_PER_TOPIC * num_topics, FEWEST_EMBEDDED))
-    kept = (documents.sizes > 0) | (embeddings is not None)
-    before = earlier.block(documents.num_words) if earlier else documents.view(0, 0)
-    count = int(np.count_nonzero(kept))
-    if len(before) + count > most or len(before.words) + len(documents.words) > MOST_ENTRIES:
-        return None
-    documents = _with_embeddings(documents, embeddings, earlier).select(kept)
-    if earlier is None:
-        return EarlyDocuments.of(documents, count)
-    return EarlyDocuments.of(concatenate([before, documents]), earlier.at_start)
+def is_due(earlier: Fit, documents: Documents) -> bool:
+    """Say whether an update is large enough, and brings all that a new start needs."""
+    if earlier.guide and documents.embeddings is None:
+        return False
+    is_young = _tokens(earlier).sum() <= _MOST_TOKENS
+    is_outweighed = len(documents.corpus) >= GROWTH * earlier.num_documents
+    return is_young and is_outweighed and not all(earlier.lineage.names)
 
 
-def _with_embeddings(
-    block: Block, embeddings: Embeddings | None, earlier: EarlyDocuments | None
-) -> Block:
-    """Attach the embeddings, or rows of zeros where only earlier documents have any."""
+def with_stand_ins(earlier: Fit, documents: Documents, columns: Columns, seed: int) -> Documents:
+    """Append the stand-ins. Their metadata has their ``earlier`` topic, ``pinned`` if named."""
+    rng, (corpus, embeddings) = np.random.default_rng(seed), documents
+    counts, topics = _dealt(earlier, rng)
+    ids = columns.ids[counts.indices].astype(np.int32)
+    arrays = counts.indptr.astype(np.int64), ids, counts.data
+    block = Block(*arrays, int(columns.ids.max()) + 1, np.arange(len(topics)))
+    if isinstance(earlier.solver, MedStcSolver):
+        block = block.with_metadata(labels=earlier.solver.drawn_labels(topics, rng))
+    corpus = corpus.followed_by(block)
+    topics = np.append(np.full(len(documents.corpus), -1), topics)
+    pinned = np.where(np.isin(topics, earlier.lineage.named), topics, -1)
     if embeddings is not None:
-        return block.with_metadata(embeddings=embeddings.rows(slice(None)).astype(np.float16))
-    if earlier is None or earlier.embeddings is None:
-        return block
-    shape = len(block), earlier.embeddings.shape[1]
-    return block.with_metadata(embeddings=np.zeros(shape, np.float16))
+        rows = _embeddings(earlier, topics[topics >= 0], embeddings.width, rng)
+        embeddings = replace(embeddings, more=rows)
+    return Documents(corpus.with_metadata(earlier=topics, pinned=pinned), embeddings)
 
 
-def matching_numbers(topics: Floats, earlier: Floats, seeds: Seeds | None) -> Ints:
-    """Give each topic the number of the earlier one that it is most like. Seeded ones stay."""
+def matching_numbers(sample: Block, clusters: Ints, count: int, seeds: Seeds | None) -> Ints:
+    """Give each cluster the number of most of its stand-ins. Named and seeded topics stay."""
     from scipy.optimize import linear_sum_assignment
 
-    likeness = _likeness(topics, earlier)
-    if seeds is not None:
-        likeness[seeds.topics, seeds.topics] += 4 * len(topics)
-    return linear_sum_assignment(likeness, maximize=True)[1]
+    earlier, pinned = sample.metadata["earlier"], sample.metadata["pinned"]
+    overlap = np.zeros((count, count))
+    np.add.at(overlap, (clusters[earlier >= 0], earlier[earlier >= 0]), 1)
+    fixed = np.append(pinned[pinned >= 0], seeds.topics if seeds else pinned[:0])
+    overlap[fixed, fixed] = len(clusters) + 1
+    return linear_sum_assignment(overlap, maximize=True)[1]
 
 
-def changed_topics(topics: Floats, earlier: Floats) -> tuple[Change, ...]:
-    """Return the topics that a new start has given another theme."""
-    kept = _likeness(topics, earlier).diagonal() > _SAME_THEME
-    return tuple(Change(topic, "restarted") for topic in np.flatnonzero(~kept).tolist())
+def _tokens(fit: Fit) -> Floats:
+    """Return each topic's tokens, in units of a typical weight."""
+    return fit.tokens / (fit.typicality.unit if fit.typicality else 1.0)
 
 
-def _likeness(topics: Floats, earlier: Floats) -> Floats:
-    """Return the cosines between what sets each topic apart from the others of its model."""
-    roots = (unit_rows(np.sqrt(side[:, : earlier.shape[1]])) for side in (topics, earlier))
-    new, old = (unit_rows(side - side.mean(axis=0) * (len(side) > 1)) for side in roots)
-    return new @ old.T
+def _dealt(fit: Fit, rng: np.random.Generator) -> tuple[sparse.csr_matrix, Ints]:
+    """Return the stand-ins by words, and the topic of each."""
+    sizes = fit.shares * fit.num_documents if fit.documents is None else fit.documents
+    sizes, tokens = np.maximum(np.rint(sizes), 1).astype(np.int64), _tokens(fit)
+    counts, documents, words = fit.word_counts().astype(np.float64), [], []
+    for topic, first in enumerate(sizes.cumsum() - sizes):
+        row, total = counts[topic], max(round(tokens[topic]), sizes[topic])
+        if row.nnz:  # evenly spaced draws give each word its due, where random ones lose some
+            places = (np.arange(total) + rng.random()) / total
+            drawn = shares(row.data[None])[0].cumsum().searchsorted(places).clip(max=row.nnz - 1)
+            words.append(rng.permutation(row.indices[drawn]))
+            documents.append(first + np.arange(total) % sizes[topic])
+    entries = np.concatenate(documents), np.concatenate(words)
+    weights = np.full(len(entries[0]), fit.tokens.sum() / tokens.sum(), np.float32)
+    matrix = sparse.csr_matrix((weights, entries), (sizes.sum(), counts.shape[1]))
+    return matrix, np.arange(len(sizes)).repeat(sizes)
+
+
+def _embeddings(fit: Fit, topics: Ints, width: int, rng: np.random.Generator) -> Floats:
+    """Give each stand-in one of its topic's prototypes, or zeros where that has none."""
+    rows = np.zeros((len(topics), width), np.float32)
+    if fit.guide is None:
+        return rows
+    prototypes = fit.guide.prototypes
+    for topic in np.unique(prototypes.groups):
+        (own,) = np.nonzero(prototypes.groups == topic)
+        odds = prototypes.sizes[own] / prototypes.sizes[own].sum()
+        drawn = rng.choice(own, np.count_nonzero(topics == topic), p=odds)
+        rows[topics == topic] = fit.guide.projection.restored(prototypes.means[drawn])
+    return rows

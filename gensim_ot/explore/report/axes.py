@@ -5,13 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gensim_ot.explore.groups import Groups, categories, read_groups
+from gensim_ot.explore.groups import Groups, categories, dated, read_groups
 from gensim_ot.explore.report.excerpts import label
-from gensim_ot.support.arrays import Ints
 
 _MOST_GROUPS, _MOST_PERIODS = 30, 40
 _FEWEST_DATES = 12  # with fewer, how much one date differs from the next cannot be measured
-_PERIOD_DATES, _PERIOD_TEXTS = 3, 10  # at least, on average
+_PERIOD_DATES, _PERIOD_TEXTS = 5, 10  # at least, on average
 _LABELS = {
     "day": "{day} {month} {year}",
     "week": "Week of {day} {month} {year}",
@@ -33,7 +32,7 @@ class Timeline(NamedTuple):
     periods: Groups  # their values are first days
     period: str
     halves: Groups | None  # their values are labels
-    sources: Ints | None  # by document: its exact date, where intervals should allow for that
+    sources: Groups | None  # the exact dates, where intervals should allow for that
 
     @property
     def labels(self) -> list[str]:
@@ -46,15 +45,16 @@ def read_timeline(dates: Any) -> Timeline | None:
     if (exact := read_column("dates", dates)) is None:
         return None
     try:
+        exact = dated(exact, is_asked=True)[0]
         days = _regrouped(exact, "day")
     except ValueError as error:
         raise ValueError(
             "dates must hold dates, ISO strings such as '2024-04-03', or years. Convert them, as "
             "with pandas.to_datetime and their format."
         ) from error
-    dated, distinct = int(np.count_nonzero(exact.codes >= 0)), len(exact.values)
+    texts, distinct = int(np.count_nonzero(exact.codes >= 0)), len(exact.values)
     is_clustered = distinct >= _FEWEST_DATES
-    most = min(_MOST_PERIODS, dated // _PERIOD_TEXTS)
+    most = min(_MOST_PERIODS, texts // _PERIOD_TEXTS)
     most = max(min(most, distinct // _PERIOD_DATES) if is_clustered else most, 2)
     counts = {period: len(read_groups(days.values, period).values) for period in _LABELS}
     count = max((n for n in counts.values() if n <= most), default=0)
@@ -64,7 +64,7 @@ def read_timeline(dates: Any) -> Timeline | None:
     alike = [period for period in _LABELS if counts[period] == count]
     period = next((p for p in ("year", "month", "day") if p in alike and count > 1), alike[0])
     periods = _regrouped(days, period)
-    return Timeline(days, periods, period, _halves(days), exact.codes if is_clustered else None)
+    return Timeline(days, periods, period, _halves(days), exact if is_clustered else None)
 
 
 def read_column(name: str, values: Any) -> Groups | None:
@@ -76,11 +76,11 @@ def read_column(name: str, values: Any) -> Groups | None:
     return found
 
 
-def largest_groups(found: Groups) -> Groups:
-    """Return the largest groups, in order of size, and then the rest as one."""
+def largest_groups(found: Groups, fewest: int) -> Groups:
+    """Return the largest groups of enough texts, in order of size, and then the rest as one."""
     count = len(found.values)
     sizes = np.bincount(found.codes[found.codes >= 0], minlength=count)
-    kept = np.argsort(-sizes, kind="stable")[:_MOST_GROUPS]
+    kept = np.argsort(-sizes, kind="stable")[: min(_MOST_GROUPS, np.count_nonzero(sizes >= fewest))]
     places = np.full(count, len(kept))
     places[kept] = np.arange(len(kept))
     names = [label(found.values[group]) for group in kept]

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from gensim_ot.explore.groups import Groups
+from gensim_ot.explore.intervals import as_cells
+from gensim_ot.explore.prevalence import ShareTally
 from gensim_ot.explore.report.axes import Timeline, day_labels
 from gensim_ot.explore.report.excerpts import label, passage
 from gensim_ot.explore.report.islands import lay_out
-from gensim_ot.explore.report.shares import ShareTally
+from gensim_ot.explore.report.shares import LEVEL
 from gensim_ot.explore.report.survey import Document, Survey
 from gensim_ot.explore.summary import Summary
 from gensim_ot.support.arrays import Floats
@@ -58,8 +60,10 @@ def document_rows(
 
 def comparison(tally: ShareTally, labels: Sequence[str]) -> dict[str, Any]:
     """Return the shares and intervals of some periods or groups, by topic."""
-    columns = {name: _rounded(values.T) for name, values in tally.estimates()._asdict().items()}
-    return {"labels": labels, "texts": tally.documents.tolist(), **columns}
+    share, low, high, reasons = tally.shares(LEVEL)
+    numbers = {"share": share, "low": low, "high": high}
+    columns = {name: list(map(as_cells, values.T.round(4))) for name, values in numbers.items()}
+    return {"labels": labels, "texts": tally.documents.tolist(), "reasons": reasons, **columns}
 
 
 def island_map(sample: Sequence[Document], linkage: Floats) -> dict[str, Any]:

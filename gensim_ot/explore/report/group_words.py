@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
+from scipy import sparse
 
 from gensim_ot.explore.groups import Groups
 from gensim_ot.explore.prevalence import word_table
@@ -11,7 +12,7 @@ from gensim_ot.explore.summary import Mixtures
 from gensim_ot.support.arrays import Ints
 
 MOST_GROUPS = 8
-_SAMPLED, _WORDS, _LONGEST_WORD = 10_000, 5, 30
+_SAMPLED, _WORDS, _LONGEST_WORD, _FEWEST_HOLDERS = 10_000, 5, 30, 3
 
 
 class GroupWords:
@@ -38,7 +39,18 @@ class GroupWords:
         groups = self._groups._replace(codes=self._groups.codes[self._chosen])
         groups = groups._replace(values=list(range(len(groups.values))))
         words: list[list[list[str]]] = [[[] for _ in groups.values] for _ in names]
-        for row in word_table(self._kept, names, groups, _WORDS, spell):
+        for row in word_table([_shared_words(self._kept, groups)], names, groups, _WORDS, spell):
             own = (excerpt(word.replace("_", " "), _LONGEST_WORD) for word in row["words"])
             words[row["topic"]][row["by"]] = list(own)
         return words
+
+
+def _shared_words(batches: list[Mixtures], groups: Groups) -> Mixtures:
+    """Keep the words that several texts of a group have, so that none is one text's own."""
+    counts = sparse.vstack([batch.counts for batch in batches], "csr")
+    cells = groups.codes.repeat(counts.getnnz(axis=1)) * np.int64(counts.shape[1]) + counts.indices
+    _, places, holders = np.unique(cells, return_inverse=True, return_counts=True)
+    counts.data *= holders[places] >= _FEWEST_HOLDERS
+    counts.eliminate_zeros()
+    shares, has_content = (np.concatenate([batch[i] for batch in batches]) for i in (0, 2))
+    return Mixtures(shares, counts, has_content)

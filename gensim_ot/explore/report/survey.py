@@ -8,8 +8,8 @@ import numpy as np
 
 from gensim_ot.explore.groups import check_length
 from gensim_ot.explore.model_tables import with_texts
+from gensim_ot.explore.prevalence import ShareTally
 from gensim_ot.explore.report.excerpts import excerpt
-from gensim_ot.explore.report.shares import ShareTally
 from gensim_ot.explore.representatives import representative_table
 from gensim_ot.explore.summary import Mixtures
 from gensim_ot.explore.table import Table

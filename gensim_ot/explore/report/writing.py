@@ -5,18 +5,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gensim_ot.explore.prevalence import ShareTally
 from gensim_ot.explore.report import findings, page
 from gensim_ot.explore.report.axes import day_labels, largest_groups, read_column, read_timeline
 from gensim_ot.explore.report.branches import branches
 from gensim_ot.explore.report.excerpts import excerpt, label
 from gensim_ot.explore.report.group_words import MOST_GROUPS, GroupWords
-from gensim_ot.explore.report.shares import ShareTally, directions, favourites
+from gensim_ot.explore.report.shares import directions, favourites
 from gensim_ot.explore.report.survey import Survey
 from gensim_ot.explore.summary import Mixtures, Summary
 from gensim_ot.support.arrays import Floats, Ints
 from gensim_ot.support.files import replacing
 
 _STRAYS, _FAVOURITES = 8, 4
+_FEWEST_UNQUOTED = 5  # texts in a group that is named, where the texts themselves are private
 
 
 class Subject(NamedTuple):
@@ -44,9 +46,10 @@ def write_report(
     sources = timeline.sources if timeline else None
     has_trend = timeline is not None and timeline.halves is not None
     axes = {"periods": timeline.periods, "halves": timeline.halves} if timeline else {}
+    fewest = 1 if texts is not None else _FEWEST_UNQUOTED
     tallies = {
         name: ShareTally(axis, sources, len(summary.topics))
-        for name, axis in (axes | {"groups": grouping and largest_groups(grouping)}).items()
+        for name, axis in (axes | {"groups": grouping and largest_groups(grouping, fewest)}).items()
         if axis
     }
     names, wording = [topic.name for topic in summary.topics], None
@@ -56,6 +59,8 @@ def write_report(
 
     topics, sample = findings.topic_rows(summary, survey), survey.sample.documents()
     strays = list({stray.text: stray for stray in survey.strays.documents() if stray.text}.values())
+    # Without the texts, no document is shown with its date or its group either.
+    cited = (timeline, grouping) if texts is not None else (None, None)
     examples = findings.example_documents(topics, survey)
     content: dict[str, Any] = {
         "model": model,
@@ -71,8 +76,8 @@ def write_report(
         },
         "topics": topics,
         "tree": branches(linkage, summary.topics, survey.sums),
-        "examples": findings.document_rows(examples, timeline, grouping),
-        "strays": findings.document_rows(strays[:_STRAYS], timeline, grouping),
+        "examples": findings.document_rows(examples, *cited),
+        "strays": findings.document_rows(strays[:_STRAYS], *cited),
         "map": findings.island_map(sample, linkage),
     }
     if timeline:
@@ -88,7 +93,7 @@ def write_report(
         content["counts"]["groups"] -= content["groups"]["texts"].count(0)  # only empty texts
         content["groups"]["favourites"] = favourites(tallies["groups"], _FAVOURITES)
         content["groups"]["words"] = wording and wording.words(names, spell)
-    _write(path, label(title), content, findings.document_rows(sample, timeline, grouping))
+    _write(path, label(title), content, findings.document_rows(sample, *cited))
 
 
 def _write(path: Any, title: str, content: dict[str, Any], sample: list[list[Any]]) -> None:

@@ -32,6 +32,7 @@ class Guide:
     projection: Projection
     prototypes: Prototypes  # by topic
     regression: Regression
+    blanks: Floats  # fingerprints of what the encoder gave for blank texts
     classes: Prototypes | None = None  # by label
     rule: BlendRule = BlendRule()
 
@@ -64,16 +65,34 @@ class GuidedReader(Reader):
         scores = self.words.proportions(replace(block, metadata={})) * np.float32(rule.words)
         scores *= (block.sizes > 0)[:, None]
         scores += regression.scores(self.frequencies.tfidf(block, regression.unit))
-        if "votes" in block.metadata:
-            scores += rule.votes * votes.unpacked(block.metadata["votes"], scores.shape[1])
+        scores += rule.votes * self._votes(block, scores)
         scores = np.maximum(scores / np.maximum(scores.max(axis=1, keepdims=True), 1e-9), 1e-2)
         fourth = np.square(np.square(scores))
         return shares(scores * fourth / (fourth + np.float32(rule.cutoff**4)))
 
     def word_shares(self, block: Block) -> Floats:
         """Return each word's responsibilities under its document's mixture."""
-        return self.words.responsibilities(self.proportions(block), block)
+        return self.responsibilities(self.proportions(block), block)
+
+    def responsibilities(self, proportions: Floats, block: Block) -> Floats:
+        """Ask the reader of words."""
+        return self.words.responsibilities(proportions, block)
 
     def word_probabilities(self, proportions: Floats, block: Block) -> Floats:
         """Ask the reader of words."""
         return self.words.word_probabilities(proportions, block)
+
+    def _votes(self, block: Block, by_words: Floats) -> Floats:
+        """Let the words vote for the topics that no embedding has been seen for."""
+        count, prototypes = by_words.shape[1], self.guide.prototypes
+        if "points" in block.metadata:
+            found = votes.unpacked(prototypes.vote(block.metadata["points"], count), count)
+        elif "votes" in block.metadata:
+            found = votes.unpacked(block.metadata["votes"], count)
+        else:
+            return np.zeros_like(by_words)
+        if (is_seen := np.bincount(prototypes.groups, minlength=count) > 0).all():
+            return found
+        unseen = (by_words.argmax(axis=1)[:, None] == np.arange(count)) & ~is_seen & (by_words > 0)
+        is_unseen = unseen.any(axis=1, keepdims=True) & found.any(axis=1, keepdims=True)
+        return np.where(is_unseen, unseen, found)

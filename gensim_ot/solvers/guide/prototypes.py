@@ -7,12 +7,14 @@ from functools import cached_property
 
 import numpy as np
 
+from gensim_ot.corpus.copies import distinct_points
 from gensim_ot.geometry import clustering
 from gensim_ot.solvers.guide import votes
 from gensim_ot.support.arrays import Floats, Ints, Mask, unit_rows
 from gensim_ot.support.workers import Workers, tiles
 
 PER_GROUP = 6
+FEWEST_DOCUMENTS = 3  # distinct ones in any mean that is kept, so that it gives none away
 SHARPNESS = 0.15  # dimensions are no independent evidence, so the posterior is tempered
 SHRINKAGE = 0.2  # of the mean variance, added to each
 _LLOYD_STEPS, _TILE_POINTS = 2, 4096
@@ -30,6 +32,7 @@ class Prototypes:
     groups: Ints  # ascending
     metric: Floats  # whitens the scatter within groups
     sharpness: float  # the power of the posterior
+    has_singles: bool = False  # those of format 2 may be one document's, until they are saved
 
     @classmethod
     def fit(cls, points: Floats, groups: Ints, rng: np.random.Generator) -> Prototypes:
@@ -44,24 +47,51 @@ class Prototypes:
         self, points: Floats, groups: Ints, rng: np.random.Generator, weight: float = 1.0
     ) -> Prototypes:
         """Summarise again, with more points that each stand for `weight` documents."""
-        if not (known := points.any(axis=1)).any():
+        if not (known := distinct_points(points)).any():
             return self
-        points, groups = (
-            np.vstack((self.means, points[known])),
-            np.append(self.groups, groups[known]),
+        support = np.repeat([FEWEST_DOCUMENTS, 1], [len(self.means), int(known.sum())])
+        joined = replace(
+            self,
+            means=np.vstack((self.means, points[known])),
+            sizes=np.append(self.sizes, np.full(np.count_nonzero(known), weight)),
+            groups=np.append(self.groups, groups[known]),
         )
-        sizes = np.append(self.sizes, np.full(np.count_nonzero(known), weight))
-        before = np.bincount(self.groups, minlength=groups.max() + 1)  # merged groups have more
-        measured, cells, used = points @ self.metric, np.empty_like(groups), 0
-        order = np.argsort(groups, kind="stable")
-        for own in filter(len, np.split(order, np.bincount(groups).cumsum()[:-1])):
-            count = max(PER_GROUP, int(before[groups[own[0]]]))
-            cells[own] = used + _cells(unit_rows(measured[own]), sizes[own], count, rng)
-            used = cells[own].max() + 1
-        owners = np.empty(used, np.int64)
-        owners[cells], held = groups, np.bincount(cells, sizes).astype(np.float64)
-        means = clustering.sums(points * (sizes / held[cells]).astype(np.float32)[:, None], cells)
-        return replace(self, means=means, sizes=held, groups=owners)
+        measured, cells = unit_rows(joined.means @ self.metric), np.empty_like(joined.groups)
+        before = np.bincount(self.groups, minlength=joined.groups.max() + 1)  # a merge adds up
+        for group, own in _members(joined.groups):
+            count = max(PER_GROUP, int(before[group]))
+            cells[own] = own[_cells(measured[own], joined.sizes[own], count, rng)]
+        return joined._pooled(cells, support)
+
+    def without_singles(self) -> Prototypes:
+        """Drop those of a single document, or pool them where they are most of a group."""
+        if not self.has_singles or not len(self.sizes):
+            return self
+        is_single = self.sizes < 1.5
+        are_few = np.bincount(self.groups, np.where(is_single, -1, self.sizes)) > 0
+        kept = self.regrouped(np.where(is_single & are_few[self.groups], -1, self.groups))
+        support = np.where(kept.sizes < 1.5, 1, FEWEST_DOCUMENTS)
+        return replace(kept._pooled(np.arange(len(support)), support), has_singles=False)
+
+    def _pooled(self, cells: Ints, support: Ints) -> Prototypes:
+        """Average those in each cell, given how many distinct documents each one stands for.
+
+        A cell of too few joins the nearest of its group, or else borrows the nearest points.
+        """
+        measured, cells = unit_rows(self.means @ self.metric), cells.copy()
+        for _, own in _members(self.groups):
+            cells[own] = _without_small(measured[own], cells[own], support[own])
+        _, firsts, cells = np.unique(cells, return_index=True, return_inverse=True)
+        sizes = np.bincount(cells, self.sizes).astype(np.float64)
+        weights = (self.sizes / sizes[cells]).astype(np.float32)
+        means = clustering.sums(self.means * weights[:, None], cells)
+        small = np.flatnonzero(np.bincount(cells, support) < FEWEST_DOCUMENTS)
+        others = np.unique(self.means, axis=0) if len(small) else self.means
+        if len(others) < FEWEST_DOCUMENTS and len(small):
+            return self.regrouped(np.where(support < FEWEST_DOCUMENTS, -1, self.groups))
+        for cell in small:
+            means[cell] = others[np.argsort(others @ -means[cell])[:FEWEST_DOCUMENTS]].mean(axis=0)
+        return replace(self, means=means, sizes=sizes).regrouped(self.groups[firsts])
 
     def regrouped(self, groups: Ints) -> Prototypes:
         """Give each prototype another group, where -1 drops it."""
@@ -93,10 +123,6 @@ class Prototypes:
         return self.metric @ white.T, offsets.astype(np.float32)
 
     @cached_property
-    def _directions(self) -> Floats:
-        return unit_rows(self.means).T
-
-    @cached_property
     def _runs(self) -> tuple[Ints, Ints]:
         return np.unique(self.groups, return_index=True)
 
@@ -108,7 +134,24 @@ class Prototypes:
         logs = np.logaddexp.reduceat(points @ weights + offsets, starts, axis=1)
         shares[:, present] = np.exp((logs - logs.max(axis=1, keepdims=True)) * self.sharpness)
         shares *= points.any(axis=1, keepdims=True) / shares.sum(axis=1, keepdims=True)
-        return votes.packed(shares, (points @ self._directions).max(axis=1))
+        return votes.packed(shares)
+
+
+def _members(groups: Ints) -> list[tuple[int, Ints]]:
+    parts = np.split(np.argsort(groups, kind="stable"), np.bincount(groups).cumsum()[:-1])
+    return [(group, own) for group, own in enumerate(parts) if len(own)]
+
+
+def _without_small(points: Floats, cells: Ints, support: Ints) -> Ints:
+    """Hand the points of the smallest cell to the nearest others, until none is too small."""
+    names, cells = np.unique(cells, return_inverse=True)
+    held, centres = np.bincount(cells, support), unit_rows(clustering.sums(points, cells))
+    while np.count_nonzero(held) > 1 and held[held > 0].min() < FEWEST_DOCUMENTS:
+        smallest = np.where(held > 0, held, np.inf).argmin()
+        held[smallest], own = 0, cells == smallest
+        cells[own] = np.where(held > 0, points[own] @ centres.T, -np.inf).argmax(axis=1)
+        held = np.bincount(cells, support, len(held))
+    return names[cells]
 
 
 def _cells(points: Floats, sizes: Floats, count: int, rng: np.random.Generator) -> Ints:

@@ -7,18 +7,17 @@ from gensim_ot.kernels.selection import smallest_in_rows
 from gensim_ot.support.arrays import Floats, Mask
 
 KEPT = 4
-VOTES = np.dtype([("topics", np.int32, KEPT), ("shares", np.float32, KEPT), ("likeness", "f4")])
-"""A document's likeliest topics, their shares, and its cosine to the nearest prototypes."""
+VOTES = np.dtype([("topics", np.int32, KEPT), ("shares", np.float32, KEPT)])
+"""A document's likeliest topics, and their shares."""
 
 LEAST_VOTE = 0.01
 
 
-def packed(shares: Floats, likeness: Floats) -> np.ndarray:
+def packed(shares: Floats) -> np.ndarray:
     """Keep each document's largest shares."""
     votes, count = np.zeros(len(shares), VOTES), min(KEPT, shares.shape[1])
     votes["topics"][:, :count] = topics = smallest_in_rows(-shares, count)
     votes["shares"][:, :count] = np.take_along_axis(shares, topics, axis=1)
-    votes["likeness"] = likeness
     return votes
 
 
@@ -43,6 +42,8 @@ def odds(block: Block, num_topics: int) -> Floats | None:
 
 def has_content(block: Block) -> Mask:
     """Say which documents have a word or an embedding to go by."""
+    if "points" in block.metadata:
+        return (block.sizes > 0) | block.metadata["points"].any(axis=1)
     if "votes" not in block.metadata:
         return block.sizes > 0
     return (block.sizes > 0) | block.metadata["votes"]["shares"].any(axis=1)

@@ -17,9 +17,9 @@ from scipy import sparse
 from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.parsed import Cache
 from gensim_ot.corpus.training_set import TrainingSet
-from gensim_ot.geometry import clustering
 from gensim_ot.solvers.base import Step
 from gensim_ot.solvers.stc import max_margin, unsupervised
+from gensim_ot.solvers.stc.mean_codes import MeanCodes
 from gensim_ot.solvers.stc.penalties import Options
 from gensim_ot.solvers.stc.unsupervised import StcSolver
 from gensim_ot.support.arrays import Floats, Ints, Mask, shares
@@ -66,8 +66,7 @@ class MedStcSolver(StcSolver):
     margin: float  # ℓ
     classes: tuple[Hashable, ...]
     classifier: Floats | None  # η, classes by topics
-    kept_codes: Floats  # a sample that speaks for the earlier documents in an update
-    kept_labels: Ints
+    kept: MeanCodes  # they speak for the earlier documents in an update
     sample_positions: Ints | None = None  # in training: the documents that the SVM is fitted to
     sample_labels: Ints | None = None
 
@@ -82,8 +81,7 @@ class MedStcSolver(StcSolver):
             margin=options.margin or (price / _SVM_STRENGTH) ** 0.5 * o.code_size,
             classes=labels.classes,
             classifier=None,
-            kept_codes=np.empty((0, len(start.topics)), np.float32),
-            kept_labels=np.empty(0, np.int64),
+            kept=MeanCodes.none(len(start.topics)),
         ).with_labels(labels)
 
     def with_labels(self, labels: Labels) -> MedStcSolver:
@@ -135,13 +133,12 @@ class MedStcSolver(StcSolver):
         """Fit the classifier once more, to codes made without labels, as new documents' are."""
         assert self.sample_positions is not None
         parts = data.workers.map(self.document_codes, data.take(self.sample_positions).split())
-        codes, labels = self._with_kept(np.vstack((self.kept_codes[:0], *parts)), slice(None))
+        codes, labels = self._with_kept(np.vstack((self.kept.codes[:0], *parts)), slice(None))
         kept = max_margin.stratified_sample(labels, _KEPT_CODES)
         return replace(
             super().finished(data),
             classifier=self._fit_classifier(codes, labels),
-            kept_codes=codes[kept],
-            kept_labels=labels[kept],
+            kept=MeanCodes.of(codes[kept], labels[kept]),
             sample_positions=None,
             sample_labels=None,
         )
@@ -157,8 +154,15 @@ class MedStcSolver(StcSolver):
     @property
     def topic_classes(self) -> Ints:
         """By topic: the class whose earlier documents use it most."""
-        used = clustering.sums(self.kept_codes, self.kept_labels)
-        return (used / np.maximum(np.bincount(self.kept_labels), 1)[:, None]).argmax(axis=0)
+        sizes = np.maximum(np.bincount(self.kept.labels, self.kept.sizes), 1)
+        return (self.kept.by_class() / sizes[:, None]).argmax(axis=0)
+
+    def drawn_labels(self, topics: Ints, rng: np.random.Generator) -> Ints:
+        """Give documents of some topics labels, in the proportions that those topics have."""
+        if not len(self.kept.labels):
+            return np.full(len(topics), -1, np.int32)
+        odds = shares(self.kept.by_class().T).cumsum(axis=1)
+        return (odds[topics, :-1] < rng.random((len(topics), 1))).sum(axis=1, dtype=np.int32)
 
     @property
     def trained_classifier(self) -> Floats:
@@ -176,18 +180,19 @@ class MedStcSolver(StcSolver):
 
     def renumbered(self, transfer: Floats) -> MedStcSolver:
         """Move the kept codes along with the topics, and the classifier unless one is new."""
-        codes, classifier = self.kept_codes @ transfer.T.astype(np.float32, order="C"), None
+        codes = self.kept.codes @ transfer.T.astype(np.float32, order="C")
+        kept, classifier = replace(self.kept, codes=codes), None
         if self.classifier is not None and transfer.any(axis=1).all():
             if len(transfer) < len(self.topics):
-                classifier = self._fit_classifier(codes, self.kept_labels)
+                classifier = self._fit_classifier(*kept.by_document())
             else:  # the parts of a topic speak for its classes
                 classifier = self.classifier @ shares(transfer).T
-        return replace(self, classifier=classifier, kept_codes=codes)
+        return replace(self, classifier=classifier, kept=kept)
 
     def with_topics(self, topics: Floats, mass: Floats) -> MedStcSolver:
         """Hold the given topics, for which the classifier and its codes mean nothing."""
         solver = replace(super().with_topics(topics, mass), classifier=None)
-        return replace(solver, kept_codes=self.kept_codes[:0], kept_labels=self.kept_labels[:0])
+        return replace(solver, kept=MeanCodes.none(len(topics)))
 
     def _sample_codes(self, block: Block, codes: Floats) -> tuple[sparse.csr_matrix, Floats]:
         sample = self.sample_positions
@@ -199,8 +204,9 @@ class MedStcSolver(StcSolver):
 
     def _with_kept(self, codes: Floats, rows: Mask | slice) -> tuple[Floats, Ints]:
         assert self.sample_labels is not None
-        labels = np.concatenate((self.kept_labels, self.sample_labels[rows]))
-        return np.concatenate((self.kept_codes, codes)), labels
+        kept_codes, kept_labels = self.kept.by_document()
+        labels = np.concatenate((kept_labels, self.sample_labels[rows]))
+        return np.concatenate((kept_codes, codes)), labels
 
     def _fit_classifier(self, codes: Floats, labels: Ints) -> Floats:
         classes = len(self.classes)

@@ -18,17 +18,18 @@ function estimates(comparison, topic) {
   const [share, low, high] = ["share", "low", "high"].map((key) => comparison[key][topic.number]);
   return comparison.labels
     .map((label, i) => ({ i, label, texts: comparison.texts[i], share: share[i], low: low[i], high: high[i] }))
+    .map((row) => ({ ...row, reason: comparison.reasons[row.i].replace("document", "text").replace("cluster", "date") }))
     .filter((row) => row.texts);
 }
 
-/** One text, or one date, says nothing of how far another might differ. */
-const hasRange = (row) => row.high - row.low < 1;
-const rangeOf = (row) => (hasRange(row) ? `${(100 * row.low).toFixed(1)}–${percent(row.high)}` : "no range");
+/** A few texts, or a few dates, say too little of how far another might differ. */
+const hasRange = (row) => row.low !== null;
+const rangeOf = (row) => (hasRange(row) ? `${(100 * row.low).toFixed(1)}–${percent(row.high)}` : `no range: ${row.reason}`);
 
 /** One very wide interval should not flatten all the rest. */
 function ceiling(rows) {
   const most = (key) => Math.max(...rows.map((row) => row[key]), 0.001);
-  return Math.min(most("high"), 1.5 * most("share"));
+  return Math.min(Math.max(most("high"), most("share")), 1.5 * most("share"));
 }
 
 /** Add a chart to an element that is already on the page. */

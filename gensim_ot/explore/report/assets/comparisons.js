@@ -25,13 +25,15 @@ function showChanges() {
 
 function showGroups() {
   if (!data.groups || data.counts.groups < 2) return removeSection("groups");
-  const { labels, texts, share, favourites } = data.groups;
+  const { labels, texts, share, favourites, reasons } = data.groups;
   const elsewhere = (topic, group) =>
     sum(share[topic].map((own, other) => (other === group ? 0 : own * texts[other]))) / (sum(texts) - texts[group]);
-  const plain = labels.filter((_, group) => texts[group] && !favourites[group].length);
+  const plain = labels.filter((_, group) => texts[group] && !reasons[group] && !favourites[group].length);
+  const untested = labels.filter((_, group) => reasons[group]);
+  const listed = (names) => names.flatMap((label, i) => [i ? ", " : "", make("bdi", label)]);
   byId("groups-intro").append(
     !favourites.flat().length
-      ? "The differences between the groups are small enough to put down to chance."
+      ? plain.length > 1 ? "The differences that could be tested are small enough to put down to chance." : ""
       : "These are the topics that a group has clearly more of than the rest. Each shows its share in the group, and then in the rest.",
   );
   const cards = labels.flatMap((label, group) => {
@@ -46,7 +48,9 @@ function showGroups() {
   });
   byId("group-cards").append(...firstFew(cards, LISTED_GROUPS, (count) => `${count} more groups`, "div.cards"));
   if (plain.length && cards.length) {
-    const names = plain.flatMap((label, i) => [i ? ", " : "", make("bdi", label)]);
-    byId("groups").append(make("p.quiet", "Nothing stands out for ", names, "."));
+    byId("groups").append(make("p.quiet", "Nothing stands out for ", listed(plain), "."));
+  }
+  if (untested.length) {
+    byId("groups").append(make("p.quiet", "Not compared, for too few texts or dates: ", listed(untested), "."));
   }
 }

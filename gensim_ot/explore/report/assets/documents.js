@@ -136,7 +136,7 @@ async function showDocuments() {
 function showStrays() {
   if (!data.strays.length) return removeSection("strays");
   byId("strays-intro").append(
-    `The topics describe ${counted(data.counts.untypical, "text")} poorly. About one text in twenty is `,
+    `The topics describe ${counted(data.counts.untypical, "text")} poorly. Up to one text in twenty is `,
     "expected here, and each still counts towards its nearest topics. These are among the furthest from any: ",
     "they may be noise, or a subject too rare to have a topic of its own.",
   );
