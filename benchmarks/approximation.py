@@ -61,12 +61,10 @@ def compare_steps(model: OTLdaModel, corpus: list) -> None:
     print(f"costs: mean relative error {np.mean(np.abs(ours / theirs - 1)):.1%}")
     print(f"costs: same cheapest topic {np.mean(ours.argmin(1) == theirs.argmin(1)):.1%}")
 
-    everyone = np.tile(np.arange(len(topics)), (len(corpus), 1))
-    weights = solver._weights(masses @ solver._half_sweep_costs.table, everyone, documents.lengths)
     kernel, distances, shared = DenseKernel(matrix, gamma["topic"]), [], []
     for k in np.unique(ours.argmin(1)):
         own = ours.argmin(1) == k
-        literal = literal_barycenter(kernel, masses[own], weights[own, k])
+        literal = literal_barycenter(kernel, masses[own], documents.lengths[own])
         distances.append(np.abs(literal - topics[k]).sum() / 2)
         shared.append(len(np.intersect1d(np.argsort(-literal)[:10], np.argsort(-topics[k])[:10])))
     print(f"topics: total variation {np.mean(distances):.2f}, top ten shared {np.mean(shared):.1f}")

@@ -7,6 +7,7 @@ tweets.tsv.gz      TREC 2011-2012 tweets, prepared by Yin and Wang (2014), from 
 vectors.npz        `words` and `vectors`, from spaCy's en_core_web_lg
 raw/NAME.jsonl.gz  objects with a text and, where they apply, a split, label, group, date and lang
 raw/NAME.npy       a sentence embedding for each of those rows
+wild/NAME.jsonl.gz objects with a text, a label and, where they apply, a lang and a document
 
 A line of a TSV holds a split ("train" or "test"), a label, and space-separated tokens.
 """
@@ -59,9 +60,13 @@ def load(path: Path) -> Corpus:
     return Corpus(path.name.split(".")[0], rows)
 
 
-def read_records(folder: Path, name: str) -> list[dict]:
-    with gzip.open(folder / "raw" / f"{name}.jsonl.gz", "rt", encoding="utf8") as lines:
+def read_lines(path: Path) -> list[dict]:
+    with gzip.open(path, "rt", encoding="utf8") as lines:
         return list(map(json.loads, lines))
+
+
+def read_records(folder: Path, name: str) -> list[dict]:
+    return read_lines(folder / "raw" / f"{name}.jsonl.gz")
 
 
 def load_raw(folder: Path, name: str) -> Corpus:

@@ -5,7 +5,6 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from ablation import WithoutTransport, start_alone
 from contenders import timed, train_ours
 from corpora import RAW, Corpus, load_raw
 from gensim.matutils import Sparse2Corpus
@@ -35,10 +34,6 @@ def ours(
     return Outcome(
         seconds, model.get_topics(), leading, lambda counts: model.transform(bags(counts))
     )
-
-
-def clusters(data: Corpus, topics: int, seed: int) -> Outcome:
-    return Outcome(np.nan, *start_alone(train_ours(WithoutTransport, data, topics, seed)[0], data))
 
 
 def mixed(seconds: float, topics: np.ndarray, mixing: Any, data: Corpus) -> Outcome:
@@ -126,9 +121,6 @@ def bertopic(data: Corpus, topics: int, seed: int, k_means: bool) -> Outcome:
 
 OURS = {
     **{cls.__name__: partial(ours, cls) for cls in (OTLdaModel, StcModel, EntropicLdaModel)},
-    "The start alone": clusters,
-    "The start, with no transport": partial(ours, WithoutTransport),
-    "The start's barycenters": partial(ours, OTLdaModel, passes=0),
     "OTLdaModel, embeddings": partial(ours, OTLdaModel, embedded="always"),
     "StcModel, embeddings": partial(ours, StcModel, embedded="always"),
     "OTLdaModel, distilled": partial(ours, OTLdaModel, embedded="training"),

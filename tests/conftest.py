@@ -8,8 +8,8 @@ import pytest
 from kinds import KINDS
 from planted import Planted
 
-from gensim_ot.initialization.start import clustered_start
-from gensim_ot.models.base import TopicModel
+from gensim_ot.initialization.start import find_clusters
+from gensim_ot.solvers.start import Start
 
 
 @pytest.fixture(scope="session")
@@ -63,12 +63,12 @@ def small_sample(monkeypatch):
 def poor_start(monkeypatch):
     """Deals most documents out to the wrong clusters, so that only training can find the themes."""
 
-    def scrambled(data, *arguments):
-        start = clustered_start(data, *arguments)
-        clusters, count = start.clusters.copy(), start.clusters.max() + 1
+    def scrambled(data, space, count, seeds):
+        found = find_clusters(data, space, count, seeds)
+        clusters = found.copy()
         for cluster in range(count):
-            members = np.flatnonzero(start.clusters == cluster)[len(clusters) // count // 6 :]
+            members = np.flatnonzero(found == cluster)[len(clusters) // count // 6 :]
             clusters[members] = np.arange(len(members)) % count
-        return start._replace(clusters=clusters)
+        return Start(data.sample, clusters, count)
 
-    monkeypatch.setattr(TopicModel, "_initializer", staticmethod(scrambled))
+    monkeypatch.setattr("gensim_ot.training.trainer.find_start", scrambled)

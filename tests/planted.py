@@ -41,6 +41,25 @@ class Planted:
         }
 
 
+class Joined(Planted):
+    """Each document joins short texts of three themes."""
+
+    def __init__(self, themes=8, documents=400, seed=0):
+        super().__init__(themes, 40, 0, seed=seed)
+        self.parts = [self.rng.choice(themes, 3, replace=False) for _ in range(documents)]
+        self.texts = [self.joined(own) for own in self.parts]
+        self.dictionary = Dictionary(self.texts)
+        self.corpus = [self.dictionary.doc2bow(text) for text in self.texts]
+
+    def joined(self, themes):
+        return [word for theme in themes for word in self.text(theme, 15)]
+
+    def error(self, model, shares):
+        """The mean share of a document that is given to the wrong themes."""
+        truth = np.array([np.bincount(own, minlength=self.themes) / 3 for own in self.parts])
+        return np.abs(truth[:, themes_of(model)] - shares).sum(axis=1).mean() / 2
+
+
 def themes_of(model, topn=3):
     """Each topic's theme, or None if its top words disagree."""
     found = []

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 from gensim.models.callbacks import Metric
+from planted import Joined
 
 from gensim_ot import OTLdaModel, StcModel, search
 
@@ -51,6 +52,12 @@ def remote_bag(corpus, cuts):
 
 def test_a_list_gives_the_local_model(kind, many, client):
     assert_same(fit(kind, many.corpus, many, client=client), fit(kind, many.corpus, many))
+
+
+@pytest.mark.parametrize("cls", [OTLdaModel, StcModel])
+def test_documents_that_mix_themes_give_the_local_model(cls, client):
+    corpus = Joined().corpus
+    assert_same(cls(corpus, 8, random_state=0, client=client), cls(corpus, 8, random_state=0))
 
 
 @pytest.mark.usefixtures("small_sample")

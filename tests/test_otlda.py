@@ -119,8 +119,8 @@ def shouted(table):
 def test_every_container_of_the_same_vectors_gives_the_same_model(planted, convert):
     table = {word: vector.astype(np.float32) for word, vector in planted.vectors().items()}
     model = fit(planted, word_vectors=convert(table, planted.dictionary))
-    np.testing.assert_array_equal(model.get_topics(), fit(planted, word_vectors=table).get_topics())
-    assert not np.allclose(model.get_topics(), fit(planted).get_topics(), atol=1e-3)
+    np.testing.assert_array_equal(model.barycenters, fit(planted, word_vectors=table).barycenters)
+    assert not np.allclose(model.barycenters, fit(planted).barycenters, atol=1e-3)
 
 
 @pytest.mark.parametrize(("kind", "options"), [(Word2Vec, {}), (FastText, {"bucket": 500})])

@@ -32,13 +32,13 @@ def sinkhorn(matrix, topic, masses, sweeps):
 def test_the_local_step_matches_plain_sinkhorn(length, softness):
     data = Planted(documents=40, length=length)
     solver = OTLdaModel(data.corpus, 7, data.dictionary, random_state=0, passes=0)._solver
-    solver = replace(solver, temperature=softness * solver.temperature)
+    solver = replace(solver, temperature=softness * solver.temperature, mixed=False)
     mixed = [a + b for a, b in zip(data.corpus[:10], data.corpus[1:11], strict=True)]
     block = as_block([[], *mixed, *data.corpus])
     step_1, step_3 = solver.geometry.cost_kernel, solver.geometry.topic_kernel
-    topics, weighting = solver.topics.astype(np.float64), solver.weighting
+    topics = solver.topics.astype(np.float64)
 
-    log_sums, weight, mass = np.zeros(topics.shape), np.zeros(7), np.zeros(7)
+    log_sums, mass = np.zeros(topics.shape), np.zeros(7)
     cost = entropy = contests = 0
     for counts in block.to_csr().toarray().astype(np.float64)[1:]:
         masses = counts * solver.frequencies.idf * solver.relevance
@@ -51,14 +51,11 @@ def test_the_local_step_matches_plain_sinkhorn(length, softness):
         ]
         shares = softmax(np.array(values) * -step_1.regularizer / solver.temperature)
         contests += np.sort(shares)[:-1].sum() > 0.01
-        margins = np.maximum((bounds.mean() - bounds[rivals]) / step_1.regularizer, 0.05)
-        plan = shares * weighting.unit * counts.sum()
-        plan *= margins**weighting.margin_power
-        for k, share, part in zip(rivals, shares, plan, strict=True):
+        plan = shares * counts.sum()
+        for k, part in zip(rivals, plan, strict=True):
             value, log_kv = sinkhorn(dense(step_3), topics[k], masses, fast.BARYCENTER_SWEEPS)
             log_sums[k] += part * log_kv
-            weight[k] += part
-            mass[k] += share * counts.sum()
+            mass[k] += part
             cost += part * step_3.regularizer * (value - entr(masses).sum())
         entropy += entr(plan).sum()
 
@@ -66,5 +63,5 @@ def test_the_local_step_matches_plain_sinkhorn(length, softness):
     assert contests > 0 or softness == 1
     sums = found.log_by_word + found.log_by_group[:, step_3.group]
     np.testing.assert_allclose(sums, log_sums, rtol=2e-3, atol=0.05)
-    np.testing.assert_allclose([found.weight, found.mass], [weight, mass], rtol=2e-3)
+    np.testing.assert_allclose(found.mass, mass, rtol=2e-3, atol=1e-9)
     np.testing.assert_allclose([found.cost, found.entropy], [cost, entropy], rtol=2e-3)

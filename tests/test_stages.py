@@ -3,28 +3,17 @@
 import numpy as np
 import pytest
 from planted import as_block, themes_of
-from sklearn.metrics import adjusted_rand_score
 
-from gensim_ot import StcModel
 from gensim_ot.editing.renumbering import Renumbering
-from gensim_ot.initialization.start import Start, clustered_start
-from gensim_ot.models.base import TopicModel
+from gensim_ot.solvers.start import Start
 
 
 def test_any_start_can_be_swapped_in(kind, planted, monkeypatch):
-    given = Start((np.array(planted.labels) + 1) % 4)
-    monkeypatch.setattr(TopicModel, "_initializer", staticmethod(lambda *_: given))
+    clusters = (np.array(planted.labels) + 1) % 4
+    monkeypatch.setattr(
+        "gensim_ot.training.trainer.find_start", lambda data, *_: Start(data.sample, clusters, 4)
+    )
     assert themes_of(kind(planted.corpus, 4, planted.dictionary)) == [3, 0, 1, 2]
-
-
-def test_the_start_can_be_measured_alone_and_keeps_its_tree(planted, monkeypatch):
-    starts = []
-    recorded = staticmethod(lambda *a: starts.append(clustered_start(*a)) or starts[-1])
-    monkeypatch.setattr(TopicModel, "_initializer", recorded)
-    StcModel(planted.corpus, 8, passes=0)
-    ((clusters, tree),) = starts
-    assert len(set(clusters)) == 8
-    assert adjusted_rand_score(planted.labels, tree.cut(4)) == 1
 
 
 def test_renumbering_permutes_merges_drops_and_adds(fitted, planted):

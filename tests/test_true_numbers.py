@@ -1,14 +1,12 @@
-"""Probabilities and shares that a user can quote, and the language model behind them."""
+"""Probabilities and shares that a user can quote, and the mixture model behind them."""
 
 import numpy as np
 import pytest
 from gensim.matutils import Sparse2Corpus
 from planted import Planted, random_block, themes_of
 from scipy import sparse
-from scipy.optimize import minimize
 
 from gensim_ot.kernels.mixture import mixtures
-from gensim_ot.solvers.language.estimation import parsimonious
 from gensim_ot.solvers.relevance import relevance
 
 
@@ -26,19 +24,6 @@ def test_weighted_and_offset_steps_match_plain_em(topics):
         for counts, table in steps if row.any() else []:
             theta = theta * ((counts / (table @ theta)) @ table)
         np.testing.assert_allclose(found[d], theta / theta.sum(), rtol=1e-3, atol=1e-9)
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_the_parsimonious_model_has_the_highest_likelihood(seed):
-    observed, background = np.random.default_rng(seed).dirichlet(np.ones(12), 2)
-    best = minimize(
-        lambda phi: -observed @ np.log(0.7 * background + 0.3 * phi),
-        np.full(12, 1 / 12),
-        bounds=[(0, 1)] * 12,
-        constraints={"type": "eq", "fun": lambda phi: phi.sum() - 1},
-        tol=1e-12,
-    )
-    np.testing.assert_allclose(parsimonious(observed[None], background, 0.7)[0], best.x, atol=1e-3)
 
 
 def test_relevance_matches_its_dense_formula():

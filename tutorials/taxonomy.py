@@ -107,7 +107,7 @@ for topic in largest, model.num_topics - 1:
 
 # %%
 names = {
-    "freeze": "Lost cards",
+    "stolen": "Lost cards",
     "post": "Card delivery",
     "pin": "PINs",
     "transfer": "Transfers",

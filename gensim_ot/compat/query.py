@@ -163,7 +163,7 @@ class Query:
 
     def solver_topics(self) -> Floats:
         """Return the solver's own topics over all ids."""
-        return replace(self.fit, language=None, unedited=None).topics.astype(self.dtype)
+        return replace(self.fit, mixture=None, unedited=None).topics.astype(self.dtype)
 
     def topic_number(self, topic: int) -> int:
         """Check a topic's number, which may count from the end."""

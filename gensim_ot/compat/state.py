@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from gensim_ot.solvers.language.estimation import TopicCounts
-from gensim_ot.solvers.language.model import LanguageModel
+from gensim_ot.inference.counts import TopicCounts
+from gensim_ot.inference.mixture import MixtureModel
 from gensim_ot.support.arrays import Floats, shares
 from gensim_ot.training.fit import Fit
 
@@ -36,11 +36,9 @@ class TopicState:
     @classmethod
     def of(cls, fit: Fit) -> TopicState:
         """Put a fit's topics in the form that gensim's neighbours expect."""
-        dtype, language, rest = fit.topics.dtype, fit.language, fit.removed
-        if language is not None:
-            share = language.rule.background
-            topical = (1 - share) * language.tokens
-            rest = rest + (language.word_totals.sum() - topical.sum()) * language.background
+        dtype, mixture, rest = fit.topics.dtype, fit.mixture, fit.removed
+        if mixture is not None:
+            topical, rest = mixture.tokens, rest + mixture.background
         else:
             topical = fit.shares * (fit.mass.sum() - rest.sum())
         topical = np.maximum(topical, 0.01 * fit.mass)  # rows of background alone would be equal
@@ -94,12 +92,13 @@ def adopt(fit: Fit, state: TopicState, log_topics: Floats | None) -> Fit:
     solver = fit.solver.with_topics(weights, tokens * (fit.solver.mass.sum() / fit.tokens.sum()))
     fit = replace(fit, solver=solver, tokens=tokens, removed=0 * fit.removed)
     fit = replace(fit, guide=None, documents=None, typicality=None, unedited=None, recent=None)
-    if fit.language is None or fit.counts is None:
+    if fit.mixture is None or fit.counts is None:
         return fit
     counts = TopicCounts.of_topics(solver.topics, tokens, fit.counts.unit)
-    weights = counts.word_weights(solver)
-    language = LanguageModel(solver.topics, counts.word_totals, tokens, weights, fit.language.rule)
-    return replace(fit, counts=counts, language=language)
+    mixture = MixtureModel.estimate(counts, solver)
+    background = 1e-6 * counts.word_totals  # these topics supply all words
+    mixture = replace(mixture, topics=solver.topics, tokens=tokens, background=background)
+    return replace(fit, counts=counts, mixture=mixture)
 
 
 def _is_alike(one: Fit, other: Fit) -> bool:

@@ -93,6 +93,12 @@ class DocumentFrequencies:
         return block.reweighted(weights / norms.astype(np.float32).repeat(block.sizes))
 
 
+def damped(block: Block, unit: float) -> Block:
+    """Take ``n`` tokens of the weight `unit` as ``1 + log n``, since words come in bursts."""
+    tokens = block.weights / np.float32(unit)
+    return block.reweighted(np.minimum(tokens, 1 + np.log(np.maximum(tokens, 1))))
+
+
 def typical_weight(block: Block) -> float:
     """Return the median weight, among evenly spaced entries."""
     return float(np.median(block.weights[:: len(block.weights) // 2**16 + 1]))

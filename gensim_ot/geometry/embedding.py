@@ -16,7 +16,6 @@ from gensim_ot.support.workers import Workers, tiles
 
 logger = logging.getLogger(__name__)
 
-_DIMENSIONS = 128
 _STRETCH = 0.25  # directions are weighted by this power of their singular values
 _PRETRAINED_WEIGHT = np.float32(1.15)
 _POWER_STEPS = 4
@@ -41,6 +40,7 @@ class WordSpace(NamedTuple):
 
 def embed(
     tfidf: sparse.csr_matrix,
+    latent: Floats,
     pretrained: Floats | None,
     workers: Workers,
     rng: np.random.Generator,
@@ -51,7 +51,6 @@ def embed(
     A zero row of `pretrained` marks a word that has none. If `tfidf` is only a sample,
     `stream` takes a last step over the whole corpus, which places the rare words.
     """
-    latent = _latent_semantics(tfidf, _DIMENSIONS, workers, rng)
     if stream is not None:
         whitened = latent @ _whitening(multiply(tfidf, latent, workers), workers)
         latent = stream(whitened, np.ones(len(latent), bool))
@@ -132,7 +131,7 @@ def _place_missing(vectors: Floats, spread: Spread, rng: np.random.Generator) ->
     return vectors
 
 
-def _latent_semantics(
+def latent_semantics(
     tfidf: sparse.csr_matrix, dimensions: int, workers: Workers, rng: np.random.Generator
 ) -> Floats:
     """Project each word's column on the documents' leading singular subspace, roughly."""

@@ -14,7 +14,15 @@ from gensim_ot.geometry import embedding
 from gensim_ot.geometry.embedding import WordSpace
 from gensim_ot.support.arrays import Floats, Mask, unit_rows
 
+_DIMENSIONS = 128
 SENTENCE_DIMENSIONS, SENTENCE_WEIGHT, _FEWEST_SENTENCES = 64, 1.0, 3
+
+
+def sample_semantics(data: TrainingSet, least: int = 0) -> Floats:
+    """Return the latent semantics of the sample's words, in at least so many dimensions."""
+    size = _DIMENSIONS * max(-(-least // _DIMENSIONS), 1)
+    given = data.tfidf, size, data.workers, data.rng("embedding")
+    return data.shared(("semantics", size), partial(embedding.latent_semantics, *given))
 
 
 def sample_space(data: TrainingSet) -> WordSpace:
@@ -75,7 +83,8 @@ class _Spreading:
 def _embed(
     data: TrainingSet, pretrained: Floats | None, stream: embedding.Spread | None
 ) -> WordSpace:
-    return embedding.embed(data.tfidf, pretrained, data.workers, data.rng("embedding"), stream)
+    latent, rng = sample_semantics(data), data.rng("missing words")
+    return embedding.embed(data.tfidf, latent, pretrained, data.workers, rng, stream)
 
 
 def _stream(data: TrainingSet, frequencies: DocumentFrequencies) -> embedding.Spread:

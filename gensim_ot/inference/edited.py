@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gensim_ot.corpus.block import Block
+from gensim_ot.inference.mixture import MixtureModel
 from gensim_ot.solvers.base import Reader, Solver
 from gensim_ot.solvers.guide.guide import Guide
 from gensim_ot.solvers.guide.votes import has_content
-from gensim_ot.solvers.language.model import LanguageModel
 from gensim_ot.support.arrays import Floats, shares
 
 
@@ -18,8 +18,8 @@ from gensim_ot.support.arrays import Floats, shares
 class Unedited:
     """What read documents before the edits, and where each of its topics went."""
 
-    language: LanguageModel | None
-    solver: Solver | None  # where there is no language model
+    mixture: MixtureModel | None
+    solver: Solver | None  # where there is no mixture model
     guide: Guide | None
     heirs: Floats  # trained topics by present ones: one where that holds a part of it
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.geometry import clustering
-from gensim_ot.geometry.clustering import MergeTree
 from gensim_ot.geometry.embedding import WordSpace, multiply
 from gensim_ot.support.arrays import Floats, Ints, Mask, unit_rows
 
@@ -39,7 +38,7 @@ def centre(points: Floats) -> Floats:
     return unit_rows(points - clustering.common_direction(points))
 
 
-def merged_k_means(data: TrainingSet, points: Points, count: int) -> tuple[Ints, MergeTree]:
+def merged_k_means(data: TrainingSet, points: Points, count: int) -> Ints:
     """Find several times too many clusters, and merge them down to at most `count`.
 
     k-means alone splits large themes and lumps small ones together.
@@ -51,4 +50,4 @@ def merged_k_means(data: TrainingSet, points: Points, count: int) -> tuple[Ints,
     found = clustering.refine(points.centred, tree.cut(count), _FINAL_STEPS, data.workers)
     # In the order of their first documents, which rounding cannot change as it can the merges'.
     firsts = np.unique(found, return_index=True)[1]
-    return firsts.argsort().argsort()[found], tree
+    return firsts.argsort().argsort()[found]

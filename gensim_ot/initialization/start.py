@@ -1,53 +1,104 @@
-"""The start: the sample's documents in clusters, which any solver can take as its first topics."""
-
-from collections.abc import Callable
-from typing import NamedTuple
+"""The start: clusters of documents or, where documents mix themes, of their parts."""
 
 import numpy as np
 
 from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.geometry import clustering
-from gensim_ot.geometry.clustering import MergeTree
 from gensim_ot.geometry.embedding import WordSpace
 from gensim_ot.initialization.anchors import Anchors
 from gensim_ot.initialization.clusters import Points, document_points, merged_k_means
 from gensim_ot.initialization.embedded import embedded_points
+from gensim_ot.initialization.factors import MOST_FACTORS, factor_topics
+from gensim_ot.initialization.mixing import Candidate, Trial
 from gensim_ot.initialization.seeds import Seeds
-from gensim_ot.support.arrays import Ints, unit_rows
+from gensim_ot.solvers.parts import cut
+from gensim_ot.solvers.start import Start
+from gensim_ot.support.arrays import Floats, Ints, unit_rows
+
+_FEWEST_DOCUMENTS = 10  # to a topic; one of fewer whole documents would only repeat them
 
 
-class Start(NamedTuple):
-    """What an `Initializer` finds."""
+def find_start(data: TrainingSet, space: WordSpace, count: int, seeds: Seeds | None) -> Start:
+    """Cluster the documents, and cut them into parts if that predicts held-out words better."""
+    clusters = find_clusters(data, space, count, seeds)
+    whole = Start(data.sample, clusters, count)
+    if count == 1 or "labels" in data.sample.metadata:
+        return whole
 
-    clusters: Ints  # by document of the sample; one that is not placed is in the first
-    tree: MergeTree | None = None  # of the placed documents, before any seed words act
+    trial = Trial.of(data, _claims(data, count, seeds))
+    counts = trial.of_clusters(clusters, count)
+    candidates = [trial.grown(counts)]
+    if count <= MOST_FACTORS:
+        candidates.append(trial.grown(trial.of_topics(factor_topics(data, count))))
+    one_theme, best = (
+        trial.one_theme_likelihood(counts),
+        max(candidates, key=lambda c: c.likelihood),
+    )
+    has_enough = np.count_nonzero(data.placed) >= _FEWEST_DOCUMENTS * count
+    if (has_enough or data.points is not None) and one_theme >= best.likelihood:
+        return whole
+
+    mixed = _in_parts(data, trial, best)
+    no_topics = trial.one_theme_likelihood(counts.sum(axis=1, keepdims=True))
+    if data.points is None or no_topics - one_theme > best.likelihood - no_topics:
+        return mixed
+    # Embeddings see themes that words miss, so they decide, unless their clusters are useless.
+    both = (whole, np.eye(count)[clusters]), (mixed, mixed.proportions(data.sample))
+    return min(both, key=lambda pair: _unexplained(data.points, pair[1]))[0]
 
 
-Initializer = Callable[[TrainingSet, WordSpace, int, Seeds | None], Start]
-"""From a training set, a vector per word, the number of topics and any seed words, to a start."""
+def mixed_start(data: TrainingSet, count: int) -> Start:
+    """Cut the documents into parts, whatever their clusters would predict."""
+    trial = Trial.of(data)
+    return _in_parts(data, trial, trial.grown(trial.of_topics(factor_topics(data, count))))
 
 
-def clustered_start(
-    data: TrainingSet, space: WordSpace, num_topics: int, seeds: Seeds | None
-) -> Start:
-    """Find at most `num_topics` clusters, which respect seed words, labels and pinned topics."""
-    points = points_of(data, space, num_topics)
+def _in_parts(data: TrainingSet, trial: Trial, candidate: Candidate) -> Start:
+    counts = trial.finished(candidate)
+    return Start(*cut(data.sample, trial.likeliest(counts)), counts.shape[1], counts.T)
+
+
+def _claims(data: TrainingSet, count: int, seeds: Seeds | None) -> Floats | None:
+    """Return words by topics: the share of each word that seeds and pinned documents claim."""
+    pinned = data.sample.metadata.get("pinned", np.full(len(data.sample), -1))
+    if seeds is None and (pinned < 0).all():
+        return None
+    own = Start(data.sample.select(pinned >= 0), pinned[pinned >= 0], count).word_counts()
+    claims = own / np.maximum(data.sample.word_totals, 1e-30)
+    if seeds is not None:
+        claims[seeds.topics] += seeds.weights
+    return (claims / np.maximum(claims.sum(axis=0), 1)).T.astype(np.float32)
+
+
+def _unexplained(points: Floats | None, proportions: Floats) -> float:
+    """Return the squared error of the best linear map from proportions to embeddings."""
+    assert points is not None
+    weights = np.linalg.lstsq(proportions.T @ proportions, proportions.T @ points, rcond=1e-6)[0]
+    return float(np.square(points - proportions @ weights).sum())
+
+
+def find_clusters(data: TrainingSet, space: WordSpace, count: int, seeds: Seeds | None) -> Ints:
+    """Find at most `count` clusters, which respect seed words, labels and pinned topics.
+
+    A document that cannot be placed is in the first.
+    """
+    points = points_of(data, space, count)
     labels = data.sample.metadata.get("labels")
     if labels is None:
-        found, tree = merged_k_means(data, points, num_topics)
+        found = merged_k_means(data, points, count)
     else:
-        found, tree = _by_class(data, points, num_topics, labels[data.placed]), None
+        found = _by_class(data, points, count, labels[data.placed])
     anchors = seeds.anchors(data.tfidf, points.centred) if seeds else None
     pinned = data.sample.metadata.get("pinned", np.full(len(data.sample), -1))[data.placed]
     if (pinned >= 0).any():
         anchors = Anchors.of_documents(points.centred, pinned).over(anchors)
     if anchors and labels is None:
-        found = np.where(pinned >= 0, pinned, _around(anchors, data, points, found, num_topics))
+        found = np.where(pinned >= 0, pinned, _around(anchors, data, points, found, count))
     elif anchors:
-        found = anchors.renumber(points.centred, found, num_topics)
+        found = anchors.renumber(points.centred, found, count)
     clusters = np.zeros(len(data.sample), np.int64)
     clusters[data.placed] = found
-    return Start(clusters, tree)
+    return clusters
 
 
 def points_of(data: TrainingSet, space: WordSpace, count: int) -> Points:
@@ -64,7 +115,7 @@ def _around(anchors: Anchors, data: TrainingSet, points: Points, plain: Ints, co
     if not len(others):
         return anchors.topics[clustering.nearest(points.centred, anchors.directions, data.workers)]
     if left.any():
-        clusters[left] = others[merged_k_means(data, points.select(left), len(others))[0]]
+        clusters[left] = others[merged_k_means(data, points.select(left), len(others))]
     return clusters
 
 
@@ -83,6 +134,6 @@ def _by_class(data: TrainingSet, points: Points, count: int, labels: Ints) -> In
     clusters, used = np.empty_like(classes), 0
     for label, allowed in enumerate(allowance.tolist()):
         members = classes == label
-        clusters[members] = used + merged_k_means(data, points.select(members), allowed)[0]
+        clusters[members] = used + merged_k_means(data, points.select(members), allowed)
         used = clusters[members].max() + 1
     return clusters

@@ -7,12 +7,15 @@ from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.geometry import clustering, neighbours
 from gensim_ot.geometry.embedding import WordSpace
 from gensim_ot.initialization.clusters import Points
+from gensim_ot.initialization.factors import factor_topics
+from gensim_ot.initialization.mixing import Trial
 from gensim_ot.initialization.start import points_of
 from gensim_ot.support.arrays import Floats, Ints, Mask
 
 MOST_TOPICS, MOST_DOCUMENTS = 200, 20_000
 _LEAF_DOCUMENTS, _FEWEST_LEAVES, _LEAF_STEPS = 10, 16, 3
 _NEIGHBOURS = 15
+_GROWTH, _LEAST_GAIN = 0.15, 0.25  # a further topic must gain that share of the mean one's gain
 _ROUGH_COUNT = 20  # of clusters, against which the embeddings' words are weighed
 
 
@@ -31,6 +34,22 @@ def choose_count(data: TrainingSet, space: WordSpace) -> int:
         links[:, kept] += links[:, gone]
         links[gone] = links[:, gone] = 0
     return 2 + int(np.argmax(scores[::-1][: MOST_TOPICS - 1])) if scores else 1
+
+
+def count_for_mixtures(data: TrainingSet, count: int) -> int:
+    """Add topics while they pay: documents that mix themes cluster into too few."""
+    trial = Trial.of(data)
+    baseline = trial.mixture_likelihood(trial.of_topics(np.ones((len(data.columns), 1))))
+
+    def gain(count: int) -> float:
+        return trial.grown(trial.of_topics(factor_topics(data, count))).likelihood - baseline
+
+    best = gain(count)
+    while best > 0 and (more := count + max(round(_GROWTH * count), 1)) <= MOST_TOPICS:
+        if (found := gain(more)) - best < _LEAST_GAIN * (more - count) * best / count:
+            break
+        count, best = more, found
+    return count
 
 
 def document_graph(data: TrainingSet, space: WordSpace) -> tuple[Points, sparse.csr_matrix, Mask]:

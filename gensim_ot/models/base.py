@@ -17,7 +17,7 @@ import numpy as np
 from gensim import utils
 from gensim.models import LdaModel
 
-from gensim_ot.compat import arguments, vocabulary
+from gensim_ot.compat import arguments, gensim_model, vocabulary
 from gensim_ot.compat.answers import AnswerFormat, LazyAnswers, Pairs, as_pairs
 from gensim_ot.compat.callbacks import CallbackRunner
 from gensim_ot.compat.changes import report_changes
@@ -38,12 +38,13 @@ from gensim_ot.corpus.spill import DEFAULT_BUDGET
 from gensim_ot.corpus.training_set import Documents
 from gensim_ot.explore import model_tables
 from gensim_ot.explore.table import Table
-from gensim_ot.initialization.start import clustered_start
+from gensim_ot.solvers.base import Solver
 from gensim_ot.storage import model_file, model_state
 from gensim_ot.support import checks
 from gensim_ot.support.alerts import warn
 from gensim_ot.support.arrays import Floats
 from gensim_ot.support.workers import Workers
+from gensim_ot.training.conversion import converted
 from gensim_ot.training.fit import Fit
 from gensim_ot.training.method import Method
 from gensim_ot.training.trainer import Trainer
@@ -69,7 +70,6 @@ class TopicModel(LdaModel):
     """
 
     _saved_as: ClassVar[str]
-    _initializer = staticmethod(clustered_start)
     _options: Any  # the subclass's own arguments, as a dataclass
     _unread: dict[str, Any] | None = None  # set if the rest of the model is still in its file
 
@@ -152,6 +152,39 @@ class TopicModel(LdaModel):
             self._learn(corpus, embeddings, self.passes, self.new_topics, is_update=False)
 
     # Training
+
+    @classmethod
+    def from_gensim(cls, lda: LdaModel, corpus: Any = None, **kwargs: Any) -> Self:
+        """Go on from a fitted ``LdaModel``, with its topics' numbers and its dictionary.
+
+        Parameters
+        ----------
+        lda : LdaModel or LdaMulticore
+            It stays as it is.
+        corpus : iterable of bags of words, optional
+            Documents to go on training with. `assign` with a threshold needs some.
+        **kwargs
+            The class's other arguments, and any ``labels`` of the corpus. Those that shape
+            answers, such as ``minimum_probability``, default to those of `lda`.
+
+        Returns
+        -------
+        model
+            Most documents keep their main topic; `docs/migrating.md` says how many.
+        """
+        gensim_model.check_fitted(lda)
+        given = (
+            {"labels": kwargs.pop("labels")} if corpus is not None and "labels" in kwargs else {}
+        )
+        model = cls(None, lda.num_topics, lda.id2word, **cls._settings_of(lda) | kwargs)
+        ids, counts = gensim_model.word_counts(lda)
+        columns, size = spelled(Columns(ids), lda.id2word), model.num_terms
+        means = model._method, Workers(model.workers), model._seed
+        fit = converted(counts, lda.state.numdocs, columns, max(size, lda.num_terms), *means)
+        model._store.fit = replace(fit, solver=model._converted(fit.solver, lda))
+        if corpus is not None:
+            model.update(corpus, new_topics="never", **given)
+        return model
 
     def update(
         self,
@@ -674,6 +707,15 @@ chunks_as_numpy
         """Attach what the user gave for each document, and return the method for it."""
         return corpus, self._method
 
+    @classmethod
+    def _settings_of(cls, lda: LdaModel) -> dict[str, Any]:
+        """Return the arguments that `from_gensim` carries over."""
+        return gensim_model.settings(lda)
+
+    def _converted(self, solver: Any, lda: LdaModel) -> Solver:
+        """Finish the solver that `from_gensim` has made."""
+        return solver
+
     def _take_priors(self, alpha: Any, eta: Any) -> None:
         """Deal with LDA's Dirichlet priors, which most models do not have."""
         arguments.review_alpha(alpha, type(self).__name__)
@@ -788,7 +830,6 @@ chunks_as_numpy
         trainer = Trainer(
             name=type(self).__name__,
             method=method,
-            initializer=self._initializer,
             num_topics=None if vars(self)["num_topics"] == "auto" else self.num_topics,
             new_topics=self._new_topics(policy),
             may_restart=policy in (None, "replace"),

@@ -6,6 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from gensim.models import LdaModel
+from scipy.special import digamma
 
 from gensim_ot.compat import arguments
 from gensim_ot.corpus.training_set import TrainingSet
@@ -13,9 +15,12 @@ from gensim_ot.geometry.embedding import WordSpace
 from gensim_ot.models.findings import FindingsModel
 from gensim_ot.solvers.base import Solver
 from gensim_ot.solvers.entropic import EntropicSolver, Options
-from gensim_ot.support.arrays import Floats, Ints
+from gensim_ot.solvers.start import Start
+from gensim_ot.support.arrays import Floats
 from gensim_ot.support.checks import number
 from gensim_ot.training.method import Method
+
+_LEAST_ETA = 1e-12
 
 
 class EntropicLdaModel(FindingsModel):
@@ -79,12 +84,23 @@ class EntropicLdaModel(FindingsModel):
         """Whether `alpha` is fitted."""
         return self._options.alpha is None
 
+    @classmethod
+    def _settings_of(cls, lda: LdaModel) -> dict[str, Any]:
+        alpha = "auto" if lda.optimize_alpha else lda.alpha
+        eta = max(float(_as_gensim_reads(np.mean(lda.eta, dtype=np.float64))), _LEAST_ETA)
+        return super()._settings_of(lda) | {"alpha": alpha, "eta": eta}
+
+    def _converted(self, solver: Any, lda: LdaModel) -> Solver:
+        totals = _as_gensim_reads(solver.mass[:, None] * solver.topics + np.mean(lda.eta))
+        alpha = lda.alpha.astype(np.float64) if solver.fits_alpha else solver.alpha
+        return replace(solver.with_topics(totals, solver.mass), alpha=alpha)
+
     def _take_priors(self, alpha: Any, eta: Any) -> None:
         if isinstance(eta, str) or np.ndim(eta) > 0 or eta is None:
             arguments.review_eta(eta, type(self).__name__, "takes eta only as a single number")
             eta = None
         else:
-            eta = number("eta", eta, 1e-12, 1e6)
+            eta = number("eta", eta, _LEAST_ETA, 1e6)
         if self._topic_count is None and not (alpha is None or np.array_equal(alpha, "auto")):
             raise ValueError('With num_topics="auto", alpha is fitted too. Leave alpha out.')
         self._options = replace(
@@ -95,6 +111,11 @@ class EntropicLdaModel(FindingsModel):
     def _method(self) -> Method:
         return Method(self._start, shows_own_topics=True)
 
-    def _start(self, data: TrainingSet, space: WordSpace, clusters: Ints, count: int) -> Solver:
+    def _start(self, data: TrainingSet, space: WordSpace, start: Start) -> Solver:
         limits = self.iterations, self.gamma_threshold
-        return EntropicSolver.start(data, clusters, count, self._options, *limits)
+        return EntropicSolver.start(data, start, self._options, *limits)
+
+
+def _as_gensim_reads(counts: Any) -> Floats:
+    """Its variational inference takes about a half off each count, and small ones to nothing."""
+    return np.exp(digamma(counts))

@@ -7,6 +7,7 @@ from itertools import repeat
 from typing import Any
 
 import numpy as np
+from gensim.models import LdaModel
 
 from gensim_ot.compat.labels import labels_of_corpus
 from gensim_ot.compat.query import Query
@@ -171,6 +172,9 @@ class MedStcModel(StcModel):
     def _label_options(self, arguments: dict[str, Any]) -> dict[str, Any]:
         names = "label_weight", "margin"
         return {name: optional_number(name, arguments.pop(name), 1e-9, 1e9) for name in names}
+
+    def _converted(self, solver: Any, lda: LdaModel) -> Solver:
+        return MedStcSolver.supervising(solver, self._options, Labels((), np.empty(0, np.int32)))
 
     def _prepare(
         self, corpus: ParsedCorpus, metadata: dict[str, Any]

@@ -26,7 +26,8 @@ from gensim_ot.solvers.otlda import geometries
 from gensim_ot.solvers.otlda.base import Options, Regularizers
 from gensim_ot.solvers.otlda.exact import ExactTransportSolver
 from gensim_ot.solvers.otlda.fast import FastTransportSolver
-from gensim_ot.support.arrays import Floats, Ints
+from gensim_ot.solvers.start import Start
+from gensim_ot.support.arrays import Floats
 from gensim_ot.support.checks import optional_number, whole_number
 from gensim_ot.training.method import Method
 
@@ -222,13 +223,13 @@ class OTLdaModel(FindingsModel):
     def _word_space(self, data: TrainingSet) -> WordSpace:
         return corpus_space(data, self._given_geometry(data)[0])
 
-    def _start(self, data: TrainingSet, space: WordSpace, clusters: Ints, count: int) -> Solver:
+    def _start(self, data: TrainingSet, space: WordSpace, start: Start) -> Solver:
         chosen, words = self._options.regularizers, with_sentences(data, space.directions)
         if self._options.exact:
             dense = geometries.dense(data, words, chosen, self._given_geometry(data)[1])
-            return ExactTransportSolver.start(data, dense, clusters, count, chosen.proportion)
+            return ExactTransportSolver.start(data, dense, start, chosen.proportion)
         geometry = geometries.near_far(data, words, chosen)
-        return FastTransportSolver.start(data, geometry, clusters, count, chosen.proportion)
+        return FastTransportSolver.start(data, geometry, start, chosen.proportion)
 
     def _resume(self, data: TrainingSet, earlier: Any) -> Solver:
         given, solver = self._given_geometry(data), earlier.resume(data)

@@ -13,9 +13,10 @@ from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.explore import document_plots
 from gensim_ot.geometry.embedding import WordSpace
 from gensim_ot.models.findings import FindingsModel
+from gensim_ot.solvers.start import Start
 from gensim_ot.solvers.stc.penalties import Options
 from gensim_ot.solvers.stc.unsupervised import StcSolver
-from gensim_ot.support.arrays import Floats, Ints, shares
+from gensim_ot.support.arrays import Floats, shares
 from gensim_ot.support.checks import one_of, optional_number, whole_number
 from gensim_ot.training.method import Method
 
@@ -209,8 +210,8 @@ class StcModel(FindingsModel):
     def _method(self) -> Method:
         return Method(self._start, is_literal=self._options.smoothing == 0)
 
-    def _start(self, data: TrainingSet, space: WordSpace, clusters: Ints, count: int) -> StcSolver:
-        return StcSolver.start(data, clusters, count, self._options)
+    def _start(self, data: TrainingSet, space: WordSpace, start: Start) -> StcSolver:
+        return StcSolver.start(data, start, self._options)
 
     def _label_options(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """Take a supervised subclass's options out of the constructor's arguments."""

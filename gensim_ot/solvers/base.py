@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.frequencies import DocumentFrequencies
 from gensim_ot.corpus.parsed import Cache
 from gensim_ot.corpus.training_set import TrainingSet
+from gensim_ot.solvers.guide import votes
+from gensim_ot.solvers.parts import WordTopics
 from gensim_ot.support.arrays import Floats, shares
 
 if TYPE_CHECKING:
@@ -88,6 +91,7 @@ class Solver(Reader):
     topics: Floats
     mass: Floats  # by topic: the weight of the tokens that it has taken on, in all training
     frequencies: DocumentFrequencies  # likewise of all training
+    mixed: bool  # whether training gives each word its own topics, and not its document's
     prior: Prior | None = None
 
     def local_step(self, block: Block, cache: Cache) -> Any:
@@ -101,6 +105,15 @@ class Solver(Reader):
     def memberships(self, block: Block) -> Floats:
         """Return documents by topics: whose words each document's are, as training sees it."""
         return self.proportions(block)
+
+    def embedding_odds(self, block: Block) -> Floats | None:
+        """Return documents by topics, if they have embeddings and one theme each."""
+        return None if self.mixed else votes.odds(block, len(self.topics))
+
+    @cached_property
+    def word_topics(self) -> WordTopics:
+        """What shares out the words of a document that mixes themes."""
+        return WordTopics.of(self.topics.T)
 
     @property
     def label_relevance(self) -> Floats | float:

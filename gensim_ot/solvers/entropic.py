@@ -15,9 +15,8 @@ from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.kernels import variational
 from gensim_ot.kernels.padding import Padded
 from gensim_ot.solvers.base import CountingSolver, Step
-from gensim_ot.solvers.cluster_topics import cluster_means
-from gensim_ot.solvers.guide import votes
-from gensim_ot.support.arrays import Floats, Ints, shares
+from gensim_ot.solvers.start import Start
+from gensim_ot.support.arrays import Floats, shares
 
 _MOST_NEWTON_STEPS = 50
 _ALPHA_RANGE = 1e-4, 1e4
@@ -62,22 +61,22 @@ class EntropicSolver(CountingSolver):
     def start(
         cls,
         data: TrainingSet,
-        clusters: Ints,
-        num_topics: int,
+        start: Start,
         options: Options,
         iterations: int,
         threshold: float,
     ) -> EntropicSolver:
-        """Start the topics as the means of document clusters."""
-        topics, mass = cluster_means(data, clusters, num_topics)
+        """Start the topics as the means of their parts."""
+        num_topics, (topics, mass) = start.num_topics, start.mean_topics(data.rng("spare topics"))
         scale = min(1.0, float(data.sample.weights.mean()))  # tf-idf weighs less than counts
         return cls(
             topics=topics,
             mass=mass,
             frequencies=data.frequencies,
+            mixed=start.mixed,
             penalty=options.penalty,
             alpha=options.first_alpha(num_topics) * (scale if options.alpha is None else 1),
-            eta=options.eta or scale / num_topics,
+            eta=options.eta or scale / num_topics ** (0.5 if start.mixed else 1),
             fits_alpha=options.alpha is None,
             iterations=iterations,
             threshold=threshold,
@@ -87,6 +86,8 @@ class EntropicSolver(CountingSolver):
         """Take the E-step: equations 5 and 6 of the STC appendix."""
         gamma, factors = self._infer(block)
         counts, log_normalisers = variational.expected_counts(block.arrays, self._beta, factors)
+        if self.mixed:
+            counts = self.word_topics.counts(block)
         has_words = block.sizes > 0
         gamma, factors = gamma[has_words].astype(np.float64), factors[has_words]
         unfloored = gamma > variational.SMALLEST_GAMMA
@@ -158,7 +159,7 @@ class EntropicSolver(CountingSolver):
     def _infer(self, block: Block) -> tuple[Floats, Floats]:
         gamma = np.ones((len(block), len(self.topics)), np.float32)
         limits = self.iterations, self.threshold
-        if (odds := votes.odds(block, len(self.topics))) is not None:
+        if (odds := self.embedding_odds(block)) is not None:
             # One step from the embedding's mixture, which more steps would forget.
             gamma = (self.alpha + shares(odds) * block.lengths[:, None]).astype(np.float32)
             limits = 1, self.threshold

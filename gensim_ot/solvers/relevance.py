@@ -21,12 +21,13 @@ def word_relevance(documents: Block, groups: Ints) -> Floats:
     return weights / weights[documents.words].mean()
 
 
-def relevance(counts: sparse.csr_matrix, sizes: Floats | Ints) -> Floats:
-    """Return a weight per word, from its counts in groups of the given sizes.
+def relevance(counts: sparse.csr_matrix, sizes: Floats | Ints | None = None) -> Floats:
+    """Return a weight per word, from its counts in groups, whose sizes default to their totals.
 
     It is a power of one less the normalised entropy of the word's groups, all groups taken as
     equally large. The rarer a word, the closer it stays to the mean.
     """
+    sizes = np.ravel(counts.sum(axis=1)) if sizes is None else sizes
     entries, (_, words), groups = counts.tocoo(), counts.shape, np.count_nonzero(sizes)
     if groups < 2 or not entries.nnz:
         return np.ones(words, np.float32)

@@ -134,8 +134,11 @@ def _transport(old: dict[str, Any]) -> dict[str, Any]:
     }
     if "cost_matrix" in old:
         return new | {"kind": "exact_otlda"}
-    weighting = old["emphasis"] | {"margin_power": old["emphasis"]["focus"]}
-    return new | {"kind": "otlda", "weighting": weighting, "reporting_sweeps": _REPORTING_SWEEPS}
+    return new | {
+        "kind": "otlda",
+        "weighting": old["emphasis"],
+        "reporting_sweeps": _REPORTING_SWEEPS,
+    }
 
 
 def _coding(old: dict[str, Any]) -> dict[str, Any]:

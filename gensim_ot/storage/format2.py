@@ -22,7 +22,8 @@ def migrate_model(state: State) -> State:
         attributes["new_topics"] = None
     if fit is not None:
         fit = fit | {
-            "solver": _solver(fit["solver"], fit["guide"]),
+            "solver": _solver(fit["solver"], fit["guide"]) | {"mixed": False},
+            "mixture": fit["language"] and _mixture(fit["language"]),
             "guide": fit["guide"] and _guide(fit["guide"]),
             "typicality": fit["typicality"] and _typicality(fit),
             "first_documents": (fit["early_documents"] or {}).get("at_start", fit["num_documents"]),
@@ -33,6 +34,7 @@ def migrate_model(state: State) -> State:
 
 
 def _solver(solver: State, guide: State | None) -> State:
+    solver = solver | solver.get("weighting", {})
     if "kept_codes" in solver:
         return solver | {"kept": vars(MeanCodes.of(solver["kept_codes"], solver["kept_labels"]))}
     if guide is None or (table := solver.get("geometry", {}).get("embedding")) is None:
@@ -46,6 +48,13 @@ def _solver(solver: State, guide: State | None) -> State:
     else:
         (table := table.copy())[cells] = 0
     return solver | {"geometry": solver["geometry"] | {"embedding": table}}
+
+
+def _mixture(old: State) -> State:
+    """Its topics supplied half of all tokens, and the background was what they left."""
+    tokens, totals = old["tokens"] / 2, old["word_totals"]
+    background = np.maximum(totals - tokens @ old["topics"], 1e-6 * totals)
+    return old | {"tokens": tokens, "background": background}
 
 
 def _guide(guide: State) -> State:

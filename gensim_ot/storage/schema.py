@@ -14,18 +14,17 @@ from gensim_ot.geometry.near_far import NearFarGeometry, NearFarKernel
 from gensim_ot.geometry.pretrained import Pretrained
 from gensim_ot.geometry.projection import Projection
 from gensim_ot.geometry.quantised import Quantised
+from gensim_ot.inference.counts import TopicCounts
 from gensim_ot.inference.edited import Unedited
+from gensim_ot.inference.mixture import MixtureModel
 from gensim_ot.inference.typicality import Profiles, Typicality
 from gensim_ot.solvers import entropic
 from gensim_ot.solvers.guide.distillation import Regression
 from gensim_ot.solvers.guide.guide import BlendRule, Guide
 from gensim_ot.solvers.guide.prototypes import Prototypes
-from gensim_ot.solvers.language.estimation import TopicCounts
-from gensim_ot.solvers.language.model import LanguageModel, ShareRule
 from gensim_ot.solvers.otlda import base as otlda
 from gensim_ot.solvers.otlda.exact import ExactTransportSolver
 from gensim_ot.solvers.otlda.fast import FastTransportSolver
-from gensim_ot.solvers.otlda.weighting import Weighting
 from gensim_ot.solvers.stc import penalties
 from gensim_ot.solvers.stc.mean_codes import MeanCodes
 from gensim_ot.solvers.stc.supervised import MedStcSolver
@@ -75,6 +74,7 @@ def _solver(kind: type, precision: str = "f4", **own: Any) -> Record:
         topics=Array(precision, "topics", "words"),
         mass=Array("f8", "topics"),
         frequencies=_FREQUENCIES,
+        mixed=BOOL,
         **own,
     )
 
@@ -112,7 +112,7 @@ FAST_OTLDA = _solver(
         cost_kernel=_KERNEL,
         topic_kernel=_KERNEL,
     ),
-    weighting=Record(Weighting, damping=FLOAT, margin_power=FLOAT, unit=FLOAT),
+    damping=FLOAT,
     relevance=_RELEVANCE,
     shortlist=Plain(int, lambda value, sizes: 0 < value <= sizes["topics"]),
     reporting_sweeps=Plain(int, lambda value, _: value > 0),
@@ -162,7 +162,9 @@ MEDSTC = _solver(
     **_CODING,
     label_weight=FLOAT,
     margin=FLOAT,
-    classes=Plain(tuple, lambda value, sizes: sizes.setdefault("classes", len(value)) > 0),
+    classes=Plain(
+        tuple, lambda value, sizes: sizes.setdefault("classes", len(value)) == len(value)
+    ),
     classifier=Optional(Array("f8", "classes", "topics")),
     kept=Record(
         MeanCodes,
@@ -195,20 +197,12 @@ _COUNTS = Record(
     word_totals=Array("f8", "words"),
     unit=FLOAT,
 )
-_LANGUAGE = Record(
-    LanguageModel,
+_MIXTURE = Record(
+    MixtureModel,
     topics=Array("f4", "topics", "words"),
-    word_totals=Array("f8", "words"),
     tokens=Array("f8", "topics"),
+    background=Array("f8", "words"),
     word_weights=Array("f4", "words"),
-    rule=Record(
-        ShareRule,
-        background=FLOAT,
-        steps=FLOAT,
-        most_steps=INT,
-        late_background=FLOAT,
-        cutoff=FLOAT,
-    ),
 )
 
 
@@ -311,7 +305,7 @@ def _model(module: str, options: Record, **solvers: Record) -> ModelSchema:
     unedited = Record(
         Unedited,
         heirs=Array("f4", "trained topics", "topics"),
-        language=Apart(Optional(_LANGUAGE), "trained topics"),
+        mixture=Apart(Optional(_MIXTURE), "trained topics"),
         solver=Apart(Optional(Tagged(solvers)), "trained topics"),
         guide=Apart(Optional(_GUIDE), "trained topics"),
     )
@@ -329,7 +323,7 @@ def _model(module: str, options: Record, **solvers: Record) -> ModelSchema:
         documents=Optional(Array("i8", "topics")),
         typicality=Optional(_TYPICALITY),
         counts=Optional(_COUNTS),
-        language=Optional(_LANGUAGE),
+        mixture=Optional(_MIXTURE),
         guide=Optional(_GUIDE),
         unedited=Optional(unedited),
         recent=Optional(_RECENT),

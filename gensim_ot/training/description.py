@@ -12,12 +12,12 @@ from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.frequencies import typical_weight
 from gensim_ot.corpus.parsed import Cache
 from gensim_ot.corpus.training_set import Cleaning, TrainingSet
+from gensim_ot.inference.counts import CountingStep
+from gensim_ot.inference.mixture import MixtureModel
 from gensim_ot.inference.typicality import Profiles, Typicality
 from gensim_ot.initialization.seeds import Seeds
 from gensim_ot.solvers.base import Reader
 from gensim_ot.solvers.guide import votes
-from gensim_ot.solvers.language import estimation
-from gensim_ot.solvers.language.model import ShareRule
 from gensim_ot.support.arrays import Floats, Ints
 from gensim_ot.training.fit import Fit
 
@@ -29,11 +29,11 @@ def described(fit: Fit, data: TrainingSet, seeds: Seeds | None) -> tuple[Fit, In
     """
     solver, removed = fit.solver, np.pad(fit.removed, (0, len(data.columns) - len(fit.removed)))
     if fit.counts is not None:
-        counts = fit.counts.plus(data.total(estimation.CountingStep(solver, fit.counts.unit)))
-        language = estimation.estimate(counts, solver, ShareRule(), data.workers)
+        counts = fit.counts.plus(data.total(CountingStep(solver, fit.counts.unit)))
+        mixture = MixtureModel.estimate(counts, solver)
         if seeds is not None:
-            language = replace(language, topics=seeds.enforce(language.topics))
-        fit = replace(fit, counts=counts, language=language)
+            mixture = replace(mixture, topics=seeds.enforce(mixture.topics))
+        fit = replace(fit, counts=counts, mixture=mixture)
     step = _TokenStep(fit.reader, data.cleaning, data.raw_sample.positions)
     new = data.corpus.total(step, data.columns, data.workers)
     documents = None if fit.documents is None else fit.documents + new.documents

@@ -14,11 +14,11 @@ from gensim_ot.editing.renumbering import Renumbering
 from gensim_ot.geometry import clustering
 from gensim_ot.geometry.word_space import sample_space
 from gensim_ot.inference.edited import Unedited
-from gensim_ot.initialization.start import clustered_start
+from gensim_ot.inference.mixture import MixtureModel
+from gensim_ot.initialization.start import find_clusters
 from gensim_ot.solvers.base import as_topics
 from gensim_ot.solvers.guide.distillation import ridge
 from gensim_ot.solvers.guide.guide import Guide
-from gensim_ot.solvers.language import estimation
 from gensim_ot.support.arrays import Floats, Ints, Mask, shares
 from gensim_ot.support.workers import Workers, serial_blas
 from gensim_ot.training import guidance
@@ -41,26 +41,26 @@ def _editable(fit: Fit) -> Fit:
     """Keep what reads documents now, so that the edited topics' shares add up to these."""
     if fit.unedited is not None:
         return fit
-    solver, heirs = None if fit.language else fit.solver, np.eye(len(fit.tokens), dtype=np.float32)
-    return replace(fit, unedited=Unedited(fit.language, solver, fit.guide, heirs))
+    solver, heirs = None if fit.mixture else fit.solver, np.eye(len(fit.tokens), dtype=np.float32)
+    return replace(fit, unedited=Unedited(fit.mixture, solver, fit.guide, heirs))
 
 
 def merged(fit: Fit, targets: Ints) -> Fit:
     """Do as `regrouped` does, and let the topics that are left compete anew."""
     renumbering = Renumbering(targets)
     edited = fit.renumbered(renumbering)
-    if (language := fit.language) is None:
+    if (mixture := fit.mixture) is None:
         return edited
-    weights = renumbering.transfer * np.maximum(language.tokens, 1e-9 * language.tokens.max())
-    topics = shares(weights).astype(np.float32) @ language.topics
-    tokens = renumbering.transfer @ language.tokens
-    return replace(edited, language=replace(language, topics=topics, tokens=tokens))
+    weights = renumbering.transfer * np.maximum(mixture.tokens, 1e-9 * mixture.tokens.max())
+    topics = shares(weights).astype(np.float32) @ mixture.topics
+    tokens = renumbering.transfer @ mixture.tokens
+    return replace(edited, mixture=replace(mixture, topics=topics, tokens=tokens))
 
 
 def split(
     fit: Fit, topic: int, count: int, documents: Documents, seed: int, workers: Workers
 ) -> Fit:
-    """Cluster the documents that a topic leads, and share each of its words out as they do."""
+    """Cluster a topic's documents, or its parts of them, and share its words out as they do."""
     with serial_blas():
         data = TrainingSet.sampling(documents.corpus, fit.columns, workers, (seed, topic))
         data = replace(data, raw_sample=fit.boilerplate.strip(data.raw_sample))
@@ -68,7 +68,13 @@ def split(
         if fit.guide and embeddings is not None:
             data = guidance.with_points(data, embeddings, fit.guide.projection)
             guidance.check(data, embeddings, fit)
-        own = data.placed & (guidance.leading_topics(fit, data) == topic)
+        sample = (
+            data.sample if data.points is None else data.sample.with_metadata(points=data.points)
+        )
+        own = led = data.placed & (guidance.leading_topics(fit, data) == topic)
+        if fit.solver.mixed:
+            data = replace(data, raw_sample=_own_words(fit, topic, data))
+            own = led | (data.sample.sizes > 0)
         parts = _parts(data, own, count)
         if (found := parts.max(initial=-1) + 1) < count:
             raise ValueError(
@@ -83,11 +89,21 @@ def split(
             edited.typicality,
             np.array([topic, *range(len(fit.tokens), len(edited.tokens))]),
         )
-        sample = data.sample.select(own)
-        if data.points is not None:
-            sample = sample.with_metadata(points=data.points[own])
-        after = before.replacing(topic, sample, numbers[parts], data.rng("typicality"))
+        after = before.replacing(
+            topic, sample.select(led), numbers[parts[led[own]]], data.rng("typicality")
+        )
     return replace(edited, typicality=after)
+
+
+def _own_words(fit: Fit, topic: int, data: TrainingSet) -> Block:
+    """Keep the words that a topic takes, in the documents that give it more than an even share."""
+
+    def taken(block: Block) -> Mask:
+        proportions = fit.reader.proportions(block)
+        is_own = fit.reader.responsibilities(proportions, block).argmax(axis=1) == topic
+        return is_own & (proportions[block.rows, topic] * len(fit.tokens) >= 1)
+
+    return data.sample.where(np.concatenate(list(data.workers.map(taken, data.sample.split()))))
 
 
 def _parts(data: TrainingSet, own: Mask, count: int) -> Ints:
@@ -100,7 +116,7 @@ def _parts(data: TrainingSet, own: Mask, count: int) -> Ints:
         alone = replace(alone, raw_sample=alone.columns.translate(block))
         if data.points is not None:
             alone = replace(alone, points=data.points[own])
-        parts = clustered_start(alone, sample_space(alone), count, None).clusters
+        parts = find_clusters(alone, sample_space(alone), count, None)
     return np.argsort(-np.bincount(parts), kind="stable").argsort()[parts]
 
 
@@ -118,7 +134,7 @@ def _shared_out(fit: Fit, topic: int, data: TrainingSet, own: Mask, parts: Ints)
     if fit.guide and edited.guide:
         guide = _split_guide(fit, edited.guide, data, own, numbers, parts, portions)
         edited = replace(edited, guide=guide)
-    if fit.counts is None or edited.counts is None or fit.language is None:
+    if fit.counts is None or edited.counts is None or fit.mixture is None:
         return edited
     rows = sparse.csr_matrix(fit.counts.counts[topic].toarray() * by_word, dtype=np.float32)
     table = sparse.vstack(
@@ -126,10 +142,10 @@ def _shared_out(fit: Fit, topic: int, data: TrainingSet, own: Mask, parts: Ints)
     )
     counts = replace(edited.counts, counts=table.tocsr())
     counts.documents[numbers] = fit.counts.documents[topic] * sizes / sizes.sum()
-    language = estimation.estimate(counts, edited.solver, fit.language.rule, data.workers)
+    mixture = MixtureModel.estimate(counts, edited.solver)
     others = np.setdiff1d(np.arange(old), topic)
-    language.topics[others] = fit.language.topics[others]
-    return replace(edited, counts=counts, language=language)
+    mixture.topics[others] = fit.mixture.topics[others]
+    return replace(edited, counts=counts, mixture=mixture)
 
 
 def _word_portions(block: Block, parts: Ints) -> tuple[Floats, Floats]:

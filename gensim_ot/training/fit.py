@@ -12,12 +12,12 @@ from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.boilerplate import Boilerplate
 from gensim_ot.corpus.columns import Columns
 from gensim_ot.editing.renumbering import Renumbering
+from gensim_ot.inference.counts import TopicCounts
 from gensim_ot.inference.edited import EditedReader, Unedited
+from gensim_ot.inference.mixture import MixtureModel
 from gensim_ot.inference.typicality import Typicality
 from gensim_ot.solvers.base import SMALLEST_PROBABILITY, Reader, Solver
 from gensim_ot.solvers.guide.guide import Guide, GuidedReader
-from gensim_ot.solvers.language.estimation import TopicCounts
-from gensim_ot.solvers.language.model import LanguageModel
 from gensim_ot.support.arrays import Floats, Ints, Mask, shares
 from gensim_ot.training.record import Change, Lineage
 from gensim_ot.training.surges import Holders
@@ -43,7 +43,7 @@ class Fit:
     lineage: Lineage
     documents: Ints | None  # by topic: how many it leads; format 1 did not count them
     typicality: Typicality | None = None
-    language: LanguageModel | None = None  # estimated from the counts
+    mixture: MixtureModel | None = None  # estimated from the counts
     guide: Guide | None = None  # if training had sentence embeddings
     unedited: Unedited | None = None  # from an edit until the next update
     recent: Holders | None = None  # the latest small updates, in which surges are still sought
@@ -55,24 +55,25 @@ class Fit:
     @cached_property
     def reader(self) -> Reader:
         """What answers users' questions."""
-        present = self._guided(self.language or self.solver, self.guide)
+        present = self._guided(self.mixture or self.solver, self.guide)
         if (before := self.unedited) is None:
             return present
-        trained = self._guided(before.language or before.solver or present, before.guide)
+        trained = self._guided(before.mixture or before.solver or present, before.guide)
         return EditedReader(trained, present, before.heirs)
 
     def _guided(self, words: Reader, guide: Guide | None) -> Reader:
-        return GuidedReader(guide, words, self.solver.frequencies) if guide else words
+        solver = self.solver
+        return GuidedReader(guide, words, solver.frequencies, solver.mixed) if guide else words
 
     def renumbered(self, renumbering: Renumbering) -> Fit:
-        """Carry all that is counted by topic to new numbers. The language model is left out."""
+        """Carry all that is counted by topic to new numbers. The mixture model is left out."""
         transfer = renumbering.transfer
         return replace(
             self,
             solver=renumbering.apply(self.solver),
             tokens=transfer @ self.tokens,
             counts=self.counts and self.counts.renumbered(transfer),
-            language=None,
+            mixture=None,
             guide=self.guide and self.guide.renumbered(renumbering.targets, transfer),
             lineage=self.lineage.renumbered(transfer, self.mass),
             documents=None

@@ -14,6 +14,7 @@ from gensim_ot.inference import agreement
 from gensim_ot.solvers.guide.distillation import Regression
 from gensim_ot.solvers.guide.guide import Guide
 from gensim_ot.solvers.guide.prototypes import Prototypes
+from gensim_ot.solvers.start import Start
 from gensim_ot.support.arrays import Floats, Ints, unit_rows
 from gensim_ot.support.workers import Workers
 from gensim_ot.training.fit import Fit
@@ -64,10 +65,11 @@ def with_votes(data: TrainingSet, embeddings: Embeddings, guide: Guide) -> Train
 
 
 def first_guide(
-    data: TrainingSet, projection: Projection, clusters: Ints, count: int, known_blanks: Floats
+    data: TrainingSet, projection: Projection, start: Start, known_blanks: Floats
 ) -> Guide:
     """Learn the start's clusters, and any labels."""
     assert data.points is not None
+    count, clusters = start.num_topics, start.main_topics(data.sample)
     points, topics, rng = data.points[data.placed], clusters[data.placed], data.rng("prototypes")
     prototypes = Prototypes.fit(points, topics, rng)
     prototypes = replace(prototypes, sizes=prototypes.sizes * data.scale)

@@ -7,16 +7,18 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
+from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.frequencies import DocumentFrequencies
 from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.editing.renumbering import Renumbering
 from gensim_ot.geometry import clustering
 from gensim_ot.geometry.word_space import sample_space
 from gensim_ot.initialization.clusters import merged_k_means
-from gensim_ot.initialization.start import points_of
+from gensim_ot.initialization.start import mixed_start, points_of
 from gensim_ot.solvers.base import Solver
-from gensim_ot.solvers.cluster_topics import cluster_means
+from gensim_ot.solvers.start import with_background
 from gensim_ot.solvers.stc.supervised import MedStcSolver
 from gensim_ot.support.arrays import Floats, Ints, Mask, unit_rows
 from gensim_ot.training.record import Change
@@ -35,7 +37,8 @@ _NO_PAIR = 0.0, 0, 0
 
 class _Theme(NamedTuple):
     familiarity: float  # what two old topics must exceed in likeness, to make way for it
-    documents: Mask  # of the sample
+    parts: Block  # of the sample's documents
+    size: float  # in whole documents
 
 
 class Room(NamedTuple):
@@ -58,14 +61,15 @@ def make_room(data: TrainingSet, solver: Solver, fixed: list[int], adds: bool) -
         return None
     peaks = np.maximum(solver.topics - np.median(solver.topics, axis=1, keepdims=True), 0)
     directions = unit_rows(peaks * solver.frequencies.idf)
-    themes = themes or _new_themes(data, solver.frequencies, directions, smallest / data.scale)
+    themes = themes or _new_themes(data, solver, directions, smallest / data.scale)
     likeness = directions @ directions.T + same_class
     targets, topics = np.arange(num_topics), np.full(len(data.sample), -1)
     changes: list[Change] = []
+    fresh, lengths = {}, data.sample.lengths
     pairs = _alike_pairs(likeness, solver.mass, fixed)
     pair = next(pairs, _NO_PAIR)
     for theme in themes:
-        size = round(np.count_nonzero(theme.documents) * data.scale)
+        size = round(theme.size * data.scale)
         alike, topic, target = pair
         if adds and theme.familiarity < _MOST_FAMILIAR:
             changes.append(Change(num_topics + len(changes), "added", documents=size))
@@ -74,15 +78,15 @@ def make_room(data: TrainingSet, solver: Solver, fixed: list[int], adds: bool) -
             changes.append(Change(topic, "replaced", target, documents=size))
         else:
             continue
-        topics[theme.documents] = changes[-1].topic
+        documents = data.sample.positions.searchsorted(theme.parts.positions)
+        is_most = 2 * np.bincount(documents, theme.parts.lengths, len(lengths)) > lengths
+        topics[is_most] = changes[-1].topic
+        fresh[changes[-1].topic] = theme.parts.word_totals
     if not changes:
         return None
     changes.sort()
-    numbers = np.unique(topics[topics >= 0])
-    rest = numbers[-1] + 1
-    means = cluster_means(data, np.where(topics < 0, rest, topics), rest + 1)[0]
-    fresh = means[numbers]
-    return Room(Renumbering(targets, fresh), topics, tuple(changes))
+    means = with_background(np.array([fresh[c.topic] for c in changes]), data.sample.word_totals)
+    return Room(Renumbering(targets, means), topics, tuple(changes))
 
 
 def _new_classes(data: TrainingSet, solver: Solver) -> tuple[list[_Theme], Mask | float]:
@@ -91,22 +95,28 @@ def _new_classes(data: TrainingSet, solver: Solver) -> tuple[list[_Theme], Mask 
         return [], 0.0
     labels, classes = data.sample.metadata["labels"], solver.topic_classes
     new = np.setdiff1d(labels[labels >= 0], solver.kept.labels)
-    themes = [_Theme(0.0, labels == label) for label in new]
+    themes = [_Theme(0.0, data.sample.select(labels == c), (labels == c).sum()) for c in new]
     return themes, np.equal.outer(classes, classes) if themes else 0.0
 
 
-def _new_themes(
-    data: TrainingSet, total: DocumentFrequencies, topics: Floats, smallest: float
-) -> list[_Theme]:
-    """Cluster the documents, and join related clusters whose words have become commoner."""
+def _new_themes(data: TrainingSet, solver: Solver, topics: Floats, smallest: float) -> list[_Theme]:
+    """Cluster the documents or parts, and join related ones whose words have become commoner."""
     from scipy.cluster.hierarchy import fcluster, linkage
 
     count = min(len(topics), data.frequencies.documents // _DOCUMENTS_PER_CLUSTER)
-    members, _ = merged_k_means(data, points_of(data, sample_space(data), count), count)
-    clusters = np.full(len(data.sample), -1)
-    clusters[data.placed] = members
-    sums = clustering.sums(total.tfidf(data.sample).select(data.placed).to_csr(), members).toarray()  # type: ignore[attr-defined]
-    sizes, centres = np.bincount(members), unit_rows(sums)
+    if solver.mixed:
+        parts, clusters = mixed_start(data, count)[:2]
+    else:
+        parts = data.sample.select(data.placed)
+        clusters = merged_k_means(data, points_of(data, sample_space(data), count), count)
+    wholes = data.sample.lengths[data.sample.positions.searchsorted(parts.positions)]
+    portions, total = (
+        np.where(wholes > 0, parts.lengths / wholes.clip(1e-30), 1),
+        solver.frequencies,
+    )
+    vectors = sparse.diags(portions) @ total.tfidf(parts).to_csr()
+    sums = clustering.sums(vectors, clusters).toarray()  # type: ignore[attr-defined]
+    centres = unit_rows(sums)
     risen = np.flatnonzero(
         np.square(centres) @ _rises(data.frequencies, total) > np.log(_LEAST_RISE)
     )
@@ -117,17 +127,17 @@ def _new_themes(
     new, earlier = data.frequencies, total.by_word - data.frequencies.by_word
     odds = np.full(len(earlier), new.documents / max(total.documents - new.documents, 1))
     surged, themes = have_surged(new.by_word, earlier, odds), []
-    for parts in (risen[groups == group] for group in np.unique(groups)):
-        size, vector = sizes[parts].sum(), sums[parts].sum(axis=0)
+    for joined in (risen[groups == group] for group in np.unique(groups)):
+        own, vector = np.isin(clusters, joined), sums[joined].sum(axis=0)
+        size = portions[own].sum()
         if not surged[np.argsort(-vector)[:_LEADING_WORDS]].any():  # few documents rise by chance
             continue
         # Without each document's product with itself, which makes a small cluster look unique.
-        if size >= smallest and (square := vector @ vector - size) > 0:
+        if size >= smallest and (square := vector @ vector - np.square(portions[own]).sum()) > 0:
             familiarity = (topics @ vector).max() / np.sqrt(square * size / max(size - 1, 1))
-            themes.append(
-                (-size, _Theme(max(float(familiarity), _LEAST_LIKENESS), np.isin(clusters, parts)))
-            )
-    return [theme for _, theme in sorted(themes, key=lambda pair: pair[0])]
+            familiarity = max(float(familiarity), _LEAST_LIKENESS)
+            themes.append(_Theme(familiarity, parts.select(own), size))
+    return sorted(themes, key=lambda theme: -theme.size)
 
 
 def _rises(new: DocumentFrequencies, total: DocumentFrequencies) -> Floats:

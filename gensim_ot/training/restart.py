@@ -7,15 +7,16 @@ are trained on together with the new documents.
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 
 from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.columns import Columns
 from gensim_ot.corpus.training_set import Documents
 from gensim_ot.initialization.seeds import Seeds
+from gensim_ot.solvers.start import Start
 from gensim_ot.solvers.stc.supervised import MedStcSolver
-from gensim_ot.support.arrays import Floats, Ints, shares
+from gensim_ot.support.arrays import Floats, Ints
 from gensim_ot.training.fit import Fit
+from gensim_ot.training.stand_ins import stand_ins
 
 GROWTH = 4
 _MOST_TOKENS = 2 * 10**7  # past that, a layout rests on enough documents
@@ -33,10 +34,10 @@ def is_due(earlier: Fit, documents: Documents) -> bool:
 def with_stand_ins(earlier: Fit, documents: Documents, columns: Columns, seed: int) -> Documents:
     """Append the stand-ins. Their metadata has their ``earlier`` topic, ``pinned`` if named."""
     rng, (corpus, embeddings) = np.random.default_rng(seed), documents
-    counts, topics = _dealt(earlier, rng)
-    ids = columns.ids[counts.indices].astype(np.int32)
-    arrays = counts.indptr.astype(np.int64), ids, counts.data
-    block = Block(*arrays, int(columns.ids.max()) + 1, np.arange(len(topics)))
+    tokens, led = _tokens(earlier), earlier.documents
+    sizes = earlier.shares * earlier.num_documents if led is None else led.astype(np.float64)
+    block, topics = stand_ins(earlier.word_counts(), sizes, tokens, columns.ids, rng)
+    block = block.reweighted(block.weights * (earlier.tokens.sum() / tokens.sum()))
     if isinstance(earlier.solver, MedStcSolver):
         block = block.with_metadata(labels=earlier.solver.drawn_labels(topics, rng))
     corpus = corpus.followed_by(block)
@@ -48,12 +49,12 @@ def with_stand_ins(earlier: Fit, documents: Documents, columns: Columns, seed: i
     return Documents(corpus.with_metadata(earlier=topics, pinned=pinned), embeddings)
 
 
-def matching_numbers(sample: Block, clusters: Ints, count: int, seeds: Seeds | None) -> Ints:
+def matching_numbers(sample: Block, start: Start, seeds: Seeds | None) -> Ints:
     """Give each cluster the number of most of its stand-ins. Named and seeded topics stay."""
     from scipy.optimize import linear_sum_assignment
 
     earlier, pinned = sample.metadata["earlier"], sample.metadata["pinned"]
-    overlap = np.zeros((count, count))
+    clusters, overlap = start.main_topics(sample), np.zeros((start.num_topics,) * 2)
     np.add.at(overlap, (clusters[earlier >= 0], earlier[earlier >= 0]), 1)
     fixed = np.append(pinned[pinned >= 0], seeds.topics if seeds else pinned[:0])
     overlap[fixed, fixed] = len(clusters) + 1
@@ -63,24 +64,6 @@ def matching_numbers(sample: Block, clusters: Ints, count: int, seeds: Seeds | N
 def _tokens(fit: Fit) -> Floats:
     """Return each topic's tokens, in units of a typical weight."""
     return fit.tokens / (fit.typicality.unit if fit.typicality else 1.0)
-
-
-def _dealt(fit: Fit, rng: np.random.Generator) -> tuple[sparse.csr_matrix, Ints]:
-    """Return the stand-ins by words, and the topic of each."""
-    sizes = fit.shares * fit.num_documents if fit.documents is None else fit.documents
-    sizes, tokens = np.maximum(np.rint(sizes), 1).astype(np.int64), _tokens(fit)
-    counts, documents, words = fit.word_counts().astype(np.float64), [], []
-    for topic, first in enumerate(sizes.cumsum() - sizes):
-        row, total = counts[topic], max(round(tokens[topic]), sizes[topic])
-        if row.nnz:  # evenly spaced draws give each word its due, where random ones lose some
-            places = (np.arange(total) + rng.random()) / total
-            drawn = shares(row.data[None])[0].cumsum().searchsorted(places).clip(max=row.nnz - 1)
-            words.append(rng.permutation(row.indices[drawn]))
-            documents.append(first + np.arange(total) % sizes[topic])
-    entries = np.concatenate(documents), np.concatenate(words)
-    weights = np.full(len(entries[0]), fit.tokens.sum() / tokens.sum(), np.float32)
-    matrix = sparse.csr_matrix((weights, entries), (sizes.sum(), counts.shape[1]))
-    return matrix, np.arange(len(sizes)).repeat(sizes)
 
 
 def _embeddings(fit: Fit, topics: Ints, width: int, rng: np.random.Generator) -> Floats:

@@ -14,10 +14,10 @@ from gensim_ot.corpus.frequencies import typical_weight
 from gensim_ot.corpus.parsed import ParsedCorpus
 from gensim_ot.corpus.training_set import Documents, TrainingSet, sample_share
 from gensim_ot.geometry.projection import Projection
+from gensim_ot.inference.counts import TopicCounts
 from gensim_ot.initialization.seeds import Seeds
-from gensim_ot.initialization.start import Initializer
-from gensim_ot.initialization.topic_count import MOST_TOPICS, choose_count
-from gensim_ot.solvers.language.estimation import TopicCounts
+from gensim_ot.initialization.start import find_start
+from gensim_ot.initialization.topic_count import MOST_TOPICS, choose_count, count_for_mixtures
 from gensim_ot.solvers.stc.supervised import Labels
 from gensim_ot.support.alerts import ConvergenceWarning, warn
 from gensim_ot.support.arrays import Floats, Ints, reuse_freed_memory
@@ -45,7 +45,6 @@ class Trainer:
 
     name: str
     method: Method
-    initializer: Initializer
     num_topics: int | None  # None chooses it
     new_topics: str  # what an update does about a new theme: "report", or as users say it
     may_restart: bool
@@ -137,14 +136,17 @@ class _Run:
                 seeded + 1 if seeded else 0, classes, len(replaced.tokens) if replaced else 0
             )
             count = max(choose_count(data, space), least)
-        clusters = self.trainer.initializer(data, space, count, self.seeds).clusters
+        start = find_start(data, space, count, self.seeds)
+        is_open = start.mixed and self.trainer.num_topics is None
+        if is_open and (count := count_for_mixtures(data, count)) > start.num_topics:
+            start = find_start(data, space, count, self.seeds)
         if replaced is not None:
-            clusters = restart.matching_numbers(data.sample, clusters, count, self.seeds)[clusters]
-        solver = method.start(data, space, clusters, count)
+            start = start.renumbered(restart.matching_numbers(data.sample, start, self.seeds))
+        solver = method.start(data, space, start)
         solver = replace(solver, mass=solver.mass * data.scale)  # it saw only the sample
         unit = typical_weight(data.sample)
         if embeddings is not None:
-            guide = guidance.first_guide(data, projection, clusters, count, blanks)
+            guide = guidance.first_guide(data, projection, start, blanks)
             data = guidance.with_votes(data, embeddings, guide)
         shows_own_topics = method.is_literal or method.shows_own_topics
         fit = Fit(
@@ -188,7 +190,7 @@ class _Run:
             num_terms=self.num_terms,
             num_documents=earlier.num_documents + len(corpus),
             boilerplate=data.cleaning.boilerplate or earlier.boilerplate,
-            language=None,
+            mixture=None,
             guide=guide and replace(guide, regression=guide.regression.widened(len(self.columns))),
             unedited=None,
             history=(),

@@ -53,6 +53,7 @@ class GuidedReader(Reader):
     guide: Guide
     words: Reader
     frequencies: DocumentFrequencies
+    mixed: bool  # an embedding blurs several themes, so it then speaks only where no word does
 
     @property
     def topics(self) -> Floats:  # type: ignore[override]
@@ -62,13 +63,14 @@ class GuidedReader(Reader):
     def proportions(self, block: Block) -> Floats:
         """Return the sum of the opinions, with its slivers faded out."""
         regression, rule = self.guide.regression, self.guide.rule
-        scores = self.words.proportions(replace(block, metadata={})) * np.float32(rule.words)
-        scores *= (block.sizes > 0)[:, None]
+        by_words, has_words = self.words.proportions(replace(block, metadata={})), block.sizes > 0
+        scores = by_words * np.float32(rule.words) * has_words[:, None]
         scores += regression.scores(self.frequencies.tfidf(block, regression.unit))
         scores += rule.votes * self._votes(block, scores)
         scores = np.maximum(scores / np.maximum(scores.max(axis=1, keepdims=True), 1e-9), 1e-2)
         fourth = np.square(np.square(scores))
-        return shares(scores * fourth / (fourth + np.float32(rule.cutoff**4)))
+        blend = shares(scores * fourth / (fourth + np.float32(rule.cutoff**4)))
+        return np.where(has_words[:, None], by_words, blend) if self.mixed else blend
 
     def word_shares(self, block: Block) -> Floats:
         """Return each word's responsibilities under its document's mixture."""

@@ -25,7 +25,6 @@ from gensim_ot.geometry.pretrained import Pretrained
 from gensim_ot.kernels.mixture import mixtures
 from gensim_ot.kernels.padding import Padded
 from gensim_ot.solvers.base import Solver, as_topics
-from gensim_ot.solvers.guide import votes
 from gensim_ot.support.arrays import Floats, Ints, shares
 
 if TYPE_CHECKING:
@@ -163,7 +162,7 @@ class TransportSolver(Solver):
 
     def embedding_costs(self, block: Block) -> Floats | None:
         """Return what documents' embeddings add to step 1's costs: ``-γ log`` of their votes."""
-        if (odds := votes.odds(block, len(self.topics))) is None:
+        if (odds := self.embedding_odds(block)) is None:
             return None
         return np.log(odds) * np.float32(-(self.regularizers.cost or 0))
 

@@ -16,7 +16,6 @@ from gensim_ot.corpus.parsed import Cache
 from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.geometry.dense import MARGINAL_TOLERANCE, DenseGeometry
 from gensim_ot.solvers.base import Step, as_topics
-from gensim_ot.solvers.cluster_topics import cluster_means
 from gensim_ot.solvers.otlda.base import (
     MixtureRule,
     Regularizers,
@@ -24,6 +23,7 @@ from gensim_ot.solvers.otlda.base import (
     default_temperature,
     normalised,
 )
+from gensim_ot.solvers.start import Start
 from gensim_ot.support.alerts import ConvergenceWarning, warn
 from gensim_ot.support.arrays import Floats, Ints
 
@@ -71,16 +71,16 @@ class ExactTransportSolver(TransportSolver):
         cls,
         data: TrainingSet,
         geometry: DenseGeometry,
-        clusters: Ints,
-        num_topics: int,
+        start: Start,
         temperature: float | None,
     ) -> ExactTransportSolver:
-        """Start the topics as the means of document clusters."""
-        topics, mass = cluster_means(data, clusters, num_topics)
+        """Start the topics as the means of their parts."""
+        topics, mass = start.mean_topics(data.rng("spare topics"))
         solver = cls(
             topics=as_topics(topics.astype(np.float64), np.float64),
             mass=mass,
             frequencies=data.frequencies,
+            mixed=False,
             temperature=np.nan,
             mixture_rule=MixtureRule.for_corpus(data.frequencies),
             geometry=geometry,

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import entr
 
 from gensim_ot.corpus.block import Block
+from gensim_ot.corpus.frequencies import damped, typical_weight
 from gensim_ot.corpus.parsed import Cache
 from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.geometry.near_far import NearFarGeometry
@@ -18,7 +19,6 @@ from gensim_ot.kernels.product import product
 from gensim_ot.kernels.selection import smallest_in_rows
 from gensim_ot.kernels.sinkhorn import Topics, barycenter_sums, transport_costs
 from gensim_ot.solvers.base import Step
-from gensim_ot.solvers.cluster_topics import fill_spare_topics
 from gensim_ot.solvers.otlda.base import (
     MixtureRule,
     Regularizers,
@@ -26,8 +26,9 @@ from gensim_ot.solvers.otlda.base import (
     default_temperature,
     normalised,
 )
-from gensim_ot.solvers.otlda.weighting import Weighting
+from gensim_ot.solvers.parts import WordTopics, cut
 from gensim_ot.solvers.relevance import weigh, word_relevance
+from gensim_ot.solvers.start import Start, fill_spare_topics
 from gensim_ot.support.arrays import Floats, Ints, shares
 
 SHORTLIST = 3
@@ -42,12 +43,11 @@ _SOFT = 2  # times its default, step 2's regulariser spreads a document over man
 
 
 class Statistics(NamedTuple):
-    """Sums over documents, weighted by ``π``."""
+    """Sums over documents, weighted by ``π`` in tokens."""
 
     log_by_word: Floats
     log_by_group: Floats
-    weight: Floats  # Σ π, by topic
-    mass: Floats  # the same in tokens
+    mass: Floats  # Σ π, by topic
     cost: float  # under step 3's kernel, in the KL form less the documents' entropies
     entropy: float
 
@@ -59,8 +59,8 @@ class FastTransportSolver(TransportSolver):
     tolerance = 0.02
 
     geometry: NearFarGeometry
-    weighting: Weighting
     relevance: Floats | None  # by word: how much it says about the start's clusters
+    damping: float  # the power of counts; below one in format 1, whose main topics depend on it
     shortlist: int  # how many topics compete for a document
     reporting_sweeps: int  # of Sinkhorn, for the costs that users see
 
@@ -69,39 +69,44 @@ class FastTransportSolver(TransportSolver):
         cls,
         data: TrainingSet,
         geometry: NearFarGeometry,
-        clusters: Ints,
-        num_topics: int,
+        start: Start,
         temperature: float | None,
     ) -> FastTransportSolver:
-        """Start the topics as barycenters of document clusters."""
-        num_words = len(data.columns)
+        """Start the topics as barycenters of their parts."""
+        num_topics, num_words = start.num_topics, len(data.columns)
         solver = cls(
             topics=np.full((num_topics, num_words), 1 / num_words, np.float32),
             mass=np.zeros(num_topics),
             frequencies=data.frequencies,
+            mixed=start.mixed,
             temperature=np.nan,
             mixture_rule=MixtureRule.for_corpus(data.frequencies),
             geometry=geometry,
-            weighting=Weighting.for_corpus(data.frequencies),
-            relevance=word_relevance(data.sample, clusters),
+            damping=1.0,
+            relevance=word_relevance(start.parts, start.topics),
             shortlist=min(SHORTLIST, num_topics),
             reporting_sweeps=REPORTING_SWEEPS,
-        )._fitted_to_clusters(data, clusters)
+        )._fitted_to(start, data)
         usual = default_temperature(
             solver.as_distributions(data.sample), solver.smoothed, geometry.cost_kernel.regularizer
         )
-        if temperature and temperature > _SOFT * usual:  # which a shortlist and margins would undo
-            solver = replace(solver, shortlist=num_topics, weighting=Weighting(margin_power=0.0))
-            solver = solver._fitted_to_clusters(data, clusters)
+        if temperature and temperature > _SOFT * usual:  # which a shortlist would undo
+            solver = replace(solver, shortlist=num_topics)
         return replace(solver, temperature=temperature or usual)
 
     def local_step(self, block: Block, cache: Cache) -> Statistics:
-        """Take steps 1 and 2 on each document's shortlist, and add up its part in step 3."""
-        documents, lengths = self.as_distributions(block), block.lengths
-        by_words, extra = self._bounds(documents), self.embedding_costs(block)
-        bounds = by_words if extra is None else by_words + extra
+        """Take steps 1 and 2 on each document's shortlist, and add up its part in step 3.
+
+        A document that mixes themes is cut into parts instead, each of which has its topic.
+        """
+        if self.mixed:
+            unit = typical_weight(block) if len(block.words) else 1.0
+            topics = self.word_topics.likeliest(damped(block, unit))
+            return self._sums_of_parts(*cut(block, topics), BARYCENTER_SWEEPS)
+        documents = self.as_distributions(block)
+        bounds, extra = self._bounds(documents), self.embedding_costs(block)
+        bounds = bounds if extra is None else bounds + extra
         candidates = smallest_in_rows(bounds, self.shortlist)
-        weights = self._weights(by_words, candidates, lengths)
         bounds = np.take_along_axis(bounds, candidates, axis=1)
         in_reach = bounds <= bounds[:, :1] + _MARGIN * self.temperature
         contested = in_reach & (in_reach.sum(axis=1, keepdims=True) > 1)
@@ -110,17 +115,17 @@ class FastTransportSolver(TransportSolver):
             costs += np.take_along_axis(extra, candidates, axis=1)
         parts = self.assign(np.where(in_reach, costs, np.inf))
         parts[parts < _NEGLIGIBLE_SHARE / self.shortlist] = 0
-        plan, tokens = parts * weights, parts * lengths[:, None]
-        return self._barycenter_sums(documents, candidates, plan, tokens, BARYCENTER_SWEEPS)
+        plan = parts * block.lengths[:, None]
+        return self._barycenter_sums(documents, candidates, plan, BARYCENTER_SWEEPS)
 
     def global_step(self, statistics: Statistics) -> Step:
         """Move each topic part of the way to its documents' geometric mean."""
         # Less both marginals' entropies, the KL form is the paper's cost, which step 3 lowers.
         entropies = self.geometry.topic_kernel.regularizer * (
-            statistics.weight @ entr(self.topics).sum(axis=1)
+            statistics.mass @ entr(self.topics).sum(axis=1)
         )
         objective = self.objective(
-            statistics.cost - entropies, statistics.entropy, statistics.weight.sum()
+            statistics.cost - entropies, statistics.entropy, statistics.mass.sum()
         )
         return Step(self._moved(statistics, _DAMPING), objective)
 
@@ -146,9 +151,13 @@ class FastTransportSolver(TransportSolver):
 
     def as_distributions(self, block: Block) -> Block:
         """Weight by idf and relevance, so that common words do not decide where a document goes."""
-        return normalised(
-            weigh(self.frequencies.weigh(self.weighting.damped(block)), self.relevance)
-        )
+        block = block if self.damping == 1 else block.reweighted(block.weights**self.damping)
+        return normalised(weigh(self.frequencies.weigh(block), self.relevance))
+
+    @cached_property
+    def word_topics(self) -> WordTopics:
+        """Each word goes to the topics that reach it, as in Sinkhorn's first half sweep."""
+        return WordTopics.of(self.smoothed)
 
     def memberships(self, block: Block) -> Floats:
         """Take step 2 on the costs after half a sweep."""
@@ -196,14 +205,8 @@ class FastTransportSolver(TransportSolver):
         )
         return costs * np.float32(kernel.regularizer)
 
-    def _weights(self, bounds: Floats, candidates: Ints, lengths: Floats) -> Floats:
-        margins = bounds.mean(axis=1, keepdims=True) - np.take_along_axis(
-            bounds, candidates, axis=1
-        )
-        return self.weighting.weights(lengths, margins / self.geometry.cost_kernel.regularizer)
-
     def _barycenter_sums(
-        self, documents: Block, candidates: Ints, plan: Floats, tokens: Floats, sweeps: int
+        self, documents: Block, candidates: Ints, plan: Floats, sweeps: int
     ) -> Statistics:
         weights = plan.astype(np.float32)
         kernel, topics = self.geometry.topic_kernel.arrays, self._for_barycenters
@@ -211,41 +214,32 @@ class FastTransportSolver(TransportSolver):
             documents.arrays, kernel, topics, candidates, weights, sweeps
         )
         cost -= (plan.sum(axis=1) * documents.sum_by_document(entr(documents.weights))).sum()
-        weight, mass = (
-            np.bincount(candidates.ravel(), part.ravel(), len(self.topics)).astype(np.float64)
-            for part in (weights, tokens)
-        )
+        mass = np.bincount(candidates.ravel(), plan.ravel(), len(self.topics)).astype(np.float64)
         cost *= self.geometry.topic_kernel.regularizer
-        return Statistics(by_word, by_group, weight, mass, cost, entr(plan).sum())
+        return Statistics(by_word, by_group, mass, cost, entr(plan).sum())
 
     def _moved(self, statistics: Statistics, step_size: float) -> FastTransportSolver:
         logs = statistics.log_by_group.take(self.geometry.topic_kernel.group, 1)
-        logs = self.log_barycenters(
-            np.add(logs, statistics.log_by_word, out=logs), statistics.weight
-        )
+        logs = self.log_barycenters(np.add(logs, statistics.log_by_word, out=logs), statistics.mass)
         logs *= step_size
         logs += (1 - step_size) * np.log(self.topics)
         topics = self.topics_from_logs(logs)
         return replace(self, topics=topics, mass=self.total_mass(statistics.mass))
 
-    def _fitted_to_clusters(self, data: TrainingSet, clusters: Ints) -> FastTransportSolver:
-        """Take step 3 alone, with each document wholly in its cluster."""
-        parts = [
-            (self.as_distributions(block), block.lengths, clusters[span].reshape(-1, 1))
-            for block, span in zip(data.sample.split(), data.sample.spans, strict=True)
-        ]
+    def _sums_of_parts(self, parts: Block, topics: Ints, sweeps: int) -> Statistics:
+        documents = self.as_distributions(parts)
+        return self._barycenter_sums(documents, topics[:, None], parts.lengths[:, None], sweeps)
+
+    def _fitted_to(self, start: Start, data: TrainingSet) -> FastTransportSolver:
+        """Take step 3 alone."""
+        own = (start.topics[span] for span in start.parts.spans)
+        blocks = list(zip(start.parts.split(), own, strict=True))
 
         def sums(solver: FastTransportSolver, sweeps: int) -> Statistics:
-            def local_step(part: tuple[Block, Floats, Ints]) -> Statistics:
-                documents, lengths, own = part
-                plan = solver._weights(solver._bounds(documents), own, lengths)
-                return solver._barycenter_sums(documents, own, plan, lengths, sweeps)
-
-            return data.workers.total(local_step, parts)
+            return data.workers.total(lambda block: solver._sums_of_parts(*block, sweeps), blocks)
 
         solver = self._moved(sums(self, 1), 1.0)
         for _ in range(_STARTING_STEPS):
-            solver = solver._moved(statistics := sums(solver, BARYCENTER_SWEEPS), _DAMPING)
-        unit = float(statistics.mass.sum() / statistics.weight.sum())
+            solver = solver._moved(sums(solver, BARYCENTER_SWEEPS), _DAMPING)
         topics = fill_spare_topics(solver.topics, solver.mass, data.rng("spare topics"))
-        return replace(solver, topics=topics, weighting=replace(self.weighting, unit=unit))
+        return replace(solver, topics=topics)

@@ -15,11 +15,10 @@ from gensim_ot.kernels import coding
 from gensim_ot.kernels.padding import Padded
 from gensim_ot.kernels.simplex import poisson_topics
 from gensim_ot.solvers.base import CountingSolver, Step
-from gensim_ot.solvers.cluster_topics import cluster_means
-from gensim_ot.solvers.guide import votes
 from gensim_ot.solvers.relevance import weigh, word_relevance
+from gensim_ot.solvers.start import Start
 from gensim_ot.solvers.stc.penalties import LEAST_FLOOR, Objective, Options, derive_objective
-from gensim_ot.support.arrays import Floats, Ints, shares
+from gensim_ot.support.arrays import Floats, shares
 from gensim_ot.support.workers import tiles
 
 if TYPE_CHECKING:
@@ -67,19 +66,19 @@ class StcSolver(CountingSolver):
     def start(
         cls,
         data: TrainingSet,
-        clusters: Ints,
-        num_topics: int,
+        start: Start,
         options: Options,
     ) -> StcSolver:
-        """Start the topics as the means of document clusters."""
-        frequencies, (topics, mass) = data.frequencies, cluster_means(data, clusters, num_topics)
+        """Start the topics as the means of their parts."""
+        frequencies, (topics, mass) = data.frequencies, start.mean_topics(data.rng("spare topics"))
         labels = data.sample.metadata.get("labels")
         supervised = labels is not None
         objective = derive_objective(options, data.sample, frequencies, topics, mass, supervised)
         # The default λ follows the documents' length, and would crush a much shorter one.
         scale = 1 / objective.words if options.smoothing != 0 else 1.0
         return cls(
-            relevance=word_relevance(data.sample, clusters if labels is None else labels),
+            relevance=word_relevance(start.parts, start.topics if labels is None else labels),
+            mixed=start.mixed,
             topics=topics,
             mass=mass * (objective.unit * len(data.sample.words) / mass.sum()),
             frequencies=frequencies,
@@ -125,8 +124,9 @@ class StcSolver(CountingSolver):
         return shares(self.document_codes(block))
 
     def memberships(self, block: Block) -> Floats:
-        """Normalise the first codes, which are cheap."""
-        return shares(self._first_codes(block, self._problem(block)))
+        """Normalise the first codes, which are cheap, without what l2 leaves in every topic."""
+        codes = self._first_codes(block, self._problem(block))
+        return shares(codes - codes.min(axis=1, keepdims=True))
 
     def word_shares(self, block: Block) -> Floats:
         """Split each word by the part that each topic plays in its reconstruction."""
@@ -181,7 +181,7 @@ class StcSolver(CountingSolver):
     def _first_codes(self, block: Block, problem: coding.Problem) -> Floats:
         """Warm the codes up, and move them to the topics that any embeddings vote for."""
         codes = coding.warm_up(*problem, _WARM_UP_STEPS)
-        if (odds := votes.odds(block, len(self.topics))) is None:
+        if (odds := self.embedding_odds(block)) is None:
             return codes
         return shares(codes * odds) * codes.sum(axis=1, keepdims=True)
 

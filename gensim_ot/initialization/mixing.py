@@ -1,0 +1,130 @@
+"""Tells whether documents mix themes, and finds the topics of those that do.
+
+Every fifth document is held out. Each of its words is predicted from its other words: once as if
+all came from one topic, and once as if they came from several.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from gensim_ot.corpus.block import Block
+from gensim_ot.corpus.frequencies import damped, typical_weight
+from gensim_ot.corpus.training_set import TrainingSet
+from gensim_ot.kernels.product import product
+from gensim_ot.solvers.parts import WordTopics, pseudo_count
+from gensim_ot.solvers.start import Start, with_background
+from gensim_ot.support.arrays import Floats, Ints, Mask, shares, unit_rows
+from gensim_ot.support.workers import Workers
+
+TRIAL_PASSES, FINAL_PASSES = 4, 32
+_HELD_OUT, _MOST_HELD_OUT = 5, 2**16  # one document in so many, and about so many entries
+
+
+class Candidate(NamedTuple):
+    """Words by topics, and how well their mixtures predict the held-out words."""
+
+    counts: Floats
+    likelihood: float
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """The sample, with damped counts. Topics here are counts, as words by topics."""
+
+    sample: Block
+    is_held_out: Mask
+    workers: Workers
+    least: Floats | None  # the counts that seeded and pinned topics keep
+
+    @classmethod
+    def of(cls, data: TrainingSet, claims: Floats | None = None) -> Trial:
+        """Hold documents out at random, since their order may follow their themes."""
+        sample = damped(data.sample, typical_weight(data.sample))
+        share = min(1 / _HELD_OUT, _MOST_HELD_OUT / len(sample.words))
+        held_out = data.rng("held out").permutation(len(sample)) < int(share * len(sample))
+        least = None if claims is None else claims * sample.word_totals[:, None].astype(np.float32)
+        return cls(sample, held_out, data.workers, least)
+
+    def of_clusters(self, clusters: Ints, count: int) -> Floats:
+        """Return the clusters' words, without the held-out documents."""
+        start = Start(self._training, clusters[~self.is_held_out], count)
+        return np.ascontiguousarray(start.word_counts().T, np.float32)
+
+    def of_topics(self, topics: Floats) -> Floats:
+        """Share each word out among topics of any scale, with a little of the corpus in each."""
+        if self.least is not None:
+            topics = topics[:, _best_matches(self.least, topics)]
+        totals = self._training.word_totals
+        return (shares(with_background(topics.T, totals).T) * totals[:, None]).astype(np.float32)
+
+    def grown(self, counts: Floats) -> Candidate:
+        """Take a few passes without the held-out documents, and score the mixture on those."""
+        counts = self._improved(counts, self._training, TRIAL_PASSES)
+        return Candidate(counts, self.mixture_likelihood(counts))
+
+    def finished(self, candidate: Candidate) -> Floats:
+        """Take more passes, over the whole sample."""
+        return self._improved(candidate.counts, self.sample, FINAL_PASSES)
+
+    def likeliest(self, counts: Floats) -> Ints:
+        """Return the topic of each of the sample's entries."""
+        word_topics = self._word_topics(counts)
+        return np.concatenate(list(self.workers.map(word_topics.likeliest, self.sample.split())))
+
+    def one_theme_likelihood(self, counts: Floats) -> float:
+        """Predict each held-out word from the topic that its company is likeliest to have."""
+        topics = _smoothed(counts)
+        evidence = np.log(topics + _smoothed(counts.sum(axis=1, keepdims=True)))
+        return self._likelihood(topics, evidence, partial(softmax, axis=1))
+
+    def mixture_likelihood(self, counts: Floats) -> float:
+        """Predict each held-out word from the mixture that its company votes for."""
+        words = WordTopics.of(topics := _smoothed(counts))
+        evidence = words.odds.table * words.information[:, None]
+        return self._likelihood(topics, evidence, lambda votes: shares(votes.clip(1e-6)))
+
+    @cached_property
+    def _training(self) -> Block:
+        return self.sample.select(~self.is_held_out)
+
+    def _improved(self, counts: Floats, documents: Block, passes: int) -> Floats:
+        for _ in range(passes):
+            counts = self.workers.total(self._word_topics(counts).counts, documents.split())
+        return self._with_claims(counts)
+
+    def _word_topics(self, counts: Floats) -> WordTopics:
+        return WordTopics.of(_smoothed(self._with_claims(counts)))
+
+    def _with_claims(self, counts: Floats) -> Floats:
+        return counts if self.least is None else np.maximum(counts, self.least)
+
+    def _likelihood(
+        self, topics: Floats, evidence: Floats, proportions: Callable[[Floats], Floats]
+    ) -> float:
+        def score(block: Block) -> float:
+            own = block.weights[:, None] * evidence[block.words]
+            others = product(block.arrays, evidence)[block.rows] - own
+            chances = np.einsum("ek,ek->e", proportions(others), topics[block.words])
+            return float(block.weights @ np.log(chances, dtype=np.float64))
+
+        return sum(self.workers.map(score, self.sample.select(self.is_held_out).split()))
+
+
+def _best_matches(wanted: Floats, found: Floats) -> Ints:
+    """Give each wanted column a found one, by the cosine between their square roots."""
+    from scipy.optimize import linear_sum_assignment
+
+    likeness = unit_rows(np.sqrt(wanted.T)) @ unit_rows(np.sqrt(found.T)).T
+    return linear_sum_assignment(likeness, maximize=True)[1]
+
+
+def _smoothed(counts: Floats) -> Floats:
+    counts = counts + pseudo_count(counts.shape[1])
+    return counts / counts.sum(axis=0)
