@@ -86,10 +86,24 @@ for old, row in enumerate(distances):
     print(f"{before:42}{row.min():.2f}  {after}")
 
 # %% [markdown]
+# ## Or keep the topics that you have
+#
+# If dashboards depend on your topics' numbers, `from_gensim` takes the fitted model over, and goes
+# on from there. `EntropicLdaModel` stays closest to it.
+
+# %%
+old_topics = lda.inference(corpus)[0].argmax(axis=1)
+print()
+for model_class in EntropicLdaModel, OTLdaModel:
+    converted = model_class.from_gensim(lda, corpus, random_state=0)
+    same = converted.transform(corpus).argmax(axis=1) == old_topics
+    print(f"{model_class.__name__:17}{same.mean():.0%} of the articles keep their main topic")
+
+# %% [markdown]
 # ## Save, load and update
 #
-# These work as in gensim, except that a model is one file. A file that `LdaModel` saved cannot be
-# converted, so train anew. [An update](../docs/updating.md) warns if it changes a topic's meaning.
+# These work as in gensim, except that a model is one file. [An update](../docs/updating.md) warns
+# if it changes a topic's meaning.
 
 # %%
 model.save(output / "switching.model")
