@@ -50,7 +50,7 @@ def never_cut(*arguments: Any, **options: Any) -> OTLdaModel:
     def whole(data: Any, space: Any, count: int, seeds: None) -> Start:
         return Start(data.sample, find_clusters(data, space, count, seeds), count)
 
-    with patch("gensim_ot.training.trainer.find_start", whole):
+    with patch("gensim_ot.training.fitting.find_start", whole):
         return OTLdaModel(*arguments, **options)
 
 

@@ -15,6 +15,7 @@ __all__ = [
     "OTLdaModel",
     "Preprocessor",
     "StcModel",
+    "TextModel",
     "load",
     "read_texts",
     "search",
@@ -26,8 +27,9 @@ if TYPE_CHECKING:
     from gensim_ot.models.medstc import MedStcModel
     from gensim_ot.models.otlda import OTLdaModel
     from gensim_ot.models.stc import StcModel
+    from gensim_ot.pipeline.loading import load
+    from gensim_ot.pipeline.text_model import TextModel
     from gensim_ot.selection.search import search
-    from gensim_ot.storage.model_file import load
     from gensim_ot.support.alerts import ConvergenceWarning
     from gensim_ot.text.preprocessor import Preprocessor
 else:
@@ -40,7 +42,8 @@ else:
         "OTLdaModel": "models.otlda",
         "Preprocessor": "text.preprocessor",
         "StcModel": "models.stc",
-        "load": "storage.model_file",
+        "TextModel": "pipeline.text_model",
+        "load": "pipeline.loading",
         "read_texts": "files.reader",
         "search": "selection.search",
     }

@@ -71,4 +71,4 @@ def poor_start(monkeypatch):
             clusters[members] = np.arange(len(members)) % count
         return Start(data.sample, clusters, count)
 
-    monkeypatch.setattr("gensim_ot.training.trainer.find_start", scrambled)
+    monkeypatch.setattr("gensim_ot.training.fitting.find_start", scrambled)

@@ -4,6 +4,8 @@ import itertools
 from collections.abc import Sized
 
 import numba
+import numpy as np
+from gensim.models.callbacks import Metric
 
 import gensim_ot
 from gensim_ot.kernels import lanes
@@ -43,6 +45,23 @@ KINDS = [
     Supervised(gensim_ot.MedStcModel),
     Kind(gensim_ot.EntropicLdaModel),
 ]
+
+
+def assert_sound(model, corpus):
+    topics, shares = model.get_topics(), model.transform(corpus)
+    assert topics.min() > 0
+    assert shares.min() >= 0
+    np.testing.assert_allclose(topics.sum(axis=1), 1, atol=1e-4)
+    np.testing.assert_allclose(shares.sum(axis=1), 1, atol=1e-4)
+    assert np.isfinite([*model.history, *model.alpha, model.bound(corpus)]).all()
+    assert np.isfinite(model.inference(corpus, collect_sstats=True)[1]).all()
+
+
+class Interrupt(Metric):
+    logger = title = None
+
+    def get_value(self, **_):
+        raise KeyboardInterrupt
 
 
 def by_lanes(function, values):

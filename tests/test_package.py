@@ -31,6 +31,7 @@ def test_heavy_libraries_wait_until_they_are_used(tmp_path):
     assert run_python("-c", script, cwd=tmp_path).stdout.strip() == ""
 
 
+@pytest.mark.slow
 def test_a_later_process_compiles_nothing(kind, fitted, planted, tmp_path):
     fitted.transform(planted.corpus)
     script = f"""
@@ -44,6 +45,7 @@ print(len(compilations.buffer))"""
     assert run_python("-c", script, cwd=tmp_path).stdout.strip() == "0"
 
 
+@pytest.mark.slow
 def test_the_kernels_give_the_same_in_plain_python(tmp_path):
     script = """
 import gensim_ot
@@ -60,7 +62,8 @@ class Install:
 
     script = """
 import numpy as np
-from gensim_ot.kernels.near_far import split_kernel, sum_groups
+import pytest
+from gensim_ot.kernels.sinkhorn import split_kernel, sum_groups
 places = np.zeros((1, 1), np.int64)
 _, totals = split_kernel(np.float32([[1, 0]]), places, places[0], np.float32(1))
 print(totals[0, 0], sum(sum_groups.stats.cache_hits.values()))"""
@@ -83,12 +86,14 @@ def failing(function, error):
     return f"import {function.split('.')[0]}\ndef fail(*a, **k): raise {error}\n{function} = fail\n"
 
 
+@pytest.mark.slow
 def test_kernels_work_with_nowhere_to_cache_them(tmp_path):
     install = Install(tmp_path)
     (install.kernels / "__pycache__").touch()
     assert install.run() == (1, False, True)
 
 
+@pytest.mark.slow
 def test_the_cache_is_never_stale_and_never_fatal(tmp_path):
     install = Install(tmp_path)
     assert install.run(failing("os.replace", "OSError(28, 'No space')")) == (1, False, True)
@@ -101,7 +106,7 @@ def test_the_cache_is_never_stale_and_never_fatal(tmp_path):
     assert install.run() == (1, False, False)
     assert install.run() == (1, True, False)
 
-    helpers = install.kernels / "elementary.py"
+    helpers = install.kernels / "rows.py"
     helpers.write_text(
         helpers.read_text().replace("return series *", "return splat(2.0) * series *")
     )

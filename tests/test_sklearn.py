@@ -21,6 +21,7 @@ ESTIMATORS = [getattr(ours, name) for name in ours.__all__]
 
 @pytest.mark.filterwarnings("ignore::gensim_ot.ConvergenceWarning")
 @parametrize_with_checks([cls(3, passes=3, workers=1) for cls in ESTIMATORS])
+@pytest.mark.slow
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
 

@@ -22,6 +22,7 @@ from sklearn.metrics import normalized_mutual_info_score
 import gensim_ot
 import gensim_ot.sklearn
 
+pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[1]
 TUTORIALS, PAGES = ROOT / "tutorials", ROOT / "docs" / "tutorials"
 PICTURES = {
@@ -311,7 +312,6 @@ def test_each_form_of_file_is_read(file_name, header, row, tmp_path):
         (b"", "is empty"),
         (b"a\tone\n\ttwo\n", "line 2: got the label None"),
         (b"train\ta\tone\ndev\tb\ttwo\n", "line 2: .* the split 'dev'"),
-        (b"a\tcaf\x81\n", "neither Unicode"),
         (b"one\ta\ntwo\tb\nthree\ta\nfour\tb\n", "Does the label come before the text"),
     ],
 )

@@ -121,7 +121,7 @@ for title, given in ("with the encoder", encoder.encode(new)), ("from words alon
 # | BERTopic | Here |
 # |---|---|
 # | `nr_topics=20` | `num_topics=20`, which fits that many and does not merge down to it |
-# | `seed_topic_list=` | [`seed_topics=`](../docs/exploring.md#seed-words) |
+# | `seedtopic_list=` | [`seed_topics=`](../docs/exploring.md#seed-words) |
 # | `fit(docs, y=labels)` | [`MedStcModel`](classifying.py), with `labels=` |
 # | `get_topic(3)` | `show_topic(3)` |
 # | `get_representative_docs()` | `representative_documents(corpus, texts=docs)` |
@@ -136,5 +136,5 @@ for title, given in ("with the encoder", encoder.encode(new)), ("from words alon
 # | `visualize_barchart()` | `plot_topics()`, in matplotlib |
 # | `visualize_topics()` | [pyLDAvis](../docs/numbers.md#state-and-pyldavis) |
 #
-# There is no counterpart of `visualize_documents`, `zeroshot_topic_list`, `merge_models` or
+# There is no counterpart of `visualize_documents`, `zeroshottopic_list`, `merge_models` or
 # `images=`. [The benchmarks](../docs/benchmarks.md) compare the two libraries' results.

@@ -26,7 +26,7 @@ output.mkdir(exist_ok=True)
 # ## From strings to a table
 #
 # `Preprocessor` tokenises, drops stop words, joins phrases such as `west_bank`, and drops the
-# rarest and commonest words. What it returns is plain gensim.
+# rarest words. What it returns is plain gensim.
 
 # %%
 documents = Path(datapath("lee_background.cor")).read_text(encoding="utf8").splitlines()

@@ -1,17 +1,20 @@
 """The commands and their help. Each imports its work only when it runs, so help comes at once."""
 
 from collections import Counter
-from collections.abc import Sequence
-from enum import Enum
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
 from typer.core import TyperCommand
 
 import gensim_ot
-from gensim_ot.cli import console, options
+from gensim_ot.cli import console
+
+_MODELS = {"otlda": "OTLdaModel", "stc": "StcModel", "entropic": "EntropicLdaModel"}
+_COLUMNS = "text", "date", "group"
+_READING = *_COLUMNS, "format", "encoding", "separator", "sheet", "header", "date_format"
 
 app = typer.Typer(
     add_completion=False,
@@ -20,12 +23,38 @@ app = typer.Typer(
 )
 
 
-class Model(str, Enum):
-    """The models that need no labels."""
+def _file_option(help: str, metavar: str) -> Any:
+    return Option(help=f"If the file is ambiguous: {help}", metavar=metavar)
 
-    otlda = "otlda"
-    stc = "stc"
-    entropic = "entropic"
+
+Source = Annotated[
+    str,
+    Argument(
+        metavar="FILE",
+        help="CSV, TSV, a workbook, JSON, Parquet, PDF, Word, a text per line, a folder of texts, "
+        "or - for standard input.",
+    ),
+]
+Folder = Annotated[Path, Argument(metavar="FOLDER", help="What fit wrote.")]
+Topics = Annotated[list[int], Argument(metavar="TOPIC...", min=0, help="The topics' numbers.")]
+Text = Annotated[
+    str | None, Option(metavar="COLUMN", help="The column of texts, unless it is obvious.")
+]
+
+FittedText = Annotated[
+    str | None, Option(metavar="COLUMN", help="The column of texts. By default fit's.")
+]
+FittedEncoder = Annotated[
+    str | None, Option(metavar="NAME", help="The encoder that fit had, if it is asked for.")
+]
+Format = Annotated[
+    str | None, _file_option("csv, tsv, xlsx, jsonl, parquet, pdf, docx or lines.", "NAME")
+]
+Encoding = Annotated[str | None, _file_option("such as cp1251.", "NAME")]
+Separator = Annotated[str | None, _file_option("what stands between cells.", "CHARACTER")]
+Sheet = Annotated[str | None, _file_option("the sheet, or JSON's list.", "NAME")]
+Header = Annotated[str | None, _file_option("the line that names the columns, or none.", "LINE")]
+DateFormat = Annotated[str | None, _file_option("day-first, month-first, or like %b-%y.", "FORM")]
 
 
 class Command(TyperCommand):
@@ -64,9 +93,10 @@ def overview(
 
 @app.command(cls=Command)
 def fit(
-    source: options.Source,
+    context: typer.Context,
+    source: Source,
     out: Annotated[Path, Option(metavar="FOLDER", help="Where the report and the tables go.")],
-    text: options.Text = None,
+    text: Text = None,
     date: Annotated[str | None, Option(metavar="COLUMN", help="Dates, for trends.")] = None,
     group: Annotated[str | None, Option(metavar="COLUMN", help="Groups, to compare.")] = None,
     topics: Annotated[
@@ -95,55 +125,77 @@ def fit(
             "Slower, and better on short or multilingual texts.",
         ),
     ] = None,
-    model: Annotated[Model, Option(case_sensitive=False, help="The topic model.")] = Model.otlda,
+    model: Annotated[
+        Literal["otlda", "stc", "entropic"], Option(case_sensitive=False, help="The topic model.")
+    ] = "otlda",
     seed: Annotated[
         int, Option(metavar="NUMBER", min=0, max=2**32 - 1, help="Change it for another result.")
     ] = 0,
     title: Annotated[
         str | None, Option(metavar="TEXT", help="The report's heading. By default the file's name.")
     ] = None,
-    format: options.Format = None,
-    encoding: options.Encoding = None,
-    separator: options.Separator = None,
-    sheet: options.Sheet = None,
-    header: options.Header = None,
-    date_format: options.DateFormat = None,
+    format: Format = None,
+    encoding: Encoding = None,
+    separator: Separator = None,
+    sheet: Sheet = None,
+    header: Header = None,
+    date_format: DateFormat = None,
 ) -> None:
     """Find the topics, and write a report and two tables."""
     if topics != "auto" and not (topics.isdecimal() and int(topics) > 0):
         raise typer.BadParameter(f"{topics!r} is not a count, or auto.", param_hint="--topics")
-    from gensim_ot.cli import fitting
+    from gensim_ot.cli import learning
 
-    reading = {"text": text, "date": date, "group": group, "format": format, "encoding": encoding}
-    reading |= {
-        "separator": separator,
-        "sheet": sheet,
-        "header": header,
-        "date_format": date_format,
+    given = {
+        "num_topics": topics if topics == "auto" else int(topics),
+        "language": language,
+        "encoder": encoder,
+        "random_state": seed,
+        "model_class": _MODELS[model],
+        "stop_words": _words(",".join(stop_words or ())),
+        "seed_topics": list(map(_words, seed_words)) if seed_words else None,
     }
-    choices = fitting.Choices(
-        topics=topics if topics == "auto" else int(topics),
-        language=language,
-        stop_words=stop_words or [],
-        seed_words=seed_words or [],
-        encoder=encoder,
-        model=model.value,
-        seed=seed,
-        title=title,
-    )
-    fitting.fit(source, reading, choices, out)
+    learning.fit(source, _reading(context), given, title, out)
+
+
+@app.command(cls=Command)
+def update(
+    context: typer.Context,
+    folder: Folder,
+    source: Source,
+    text: FittedText = None,
+    date: Annotated[str | None, Option(metavar="COLUMN", help="By default fit's.")] = None,
+    group: Annotated[str | None, Option(metavar="COLUMN", help="By default fit's.")] = None,
+    new_topics: Annotated[
+        Literal["add", "replace", "never"] | None,
+        Option(
+            case_sensitive=False,
+            help="What a new theme gets. By default a further topic, unless fit had --topics.",
+        ),
+    ] = None,
+    encoder: FittedEncoder = None,
+    format: Format = None,
+    encoding: Encoding = None,
+    separator: Separator = None,
+    sheet: Sheet = None,
+    header: Header = None,
+    date_format: DateFormat = None,
+) -> None:
+    """Learn from more texts, and rewrite the outputs with all so far."""
+    from gensim_ot.cli import learning
+
+    learning.update(folder, source, _reading(context), encoder, new_topics)
 
 
 @app.command(cls=Command)
 def assign(
-    folder: options.Folder,
-    source: options.Source,
+    context: typer.Context,
+    folder: Folder,
+    source: Source,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="The CSV to write. By default standard output.")
     ] = None,
-    text: Annotated[
-        str | None, Option(metavar="COLUMN", help="The column of texts. By default fit's.")
-    ] = None,
+    text: FittedText = None,
     threshold: Annotated[
         float,
         Option(
@@ -154,26 +206,22 @@ def assign(
             "ordinary new ones. Try 0.05.",
         ),
     ] = 0.0,
-    encoder: Annotated[
-        str | None, Option(metavar="NAME", help="The encoder that fit had, if it is asked for.")
-    ] = None,
-    format: options.Format = None,
-    encoding: options.Encoding = None,
-    separator: options.Separator = None,
-    sheet: options.Sheet = None,
-    header: options.Header = None,
+    encoder: FittedEncoder = None,
+    format: Format = None,
+    encoding: Encoding = None,
+    separator: Separator = None,
+    sheet: Sheet = None,
+    header: Header = None,
 ) -> None:
     """Give new texts the topics that fit found."""
     from gensim_ot.cli import assigning
 
-    file = {"format": format, "encoding": encoding}
-    file |= {"separator": separator, "sheet": sheet, "header": header}
-    assigning.assign(folder, source, {"text": text, "file": file}, threshold, encoder, out)
+    assigning.assign(folder, source, _reading(context), threshold, encoder, out)
 
 
 @app.command(cls=Command)
 def rename(
-    folder: options.Folder,
+    folder: Folder,
     names: Annotated[
         list[str],
         Argument(metavar="TOPIC=NAME...", help='Such as 3="Late parcels". 3= takes a name away.'),
@@ -186,56 +234,51 @@ def rename(
         if not (sign and topic.strip().isdecimal()):
             raise typer.BadParameter(f'{pair!r} is not of the form 3="Late parcels".')
         changes[int(topic)] = name.strip() or None
-    from gensim_ot.cli import editing
-
-    editing.rename(folder, changes)
+    _edit(folder, "rename", changes, lambda model, _: model.rename_topics(changes))
 
 
 @app.command(cls=Command)
-def merge(folder: options.Folder, topics: options.Topics) -> None:
+def merge(folder: Folder, topics: Topics) -> None:
     """Join topics into one, and rewrite the outputs."""
     if len(set(topics)) < 2:
         raise typer.BadParameter("name at least two topics to join.")
-    from gensim_ot.cli import editing
-
-    editing.renumber(
-        folder, f"merge {_listed(topics)}", lambda run: run.model.merge_topics([topics])
-    )
+    _edit(folder, "merge", topics, lambda model, _: model.merge_topics([topics]))
 
 
 @app.command(cls=Command)
 def split(
-    folder: options.Folder,
+    folder: Folder,
     topic: Annotated[int, Argument(metavar="TOPIC", min=0, help="The topic's number.")],
     into: Annotated[int, Option(metavar="NUMBER", min=2, help="How many parts.")] = 2,
 ) -> None:
     """Divide a topic, and rewrite the outputs."""
-    from gensim_ot.cli import editing
-
-    editing.renumber(
-        folder,
-        f"split {topic}",
-        lambda run: run.model.split_topic(
-            topic, run.rows.corpus, into, embeddings=run.rows.embeddings
-        ),
-    )
+    _edit(folder, "split", [topic], lambda model, texts: model.split_topic(topic, texts, into))
 
 
 @app.command(cls=Command)
-def drop(folder: options.Folder, topics: options.Topics) -> None:
+def drop(folder: Folder, topics: Topics) -> None:
     """Remove topics, and rewrite the outputs."""
-    from gensim_ot.cli import editing
-
-    editing.renumber(folder, f"drop {_listed(topics)}", lambda run: run.model.drop_topics(topics))
+    _edit(folder, "drop", topics, lambda model, _: model.drop_topics(topics))
 
 
 @app.command(cls=Command)
-def undo(folder: options.Folder) -> None:
-    """Take back the latest rename, merge, split or drop, and rewrite the outputs."""
+def undo(folder: Folder) -> None:
+    """Take back the latest edit or update, and rewrite the outputs."""
     from gensim_ot.cli import editing
 
     editing.undo(folder)
 
 
-def _listed(topics: list[int]) -> str:
-    return " ".join(map(str, topics))
+def _edit(folder: Path, command: str, topics: Iterable[int], change: Any) -> None:
+    from gensim_ot.cli import editing
+
+    editing.edit(folder, " ".join(map(str, (command, *topics))), change)
+
+
+def _reading(context: typer.Context) -> dict[str, Any]:
+    """Return the flags that say how to read a file."""
+    return {name: value for name, value in context.params.items() if name in _READING}
+
+
+def _words(listed: str) -> list[str]:
+    return [word.strip() for word in listed.split(",") if word.strip()]

@@ -8,22 +8,20 @@ from typing import Any
 
 import platformdirs
 
-import gensim_ot
-from gensim_ot.cli.console import counted, say
-from gensim_ot.cli.encoding import Encoder
+from gensim_ot.cli.console import say
 from gensim_ot.cli.folder import (
     FITTED,
     MODEL,
-    PREPROCESSOR,
     RECORD,
     ROWS,
     Folder,
     digest_of,
     refuse_input,
 )
-from gensim_ot.cli.outputs import write_documents
+from gensim_ot.cli.outputs import opened, write_documents
 from gensim_ot.cli.rows import Rows
 from gensim_ot.files.reader import read_source
+from gensim_ot.support.alerts import counted
 
 _NOT_CSV = ".xlsx", ".xls", ".json", ".jsonl", ".parquet", ".tsv"
 
@@ -38,22 +36,15 @@ def assign(
 ) -> None:
     """Write new rows with their topics. The folder is only read."""
     folder = Folder(path)
-    model_file, preprocessor_file = folder.file(MODEL), folder.file(PREPROCESSOR)
-    if encoder and not folder.record["encoder"]:
-        raise ValueError("These topics were found without an encoder. Leave --encoder out.")
+    folder.file(MODEL)
     if out:
         _check_target(out := out.expanduser(), source, folder)
     table = _read(source, reading, folder)
     say(f"Read {counted(len(table.texts), 'row')}, with texts in {table.columns['text']!r}")
 
-    model = gensim_ot.load(model_file)
-    preprocessor = gensim_ot.Preprocessor.load(preprocessor_file, trusted=False)
-    embeddings = None
-    if folder.record["encoder"]:
-        embeddings = Encoder.again(folder.record["encoder"], encoder).encode(table.texts)
-    _, dictionary, corpus = preprocessor.transform(table.texts)
-    rows = Rows.of(table, corpus, len(dictionary), embeddings)
-    documents = model.document_table(rows.corpus, threshold=threshold, embeddings=embeddings)
+    topics = opened(folder, encoder)
+    rows = Rows.of(table, topics.encode(table.texts))
+    documents = topics.document_table(rows.encoded, threshold=threshold)
 
     if out is None and isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
@@ -68,10 +59,10 @@ def assign(
 
 def _read(source: str, reading: dict[str, Any], folder: Folder) -> Any:
     """Read the column that fit read, unless another is named or the file lacks it."""
-    fitted = folder.record["text"]
+    fitted = folder.record["columns"]["text"]
     if fitted is None and folder.is_ours(ROWS):
         fitted = Rows.load(folder.file(ROWS)).text_name
-    return read_source(source, {"text": reading["text"]}, fitted, **reading["file"])
+    return read_source(source, {"text": reading.pop("text")}, fitted, **reading)
 
 
 def _receipt(out: Path) -> Path:

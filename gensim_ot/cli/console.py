@@ -1,35 +1,21 @@
 """What a command says on standard error, and how it ends."""
 
+import logging
 import os
-import re
 import signal
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import typer
 
 from gensim_ot.files.errors import ReadError
+from gensim_ot.support.alerts import IN_COMMAND
 
 INTERRUPTED = 130
 _LONGEST_LINE = 800
-
-# The library's cures are Python. Here they are flags.
-_REWORDINGS = {
-    r"Give Preprocessor their language, as in nlp='(\w+)'.*": r"Try --language \1.",
-    r"Give Preprocessor their language.*": "Give --language, which may be mixed.",
-    r"; the first is text \d+\. Preprocessor\.explain.*": ": none of their words is counted.",
-    r"check the texts, their language, and parts_of_speech": "check --text and --language",
-    r"pass nlp='(\w+)'": r"give --language \1",
-    r"^nlp=": "--language ",
-    r"join them with merge_topics.*": "join them with gensim-ot merge.",
-    r"Pass more documents, or lower into\.": "Choose a larger topic, or lower --into.",
-    r"seed_topics has (\d+) lists": r"There are \1 lists of --seed-words",
-    r"\b(Raise|Lower|lower) num_topics": r"\1 --topics",
-    r"\bnum_topics=": "--topics ",
-    r" ?If you trust (it|the file), open it with.*": "",
-}
 
 
 def say(message: object) -> None:
@@ -38,17 +24,12 @@ def say(message: object) -> None:
     print("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line), file=sys.stderr)
 
 
-def counted(count: int, noun: str) -> str:
-    """Return such as "1 text" or "2,000 texts"."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def run(command: Callable[[], int | None]) -> int:
     """Turn warnings and errors into plain lines, and return the exit code."""
     # Being told to end is then an interrupt, which clears away unfinished files.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _speaking():
             warnings.showwarning = _show_warning
             warnings.simplefilter("default", UserWarning)
             code = command() or 0
@@ -67,6 +48,26 @@ def run(command: Callable[[], int | None]) -> int:
     return code
 
 
+class _Saying(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+@contextmanager
+def _speaking() -> Iterator[None]:
+    """Show the library's progress, and have it name flags in its cures."""
+    logger, handler = logging.getLogger("gensim_ot.pipeline"), _Saying()
+    level, token = logger.level, IN_COMMAND.set(True)
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+        IN_COMMAND.reset(token)
+
+
 def _explained(error: Exception) -> str:
     if isinstance(error, ReadError):
         return error.for_command_line()
@@ -75,16 +76,9 @@ def _explained(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "There is not enough memory. Try fewer texts, or fewer topics."
     if isinstance(error, (ValueError, IndexError, OSError, ImportError)):
-        return _reworded(error)
+        return str(error)
     return f"{type(error).__name__}: {error} (Set GENSIM_OT_TRACEBACK=1 to see where.)"
 
 
-def _reworded(message: object) -> str:
-    text = str(message)
-    for python, command_line in _REWORDINGS.items():
-        text = re.sub(python, command_line, text)
-    return text
-
-
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    say(f"warning: {_reworded(message)}")
+    say(f"warning: {message}")

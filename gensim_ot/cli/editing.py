@@ -1,85 +1,48 @@
 """``gensim-ot rename``, ``merge``, ``split``, ``drop`` and ``undo``."""
 
-import contextlib
-import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import gensim_ot
+from gensim_ot.cli import outputs
 from gensim_ot.cli.console import say
-from gensim_ot.cli.folder import EDITED, MODEL, ROWS, Folder, earlier_model
-from gensim_ot.cli.outputs import Run, announce, write_outputs
+from gensim_ot.cli.folder import EDITED, MODEL, ROWS, Folder, before_edit
 from gensim_ot.cli.rows import Rows
 
-_NOTE = "Afterwards, topics were merged, split or dropped by hand."
 
-
-def rename(path: Path, names: dict[int, str | None]) -> None:
-    """Name some topics."""
-    with _opened(path) as (folder, run):
-        run.model.rename_topics(names)
-        _rewrite(folder, run, f"rename {' '.join(map(str, names))}", folder.record["notes"])
-
-
-def renumber(path: Path, command: str, edit: Callable[[Run], Any]) -> None:
-    """Make an edit that returns a new model, and say what became of the numbers and names."""
-    with _opened(path) as (folder, run):
-        model = edit(run)
-        notes = [*(note for note in folder.record["notes"] if note != _NOTE), _NOTE]
-        _rewrite(folder, run._replace(model=model), command, notes)
-    say(f"{run.model.num_topics} topics became {model.num_topics}.")
-    if model.num_topics < run.model.num_topics:
-        moved = (min(olds) for new, olds in enumerate(model.origins) if new not in olds)
-        if (first := next(moved, None)) is not None:
-            say(f"Those that were numbered {first} and up have new numbers.")
-    if gone := sorted(_given_names(run.model) - _given_names(model)):
+def edit(path: Path, command: str, change: Callable[[Any, Any], Any]) -> None:
+    """Change the topics, given the texts, and say what became of the numbers and names."""
+    with Folder.locked(path) as folder:
+        before, rows = _without_preprocessor(folder.file(MODEL)), Rows.load(folder.file(ROWS))
+        folder.check_free(EDITED)
+        after = change(before, rows.encoded)  # a renaming is in place
+        outputs.edit(folder, after or before, rows, command, after and outputs.EDITED_NOTE, EDITED)
+    if after is None:
+        return
+    say(f"{len(before.names)} topics became {len(after.names)}.")
+    moved = [min(olds) for new, olds in enumerate(after.origins) if new not in olds]
+    if moved and len(after.names) < len(before.names):
+        say(f"Those that were numbered {moved[0]} and up have new numbers.")
+    if gone := sorted(outputs.given_names(before.model) - outputs.given_names(after.model)):
         say(f"No topic is named {', '.join(map(repr, gone))} now. gensim-ot undo takes this back.")
 
 
 def undo(path: Path) -> None:
-    """Go back to the model before the latest edit."""
+    """Go back to the files before the latest edit or update."""
     with Folder.locked(path) as folder:
         folder.file(MODEL)
         if not (edits := folder.record["edits"]):
             raise ValueError(f"{folder.path} has no edit to undo.")
-        earlier = earlier_model(len(edits))
-        run = Run(gensim_ot.load(folder.file(earlier)), Rows.load(folder.file(ROWS)))
+        kept = {name: before_edit(len(edits), name) for name in edits[-1]["files"]}
+        files = {ROWS: folder.file(ROWS)} | {name: folder.file(old) for name, old in kept.items()}
         record = folder.record | {"edits": edits[:-1], "notes": edits[-1]["notes"]}
-        with folder.replacing(EDITED, record, removed=(earlier,)) as drafts:
-            topics = write_outputs(drafts, run, record)
-    announce(topics, folder.path)
+        topics, rows = _without_preprocessor(files[MODEL]), Rows.load(files[ROWS])
+        copies = {name: files[name] for name in kept}
+        outputs.rewrite(folder, topics, rows, record, EDITED[1:], copies, tuple(kept.values()))
     say(f"Undone: {edits[-1]['command']}")
 
 
-def refuse_edited(folder: Folder) -> None:
-    """Refuse to fit again where that would lose the user's names, merges, splits or drops."""
-    if not folder.record or not folder.is_ours(MODEL):
-        return
-    is_edited = folder.record["edits"] or _NOTE in folder.record["notes"]
-    if is_edited or _given_names(gensim_ot.load(folder.file(MODEL))):
-        raise ValueError(
-            f"The topics in {folder.path} were named or edited by hand, and a new fit would lose "
-            "that. Give another --out, or move or delete the folder first."
-        )
-
-
-@contextlib.contextmanager
-def _opened(path: Path) -> Iterator[tuple[Folder, Run]]:
-    with Folder.locked(path) as folder:
-        run = Run(gensim_ot.load(folder.file(MODEL)), Rows.load(folder.file(ROWS)))
-        folder.check_free(EDITED)
-        yield folder, run
-
-
-def _rewrite(folder: Folder, run: Run, command: str, notes: list[str]) -> None:
-    edits = [*folder.record["edits"], {"command": command, "notes": folder.record["notes"]}]
-    record, earlier = folder.record | {"notes": notes, "edits": edits}, earlier_model(len(edits))
-    with folder.replacing((earlier, *EDITED), record) as drafts:
-        shutil.copy(folder.file(MODEL), drafts / earlier)
-        topics = write_outputs(drafts, run, record)
-    announce(topics, folder.path)
-
-
-def _given_names(model: Any) -> set[str]:
-    return set(filter(None, model._fitted.lineage.names))
+def _without_preprocessor(model: Path) -> Any:
+    """Open no pipeline: the folder has its rows' words, and it may not be one to trust."""
+    return gensim_ot.TextModel.of(gensim_ot.load(model), None)

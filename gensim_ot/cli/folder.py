@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import json
 import os
+import re
 import shutil
 import signal
 import tempfile
@@ -16,16 +17,24 @@ import filelock
 REPORT, TOPICS, DOCUMENTS = "report.html", "topics.csv", "documents.csv"
 MODEL, PREPROCESSOR, ROWS, RECORD = "model.bin", "preprocessor.bin", "rows.npz", "gensim-ot.json"
 EDITED = MODEL, REPORT, TOPICS, DOCUMENTS
+SOURCES = MODEL, PREPROCESSOR, ROWS  # of the other files
 FITTED = ROWS, PREPROCESSOR, *EDITED
 _LOCK = ".lock"
-_FORMAT = 2  # 1 had no edits, and did not record the column of texts
+_FORMAT = 2  # 1 had no edits, and named its columns only in the notes
 _STANDARD_INPUT = 0
-_SHAPE = {"title": str, "notes": list, "encoder": dict, "sha256": dict, "edits": list}
+_SHAPE = {
+    "title": str,
+    "notes": list,
+    "encoder": dict,
+    "sha256": dict,
+    "edits": list,
+    "columns": dict,
+}
 
 
-def earlier_model(edit: int) -> str:
-    """Name the file that has the model from before an edit, counted from 1."""
-    return f".before-edit-{edit}.bin"
+def before_edit(edit: int, name: str) -> str:
+    """Name the copy of a file from before an edit, counted from 1."""
+    return f".before-edit-{edit}-{name}"
 
 
 class Folder:
@@ -61,6 +70,11 @@ class Folder:
             state = "is not the one that was written" if path.exists() else "is missing"
             raise ValueError(f"{path} {state}. Restore it, or fit again in a new folder.")
         return path
+
+    def earlier_files(self) -> tuple[str, ...]:
+        """Return the names of the copies that `undo` needs."""
+        edits = enumerate(self.record.get("edits", ()), 1)
+        return tuple(before_edit(number, name) for number, edit in edits for name in edit["files"])
 
     def check_free(self, names: tuple[str, ...]) -> None:
         """Refuse a folder that cannot be written, and files that the user made or changed."""
@@ -121,12 +135,28 @@ class Folder:
         except ValueError:
             record = None
         if isinstance(record, dict) and record.get("format", 1) == 1:
-            record = record | {"format": _FORMAT, "edits": [], "text": None}
+            record = record | {"format": _FORMAT, "edits": [], "columns": _columns_in(record)}
         if isinstance(record, dict) and record["format"] != _FORMAT:
             raise ValueError(f"Another release wrote {self.path}. Upgrade gensim-ot.")
-        if not isinstance(record, dict) or {k: type(record.get(k)) for k in _SHAPE} != _SHAPE:
+        if (
+            not isinstance(record, dict)
+            or {k: type(record.get(k)) for k in _SHAPE} != _SHAPE
+            or not all(map(_is_edit, record["edits"]))
+        ):
             raise ValueError(f"{path} is damaged. Restore it, or fit again in a new folder.")
         return record
+
+
+def _columns_in(record: dict[str, Any]) -> dict[str, str | None]:
+    named = dict(
+        re.findall(r"(date|group)s from “(.*?)”", " ".join(map(str, record.get("notes") or ())))
+    )
+    return {"text": None, "date": None, "group": None} | named
+
+
+def _is_edit(edit: Any) -> bool:
+    """Check that it can name no file but ours."""
+    return isinstance(edit, dict) and edit.get("files") in ([MODEL], list(SOURCES))
 
 
 def refuse_input(source: str, outputs: list[Path]) -> None:

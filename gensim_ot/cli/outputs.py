@@ -1,47 +1,83 @@
-"""The report and the two tables."""
+"""From a folder to a `TextModel`, and back to its files, the report and the two tables."""
 
 import io
 import itertools
+import shutil
 import sys
 from collections import Counter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+import gensim_ot
 from gensim_ot.cli.console import say
-from gensim_ot.cli.folder import DOCUMENTS, MODEL, REPORT, TOPICS
+from gensim_ot.cli.folder import (
+    DOCUMENTS,
+    MODEL,
+    PREPROCESSOR,
+    REPORT,
+    ROWS,
+    SOURCES,
+    TOPICS,
+    Folder,
+    before_edit,
+)
 from gensim_ot.cli.rows import Rows
-from gensim_ot.explore.spreadsheet import write_csv
-from gensim_ot.explore.table import Table
+from gensim_ot.explore.table import Table, write_csv
 
+EDITED_NOTE = "Afterwards, topics were merged, split or dropped by hand."
 _ADDED = "topic", "name", "share"
 
 
-class Run(NamedTuple):
-    """A model, and the rows that it was fitted to."""
+def opened(folder: Folder, encoder: str | None) -> Any:
+    """Return a folder's topics, for new texts."""
+    model, preprocessor = folder.file(MODEL), folder.file(PREPROCESSOR)
+    if encoder and not folder.record["encoder"]:
+        raise ValueError("These topics were found without an encoder. Leave --encoder out.")
+    parts = gensim_ot.load(model), gensim_ot.Preprocessor.load(preprocessor, trusted=False)
+    return gensim_ot.TextModel.of(*parts, folder.record["encoder"]).set_params(encoder=encoder)
 
-    model: Any
-    rows: Rows
+
+def given_names(model: Any) -> set[str]:
+    """Return the names that the user has given."""
+    return set(filter(None, model._fitted.lineage.names))
 
 
-def write_outputs(drafts: Path, run: Run, record: dict[str, Any]) -> Table:
-    """Write all that depends on the model, and return the topics."""
+def edit(
+    folder: Folder, topics: Any, rows: Rows, command: str, note: str | None, names: tuple[str, ...]
+) -> None:
+    """Rewrite some files, and keep what `undo` needs of them."""
+    notes, files = folder.record["notes"], [name for name in SOURCES if name in names]
+    edits = [*folder.record["edits"], {"command": command, "notes": notes, "files": files}]
+    notes = [*(old for old in notes if old != note), note] if note else notes
+    copies = {before_edit(len(edits), name): folder.file(name) for name in files}
+    rewrite(folder, topics, rows, folder.record | {"notes": notes, "edits": edits}, names, copies)
+
+
+def rewrite(
+    folder: Folder,
+    topics: Any,
+    rows: Rows,
+    record: dict[str, Any],
+    names: tuple[str, ...],
+    copies: dict[str, Path] | None = None,
+    removed: tuple[str, ...] = (),
+) -> None:
+    """Replace the named files and any copied ones together, and list the topics."""
     say("Writing the report")
-    model, rows = run
-    model.save(drafts / MODEL)
-    documents = model.document_table(rows.corpus, embeddings=rows.embeddings)
-    write_documents(drafts / DOCUMENTS, rows, documents)
-    (topics := _topic_table(run, documents)).to_csv(drafts / TOPICS)
-    model.report(
-        rows.corpus,
-        drafts / REPORT,
-        texts=rows.texts,
-        dates=rows.dates,
-        groups=rows.groups,
-        embeddings=rows.embeddings,
-        title=record["title"],
-        notes=record["notes"],
-    )
-    return topics
+    with folder.replacing((*names, *(copies or ())), record, removed) as drafts:
+        for name, source in (copies or {}).items():
+            shutil.copy(source, drafts / name)
+        for name, part in (MODEL, topics.model), (PREPROCESSOR, topics.preprocessor), (ROWS, rows):
+            if name in names:
+                part.save(drafts / name)
+        documents = topics.document_table(rows.encoded)
+        write_documents(drafts / DOCUMENTS, rows, documents)
+        (table := _topic_table(topics, rows, documents)).to_csv(drafts / TOPICS)
+        heading = {"title": record["title"], "notes": record["notes"]}
+        topics.report(
+            rows.encoded, drafts / REPORT, dates=rows.dates, groups=rows.groups, **heading
+        )
+    _announce(table, folder.path)
 
 
 def write_documents(target: Any, rows: Rows, documents: Table) -> None:
@@ -59,7 +95,7 @@ def write_documents(target: Any, rows: Rows, documents: Table) -> None:
     write_csv(target, header, lines)
 
 
-def announce(topics: Table, folder: Path) -> None:
+def _announce(topics: Table, folder: Path) -> None:
     """List the topics on standard output, and say where the report is."""
     shown = "topic", "share", "documents", "name"
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -68,13 +104,12 @@ def announce(topics: Table, folder: Path) -> None:
     say(f"Open {folder / REPORT} in a browser. The tables are {TOPICS} and {DOCUMENTS}.")
 
 
-def _topic_table(run: Run, documents: Table) -> Table:
+def _topic_table(topics: Any, rows: Rows, documents: Table) -> Table:
     """Give the report's figures, where the model's own table counts training words."""
-    model, rows = run
-    means = model.prevalence(rows.corpus, [0] * len(documents), embeddings=rows.embeddings)
-    leads = Counter(row["topic"] for row in documents)
-    topics = (
-        row | {"share": means[row["topic"]]["share"], "documents": leads[row["topic"]]}
-        for row in model.table()
+    means = topics.prevalence(rows.encoded, [0] * len(documents))
+    sizes = Counter(row["topic"] for row in documents)
+    found = (
+        row | {"share": means[row["topic"]]["share"], "documents": sizes[row["topic"]]}
+        for row in topics.table()
     )
-    return Table(sorted(topics, key=lambda row: -row["share"]))
+    return Table(sorted(found, key=lambda row: -row["share"]))

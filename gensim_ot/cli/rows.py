@@ -2,14 +2,15 @@
 
 import json
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from gensim.matutils import Sparse2Corpus
 from scipy import sparse
 
+from gensim_ot.support.alerts import warn
 from gensim_ot.support.arrays import Floats
 
 
@@ -26,25 +27,76 @@ class Rows:
     embeddings: Floats | None
 
     @classmethod
-    def of(cls, table: Any, corpus: Any, num_words: int, embeddings: Floats | None) -> "Rows":
-        """Join what `read_texts` returned to the bags of words. An empty column counts as none."""
-        header = list(table.table.columns)
+    def of(cls, table: Any, encoded: Any) -> "Rows":
+        """Join what `read_texts` returned to any encoded texts. An empty column counts as none."""
+        groups = table.groups if any(table.groups or ()) else None
+        dates = None if table.dates is None or np.isnat(table.dates).all() else table.dates
+        for role, values in ("date", dates), ("group", groups):
+            if table.columns.get(role) and values is None:
+                warn(f"The column {table.columns[role]!r} has no {role}s.")
+        header, cells = list(table.table.columns), table.table.to_numpy().tolist()
+        rows = cls(header, cells, _text_column(table), groups, dates, _no_words(len(cells)), None)
+        return rows if encoded is None else rows.with_words(encoded.corpus, encoded.embeddings)
+
+    def with_words(self, corpus: Any, embeddings: Floats | None) -> "Rows":
+        """Return the rows with any bags of words, and embeddings."""
+        if corpus is None:
+            return replace(self, embeddings=embeddings)
         pairs = np.array([pair for bag in corpus for pair in bag], np.int32).reshape(-1, 2)
-        ends = np.cumsum([0, *map(len, corpus)])
-        return cls(
-            header,
-            table.table.to_numpy().tolist(),
-            _text_column(table),
-            table.groups if any(table.groups or ()) else None,
-            None if table.dates is None or np.isnat(table.dates).all() else table.dates,
-            sparse.csr_matrix((pairs[:, 1], pairs[:, 0], ends), (len(corpus), num_words)),
-            embeddings,
+        arrays = pairs[:, 1], pairs[:, 0], np.cumsum([0, *map(len, corpus)])
+        counts = sparse.csr_matrix(arrays, (len(corpus), len(corpus.dictionary)))
+        return replace(self, counts=counts, embeddings=embeddings)
+
+    def select(self, keep: list[bool]) -> "Rows":
+        """Return some of the rows, without their words."""
+        cells, groups = (
+            list(compress(self.cells, keep)),
+            self.groups and list(compress(self.groups, keep)),
+        )
+        dates = None if self.dates is None else self.dates[keep]
+        return Rows(
+            self.header, cells, self.text_column, groups, dates, _no_words(len(cells)), None
+        )
+
+    def followed_by(self, later: "Rows") -> "Rows":
+        """Append rows, without their words. Columns are matched by name, and none is lost."""
+        places = {later.text_column: self.text_column}
+        header, free = (
+            list(self.header),
+            [i for i in range(len(self.header)) if i != self.text_column],
+        )
+        for column, name in enumerate(later.header):
+            if column != later.text_column:
+                same = (i for i in free if header[i].strip().casefold() == name.strip().casefold())
+                places[column] = place = next(same, len(header))
+                header += [name] * (place == len(header))
+                free = [i for i in free if i != place]
+        sources = [{new: old for old, new in places.items()}.get(i) for i in range(len(header))]
+        cells = [row + [""] * (len(header) - len(row)) for row in self.cells]
+        cells += [["" if i is None else row[i] for i in sources] for row in later.cells]
+
+        groups, dates, embeddings = self.groups, self.dates, self.embeddings
+        if groups is not None:
+            usual = {group.casefold(): group for group in groups if group}
+            more = later.groups or [None] * len(later.cells)
+            groups = groups + [group and usual.get(group.casefold(), group) for group in more]
+        if dates is not None:
+            missing = np.full(len(later.cells), "NaT", dates.dtype)
+            dates = np.append(dates, missing if later.dates is None else later.dates)
+        if embeddings is not None and later.embeddings is not None:
+            embeddings = np.vstack((embeddings, later.embeddings))
+        return Rows(
+            header, cells, self.text_column, groups, dates, _no_words(len(cells)), embeddings
         )
 
     @property
-    def corpus(self) -> Sparse2Corpus:
-        """The bags of words."""
-        return Sparse2Corpus(self.counts, documents_columns=False)
+    def encoded(self) -> Any:
+        """The rows, as a `TextModel` takes them."""
+        from gensim.matutils import Sparse2Corpus
+
+        from gensim_ot.pipeline.text_model import Encoded
+
+        return Encoded(self.texts, Sparse2Corpus(self.counts, False), self.embeddings)
 
     @property
     def texts(self) -> list[str]:
@@ -79,6 +131,10 @@ class Rows:
             counts.check_format(full_check=True)  # SciPy's own loops check no bounds
             dates, embeddings = file.get("dates"), file.get("embeddings")
             return cls(header, cells, text_column, groups, dates, counts, embeddings)
+
+
+def _no_words(rows: int) -> sparse.csr_matrix:
+    return sparse.csr_matrix((rows, 1), dtype=np.int32)
 
 
 def _text_column(table: Any) -> int:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import inspect
+import numbers
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,9 @@ from gensim.interfaces import TransformedCorpus
 
 from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.embeddings import Embeddings
-from gensim_ot.corpus.parsing import parse_corpus, parse_document
+from gensim_ot.corpus.parsing import check_container, parse_corpus, parse_document
+from gensim_ot.inference.fit import Fit
 from gensim_ot.support.arrays import Floats
-from gensim_ot.training.fit import Fit
 
 _READ_AHEAD = 64
 
@@ -34,7 +35,9 @@ class AnswerFormat:
 
     def answer(self, fit: Fit, block: Block) -> list[Any]:
         """Return gensim's answer for each document of a block of word ids."""
-        proportions = fit.reader.proportions(fit.translate(block)).astype(self.dtype, copy=False)
+        proportions = fit.inferencer.proportions(fit.translate(block)).astype(
+            self.dtype, copy=False
+        )
         documents = [as_pairs(row, self.minimum_probability) for row in proportions]
         if not self.per_word_topics:
             return documents
@@ -98,3 +101,24 @@ def _is_read_as_vectors() -> bool:
         for frame, _ in traceback.walk_stack(inspect.currentframe())
     )
     return any(name.startswith(("gensim.similarities", "gensim.matutils")) for name in modules)
+
+
+def detect_corpus(item: Any) -> tuple[bool, Any]:
+    """Say whether `item` is a corpus, and return it whole even if it can be read only once."""
+    check_container(item)
+    if isinstance(item, (Sequence, Set, Mapping, np.ndarray)):
+        return any(map(_is_document, islice(item, 1))), item
+    if isinstance(item, Iterator) and not inspect.isfunction(type(item).__iter__):
+        head = list(islice(item, 1))  # a generator, or a built-in such as zip
+        return all(map(_is_document, head)), chain(head, item)
+    # Only corpora come as classes of their own, and a peek might move or rewind one.
+    return True, item
+
+
+def _is_document(element: Any) -> bool:
+    """Say whether something is a document rather than an (id, count) pair."""
+    if isinstance(element, (str, bytes)) or not isinstance(element, Iterable):
+        return False
+    if isinstance(element, (Iterator, Mapping)):
+        return True
+    return not any(isinstance(first, numbers.Number) for first in islice(element, 1))

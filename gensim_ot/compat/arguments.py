@@ -1,20 +1,29 @@
-"""Decides what to say about the ``LdaModel`` arguments that steer nothing here.
+"""Reads ``LdaModel``'s arguments, given in a call or held by a fitted model.
 
-Arguments that only tune LDA's own algorithm pass in silence. Those that state a wish about the
-result get a warning, since the wish would otherwise be lost unnoticed.
+Those that only tune LDA's own algorithm pass in silence. Those that state a wish about the result
+get a warning, since the wish would otherwise be lost unnoticed.
 """
 
 import contextlib
 from typing import Any
 
 import numpy as np
+from gensim.models import LdaModel
 
 from gensim_ot.support.alerts import warn
-from gensim_ot.support.arrays import Floats
+from gensim_ot.support.arrays import Floats, Ints
 from gensim_ot.support.checks import whole_number
 
 ALPHA_WORDS = ("symmetric", "asymmetric", "auto")
 ETA_WORDS = ("symmetric", "auto")
+_SETTINGS = (
+    "iterations",
+    "gamma_threshold",
+    "minimum_probability",
+    "minimum_phi_value",
+    "per_word_topics",
+    "dtype",
+)
 
 
 def read_num_topics(num_topics: Any) -> int | str:
@@ -88,3 +97,30 @@ def _is_a_wish(prior: Any) -> bool:
     if prior is None or isinstance(prior, str):
         return prior == "asymmetric"
     return bool(np.any(prior))  # EnsembleLda hands a model's own all-zero eta back to it
+
+
+def check_fitted(lda: Any) -> None:
+    """Refuse anything but one of gensim's own models, with topics."""
+    if not isinstance(lda, LdaModel) or hasattr(lda, "from_gensim"):
+        raise TypeError(
+            f"from_gensim takes gensim's LdaModel or LdaMulticore; got {type(lda).__name__}. "
+            "Open a saved one with LdaModel.load first."
+        )
+    if lda.state is None:
+        raise ValueError(
+            "This LdaModel has lost its state. Load it with its .state file beside it."
+        )
+    if not lda.state.numdocs or not np.isfinite(total := lda.state.sstats.sum()) or total <= 0:
+        raise ValueError("This LdaModel has learned no topics. Train it first, or fit a new model.")
+
+
+def settings(lda: LdaModel) -> dict[str, Any]:
+    """Return the arguments that shape its answers."""
+    return {name: value for name in _SETTINGS if (value := getattr(lda, name, None)) is not None}
+
+
+def word_counts(lda: LdaModel) -> tuple[Ints, Floats]:
+    """Return the ids that training saw, and topics by those: the tokens that each took."""
+    totals = lda.state.sstats.sum(axis=0)
+    ids = np.flatnonzero(totals > 0)
+    return ids, lda.state.sstats[:, ids] + np.float32(1e-9) * totals[ids]  # no topic is all zero

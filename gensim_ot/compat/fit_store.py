@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from gensim_ot.compat.id_changes import followed
 from gensim_ot.compat.state import TopicState
-from gensim_ot.training.fit import Fit
+from gensim_ot.compat.vocabulary import followed
+from gensim_ot.inference.fit import Fit
 
 
 @dataclass(eq=False)

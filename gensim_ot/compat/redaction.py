@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from gensim_ot.compat.id_changes import relocated
+from gensim_ot.compat.vocabulary import relocated
 from gensim_ot.corpus.columns import Columns
-from gensim_ot.geometry.pretrained import Pretrained
-from gensim_ot.geometry.quantised import Quantised
+from gensim_ot.geometry.near_far import Quantised
+from gensim_ot.geometry.word_space import Pretrained
+from gensim_ot.inference.fit import Fit
+from gensim_ot.inference.teacher import Teacher
 from gensim_ot.solvers.base import Solver
-from gensim_ot.solvers.guide.guide import Guide
 from gensim_ot.storage.model_state import Parts
 from gensim_ot.support.arrays import Mask
-from gensim_ot.training.fit import Fit
 
 _REMOVED = "<removed>"
 
@@ -23,24 +23,26 @@ def redacted(parts: Parts) -> Parts:
     options, fit, lost = parts.options, parts.fit, set[str]()
     if (vocabulary := getattr(options, "vocabulary", None)) is not None:
         present = relocated(vocabulary, parts.attributes["id2word"]).present
-        options = replace(options, vocabulary=_unspelled(vocabulary, present))
+        options = replace(options, vocabulary=_without_words(vocabulary, present))
         if (given := options.pretrained) is not None:
             kept = ~np.isin(given.ids, vocabulary.ids[~present])
             options = replace(options, pretrained=Pretrained(given.ids[kept], given.vectors[kept]))
     if fit is not None:
         lost = {word for word, i in zip(fit.columns.words, fit.columns.ids, strict=False) if i < 0}
-        before = fit.unedited and replace(fit.unedited, guide=_without_singles(fit.unedited.guide))
-        fit = replace(fit, guide=_without_singles(fit.guide), unedited=before)
+        before = fit.unedited and replace(
+            fit.unedited, teacher=_without_singles(fit.unedited.teacher)
+        )
+        fit = replace(fit, teacher=_without_singles(fit.teacher), unedited=before)
         fit = _without_lost_words(replace(fit, recent=fit.recent and fit.recent.shared()))
     seeds = [{w: x for w, x in words.items() if w not in lost} for words in parts.seed_words]
     return parts._replace(options=options, fit=fit, seed_words=seeds)
 
 
-def _without_singles(guide: Guide | None) -> Guide | None:
-    if guide is None:
+def _without_singles(teacher: Teacher | None) -> Teacher | None:
+    if teacher is None:
         return None
-    classes = guide.classes and guide.classes.without_singles()
-    return replace(guide, prototypes=guide.prototypes.without_singles(), classes=classes)
+    classes = teacher.classes and teacher.classes.without_singles()
+    return replace(teacher, prototypes=teacher.prototypes.without_singles(), classes=classes)
 
 
 def _without_lost_words(fit: Fit) -> Fit:
@@ -48,11 +50,11 @@ def _without_lost_words(fit: Fit) -> Fit:
         return fit
     if (before := fit.unedited) and before.solver:
         fit = replace(fit, unedited=replace(before, solver=_unplaced(before.solver, present)))
-    columns = _unspelled(fit.columns, present)
+    columns = _without_words(fit.columns, present)
     return replace(fit, columns=columns, solver=_unplaced(fit.solver, present))
 
 
-def _unspelled(columns: Columns, present: Mask) -> Columns:
+def _without_words(columns: Columns, present: Mask) -> Columns:
     pairs = zip(columns.words, present.tolist(), strict=False)
     return Columns(columns.ids, tuple(word if is_kept else _REMOVED for word, is_kept in pairs))
 

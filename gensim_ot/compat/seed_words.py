@@ -10,7 +10,7 @@ from gensim_ot.compat import arguments, vocabulary
 from gensim_ot.corpus.columns import Columns
 from gensim_ot.corpus.parsing import LARGEST_ID
 from gensim_ot.initialization.seeds import Seeds
-from gensim_ot.support.alerts import warn
+from gensim_ot.support.alerts import argument, warn
 from gensim_ot.support.arrays import shares
 
 SeedWords = list[dict[str | int, float]]
@@ -39,8 +39,9 @@ def read_seeds(
     seeds = [_from_words(words, topic) for topic, words in enumerate(seed_topics)]
     if num_topics is not None and len(seeds) > num_topics:
         raise ValueError(
-            f"seed_topics has {len(seeds)} lists for {num_topics} topics. Raise num_topics, "
-            "best well above the number of lists, so that the other themes have topics too."
+            f"{argument('seed_topics')} has {len(seeds)} lists for {num_topics} topics. Raise "
+            f"{argument('num_topics')}, best well above the number of lists, so that "
+            "the other themes have topics too."
         )
     return seeds, eta
 

@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from gensim_ot.inference.counts import TopicCounts
-from gensim_ot.inference.mixture import MixtureModel
+from gensim_ot.inference.fit import Fit
+from gensim_ot.inference.mixture import MixtureModel, TopicCounts
 from gensim_ot.support.arrays import Floats, shares
-from gensim_ot.training.fit import Fit
 
 
 @dataclass(eq=False)
@@ -91,7 +90,7 @@ def adopt(fit: Fit, state: TopicState, log_topics: Floats | None) -> Fit:
     tokens = weights.sum(axis=1) if log_topics is None else fit.mass
     solver = fit.solver.with_topics(weights, tokens * (fit.solver.mass.sum() / fit.tokens.sum()))
     fit = replace(fit, solver=solver, tokens=tokens, removed=0 * fit.removed)
-    fit = replace(fit, guide=None, documents=None, typicality=None, unedited=None, recent=None)
+    fit = replace(fit, teacher=None, documents=None, typicality=None, unedited=None, recent=None)
     if fit.mixture is None or fit.counts is None:
         return fit
     counts = TopicCounts.of_topics(solver.topics, tokens, fit.counts.unit)

@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 from gensim.models import KeyedVectors
 
-from gensim_ot.compat.id_changes import relocated, spelled
-from gensim_ot.compat.vocabulary import count_terms, words_by_id
+from gensim_ot.compat.vocabulary import count_terms, relocated, with_words, words_by_id
 from gensim_ot.corpus.columns import Columns
-from gensim_ot.geometry.pretrained import Pretrained
+from gensim_ot.geometry.word_space import Pretrained
 from gensim_ot.solvers.otlda.base import Options
 from gensim_ot.support.arrays import Floats, unit_rows
 
@@ -68,7 +67,7 @@ def read_costs(matrix: Any, id2word: Any) -> Floats:
 
 def all_words(id2word: Any) -> Columns:
     """Record which word each id stands for, since the ids may change before the next fit."""
-    return spelled(Columns(np.fromiter(words_by_id(id2word), np.int64)), id2word)
+    return with_words(Columns(np.fromiter(words_by_id(id2word), np.int64)), id2word)
 
 
 def match_columns(

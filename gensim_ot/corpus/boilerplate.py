@@ -29,7 +29,6 @@ class Boilerplate:
     indptr: Ints = field(default_factory=lambda: np.zeros(1, np.int64))
     words: Ints = field(default_factory=lambda: np.empty(0, np.int32))
     counts: Floats = field(default_factory=lambda: np.empty(0, np.float32))
-    coverage: float = _NEARLY_ALL  # the share of its words by which a document holds a passage
 
     def __len__(self) -> int:
         return len(self.indptr) - 1
@@ -40,7 +39,7 @@ class Boilerplate:
         for words, counts in self._passages:
             places = words.searchsorted(block.words).clip(max=len(words) - 1)
             shared = (words[places] == block.words) & (weights > 0)
-            holds = block.sum_by_document(shared) >= self.coverage * len(words)
+            holds = block.sum_by_document(shared) >= _NEARLY_ALL * len(words)
             weights = np.maximum(weights - counts[places] * (shared & holds[block.rows]), 0)
         return weights
 
@@ -60,7 +59,6 @@ class Boilerplate:
                 np.append(found.indptr, len(found.words) + len(words)),
                 np.append(found.words, words).astype(np.int32),
                 np.append(found.counts, counts).astype(np.float32),
-                self.coverage,
             )
         return found
 

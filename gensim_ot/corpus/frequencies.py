@@ -54,8 +54,8 @@ class DocumentFrequencies:
 
     def without(self, block: Block, scale: float) -> DocumentFrequencies:
         """Take out documents that each stand for `scale` of those counted."""
-        holders = np.bincount(block.words, minlength=len(self.by_word))
-        by_word = np.maximum(self.by_word - np.rint(scale * holders).astype(np.int64), 0)
+        frequency = np.bincount(block.words, minlength=len(self.by_word))
+        by_word = np.maximum(self.by_word - np.rint(scale * frequency).astype(np.int64), 0)
         documents = self.documents - round(scale * np.count_nonzero(block.sizes))
         return DocumentFrequencies(max(documents, int(by_word.max())), by_word)
 

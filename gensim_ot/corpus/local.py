@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
+import errno
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
@@ -19,8 +22,9 @@ from gensim_ot.corpus.parsed import (
     overlapping,
     run_step,
 )
-from gensim_ot.corpus.spill import Spill
 from gensim_ot.support.workers import Workers
+
+DEFAULT_BUDGET = 2**25
 
 
 class LocalCorpus(ParsedCorpus):
@@ -80,3 +84,71 @@ class LocalCorpus(ParsedCorpus):
             return run_step(step, columns, self._block(number), cache)
 
         return workers.total(run, range(len(self.spans)) if blocks is None else blocks)
+
+
+class _Spilled(NamedTuple):
+    """Where a block's indptr, words and weights lie, one after the other."""
+
+    at: int
+    documents: int
+    entries: int
+    num_words: int
+    first: int
+
+
+class Spill:
+    """Holds blocks of consecutive documents, of which at most `budget` bytes in memory.
+
+    The file has no name, so the system frees it however the process ends.
+    """
+
+    def __init__(self, budget: int) -> None:
+        self._room = budget
+        self._blocks: list[Block | _Spilled] = []
+        self._file: IO[bytes] | None = None
+        self._written = 0
+
+    def __enter__(self) -> Spill:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._blocks.clear()
+        if self._file is not None:
+            with contextlib.suppress(OSError):  # closing tries a failed write again
+                self._file.close()
+
+    def append(self, block: Block) -> None:
+        """Keep a block."""
+        self._room -= sum(array.nbytes for array in (*block.arrays, block.positions))
+        self._blocks.append(block if self._room >= 0 or not len(block) else self._write(block))
+
+    def __getitem__(self, number: int) -> Block:
+        kept = self._blocks[number]
+        if isinstance(kept, Block):
+            return kept
+        assert self._file is not None
+        # A map per use, since pages that stay mapped count as this process's memory.
+        cuts = np.cumsum([8 * (kept.documents + 1), 4 * kept.entries, 4 * kept.entries])
+        mapped = np.memmap(self._file, np.uint8, "r", kept.at, (cuts[-1],))
+        indptr, words, weights = np.split(np.array(mapped), cuts[:-1])
+        arrays = indptr.view(np.int64), words.view(np.int32), weights.view(np.float32)
+        return Block(*arrays, kept.num_words, np.arange(kept.first, kept.first + kept.documents))
+
+    def _write(self, block: Block) -> _Spilled:
+        at = self._written
+        try:
+            if self._file is None:
+                self._file = tempfile.TemporaryFile(prefix="gensim-ot-")  # noqa: SIM115
+            # Plain writes report a full disk. A write through a map would kill the process.
+            self._written += sum(self._file.write(array.data) for array in block.arrays)
+            self._file.flush()
+        except OSError as error:
+            full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+            raise OSError(
+                error.errno,
+                f"The temporary folder {tempfile.tempdir} "
+                f"{'is full' if full else 'cannot be written'} ({error.strerror}), after "
+                f"{at / 1e6:,.0f} MB of the parsed corpus. It takes 8 bytes per (id, count) pair. "
+                "Free some disk space, set TMPDIR to a larger disk, or raise memory_budget.",
+            ) from error
+        return _Spilled(at, len(block), len(block.words), block.num_words, int(block.positions[0]))

@@ -1,5 +1,6 @@
 """Reads bags of words into blocks, and refuses everything else."""
 
+import io
 import marshal
 import os
 import reprlib
@@ -9,10 +10,12 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+import scipy
+from gensim import utils
+from gensim.corpora import MmCorpus
 from gensim.matutils import Sparse2Corpus
 from scipy import sparse
 
-from gensim_ot.corpus import matrix_market
 from gensim_ot.corpus.block import Block
 from gensim_ot.support.arrays import Floats, Ints
 from gensim_ot.support.workers import tiles
@@ -30,6 +33,8 @@ _RECORDS: dict[tuple[type, ...], np.dtype[Any]] = {
 }
 _TEXT = (str, bytes, bytearray)
 _USE_DOC2BOW = "Turn each document's tokens into (id, count) pairs with dictionary.doc2bow(tokens)."
+_CHUNK_BYTES, _LARGEST = 2**22, 2**31 - 1
+_HEADER = b"%%%%MatrixMarket matrix coordinate real general\n%d %d %d\n"
 
 
 def parse_corpus(corpus: Any, most_documents: int = 2**12) -> Iterator[Block]:
@@ -37,7 +42,7 @@ def parse_corpus(corpus: Any, most_documents: int = 2**12) -> Iterator[Block]:
     if isinstance(corpus, Sparse2Corpus) and type(corpus).__iter__ is Sparse2Corpus.__iter__:
         yield from _parse_matrix(corpus.sparse.T, most_documents)
         return
-    if matrix_market.is_plain_file(corpus):
+    if is_plain_file(corpus):
         yield from _parse_file(corpus, most_documents)
         return
     check_container(corpus)
@@ -88,7 +93,7 @@ def _parse_matrix(rows: sparse.csr_matrix, most_documents: int) -> Iterator[Bloc
 def _parse_file(corpus: Any, most_documents: int) -> Iterator[Block]:
     """Read an ``MmCorpus``, whose file leaves the empty documents out."""
     first, nothing = 0, np.empty(0, np.int32)
-    for rows, words, weights in matrix_market.read_entries(corpus):
+    for rows, words, weights in read_entries(corpus):
         for span in tiles(int(rows.max(initial=first - 1)) + 1 - first, most_documents):
             indptr = rows.searchsorted(
                 first + np.arange(span.stop - span.start + 1, dtype=np.int32)
@@ -136,7 +141,7 @@ def _validated(indptr: Ints, ids: Floats | Ints, weights: Floats, first: int) ->
 
 
 def _plain_records(pairs: list[Any]) -> np.ndarray | None:
-    """Read tuples of Python's own numbers, as gensim makes them, three times as fast as any loop.
+    """Read tuples of Python's own numbers with no loop, which halves the time of `transform`.
 
     marshal writes each as a record of fixed size. Every tag is checked, so nothing is misread.
     """
@@ -224,3 +229,41 @@ def _sorted_and_merged(block: Block) -> Block:
     matrix.sum_duplicates()
     indptr, words = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
     return Block(indptr, words, matrix.data, block.num_words, block.positions)
+
+
+def is_plain_file(corpus: Any) -> bool:
+    """Say whether a corpus is read as the file has it, and SciPy has its compiled reader."""
+    return (
+        isinstance(corpus, MmCorpus)
+        and type(corpus).__iter__ is MmCorpus.__iter__
+        and isinstance(corpus.input, (str, os.PathLike))
+        and bool(corpus.transposed)
+        and np.lib.NumpyVersion(scipy.__version__) >= "1.12.0"
+    )
+
+
+def read_entries(corpus: MmCorpus) -> Iterator[tuple[Ints, Ints, Floats]]:
+    """Yield the positions, word ids and weights of runs of whole documents."""
+    from scipy.io import mmread
+
+    held: Any = np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0)
+    with utils.open(os.fspath(corpus.input), "rb") as file:
+        corpus.skip_headers(file)
+        while lines := (file.read(_CHUNK_BYTES) + file.readline()).strip():
+            header = _HEADER % (_LARGEST, _LARGEST, lines.count(b"\n") + 1)
+            try:
+                found = mmread(io.BytesIO(header + lines + b"\n"))
+            except (ValueError, OverflowError) as error:
+                raise ValueError(
+                    f"{corpus.input} has a line that is not a document, a word and a weight "
+                    f"({str(error).partition(': ')[2] or error}). Write it again with "
+                    "MmCorpus.serialize."
+                ) from error
+            new = found.row, found.col, found.data
+            rows, words, weights = (np.append(*pair) for pair in zip(held, new, strict=True))
+            if (rows[1:] < rows[:-1]).any():
+                raise ValueError(f"The lines of {corpus.input} must be in the documents' order.")
+            cut = int(rows.searchsorted(rows[-1]))  # the last document may go on
+            held = rows[cut:], words[cut:], weights[cut:]
+            yield rows[:cut], words[:cut], weights[:cut]
+    yield held

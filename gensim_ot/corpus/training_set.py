@@ -33,6 +33,7 @@ class Documents(NamedTuple):
 
     corpus: ParsedCorpus
     embeddings: Embeddings | None = None
+    blanks: Floats = np.empty(0)  # the fingerprints of blank texts' embeddings, so far
 
 
 def sample_share(corpus: ParsedCorpus) -> float:
@@ -105,6 +106,11 @@ class TrainingSet:
     def sample(self) -> Block:
         """The sample, as solvers see it."""
         return self.cleaning.clean(self.raw_sample)
+
+    @property
+    def embedded_sample(self) -> Block:
+        """The sample, with any points."""
+        return self.sample if self.points is None else self.sample.with_metadata(points=self.points)
 
     @property
     def is_whole(self) -> bool:

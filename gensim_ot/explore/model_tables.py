@@ -32,7 +32,7 @@ def document_table(
     table = Table()
     for batch, own_texts in with_texts(batches, texts):
         shares = batch.shares.max(axis=1).tolist()
-        for d, topic in enumerate(batch.leading(threshold).tolist()):
+        for d, topic in enumerate(batch.main_topics(threshold).tolist()):
             row = {"document": len(table), "topic": topic, "name": names[topic], "share": shares[d]}
             row |= {"name": "", "share": 0.0} if topic < 0 else {}
             row["typicality"] = None if batch.typicality is None else float(batch.typicality[d])

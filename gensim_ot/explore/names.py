@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from gensim_ot.support.alerts import either
+
 _PARTS, _LONGEST, _STEM = 3, 40, 4
 
 
@@ -46,7 +48,7 @@ def renamed(given: Sequence[str | None], changes: Mapping[int, Any]) -> tuple[st
             topics = [topic for topic, other in enumerate(names) if other == name]
             raise ValueError(
                 f"Topics {topics} would all be named {name!r}. Give each a name of its own, or "
-                f"join them with merge_topics([{topics}])."
+                f"join them with {either(f'merge_topics([{topics}])', 'gensim-ot merge')}."
             )
     return tuple(names)
 

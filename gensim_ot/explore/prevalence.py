@@ -33,17 +33,17 @@ class ShareTally:
 
     def __init__(self, groups: Groups, clusters: Groups | None, num_topics: int) -> None:
         self.groups, self._is_clustered = groups, clusters is not None
-        self._owners, self._cells = _cells(groups, clusters)
+        self._parents, self._cells = _cells(groups, clusters)
         self._sizes, self._sums = (
-            np.zeros(len(self._owners)),
-            np.zeros((len(self._owners), num_topics)),
+            np.zeros(len(self._parents)),
+            np.zeros((len(self._parents), num_topics)),
         )
         self._squares = np.zeros((len(groups.values), num_topics))
 
     @property
     def documents(self) -> Ints:
         """By group."""
-        return np.bincount(self._owners, self._sizes, len(self.groups.values)).astype(np.int64)
+        return np.bincount(self._parents, self._sizes, len(self.groups.values)).astype(np.int64)
 
     def add(self, batch: Mixtures, span: slice) -> None:
         """Count the documents at some places in the corpus."""
@@ -51,12 +51,12 @@ class ShareTally:
         cells, shares = self._cells[span][used], batch.shares[used].astype(np.float64)
         np.add.at(self._sizes, cells, 1)
         _add_rows(self._sums, cells, shares)
-        _add_rows(self._squares, self._owners[cells], shares**2)
+        _add_rows(self._squares, self._parents[cells], shares**2)
 
     def shares(self, level: float) -> Shares:
         """Return the means and their intervals."""
         share, low, high = np.zeros_like(self._squares), *np.full((2, *self._squares.shape), np.nan)
-        ends, reasons = self._owners.searchsorted(np.arange(len(share) + 1)), [""] * len(share)
+        ends, reasons = self._parents.searchsorted(np.arange(len(share) + 1)), [""] * len(share)
         for group, documents in enumerate(self.documents.tolist()):
             if not len(own := ends[group] + np.flatnonzero(self._sizes[slice(*ends[group:][:2])])):
                 continue
@@ -96,7 +96,7 @@ def word_table(
     names: Sequence[str],
     groups: Groups,
     count: int,
-    spell: Callable[[Ints], list[str]],
+    words_of: Callable[[Ints], list[str]],
 ) -> Table:
     """Rank words by what they add to a topic's divergence from the rest of the same group."""
     parts: list[sparse.csr_matrix] = []
@@ -121,7 +121,7 @@ def word_table(
             row = own[topic]
             ratios = row.data / row.data.sum() * overall.sum() / overall[row.indices]
             order = np.argsort(-row.data * (np.log(ratios) + _PLAIN), kind="stable")[:count]
-            words = spell(row.indices[order])
+            words = words_of(row.indices[order])
             table.append({"by": value, "topic": topic, "name": names[topic], "words": words})
     return table
 
@@ -134,13 +134,13 @@ def _cells(groups: Groups, clusters: Groups | None) -> tuple[Ints, Ints]:
     codes = clusters.each_document()
     width = int(codes.max(initial=0)) + 1
     keys, cells = np.unique(groups.codes.astype(np.int64) * width + codes, return_inverse=True)
-    owners = keys // width
-    ranks = (np.arange(len(keys)) - owners.searchsorted(owners)) % _MOST_CELLS
-    keys, fewer = np.unique(np.maximum(owners, 0) * _MOST_CELLS + ranks, return_inverse=True)
+    parents = keys // width
+    ranks = (np.arange(len(keys)) - parents.searchsorted(parents)) % _MOST_CELLS
+    keys, fewer = np.unique(np.maximum(parents, 0) * _MOST_CELLS + ranks, return_inverse=True)
     return keys // _MOST_CELLS, fewer[cells]
 
 
 def _add_rows(totals: Floats, places: Ints, rows: Floats) -> None:
-    distinct, owners = np.unique(places, return_inverse=True)
-    members = (np.ones(len(rows)), (owners, np.arange(len(rows))))
+    distinct, parents = np.unique(places, return_inverse=True)
+    members = (np.ones(len(rows)), (parents, np.arange(len(rows))))
     totals[distinct] += sparse.csr_matrix(members, (len(distinct), len(rows))) @ rows

@@ -74,9 +74,9 @@ def _ratings(batch: Mixtures, texts: list[str] | None) -> Floats:
     weights /= np.square(np.maximum(lengths, 1))
     if batch.typicality is not None:
         weights *= 0.1 + batch.typicality
-    leads = batch.shares == batch.shares.max(axis=1, keepdims=True)
-    # Another topic's document is shown only if a topic leads too few of its own.
-    return np.square(batch.shares) * np.where(leads, 1, 1e-6) * weights[:, None]
+    is_main = batch.shares == batch.shares.max(axis=1, keepdims=True)
+    # Another topic's document is shown only if a topic has too few of its own.
+    return np.square(batch.shares) * np.where(is_main, 1, 1e-6) * weights[:, None]
 
 
 def _offer(kept: list[_Candidate], new: _Candidate, topn: int) -> None:

@@ -17,7 +17,7 @@ class TopicSummary(NamedTuple):
     probabilities: list[float]
     name: str
     is_named: bool  # by the user
-    documents: int | None  # those that it leads
+    documents: int | None  # those whose main topic it is
 
 
 class Summary(NamedTuple):
@@ -36,7 +36,7 @@ class Mixtures(NamedTuple):
     has_content: Mask  # a known word, or an embedding
     typicality: Floats | None = None
 
-    def leading(self, threshold: float = 0.0) -> Ints:
+    def main_topics(self, threshold: float = 0.0) -> Ints:
         """Return each document's largest topic, or -1 if it is empty or less typical than that."""
         belongs = self.has_content
         if self.typicality is not None:

@@ -1,70 +1,86 @@
-"""Reads a column of dates, and refuses to guess between day and month."""
+"""Reads a column of dates, and refuses to guess between day and month.
+
+pandas and dateutil complete, reverse or drop what they do not understand, so a date must fit one of
+the forms here as a whole.
+"""
 
 import re
-import warnings
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, timezone
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from gensim_ot.files.errors import ReadError, excerpt
+from gensim_ot.files.tables import Table
 from gensim_ot.support.missing import NO_DATE
 
 _ORDERS = "day-first", "month-first"
-_YEAR_LAST = re.compile(r"(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d),?((?:[ T].*)?)")
-_MONTH_NAME = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-# pandas fills in a missing year and reads "now", so it sees only what spells out its year.
-_COMPLETE = re.compile(
-    rf"(?i)\d{{4}}([./-])\d\d?(\1\d|$)|\d\d?[./-]\d{{4}}$|\d{{8}}T"
-    rf"|(?=.*{_MONTH_NAME}).*\b[12]\d{{3}}\b|\d\d?[ -]{_MONTH_NAME}\w*[ -]\d\d(?![\d:])"
+_OFFSETS = (
+    "z+0 ut+0 utc+0 gmt+0 wet+0 west+1 bst+1 cet+1 cest+2 mez+1 mesz+2 eet+2 eest+3 sast+2 msk+3 "
+    "ist+5.5 sgt+8 hkt+8 awst+8 jst+9 kst+9 acst+9.5 acdt+10.5 aest+10 aedt+11 nzst+12 nzdt+13 "
+    "brt-3 est-5 edt-4 cst-6 cdt-5 mst-7 mdt-6 pst-8 pdt-7 akst-9 akdt-8 hst-10"
+)
+_ZONES = {name: float(hours) for name, hours in re.findall(r"([a-z]+)(\S+)", _OFFSETS)}
+_ZONE = rf"(?:{'|'.join(_ZONES)})\b"
+_TIME = re.compile(
+    r"(?:^|[ :_]|(?<=\d)t)(?P<hour>\d\d?)"
+    r"(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?|(?= ?[ap]\.?m))"
+    rf"(?: ?(?P<half>[ap])\.?m\.?)?(?: ?\(?(?P<zone>{_ZONE})\)?)?"
+    rf"(?: ?(?P<sign>[-+−])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?: {_ZONE}| ?[(\[].*)?)?(?![\d:])"
+)
+_MONTHS = "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"
+_FILLER = re.compile(
+    r"\b((mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?|at|of)\b|(?<=\d)(st|nd|rd|th)\b"
+)
+_YEAR_LAST = re.compile(r"(?<![\d./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
+_YEAR, _MONTH, _DAY, _GAP = r"(?P<y>[12]\d{3})", r"(?P<m>\d\d?)", r"(?P<d>\d\d?)", "[ ,./-]"
+_NAME = rf"(?P<m>{'|'.join(_MONTHS)})(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?"
+_FORMS = (
+    rf"{_YEAR}(?:[./年년-] ?{_MONTH}(?:[./月월-] ?{_DAY})?)?[年月日년월일]?",
+    rf"{_MONTH}[./-]{_YEAR}",
+    rf"(?:{_DAY}{_GAP}*)?{_NAME}{_GAP}*{_YEAR}",
+    rf"{_DAY}{_GAP}*{_NAME}{_GAP}*(?P<y>\d\d)",
+    rf"{_NAME}{_GAP}*{_DAY}{_GAP}+{_YEAR}",
+    rf"{_YEAR}{_GAP}*{_NAME}(?:{_GAP}*{_DAY})?",
+    rf"{_YEAR}[ -]?q(?P<q>[1-4])",
+    rf"q(?P<q>[1-4])[ /-]?{_YEAR}",
 )
 _EXCEL_EPOCH, _UNIX_EPOCH = datetime(1899, 12, 30), datetime(1970, 1, 1)
+_LATEST_YEAR = datetime.now().year + 10  # that two digits can mean
 
 
-def parse_dates(column: pd.Series, date_format: str | None, unit: str) -> NDArray[np.datetime64]:
+def parse_dates(cells: list[str], date_format: str | None, table: Table) -> NDArray[np.datetime64]:
     """Return a date for each cell, with NaT for an empty one. Times with a zone become UTC."""
-    codes, distinct = pd.factorize(np.array([" ".join(cell.split()) for cell in column], object))
+    codes, distinct = pd.factorize(np.array([" ".join(cell.split()) for cell in cells], object))
     values = ["" if value.lower() in NO_DATE else value for value in distinct]
 
     def place(value: str) -> str:
-        line = column.index[np.argmax(codes == values.index(value))]
-        return f"{excerpt(value)}, on {unit} {line},"
+        line = table.lines[int(np.argmax(codes == values.index(value)))]
+        return f"{excerpt(value)}, on {table.unit} {line},"
 
-    if date_format and date_format not in _ORDERS:
-        dates = _convert(values, date_format)
-    else:
-        order = date_format or _find_order(values, place)
-        spelled = [_respell(value, order) for value in values]
-        dates = _convert(spelled, "ISO8601")
-        for form in "%Y-%m-%d %I:%M %p", "%Y-%m-%d %I:%M:%S %p", "mixed":  # the last is slow
-            rest = np.flatnonzero(np.isnat(dates))
-            dates[rest] = _convert([spelled[i] for i in rest], form)
-    for position in np.flatnonzero(np.isnat(dates)):
-        if value := values[position]:
-            expected = f"a date in the form {date_format}" if date_format else "a known date"
+    form = date_format or _find_order(values, place)
+    dates = []
+    for value in values:
+        try:
+            dates.append(_parse(value, form) if value else None)
+        except (ValueError, OverflowError, re.error):
+            expected = f"a date in the form {date_format!r}" if date_format else "a known date"
             problem = f"{place(value)} is not {expected}. Correct it, empty it, or give its form."
             example = "%b-%y" if re.fullmatch(r"\w{3}-\d\d", value) else "%d.%m.%Y %H:%M"
-            raise ReadError(problem, "date_format", example)
-    return dates[codes]
-
-
-def _convert(values: list[str], form: str) -> NDArray[np.datetime64]:
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # what pandas cannot read is reported with its line
-            found = pd.to_datetime(values, format=form, errors="coerce", utc=True)
-    except (ValueError, re.error) as error:
-        raise ReadError(f"{form!r} is no form of date: {error}.", "date_format", *_ORDERS) from None
-    return found.tz_localize(None).to_numpy().astype("datetime64[s]")
+            raise ReadError(problem, "date_format", example) from None
+    if not date_format and (shared := re.search(r" ([CI]ST)\b", "\n".join(values))):
+        offset = _ZONES[shared[1].lower()]
+        table.notes.append(f"Several zones are called {shared[1]}. It was read as UTC{offset:+g}.")
+    return np.array(dates, "datetime64[s]")[codes]
 
 
 def _find_order(values: list[str], place: Callable[[str], str]) -> str:
     """Return the one order of day and month that the whole column allows."""
-    dates = [match for value in values if (match := _YEAR_LAST.fullmatch(value))]
-    day_first = next((date[0] for date in dates if int(date[1]) > 12 >= int(date[3])), None)
-    month_first = next((date[0] for date in dates if int(date[3]) > 12 >= int(date[1])), None)
+    dates = [date for value in values if (date := _YEAR_LAST.search(value))]
+    day_first = next((date.string for date in dates if int(date[1]) > 12 >= int(date[3])), None)
+    month_first = next((date.string for date in dates if int(date[3]) > 12 >= int(date[1])), None)
     if day_first and month_first:
         raise ReadError(
             f"{place(day_first)} has the day first, but {place(month_first)} has the month first. "
@@ -72,40 +88,55 @@ def _find_order(values: list[str], place: Callable[[str], str]) -> str:
         )
     firsts, lasts = {int(date[1]) for date in dates}, {int(date[4]) for date in dates}
     if day_first and max(lasts) <= 31 and len(firsts) < len(lasts):  # days vary more than years
-        year_first = dates[0][2].join(["%y", "%m", "%d"])
         problem = f"{place(day_first)} may begin with its day or with its year."
-        raise ReadError(problem, "date_format", "day-first", year_first)
-    if day_first or month_first:
-        return "day-first" if day_first else "month-first"
-    for date in dates:
+        raise ReadError(problem, "date_format", "day-first", dates[0][2].join(["%y", "%m", "%d"]))
+    for date in [] if day_first or month_first else dates:
         if date[2] != "." and int(date[1]) != int(date[3]):  # with dots, the day comes first
-            problem = f"{place(date[0])} may have the day or the month first."
+            problem = f"{place(date.string)} may have the day or the month first."
             raise ReadError(problem, "date_format", *_ORDERS)
-    return "day-first"
+    return "month-first" if month_first else "day-first"
 
 
-def _respell(value: str, order: str) -> str:
-    """Return a spelling that pandas cannot misread, or an empty string."""
-    if date := _YEAR_LAST.fullmatch(value):
-        day, month = (date[1], date[3]) if order == "day-first" else (date[3], date[1])
-        year = date[4] if len(date[4]) == 4 else ("19" if date[4] >= "69" else "20") + date[4]
-        return f"{year}-{month:0>2}-{day:0>2}{date[5]}" if int(month) <= 12 else ""
-    number = re.fullmatch(r"(\d+)(?:[.,](\d+))?", value, re.ASCII)
-    if number and (spelled := _respell_number(number[1], float(f"0.{number[2] or 0}"))):
-        return spelled
-    if quarter := re.fullmatch(r"(?i)(\d{4})[ -]?Q([1-4])|Q([1-4])[ /-]?(\d{4})", value):
-        return f"{quarter[1] or quarter[4]}-{int(quarter[2] or quarter[3]) * 3 - 2:02}"
-    return value if len(value) < 80 and _COMPLETE.match(value) else ""
+def _parse(value: str, form: str) -> datetime:
+    if form not in _ORDERS:
+        date = datetime.strptime(value, form)
+        date = date.replace(year=_full_year(f"{date:%y}")) if "%y" in form else date
+        return date.astimezone(timezone.utc).replace(tzinfo=None) if date.tzinfo else date
+    if number := re.fullmatch(r"([1-6]\d{4})([.,]\d+)?", value):  # Excel's days, 1927 to 2091
+        return _EXCEL_EPOCH + timedelta(seconds=round(float(number[0].replace(",", ".")) * 86_400))
+    if number := re.fullmatch(r"(1\d{9})(\d{3})?(\.\d+)?", value):  # seconds or milliseconds
+        return _UNIX_EPOCH + timedelta(seconds=int(number[1]))
+    if number := re.fullmatch(r"(\d{4})(\d\d)(?:(\d\d)T?(\d{4}|\d{6})?)?(Z|\.0+)?", value):
+        clock = ":".join(re.findall("..", number[4] or ""))
+        value = f"{number[1]}-{number[2]}-{number[3] or 1} {clock}"
+    value, since_midnight = re.sub(r"^(\d{4})[.,]0+$", r"\1", value.lower()), timedelta()
+    if time := _TIME.search(value):
+        value, since_midnight = f"{value[: time.start()]} {value[time.end() :]}", _in_utc(time)
+    value = _FILLER.sub("", value).strip(" ,.-·@")
+    if parts := _YEAR_LAST.fullmatch(value):
+        day, month = (parts[1], parts[3]) if form == "day-first" else (parts[3], parts[1])
+        return datetime(_full_year(parts[4]), int(month), int(day)) + since_midnight
+    for known in _FORMS:
+        if parts := re.fullmatch(known, value):
+            found = parts.groupdict()
+            month = found.get("m") or str(int(found.get("q", 1)) * 3 - 2)
+            number_of_month = _MONTHS.index(month) + 1 if month in _MONTHS else int(month)
+            date = datetime(_full_year(found["y"]), number_of_month, int(found.get("d") or 1))
+            return date + since_midnight
+    raise ValueError(value)
 
 
-def _respell_number(digits: str, fraction: float) -> str:
-    if re.fullmatch(r"[12]\d{3}", digits):
-        return "" if fraction else digits
-    if re.fullmatch(r"[1-6]\d{4}", digits):  # 1927 to 2091
-        return str(_EXCEL_EPOCH + timedelta(int(digits), seconds=round(fraction * 86_400)))
-    if re.fullmatch(r"(19|20)\d\d(\d\d){1,5}", digits):
-        parts = [digits[:4], *re.findall("..", digits[4:])]
-        return "-".join(parts[:3]) + (" " + ":".join(parts[3:]) if parts[3:] else "")
-    if seconds := re.fullmatch(r"(1\d{9})(\d{3})?", digits):  # since 2001, or in milliseconds
-        return str(_UNIX_EPOCH + timedelta(seconds=int(seconds[1])))
-    return ""
+def _in_utc(time: re.Match[str]) -> timedelta:
+    parts = time.group("hour", "minute", "second", "hours", "minutes")
+    hour, minute, second, hours, minutes = (int(part or 0) for part in parts)
+    if hour > 24 or minute > 59 or second > 60 or hours > 14:
+        raise ValueError(time[0])
+    if time["half"] and hour <= 12:
+        hour = hour % 12 + 12 * (time["half"] == "p")
+    offset = (hours + minutes / 60) * (1 if time["sign"] == "+" else -1)
+    offset = offset if time["sign"] else _ZONES[time["zone"] or "utc"]
+    return timedelta(hours=hour - offset, minutes=minute, seconds=second)
+
+
+def _full_year(digits: str) -> int:
+    return int(digits) if len(digits) > 2 else _LATEST_YEAR - (_LATEST_YEAR - int(digits)) % 100

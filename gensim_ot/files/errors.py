@@ -1,6 +1,12 @@
-"""One error for whatever is wrong with a file, worded for Python and for a command line."""
+"""Refusals, worded for Python and for a command line, and the limits that cause some."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+MAX_BYTES = 500_000_000
+MAX_ROWS = 5_000_000
+MAX_COLUMNS = 16_384  # as in Excel
+MAX_CELLS = 50_000_000
 
 
 class ReadError(ValueError):
@@ -36,6 +42,34 @@ class ReadError(ValueError):
 
 def _literal(value: object) -> str:
     return f'"{value}"' if isinstance(value, str) and value.isprintable() else repr(value)
+
+
+def check_limits(*, size: int = 0, rows: int = 0, columns: int = 0) -> None:
+    """Refuse a size in bytes, or a shape, that is too large. Readers call this as they go."""
+    for found, limit, unit in (
+        (size, MAX_BYTES, "bytes, uncompressed"),
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ):
+        if found > limit:
+            raise ReadError(f"It is over the limit of {limit:,} {unit}. Split it.")
+
+
+@contextmanager
+def parsing(kind: str, extra: str | None = None) -> Iterator[None]:
+    """Turn a library's failure, or its absence if it comes with an `extra`, into a refusal."""
+    try:
+        yield
+    except (ReadError, MemoryError):
+        raise
+    except Exception as error:  # archives, XML and each library raise their own kinds
+        if extra and isinstance(error, ImportError):
+            problem = f"To read a {kind}, run: pip install 'gensim-ot[{extra}]'"
+        else:
+            cause = " ".join(str(error).split())[:200]
+            problem = f"It is not a whole {kind}, or has a password ({cause}). Save it again."
+        raise ReadError(problem) from error
 
 
 def excerpt(value: str) -> str:

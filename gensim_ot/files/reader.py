@@ -34,19 +34,19 @@ def read_texts(
     Parameters
     ----------
     source : str or path
-        A CSV, TSV, xlsx, JSON Lines, Parquet or text file, which may be gzipped; a folder of text
-        files; or ``"-"`` for standard input.
+        A CSV, TSV, workbook, JSON, Parquet, text, PDF or Word file, which may be gzipped; a folder
+        of the last three; or ``"-"`` for standard input.
     text, date, group : str, optional
         Names of columns, in any case, or places such as ``"column 2"``. With one obvious column of
         texts, `text` is not needed.
-    format : {"csv", "tsv", "xlsx", "jsonl", "parquet", "lines"}, optional
+    format : {"csv", "tsv", "xlsx", "jsonl", "parquet", "lines", "pdf", "docx"}, optional
         By default, the file's suffix or content decides.
     encoding : str, optional
-        By default, what a byte-order mark says, or UTF-8, or Windows-1252 with a warning.
+        By default it is detected, with a warning if it is not Unicode.
     separator : str, optional
         The character between cells. Commas, semicolons, tabs and bars are found without it.
     sheet : str, optional
-        The name of a workbook's sheet.
+        The name of a workbook's sheet, or the key of a JSON file's list of records.
     header : int or "none", optional
         The line or row that names the columns, counted from 1.
     date_format : str, optional
@@ -77,7 +77,8 @@ def read_source(
     date_format: str | None = None,
 ) -> Texts:
     """Do as `read_texts` does. If no column of texts is named, take any that is `expected`."""
-    from gensim_ot.files.formats import FORMATS, read_cells
+    from gensim_ot.files.sources import FORMATS, read_table
+    from gensim_ot.files.tables import Options
     from gensim_ot.files.texts import pick_texts
 
     if not isinstance(source, (str, os.PathLike)):
@@ -85,6 +86,7 @@ def read_source(
     for option, value in (names | {"sheet": sheet, "date_format": date_format}).items():
         if not isinstance(value, str | None):
             raise TypeError(f"{option} must be a string, not {value!r}.")
+    format = format and format.lower()
     if format not in (None, *FORMATS):
         raise ReadError(f"{format!r} is not a format.", "format", *FORMATS)
     separator = "\t" if separator == r"\t" else separator  # as a shell passes it
@@ -96,22 +98,16 @@ def read_source(
 
     path = None if os.fspath(source) == "-" else Path(source).expanduser()
     label = os.fspath(source) if path else "Standard input"
+    wanted = [name for name in names.values() if name]
     try:
-        cells = read_cells(
-            path,
-            [name for name in names.values() if name],
-            format=format,
-            encoding=encoding,
-            separator=separator,
-            sheet=sheet,
-            header=header,
-        )
-        for note in cells.notes:
-            warn(f"{label}: {note}")
-        return pick_texts(cells, names, expected, date_format)
+        table = read_table(path, Options(wanted, format, encoding, separator, sheet, header))
+        texts = pick_texts(table, names, expected, date_format)
     except ReadError as error:
         problem = f"{label}: {error.problem}"
         raise ReadError(problem, error.option, *error.examples) from error.__cause__
     except OSError as error:
         problem = f"{error.filename or label}: {error.strerror}. Check its name and permissions."
         raise ReadError(problem) from error
+    for note in table.notes:
+        warn(f"{label}: {note}")
+    return texts

@@ -34,7 +34,7 @@ class WordSpace(NamedTuple):
 
     @property
     def weighted(self) -> Floats:
-        """The vectors that place documents. A word that belongs to no theme pulls little."""
+        """The vectors that place documents. A word that belongs to no theme counts for little."""
         return self.directions * self.salience[:, None]
 
 

@@ -11,16 +11,14 @@ import numpy as np
 
 from gensim_ot.geometry import clustering
 from gensim_ot.geometry.cost import word_costs
-from gensim_ot.geometry.quantised import Quantised
 from gensim_ot.kernels.lanes import LANES
-from gensim_ot.kernels.near_far import split_kernel
 from gensim_ot.kernels.padding import Padded, aligned
-from gensim_ot.kernels.product import product
-from gensim_ot.kernels.selection import smallest_in_rows
-from gensim_ot.kernels.sinkhorn import NearFar, Topics
+from gensim_ot.kernels.product import product, smallest_in_rows
+from gensim_ot.kernels.sinkhorn import NearFar, Topics, split_kernel
 from gensim_ot.support.arrays import Floats, Ints, unit_rows
 from gensim_ot.support.workers import Workers, tiles
 
+_LEVELS, _TILE_ROWS = 256, 4096
 GROUPS = 256
 LARGE_VOCABULARY = 2**15  # beyond it, there are fewer groups and the tables are quantised
 _FEWEST_GROUPS = 64
@@ -31,6 +29,32 @@ _SAMPLED_PER_GROUP = 8
 _TILE_WORDS, _TILES_PER_TASK = 128, 4
 # The kernel's floor, which keeps Sinkhorn's scalings inside float32.
 _FLOOR = 1e-15
+
+
+@dataclass(frozen=True, eq=False)
+class Quantised:
+    """A table whose entries are rounded to 256 levels. It gives its rows as an array does."""
+
+    codes: Ints
+    levels: Floats
+
+    @classmethod
+    def of(cls, table: Floats | Quantised, logarithmic: bool = False) -> Quantised:
+        """Space the levels evenly between the extremes, or their logarithms."""
+        if isinstance(table, Quantised):
+            return table
+        there, back = (np.log, np.exp) if logarithmic else (np.positive, np.positive)
+        low, high = there(table.min()), there(table.max())
+        codes, step = np.empty(table.shape, np.uint8), (high - low) / (_LEVELS - 1) or 1
+        for tile in tiles(len(table), _TILE_ROWS):
+            codes[tile] = np.rint((there(table[tile]) - low) / step)
+        return cls(codes, back(np.linspace(low, high, _LEVELS)).astype(np.float32))
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: Any) -> Floats:
+        return self.levels[self.codes[rows]]
 
 
 @dataclass(frozen=True, eq=False)

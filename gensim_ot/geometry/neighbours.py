@@ -7,7 +7,7 @@ from scipy import sparse
 
 from gensim_ot.geometry import clustering
 from gensim_ot.geometry.embedding import multiply
-from gensim_ot.kernels.selection import smallest_in_rows
+from gensim_ot.kernels.product import smallest_in_rows
 from gensim_ot.support.arrays import Floats, Ints, unit_rows
 from gensim_ot.support.workers import Workers, tiles
 

@@ -1,1 +1,1 @@
-"""From a fit to shares and typicality."""
+"""From a fit to topics, shares, typicality and classes."""

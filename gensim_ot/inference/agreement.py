@@ -59,8 +59,8 @@ def by_neighbours(sample: Block, rows: Floats) -> tuple[Floats, float]:
     if (kept := distinct_points(rows) & (sample.sizes > 0)).sum() < _FEWEST_DOCUMENTS:
         return np.empty(0), 1.0
     sample, points = sample.select(kept), unit_rows(rows[kept] - rows[kept].mean(axis=0))
-    _, words, holders = np.unique(sample.words, return_inverse=True, return_counts=True)
-    surprise = np.log(len(sample) / holders).astype(np.float32)[words]
+    _, words, frequency = np.unique(sample.words, return_inverse=True, return_counts=True)
+    surprise = np.log(len(sample) / frequency).astype(np.float32)[words]
     roots = sparse.csr_matrix((np.sqrt(surprise), words, sample.indptr))
     shared = (roots @ roots.T).toarray()
     by_words = shared / np.sqrt(np.outer(shared.diagonal(), shared.diagonal()) + 1e-12)

@@ -8,9 +8,9 @@ import numpy as np
 
 from gensim_ot.corpus.block import Block
 from gensim_ot.inference.mixture import MixtureModel
-from gensim_ot.solvers.base import Reader, Solver
-from gensim_ot.solvers.guide.guide import Guide
-from gensim_ot.solvers.guide.votes import has_content
+from gensim_ot.inference.teacher import Teacher
+from gensim_ot.solvers.base import Inferencer, Solver
+from gensim_ot.solvers.posteriors import has_content
 from gensim_ot.support.arrays import Floats, shares
 
 
@@ -20,7 +20,7 @@ class Unedited:
 
     mixture: MixtureModel | None
     solver: Solver | None  # where there is no mixture model
-    guide: Guide | None
+    teacher: Teacher | None
     heirs: Floats  # trained topics by present ones: one where that holds a part of it
 
     def renumbered(self, transfer: Floats) -> Unedited:
@@ -29,14 +29,14 @@ class Unedited:
 
 
 @dataclass(frozen=True, eq=False)
-class EditedReader(Reader):
+class EditedInferencer(Inferencer):
     """Reads with the trained topics, and hands each one's share on to its heirs.
 
     The edited topics alone would compete anew: two parts win more than their whole did.
     """
 
-    trained: Reader
-    present: Reader
+    trained: Inferencer
+    present: Inferencer
     heirs: Floats
 
     @property
@@ -50,8 +50,8 @@ class EditedReader(Reader):
         trained, is_whole = self.trained.proportions(block), heirs.sum(axis=1) == 1
         found = trained[:, is_whole] @ heirs[is_whole]
         if not is_whole.all():
-            claims, divided = np.maximum(self.present.proportions(block), 1e-30), heirs[~is_whole]
-            found += (trained[:, ~is_whole] / (claims @ divided.T)) @ divided * claims
+            weights, divided = np.maximum(self.present.proportions(block), 1e-30), heirs[~is_whole]
+            found += (trained[:, ~is_whole] / (weights @ divided.T)) @ divided * weights
         found[~has_content(block)] = 1
         return shares(found)
 

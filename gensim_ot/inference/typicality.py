@@ -17,9 +17,9 @@ from scipy import sparse
 from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.copies import distinct_points
 from gensim_ot.corpus.frequencies import DocumentFrequencies
+from gensim_ot.inference.prototypes import FEWEST_DOCUMENTS
 from gensim_ot.kernels.padding import Padded
 from gensim_ot.kernels.product import product
-from gensim_ot.solvers.guide.prototypes import FEWEST_DOCUMENTS
 from gensim_ot.support.arrays import Floats, Ints, Mask, unit_rows
 
 _RANKS, _FOLDS, _MOST_LEFT_OUT = 1000, 10, 5000
@@ -193,11 +193,11 @@ class Typicality:
 
     def _with_words(self, sample: Block, topics: Ints, rng: np.random.Generator) -> Profiles:
         present = sample.reweighted(np.ones(len(sample.words))).to_csr()
-        holders = self.frequencies.by_word
-        least = holders[holders > 0].min()  # the dictionary's own limit, as far as can be seen
+        frequency = self.frequencies.by_word
+        least = frequency[frequency > 0].min()  # the dictionary's own limit, as far as can be seen
         counted = np.ravel(present.sum(axis=0))
         counted[: self.words.sums.shape[1]] += np.ravel(self.words.sums.sum(axis=0))
-        uncounted = np.maximum(holders - counted, 0)
+        uncounted = np.maximum(frequency - counted, 0)
 
         def cosines(sums: sparse.csr_matrix, chosen: Mask) -> Floats:
             # A word that only these documents brought into the dictionary would be unknown.

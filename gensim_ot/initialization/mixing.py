@@ -1,7 +1,8 @@
-"""Tells whether documents mix themes, and finds the topics of those that do.
+"""Finds the topics of documents that mix themes, and tells whether they do.
 
-Every fifth document is held out. Each of its words is predicted from its other words: once as if
-all came from one topic, and once as if they came from several.
+The candidates are clusters, and the leading singular vectors rotated by varimax: the vintage factor
+analysis of Rohe and Zeng (2023). Each word of a held-out document is predicted from its other
+words: once as if all came from one topic, and once as if they came from several.
 """
 
 from __future__ import annotations
@@ -17,14 +18,18 @@ from scipy.special import softmax
 from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.frequencies import damped, typical_weight
 from gensim_ot.corpus.training_set import TrainingSet
+from gensim_ot.geometry.word_space import sample_semantics
 from gensim_ot.kernels.product import product
 from gensim_ot.solvers.parts import WordTopics, pseudo_count
 from gensim_ot.solvers.start import Start, with_background
 from gensim_ot.support.arrays import Floats, Ints, Mask, shares, unit_rows
 from gensim_ot.support.workers import Workers
 
-TRIAL_PASSES, FINAL_PASSES = 4, 32
+FIRST_PASSES, FINAL_PASSES = 4, 32
 _HELD_OUT, _MOST_HELD_OUT = 5, 2**16  # one document in so many, and about so many entries
+MOST_FACTORS = 256  # each step of the rotation takes their square, times the words
+_SPARE_DIMENSIONS, _ROTATED_WORDS = 24, 8192
+_MOST_STEPS, _TOLERANCE = 100, 1e-4
 
 
 class Candidate(NamedTuple):
@@ -35,7 +40,7 @@ class Candidate(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class HeldOut:
     """The sample, with damped counts. Topics here are counts, as words by topics."""
 
     sample: Block
@@ -44,12 +49,12 @@ class Trial:
     least: Floats | None  # the counts that seeded and pinned topics keep
 
     @classmethod
-    def of(cls, data: TrainingSet, claims: Floats | None = None) -> Trial:
+    def of(cls, data: TrainingSet, fixed: Floats | None = None) -> HeldOut:
         """Hold documents out at random, since their order may follow their themes."""
         sample = damped(data.sample, typical_weight(data.sample))
         share = min(1 / _HELD_OUT, _MOST_HELD_OUT / len(sample.words))
         held_out = data.rng("held out").permutation(len(sample)) < int(share * len(sample))
-        least = None if claims is None else claims * sample.word_totals[:, None].astype(np.float32)
+        least = None if fixed is None else fixed * sample.word_totals[:, None].astype(np.float32)
         return cls(sample, held_out, data.workers, least)
 
     def of_clusters(self, clusters: Ints, count: int) -> Floats:
@@ -60,13 +65,14 @@ class Trial:
     def of_topics(self, topics: Floats) -> Floats:
         """Share each word out among topics of any scale, with a little of the corpus in each."""
         if self.least is not None:
-            topics = topics[:, _best_matches(self.least, topics)]
+            given = self._given_topics(self.least)
+            topics = np.where(given.any(axis=0), given, topics[:, _best_matches(given, topics)])
         totals = self._training.word_totals
         return (shares(with_background(topics.T, totals).T) * totals[:, None]).astype(np.float32)
 
     def grown(self, counts: Floats) -> Candidate:
         """Take a few passes without the held-out documents, and score the mixture on those."""
-        counts = self._improved(counts, self._training, TRIAL_PASSES)
+        counts = self._improved(counts, self._training, FIRST_PASSES)
         return Candidate(counts, self.mixture_likelihood(counts))
 
     def finished(self, candidate: Candidate) -> Floats:
@@ -85,10 +91,10 @@ class Trial:
         return self._likelihood(topics, evidence, partial(softmax, axis=1))
 
     def mixture_likelihood(self, counts: Floats) -> float:
-        """Predict each held-out word from the mixture that its company votes for."""
+        """Predict each held-out word from the mixture that its company evidence for."""
         words = WordTopics.of(topics := _smoothed(counts))
         evidence = words.odds.table * words.information[:, None]
-        return self._likelihood(topics, evidence, lambda votes: shares(votes.clip(1e-6)))
+        return self._likelihood(topics, evidence, lambda evidence: shares(evidence.clip(1e-6)))
 
     @cached_property
     def _training(self) -> Block:
@@ -97,12 +103,19 @@ class Trial:
     def _improved(self, counts: Floats, documents: Block, passes: int) -> Floats:
         for _ in range(passes):
             counts = self.workers.total(self._word_topics(counts).counts, documents.split())
-        return self._with_claims(counts)
+        return self._with_fixed(counts)
+
+    def _given_topics(self, least: Floats) -> Floats:
+        """Return what sets apart the documents that hold any fixed words of each topic."""
+        counts, totals = self.sample.to_csr(), self.sample.word_totals[:, None]
+        # Squared, so that a document with several of the words outweighs a passing mention.
+        theirs = counts.T @ np.square(counts @ (least / totals.clip(1e-30)))
+        return np.maximum(theirs - theirs.sum(axis=0) * totals / totals.sum(), 0)
 
     def _word_topics(self, counts: Floats) -> WordTopics:
-        return WordTopics.of(_smoothed(self._with_claims(counts)))
+        return WordTopics.of(_smoothed(self._with_fixed(counts)))
 
-    def _with_claims(self, counts: Floats) -> Floats:
+    def _with_fixed(self, counts: Floats) -> Floats:
         return counts if self.least is None else np.maximum(counts, self.least)
 
     def _likelihood(
@@ -121,10 +134,35 @@ def _best_matches(wanted: Floats, found: Floats) -> Ints:
     """Give each wanted column a found one, by the cosine between their square roots."""
     from scipy.optimize import linear_sum_assignment
 
-    likeness = unit_rows(np.sqrt(wanted.T)) @ unit_rows(np.sqrt(found.T)).T
-    return linear_sum_assignment(likeness, maximize=True)[1]
+    similarity = unit_rows(np.sqrt(wanted.T)) @ unit_rows(np.sqrt(found.T)).T
+    return linear_sum_assignment(similarity, maximize=True)[1]
 
 
 def _smoothed(counts: Floats) -> Floats:
     counts = counts + pseudo_count(counts.shape[1])
     return counts / counts.sum(axis=0)
+
+
+def factor_topics(data: TrainingSet, count: int) -> Floats:
+    """Return words by topics, at any scale. A topic beyond the sample's rank is all zero."""
+    latent = sample_semantics(data, count + _SPARE_DIMENSIONS)
+    squares, axes = np.linalg.eigh(latent.T @ latent)
+    rank = min(count, int(np.count_nonzero(squares > 1e-6 * squares[-1])))
+    loadings = latent @ (axes[:, -rank:] / np.sqrt(squares[-rank:]))
+    heaviest = np.argsort(-np.square(loadings).sum(axis=1))[:_ROTATED_WORDS]
+    loadings = loadings @ varimax(loadings[heaviest])
+    loadings *= np.sign((np.square(loadings) * loadings).sum(axis=0))  # a topic's words stand out
+    topics = np.maximum(loadings, 0) * np.sqrt(data.sample.word_totals)[:, None]
+    return np.pad(topics, ((0, 0), (0, count - rank)))
+
+
+def varimax(loadings: Floats) -> Floats:
+    """Return the rotation that maximises the variance of each column's squares (Kaiser, 1958)."""
+    rotation, criterion = np.eye(loadings.shape[1], dtype=loadings.dtype), 0.0
+    for _ in range(_MOST_STEPS):
+        squares = np.square(rotated := loadings @ rotation)
+        left, values, right = np.linalg.svd(loadings.T @ (rotated * (squares - squares.mean(0))))
+        rotation, criterion, before = left @ right, values.sum(), criterion
+        if criterion <= before * (1 + _TOLERANCE):
+            break
+    return rotation

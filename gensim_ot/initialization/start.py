@@ -5,17 +5,20 @@ import numpy as np
 from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.geometry import clustering
 from gensim_ot.geometry.embedding import WordSpace
-from gensim_ot.initialization.anchors import Anchors
-from gensim_ot.initialization.clusters import Points, document_points, merged_k_means
-from gensim_ot.initialization.embedded import embedded_points
-from gensim_ot.initialization.factors import MOST_FACTORS, factor_topics
-from gensim_ot.initialization.mixing import Candidate, Trial
-from gensim_ot.initialization.seeds import Seeds
+from gensim_ot.initialization.clusters import (
+    Points,
+    document_points,
+    embedded_points,
+    merged_k_means,
+)
+from gensim_ot.initialization.mixing import MOST_FACTORS, Candidate, HeldOut, factor_topics
+from gensim_ot.initialization.seeds import Anchors, Seeds
 from gensim_ot.solvers.parts import cut
 from gensim_ot.solvers.start import Start
 from gensim_ot.support.arrays import Floats, Ints, unit_rows
 
 _FEWEST_DOCUMENTS = 10  # to a topic; one of fewer whole documents would only repeat them
+_EMBEDDED_GAIN = 0.75  # of the mixture's: enough for clusters that were not fitted to the words
 
 
 def find_start(data: TrainingSet, space: WordSpace, count: int, seeds: Seeds | None) -> Start:
@@ -25,22 +28,27 @@ def find_start(data: TrainingSet, space: WordSpace, count: int, seeds: Seeds | N
     if count == 1 or "labels" in data.sample.metadata:
         return whole
 
-    trial = Trial.of(data, _claims(data, count, seeds))
-    counts = trial.of_clusters(clusters, count)
-    candidates = [trial.grown(counts)]
+    held_out = HeldOut.of(data, _fixed(data, count, seeds))
+    counts = held_out.of_clusters(clusters, count)
+    candidates = [held_out.grown(counts)]
+    if seeds:  # they cost clusters more than mixtures, which is no sign of mixing
+        counts = held_out.of_clusters(find_clusters(data, space, count, None), count)
     if count <= MOST_FACTORS:
-        candidates.append(trial.grown(trial.of_topics(factor_topics(data, count))))
-    one_theme, best = (
-        trial.one_theme_likelihood(counts),
-        max(candidates, key=lambda c: c.likelihood),
+        candidates.append(held_out.grown(held_out.of_topics(factor_topics(data, count))))
+    best = max(candidates, key=lambda candidate: candidate.likelihood)
+    no_topics = held_out.one_theme_likelihood(counts.sum(axis=1, keepdims=True))
+    one_theme, mixture = (
+        held_out.one_theme_likelihood(counts) - no_topics,
+        best.likelihood - no_topics,
     )
-    has_enough = np.count_nonzero(data.placed) >= _FEWEST_DOCUMENTS * count
-    if (has_enough or data.points is not None) and one_theme >= best.likelihood:
-        return whole
+    if data.points is None:
+        has_enough = np.count_nonzero(data.placed) >= _FEWEST_DOCUMENTS * count
+        return whole if has_enough and one_theme >= mixture else _in_parts(data, held_out, best)
 
-    mixed = _in_parts(data, trial, best)
-    no_topics = trial.one_theme_likelihood(counts.sum(axis=1, keepdims=True))
-    if data.points is None or no_topics - one_theme > best.likelihood - no_topics:
+    if one_theme >= min(mixture, _EMBEDDED_GAIN * mixture):
+        return whole
+    mixed = _in_parts(data, held_out, best)
+    if one_theme < -mixture:
         return mixed
     # Embeddings see themes that words miss, so they decide, unless their clusters are useless.
     both = (whole, np.eye(count)[clusters]), (mixed, mixed.proportions(data.sample))
@@ -49,25 +57,25 @@ def find_start(data: TrainingSet, space: WordSpace, count: int, seeds: Seeds | N
 
 def mixed_start(data: TrainingSet, count: int) -> Start:
     """Cut the documents into parts, whatever their clusters would predict."""
-    trial = Trial.of(data)
-    return _in_parts(data, trial, trial.grown(trial.of_topics(factor_topics(data, count))))
+    held_out = HeldOut.of(data)
+    return _in_parts(data, held_out, held_out.grown(held_out.of_topics(factor_topics(data, count))))
 
 
-def _in_parts(data: TrainingSet, trial: Trial, candidate: Candidate) -> Start:
-    counts = trial.finished(candidate)
-    return Start(*cut(data.sample, trial.likeliest(counts)), counts.shape[1], counts.T)
+def _in_parts(data: TrainingSet, held_out: HeldOut, candidate: Candidate) -> Start:
+    counts = held_out.finished(candidate)
+    return Start(*cut(data.sample, held_out.likeliest(counts)), counts.shape[1], counts.T)
 
 
-def _claims(data: TrainingSet, count: int, seeds: Seeds | None) -> Floats | None:
-    """Return words by topics: the share of each word that seeds and pinned documents claim."""
+def _fixed(data: TrainingSet, count: int, seeds: Seeds | None) -> Floats | None:
+    """Return words by topics: the share of each word that seeds and pinned documents fix."""
     pinned = data.sample.metadata.get("pinned", np.full(len(data.sample), -1))
     if seeds is None and (pinned < 0).all():
         return None
     own = Start(data.sample.select(pinned >= 0), pinned[pinned >= 0], count).word_counts()
-    claims = own / np.maximum(data.sample.word_totals, 1e-30)
+    fixed = own / np.maximum(data.sample.word_totals, 1e-30)
     if seeds is not None:
-        claims[seeds.topics] += seeds.weights
-    return (claims / np.maximum(claims.sum(axis=0), 1)).T.astype(np.float32)
+        fixed[seeds.topics] += seeds.weights
+    return (fixed / np.maximum(fixed.sum(axis=0), 1)).T.astype(np.float32)
 
 
 def _unexplained(points: Floats | None, proportions: Floats) -> float:

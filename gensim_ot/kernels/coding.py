@@ -16,7 +16,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gensim_ot.kernels.elementary import ONE, ZERO
 from gensim_ot.kernels.jit import helper, kernel
 from gensim_ot.kernels.lanes import (
     LANES,
@@ -30,7 +29,7 @@ from gensim_ot.kernels.lanes import (
     where_positive,
 )
 from gensim_ot.kernels.padding import Padded, aligned, room_for_words
-from gensim_ot.kernels.rows import Documents, add_rows, dot_rows, index
+from gensim_ot.kernels.rows import ONE, ZERO, Documents, add_rows, dot_rows, index
 from gensim_ot.support.arrays import Floats, Ints
 
 _TWO, _TINY = np.float32(2), np.float32(1e-30)  # the latter keeps the padding from 0 / 0
@@ -39,6 +38,7 @@ _SLACK = 10  # of a word's μ between rounds, in units of the document's toleran
 _LARGEST_SCALING = 1e4
 # A smaller share of a document's code is rounding, and would decay into slow denormals.
 _NEGLIGIBLE = np.float32(1e-9)
+_MOST_STEPS = 200
 
 
 class Terms(NamedTuple):
@@ -241,8 +241,8 @@ def _set_base(theta: Floats, terms: Terms, base: Floats) -> np.float32:
     """Fill `base` and return the gain, for word codes ``max(0, base + gain · residual · β)``."""
     gain = ONE / (_TWO * (terms.coupling + terms.word_l2))
     for k in range(0, len(theta), LANES):
-        pull = splat(_TWO * terms.coupling) * load(theta, k) - splat(terms.word_l1)
-        store(base, k, pull * splat(gain))
+        shifted = splat(_TWO * terms.coupling) * load(theta, k) - splat(terms.word_l1)
+        store(base, k, shifted * splat(gain))
     return gain
 
 
@@ -361,3 +361,37 @@ def _move_document(
             theta, k, where_positive(load(theta, k) - splat(_NEGLIGIBLE * length), load(theta, k))
         )
     return moved / length if moved else 0.0
+
+
+def poisson_topics(expected_counts: Floats, code_sums: Floats) -> Floats:
+    """Minimise ``Σ_n b_n β_n - a_n log β_n`` over the simplex, row by row.
+
+    ``a`` is `expected_counts`, all positive, and ``b`` is `code_sums`. The answer is
+    ``a / (b + ν)``, for the ν at which it sums to one.
+    """
+    topics = np.empty(expected_counts.shape, np.float64)
+    solve_simplex(expected_counts, code_sums, topics)
+    return topics
+
+
+@kernel
+def solve_simplex(expected_counts: Floats, code_sums: Floats, topics: Floats) -> None:
+    """Fill `topics`."""
+    for k in range(len(expected_counts)):
+        a, b, topic = expected_counts[k], code_sums[k], topics[k]
+        lowest, shift = np.inf, 0.0  # ν is shift - lowest, so that no pole is lost to rounding
+        for n in range(len(b)):
+            lowest = min(lowest, b[n])
+        for n in range(len(b)):
+            shift = max(shift, a[n] - (b[n] - lowest))
+        # The sum is at least one, and its reciprocal is concave: Newton's steps rise to the root.
+        for _ in range(_MOST_STEPS):
+            total, slope = 0.0, 0.0
+            for n in range(len(b)):
+                inverse = 1 / max(b[n] - lowest + shift, a[n])
+                topic[n] = a[n] * inverse
+                total += topic[n]
+                slope += topic[n] * inverse
+            if total < 1 + 1e-9:
+                break
+            shift += total * (total - 1) / slope

@@ -1,35 +1,34 @@
 """Gives each word of a document its topics, by its own odds and by those of the other words.
 
-    φ_wk ∝ odds[w, k] · Σ_{v ≠ w} votes_v odds[v, k]
+    φ_wk ∝ odds[w, k] · Σ_{v ≠ w} evidence_v odds[v, k]
 
-A word does not vote for itself, so it cannot hold on to a topic that its company denies. There is
+A word is no evidence for itself, so it cannot hold on to a topic that its company denies. There is
 no inner iteration: fitting a mixture to each document lets topics memorise documents.
 """
 
 import numpy as np
 
-from gensim_ot.kernels.elementary import ZERO
 from gensim_ot.kernels.jit import kernel
 from gensim_ot.kernels.lanes import LANES, load, maximum, splat, store, total
 from gensim_ot.kernels.padding import Padded, aligned
-from gensim_ot.kernels.rows import Documents, add_rows, index
+from gensim_ot.kernels.rows import ZERO, Documents, add_rows, index
 from gensim_ot.support.arrays import Floats, Ints
 
-# Every topic's vote, as a share of the word's own. It decides for a word that stands alone.
-LEAST_VOTE = np.float32(1e-4)
+# Every topic's evidence, as a share of the word's own. It decides for a word that stands alone.
+LEAST_EVIDENCE = np.float32(1e-4)
 
 
-def expected_counts(documents: Documents, votes: Floats, odds: Padded) -> Floats:
-    """Return ``Σ_d n_w φ_wk``, words by topics. `votes` has a positive value per entry."""
+def expected_counts(documents: Documents, evidence: Floats, odds: Padded) -> Floats:
+    """Return ``Σ_d n_w φ_wk``, words by topics. `evidence` has a positive value per entry."""
     counts, scratch = aligned(*odds.storage.shape), aligned(2, odds.storage.shape[1])
-    share_words(*documents, votes, odds.storage, scratch, counts, np.empty(0, np.int64))
+    share_words(*documents, evidence, odds.storage, scratch, counts, np.empty(0, np.int64))
     return counts[:, : odds.width]
 
 
-def likeliest_topics(documents: Documents, votes: Floats, odds: Padded) -> Ints:
+def likeliest_topics(documents: Documents, evidence: Floats, odds: Padded) -> Ints:
     """Return each entry's topic of the largest ``φ``."""
-    topics, scratch = np.empty(len(votes), np.int64), aligned(2, odds.storage.shape[1])
-    share_words(*documents, votes, odds.storage, scratch, aligned(0, 0), topics)
+    topics, scratch = np.empty(len(evidence), np.int64), aligned(2, odds.storage.shape[1])
+    share_words(*documents, evidence, odds.storage, scratch, aligned(0, 0), topics)
     return topics
 
 
@@ -38,7 +37,7 @@ def share_words(
     indptr: Ints,
     words: Ints,
     weights: Floats,
-    votes: Floats,
+    evidence: Floats,
     odds: Floats,
     scratch: Floats,
     counts: Floats,
@@ -50,13 +49,13 @@ def share_words(
         start, stop = indptr[d], indptr[d + 1]
         for k in range(0, width, LANES):
             store(context, k, splat(ZERO))
-        add_rows(odds, words[start:stop], votes[start:stop], context)
+        add_rows(odds, words[start:stop], evidence[start:stop], context)
         for entry in range(index(start), index(stop)):
             row, sums = words[entry] * width, splat(ZERO)
-            vote, least = splat(votes[entry]), splat(votes[entry] * LEAST_VOTE)
+            weight, least = splat(evidence[entry]), splat(evidence[entry] * LEAST_EVIDENCE)
             for k in range(0, width, LANES):
                 own = load(odds, row + k)
-                joint = own * maximum(load(context, k) - vote * own, least)
+                joint = own * maximum(load(context, k) - weight * own, least)
                 store(phi, k, joint)
                 sums += joint
             if len(likeliest):

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from gensim_ot.kernels.elementary import ONE, ZERO
 from gensim_ot.kernels.jit import kernel
 from gensim_ot.kernels.lanes import LANES, load, maximum, splat, store, total
 from gensim_ot.kernels.padding import Padded, aligned, room_for_words
-from gensim_ot.kernels.rows import Documents, add_rows, dot_rows, index
+from gensim_ot.kernels.rows import ONE, ZERO, Documents, add_rows, dot_rows, index
 from gensim_ot.support.arrays import Floats, Ints
 
 # Keeps a fading topic out of the denormal range, where arithmetic is many times slower.

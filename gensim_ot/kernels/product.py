@@ -1,12 +1,15 @@
-"""A sparse matrix times a dense one. SciPy's takes one row at a time, and is slower."""
+"""Products of sparse and dense matrices, and rows' smallest values, sooner than SciPy's."""
 
 import numpy as np
 from scipy import sparse
 
 from gensim_ot.kernels.jit import kernel
+from gensim_ot.kernels.lanes import LANES, load, minimum, splat, total, where_positive
 from gensim_ot.kernels.padding import Padded
 from gensim_ot.kernels.rows import Documents, add_rows, index
 from gensim_ot.support.arrays import Floats, Ints
+
+_STRIDE = 4 * LANES
 
 
 def product(matrix: Documents, table: Floats | Padded) -> Floats:
@@ -30,3 +33,35 @@ def multiply_rows(indptr: Ints, columns: Ints, values: Floats, table: Floats, ou
     for i in range(len(out)):
         start, stop = indptr[index(i)], indptr[index(i + 1)]
         add_rows(table, columns[start:stop], values[start:stop], out[index(i)])
+
+
+def smallest_in_rows(values: Floats, count: int) -> Ints:
+    """Return the columns of each row's `count` smallest values, smallest first."""
+    columns = np.zeros((len(values), count), np.int64)
+    best = np.full((len(values), count), np.inf, np.float32)
+    select_smallest(np.ascontiguousarray(values, np.float32), columns, best)
+    return columns
+
+
+@kernel
+def select_smallest(values: Floats, columns: Ints, best: Floats) -> None:
+    """Keep each row of `best` sorted by insertion, and its `columns` along with it."""
+    width, last = values.shape[1], index(best.shape[1] - 1)
+    for i in range(len(values)):
+        for start in range(0, width, _STRIDE):
+            if start + _STRIDE <= width:  # few stretches hold a contender
+                at = i * width + start
+                least = minimum(load(values, at), load(values, at + LANES))
+                least = minimum(least, load(values, at + 2 * LANES))
+                least = minimum(least, load(values, at + 3 * LANES))
+                if total(where_positive(splat(best[i, last]) - least, splat(1.0))) == 0:
+                    continue
+            for c in range(start, min(start + _STRIDE, width)):
+                value = values[i, index(c)]
+                if value < best[i, last]:
+                    j = best.shape[1] - 1
+                    while j > 0 and value < best[i, index(j - 1)]:
+                        best[i, index(j)] = best[i, index(j - 1)]
+                        columns[i, index(j)] = columns[i, index(j - 1)]
+                        j -= 1
+                    best[i, index(j)], columns[i, index(j)] = value, c

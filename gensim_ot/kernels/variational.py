@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from gensim_ot.kernels.elementary import ONE, ZERO, exp, log
 from gensim_ot.kernels.jit import helper, kernel
 from gensim_ot.kernels.lanes import LANES, load, maximum, minimum, splat, store, total
 from gensim_ot.kernels.padding import Padded, aligned, room_for_words
-from gensim_ot.kernels.rows import Documents, add_rows, dot_rows, index
+from gensim_ot.kernels.rows import ONE, ZERO, Documents, add_rows, dot_rows, exp, index, log
 from gensim_ot.support.arrays import Floats, Ints
 
 # Where λ exceeds α_k, an unused topic's γ would be negative. The appendix is silent on this.

@@ -18,7 +18,7 @@ from gensim_ot.solvers.entropic import EntropicSolver, Options
 from gensim_ot.solvers.start import Start
 from gensim_ot.support.arrays import Floats
 from gensim_ot.support.checks import number
-from gensim_ot.training.method import Method
+from gensim_ot.training.settings import Method
 
 _LEAST_ETA = 1e-12
 
@@ -109,7 +109,7 @@ class EntropicLdaModel(FindingsModel):
 
     @property
     def _method(self) -> Method:
-        return Method(self._start, shows_own_topics=True)
+        return Method(self._start, has_background=False)
 
     def _start(self, data: TrainingSet, space: WordSpace, start: Start) -> Solver:
         limits = self.iterations, self.gamma_threshold

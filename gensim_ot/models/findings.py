@@ -1,21 +1,14 @@
-"""What every model offers beyond ``LdaModel``: tidying its topics, tables, trends and plots."""
+"""What every model offers beyond ``LdaModel``: names, tables, trends and plots."""
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gensim_ot.compat import vocabulary
-from gensim_ot.compat.fit_store import FitStore
-from gensim_ot.compat.query import Query
-from gensim_ot.compat.seed_words import renumber_seeds
-from gensim_ot.corpus.reading import read_corpus
-from gensim_ot.corpus.training_set import Documents
-from gensim_ot.editing import tree
 from gensim_ot.explore import model_plots, model_tables, prevalence
 from gensim_ot.explore.effects import effect_table
 from gensim_ot.explore.groups import categories, read_groups
@@ -23,21 +16,19 @@ from gensim_ot.explore.names import read_names, renamed
 from gensim_ot.explore.report.writing import Subject, write_report
 from gensim_ot.explore.representatives import representative_table
 from gensim_ot.explore.table import Table
-from gensim_ot.models.base import MOST_ROWS, TopicModel
+from gensim_ot.models.answering import MOST_ROWS
+from gensim_ot.models.query import Query
+from gensim_ot.models.tidying import TidiedModel, topic_list
 from gensim_ot.support import checks
 from gensim_ot.support.arrays import Floats, Ints
-from gensim_ot.support.workers import Workers
-from gensim_ot.training import edits
-from gensim_ot.training.fit import Fit
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from typing_extensions import Self
 
 _MOST_PANELS, _MOST_LINES = 20, 6
 
 
-class FindingsModel(TopicModel):
+class FindingsModel(TidiedModel):
     """A `TopicModel` with the calls that lead from a fit to a finding."""
 
     # Names
@@ -76,120 +67,6 @@ class FindingsModel(TopicModel):
             given = renamed(fit.lineage.names, read_names(names, self.num_topics))
             self._store.fit = replace(fit, lineage=replace(fit.lineage, names=given))
 
-    # Tidying. Each edit returns a new model, and leaves this one as it is.
-
-    @property
-    def origins(self) -> list[list[int]]:
-        """By topic: its numbers in the model that the latest edit began with."""
-        return list(map(list, self._fitted.lineage.origins))
-
-    def hierarchy(self) -> Floats:
-        """Return the tree of the topics.
-
-        Returns
-        -------
-        ndarray of shape (num_topics - 1, 4)
-            A linkage matrix, as ``scipy.cluster.hierarchy`` takes it.
-        """
-        return edits.hierarchy(self._fitted)
-
-    def reduce_topics(self, num_topics: int) -> Self:
-        """Merge topics by cutting the `hierarchy`, with no refit.
-
-        Parameters
-        ----------
-        num_topics : int
-            How many are left.
-
-        Returns
-        -------
-        model
-            A new one. See `origins`.
-        """
-        fit, count = self._fitted, checks.whole_number("num_topics", num_topics, 1)
-        if count > len(fit.tokens):
-            raise ValueError(
-                f"The model has {len(fit.tokens)} topics, fewer than {count}. Use split_topic, or "
-                "train a new one."
-            )
-        groups = tree.cut(edits.hierarchy(fit), count)
-        return self._edited(edits.regrouped(fit, tree.merged_numbers(groups, len(fit.tokens))))
-
-    def merge_topics(self, groups: Iterable[Iterable[int]]) -> Self:
-        """Join topics. A group takes the place of its first, and the later numbers close up.
-
-        Parameters
-        ----------
-        groups : list of lists of int
-            Such as ``[[1, 4], [2, 7, 9]]``. One flat list is one group.
-
-        Returns
-        -------
-        model
-            A new one. See `origins`.
-        """
-        query = self._query()
-        given: list[Any] = list(groups) if isinstance(groups, Iterable) else [groups]
-        nested = given if all(isinstance(group, Iterable) for group in given) else [given]
-        lists = [_topic_list(query, group) for group in nested]
-        if twice := [t for t, n in Counter(t for own in lists for t in own).items() if n > 1]:
-            raise ValueError(f"Topic {twice[0]} is in two groups. Make those one group.")
-        targets = tree.merged_numbers(lists, len(query.fit.tokens))
-        return self._edited(edits.regrouped(query.fit, targets))
-
-    def drop_topics(self, topics: Iterable[int] | int) -> Self:
-        """Remove topics. Their documents go to the nearest others, with a `typicality` of 0.
-
-        Parameters
-        ----------
-        topics : list of int
-            Their numbers. The later numbers close up.
-
-        Returns
-        -------
-        model
-            A new one. See `origins`.
-        """
-        query = self._query()
-        kept = ~np.isin(np.arange(len(query.fit.tokens)), _topic_list(query, topics))
-        if not kept.any():
-            raise ValueError("That would drop every topic. Leave at least one.")
-        return self._edited(edits.regrouped(query.fit, np.where(kept, kept.cumsum() - 1, -1)))
-
-    def split_topic(
-        self, topic: int, corpus: Any, into: int = 2, *, embeddings: Any = None
-    ) -> Self:
-        """Divide a topic. Its largest part keeps the number and the name; the others come last.
-
-        Parameters
-        ----------
-        topic : int
-            Its number.
-        corpus : iterable of bags of words
-            Documents, of which those that the topic leads are clustered.
-        into : int
-            The number of parts.
-        embeddings : array, optional
-            A row per document, if the model was trained with them.
-
-        Returns
-        -------
-        model
-            A new one. See `origins`.
-        """
-        query, count = self._query(embeddings), checks.whole_number("into", into, 2)
-        topic, workers = _topic_list(query, [topic])[0], Workers(self.workers)
-        with read_corpus(corpus, type(self).__name__, self.memory_budget, self.client) as parsed:
-            if not parsed.size.entries:
-                raise ValueError("The corpus has no words. Check that a generator was not used up.")
-            vocabulary.check_corpus(parsed, self.id2word, query.fit.columns)
-            if query.embeddings is not None:
-                query.embeddings.check_rows(len(parsed))
-            documents = Documents(parsed, query.embeddings)
-            return self._edited(
-                edits.split(query.fit, topic, count, documents, self._seed, workers)
-            )
-
     # Documents
 
     def typicality(self, corpus: Any, *, embeddings: Any = None) -> Floats:
@@ -197,10 +74,8 @@ class FindingsModel(TopicModel):
 
         Parameters
         ----------
-        corpus : iterable of bags of words
-            The documents. It is read once.
-        embeddings : array, optional
-            A row per document, if the model was trained with them.
+        corpus, embeddings
+            As for `transform`.
 
         Returns
         -------
@@ -217,12 +92,10 @@ class FindingsModel(TopicModel):
 
         Parameters
         ----------
-        corpus : iterable of bags of words
-            The documents. It is read once.
+        corpus, embeddings
+            As for `transform`.
         threshold : float
             The least `typicality`. About that share of new, ordinary documents fall below it.
-        embeddings : array, optional
-            A row per document, if the model was trained with them.
 
         Returns
         -------
@@ -230,7 +103,9 @@ class FindingsModel(TopicModel):
             An empty document always gets -1.
         """
         query, threshold = self._thresholded(threshold, embeddings)
-        return np.concatenate([b.leading(threshold) for b in query.mixtures(corpus, threshold > 0)])
+        return np.concatenate(
+            [b.main_topics(threshold) for b in query.mixtures(corpus, threshold > 0)]
+        )
 
     # Tables
 
@@ -246,7 +121,7 @@ class FindingsModel(TopicModel):
         -------
         Table
             Its rows have a ``topic``, its ``name``, its ``share`` of the training words, the
-            number of training ``documents`` that it leads, and its ``words``.
+            number of training ``documents`` whose main topic it is, and its ``words``.
         """
         return model_tables.topic_table(self._query().summary(num_words))
 
@@ -257,14 +132,12 @@ class FindingsModel(TopicModel):
 
         Parameters
         ----------
-        corpus : iterable of bags of words
-            The documents. It is read once.
+        corpus, embeddings
+            As for `transform`.
         texts : iterable of str, optional
             The same documents as text or tokens, in the same order, to show in the table.
         threshold : float
             As for `assign`. By default only an empty document is in no topic.
-        embeddings : array, optional
-            A row per document, if the model was trained with them.
 
         Returns
         -------
@@ -285,14 +158,12 @@ class FindingsModel(TopicModel):
 
         Parameters
         ----------
-        corpus : iterable of bags of words
-            The documents. It is read once.
+        corpus, embeddings
+            As for `transform`.
         topn : int
             Documents per topic.
         texts : iterable of str, optional
             The same documents as text or tokens, in the same order, to show in the table.
-        embeddings : array, optional
-            A row per document, if the model was trained with them.
 
         Returns
         -------
@@ -319,8 +190,8 @@ class FindingsModel(TopicModel):
 
         Parameters
         ----------
-        corpus : iterable of bags of words
-            The documents. It is read once.
+        corpus, embeddings
+            As for `transform`.
         by : list or column
             A category or a date per document. ``None`` and NaN leave a document out.
         period : str, optional
@@ -331,8 +202,6 @@ class FindingsModel(TopicModel):
             Without it, the intervals take the documents as independent.
         level : float
             Of the intervals. They take the topics as given, and leave out their uncertainty.
-        embeddings : array, optional
-            A row per document, if the model was trained with them.
 
         Returns
         -------
@@ -360,17 +229,12 @@ class FindingsModel(TopicModel):
 
         Parameters
         ----------
-        corpus : iterable of bags of words
-            The documents. It is read once.
-        by : list or column
-            A category or a date per document. ``None`` and NaN leave a document out.
+        corpus, embeddings
+            As for `transform`.
+        by, period
+            As for `prevalence`.
         num_words : int
             Words per row. They are those that set the topic apart within the group.
-        period : str, optional
-            For dates: ``"day"``, ``"week"``, ``"month"``, ``"quarter"``, ``"year"``, ``"decade"``,
-            or a multiple such as ``"5 years"``. By default the finest that makes at most 40.
-        embeddings : array, optional
-            A row per document, if the model was trained with them.
 
         Returns
         -------
@@ -380,7 +244,7 @@ class FindingsModel(TopicModel):
         """
         query, count = self._query(embeddings), checks.whole_number("num_words", num_words, 1)
         groups, batches = read_groups(by, period), query.mixtures(corpus)
-        return prevalence.word_table(batches, query.names(), groups, count, query.spell)
+        return prevalence.word_table(batches, query.names(), groups, count, query.words_of)
 
     def effects(
         self,
@@ -396,8 +260,8 @@ class FindingsModel(TopicModel):
 
         Parameters
         ----------
-        corpus : iterable of bags of words
-            The documents. It is read once.
+        corpus, embeddings
+            As for `transform`.
         formula : str
             Its right-hand side, such as ``"treatment + C(party) * age"``. It is run as code.
         data : DataFrame or mapping of columns
@@ -407,8 +271,6 @@ class FindingsModel(TopicModel):
             As for `prevalence`, or the name of a column.
         level : float
             Of the intervals. They take the topics as given, and leave out their uncertainty.
-        embeddings : array, optional
-            A row per document, if the model was trained with them.
 
         Returns
         -------
@@ -437,16 +299,14 @@ class FindingsModel(TopicModel):
 
         Parameters
         ----------
-        corpus : iterable of bags of words
-            The documents. It is read once.
+        corpus, embeddings
+            As for `transform`.
         path : str, path or binary file
             Where to write. If that fails, any earlier file stays as it was.
         texts : iterable of str, optional
             The same documents as text, in the same order, to quote and to search.
         dates, groups : list or column, optional
             A date, and a category, per document. ``None`` and NaN are missing values.
-        embeddings : array, optional
-            A row per document, if the model was trained with them.
         title : str
             The page's heading.
         notes : list of str
@@ -454,7 +314,7 @@ class FindingsModel(TopicModel):
         """
         query = self._query(embeddings)
         summary = query.summary(12, range(len(query.fit.tokens)))
-        subject = Subject(self._saved_as, summary, edits.hierarchy(query.fit), query.spell)
+        subject = Subject(self._saved_as, summary, query.fit.hierarchy(), query.words_of)
         write_report(
             path, subject, query.mixtures(corpus, True), texts, dates, groups, title, notes
         )
@@ -529,7 +389,7 @@ class FindingsModel(TopicModel):
             What was drawn on.
         """
         query = self._query()
-        return model_plots.plot_hierarchy(edits.hierarchy(query.fit), query.names(), ax)
+        return model_plots.plot_hierarchy(query.fit.hierarchy(), query.names(), ax)
 
     def plot_prevalence(
         self,
@@ -556,7 +416,7 @@ class FindingsModel(TopicModel):
         Axes
             What was drawn on.
         """
-        chosen = None if topics is None else _topic_list(self._query(), topics)
+        chosen = None if topics is None else topic_list(self._query(), topics)
         if not (rows := self.prevalence(corpus, by, **options)):
             raise ValueError("No document has both a word and a value of by, so there is no plot.")
         shares = np.array([row["share"] for row in rows]).reshape(-1, rows[-1]["topic"] + 1)
@@ -570,25 +430,3 @@ class FindingsModel(TopicModel):
         if threshold:
             query.require_typicality()
         return query, threshold
-
-    def _edited(self, fit: Fit) -> Self:
-        """Return a model like this one, with another fit."""
-        model = object.__new__(type(self))
-        vars(model).update(vars(self))
-        model._store, model._seeds = FitStore(fit), renumber_seeds(self._seeds, fit.lineage.origins)
-        model.metrics, model.lifecycle_events = (
-            self.metrics.copy(),
-            [*(self.lifecycle_events or ())],
-        )
-        model.add_lifecycle_event("edited", msg=f"{self.num_topics} to {model.num_topics} topics")
-        return model
-
-
-def _topic_list(query: Query, topics: Any) -> list[int]:
-    """Check one topic's number or several, and drop repeats."""
-    is_list = isinstance(topics, Iterable) and not isinstance(topics, str)
-    listed = list(topics) if is_list else [topics]
-    numbers = list(map(query.topic_number, listed))
-    if negative := [topic for topic in listed if topic < 0]:  # -1 is what assign gives a stray
-        raise IndexError(f"There is no topic {negative[0]}: use 0 to {len(query.fit.tokens) - 1}.")
-    return list(dict.fromkeys(numbers))

@@ -10,22 +10,17 @@ import numpy as np
 from gensim.models import LdaModel
 
 from gensim_ot.compat.labels import labels_of_corpus
-from gensim_ot.compat.query import Query
-from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.parsed import ParsedCorpus
 from gensim_ot.corpus.reading import Annotated
 from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.explore.table import Table
 from gensim_ot.models.stc import StcModel
 from gensim_ot.solvers.base import Solver
-from gensim_ot.solvers.guide import votes
 from gensim_ot.solvers.stc.supervised import Labels, MedStcSolver
 from gensim_ot.support.arrays import Floats
 from gensim_ot.support.checks import optional_number, whole_number
 from gensim_ot.support.workers import Workers
-from gensim_ot.training.method import Method
-
-_VOTE_WEIGHT = 2.0  # of all of an embedding's votes, in margins
+from gensim_ot.training.settings import Method
 
 
 class MedStcModel(StcModel):
@@ -120,14 +115,15 @@ class MedStcModel(StcModel):
         corpus : iterable of bags of words
             The documents.
         embeddings : array, optional
-            A row per document, if the model was trained with them. Their votes are added.
+            A row per document, if the model was trained with them. They add to the scores.
 
         Returns
         -------
         ndarray of shape (documents, classes)
             Also for two classes. A document without a known word scores zero for all.
         """
-        return _class_scores(self._query(embeddings), corpus)
+        query = self._query(embeddings)
+        return query.rows(corpus, query.fit.class_scores)
 
     def predict(self, corpus: Any, *, embeddings: Any = None) -> list[Hashable]:
         """Return each document's best-scoring label.
@@ -137,7 +133,7 @@ class MedStcModel(StcModel):
         corpus : iterable of bags of words
             The documents.
         embeddings : array, optional
-            A row per document, if the model was trained with them. Their votes are added.
+            A row per document, if the model was trained with them. They add to the scores.
 
         Returns
         -------
@@ -145,7 +141,7 @@ class MedStcModel(StcModel):
             Labels from `classes`. A tie, as for an empty document, goes to the commonest.
         """
         query = self._query(embeddings)
-        scores, solver = _class_scores(query, corpus), query.solver
+        scores, solver = query.rows(corpus, query.fit.class_scores), query.solver
         sizes = np.bincount(solver.kept.labels, solver.kept.sizes, len(solver.classes))
         order = np.argsort(-sizes, kind="stable")
         return [solver.classes[best] for best in order[scores[:, order].argmax(axis=1)]]
@@ -207,16 +203,3 @@ class MedStcModel(StcModel):
 
         method = self._method._replace(start=start, resume=resume)
         return corpus.with_metadata(labels=labels.by_document), method
-
-
-def _class_scores(query: Query, corpus: Any) -> Floats:
-    solver, guide = query.solver, query.fit.guide
-
-    def score(block: Block) -> Floats:
-        scores, count = solver.class_scores(block), len(solver.classes)
-        if "points" not in block.metadata or guide is None or guide.classes is None:
-            return scores
-        found = votes.unpacked(guide.classes.vote(block.metadata["points"], count), count)
-        return scores + _VOTE_WEIGHT * solver.margin * found
-
-    return query.rows(corpus, score)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gensim_ot.compat.query import Query
 from gensim_ot.compat.vocabulary import count_terms
 from gensim_ot.compat.word_vectors import all_words, match_columns, read_costs, read_vectors
 from gensim_ot.corpus.block import Block
@@ -21,6 +20,7 @@ from gensim_ot.geometry.embedding import WordSpace
 from gensim_ot.geometry.word_space import corpus_space, with_sentences
 from gensim_ot.initialization.topic_count import MOST_TOPICS
 from gensim_ot.models.findings import FindingsModel
+from gensim_ot.models.query import Query
 from gensim_ot.solvers.base import Solver
 from gensim_ot.solvers.otlda import geometries
 from gensim_ot.solvers.otlda.base import Options, Regularizers
@@ -29,7 +29,7 @@ from gensim_ot.solvers.otlda.fast import FastTransportSolver
 from gensim_ot.solvers.start import Start
 from gensim_ot.support.arrays import Floats
 from gensim_ot.support.checks import optional_number, whole_number
-from gensim_ot.training.method import Method
+from gensim_ot.training.settings import Method
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -174,7 +174,7 @@ class OTLdaModel(FindingsModel):
         query = self._query()
         document, size = query.document(bow), whole_number("num_words", num_words, 1)
         plan = query.solver.exact_plan(document, _topic_for(query, document, topic), size)
-        words, topic_words = query.spell(plan.words), query.spell(plan.topic_words)
+        words, topic_words = query.words_of(plan.words), query.words_of(plan.topic_words)
         return Table(
             {
                 "word": words[i],
@@ -210,7 +210,8 @@ class OTLdaModel(FindingsModel):
 
     @property
     def _method(self) -> Method:
-        return Method(self._start, self._resume, self._word_space, is_literal=self._options.exact)
+        is_ours = not self._options.exact
+        return Method(self._start, self._resume, self._word_space, is_ours, is_ours)
 
     def _read(self, corpus: Any) -> AbstractContextManager[ParsedCorpus]:
         if self._options.exact and self.client is not None:
@@ -245,5 +246,5 @@ class OTLdaModel(FindingsModel):
 
 def _topic_for(query: Query, document: Block, topic: int | None) -> int:
     if topic is None:
-        return int(query.fit.reader.proportions(document).argmax())
+        return int(query.fit.inferencer.proportions(document).argmax())
     return query.topic_number(topic)

@@ -18,7 +18,7 @@ from gensim_ot.solvers.stc.penalties import Options
 from gensim_ot.solvers.stc.unsupervised import StcSolver
 from gensim_ot.support.arrays import Floats, shares
 from gensim_ot.support.checks import one_of, optional_number, whole_number
-from gensim_ot.training.method import Method
+from gensim_ot.training.settings import Method
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -203,12 +203,13 @@ class StcModel(FindingsModel):
         topics = np.argsort(-usage, kind="stable")[: np.clip(np.count_nonzero(usage), 1, 15)]
         shown = shown[np.argsort(split[np.ix_(shown, topics)].argmax(axis=1), kind="stable")]
         cells = np.ix_(shown, topics)
-        words, summary = query.spell(document.words[shown]), query.summary(3, topics)
+        words, summary = query.words_of(document.words[shown]), query.summary(3, topics)
         return document_plots.plot_word_codes(words, summary, codes[cells], split[cells], ax)
 
     @property
     def _method(self) -> Method:
-        return Method(self._start, is_literal=self._options.smoothing == 0)
+        is_ours = self._options.smoothing != 0
+        return Method(self._start, cleans=is_ours, has_background=is_ours)
 
     def _start(self, data: TrainingSet, space: WordSpace, start: Start) -> StcSolver:
         return StcSolver.start(data, start, self._options)

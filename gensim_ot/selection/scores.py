@@ -12,11 +12,11 @@ from gensim_ot.corpus.columns import Columns
 from gensim_ot.corpus.parsed import Cache, ParsedCorpus
 from gensim_ot.corpus.training_set import Documents, TrainingSet
 from gensim_ot.geometry.word_space import sample_space
+from gensim_ot.inference.fit import Fit
 from gensim_ot.initialization.topic_count import document_graph, modularity
 from gensim_ot.support.arrays import Floats, Ints
 from gensim_ot.support.workers import Workers, serial_blas
-from gensim_ot.training import guidance
-from gensim_ot.training.fit import Fit
+from gensim_ot.training import teaching
 
 _EPSILON = 1e-12  # gensim's
 
@@ -54,7 +54,7 @@ class Modularity:
     """Scores fits of one corpus by how well their topics keep neighbouring documents together."""
 
     def __init__(self, documents: Documents, fit: Fit, seed: int, workers: Workers) -> None:
-        corpus, self._embeddings = documents
+        corpus, self._embeddings, _ = documents
         with serial_blas():
             data = TrainingSet.sampling(corpus, fit.columns, workers, (seed, 0))
             self._data = self._with_points(data.cleaned(fit.boilerplate), fit)
@@ -62,13 +62,13 @@ class Modularity:
 
     def __call__(self, fit: Fit) -> float:
         """Return the modularity of the documents' largest topics."""
-        topics = guidance.leading_topics(fit, self._with_points(self._data, fit))
+        topics = fit.main_topics(self._with_points(self._data, fit))
         return modularity(self._graph, topics[self._linked])
 
     def _with_points(self, data: TrainingSet, fit: Fit) -> TrainingSet:
-        if fit.guide is None or self._embeddings is None:
+        if fit.teacher is None or self._embeddings is None:
             return data
-        return guidance.with_points(data, self._embeddings, fit.guide.projection)
+        return teaching.with_points(data, self._embeddings, fit.teacher.projection)
 
 
 def stratified_folds(labels: Ints, count: int, seed: int) -> Ints:

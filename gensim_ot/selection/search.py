@@ -158,26 +158,26 @@ def search(
     labels = list(labels) if isinstance(labels, Iterator) else labels
     # Unfitted models refuse a bad setting now, and not after an hour.
     for settings in combinations:
-        reader = model_class(None, id2word=id2word, **options | settings)
+        unfitted = model_class(None, id2word=id2word, **options | settings)
 
-    with reader._read(corpus) as parsed:
+    with unfitted._read(corpus) as parsed:
         if given is not None:
             given.check_rows(len(parsed))
             options["embeddings"] = given.table
-        trials = _Trials(model_class, parsed, id2word, options, labels, Workers(reader.workers))
+        fits = _Fits(model_class, parsed, id2word, options, labels, Workers(unfitted.workers))
         if by_accuracy:
-            results, measure = trials.accuracies(combinations, folds, seed), "accuracy"
+            results, measure = fits.accuracies(combinations, folds, seed), "accuracy"
         else:
-            results, measure = trials.qualities(combinations, texts, scoring), "score"
+            results, measure = fits.qualities(combinations, texts, scoring), "score"
         best = combinations[int(np.argmax([score[measure] for score in results]))]
         _warn_at_edges(best, combinations)
         rows = (settings | score for settings, score in zip(combinations, results, strict=True))
         title = "Best: " + ", ".join(f"{name}={printable(v, 20)}" for name, v in best.items())
-        return SearchResult(Table(rows, title), best, trials.fit(best, labels)[0])
+        return SearchResult(Table(rows, title), best, fits.fit(best, labels)[0])
 
 
 @dataclass(frozen=True)
-class _Trials:
+class _Fits:
     """Fits and scores models, and keeps none of them."""
 
     model_class: type[TopicModel]

@@ -12,7 +12,7 @@ from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.frequencies import DocumentFrequencies
 from gensim_ot.corpus.parsed import Cache
 from gensim_ot.corpus.training_set import TrainingSet
-from gensim_ot.solvers.guide import votes
+from gensim_ot.solvers import posteriors
 from gensim_ot.solvers.parts import WordTopics
 from gensim_ot.support.arrays import Floats, shares
 
@@ -48,7 +48,7 @@ class Prior(NamedTuple):
     mass: Floats
 
 
-class Reader:
+class Inferencer:
     """Topics, and a way of reading documents with them."""
 
     topics: Floats  # topics by words; each row sums to one
@@ -77,7 +77,7 @@ class Reader:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Solver(Reader):
+class Solver(Inferencer):
     """A model's parameters, and the maths that improves and applies them.
 
     A solver never changes: each step returns a new one. That is what makes a failed update
@@ -108,7 +108,7 @@ class Solver(Reader):
 
     def embedding_odds(self, block: Block) -> Floats | None:
         """Return documents by topics, if they have embeddings and one theme each."""
-        return None if self.mixed else votes.odds(block, len(self.topics))
+        return None if self.mixed else posteriors.odds(block, len(self.topics))
 
     @cached_property
     def word_topics(self) -> WordTopics:

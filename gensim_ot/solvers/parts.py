@@ -18,7 +18,9 @@ class WordTopics:
     """What each word says about topics. `gensim_ot.kernels.context` has the rule that it serves."""
 
     odds: Padded  # words by topics; each row sums to one
-    information: Floats  # by word: how far that row is from even, and so how much its vote counts
+    information: (
+        Floats  # by word: how far that row is from even, and so how much its evidence counts
+    )
 
     @classmethod
     def of(cls, probabilities: Floats) -> WordTopics:
@@ -29,19 +31,19 @@ class WordTopics:
 
     def counts(self, block: Block) -> Floats:
         """Return words by topics: the weight of each word that each topic takes."""
-        return context.expected_counts(block.arrays, self._votes(block), self.odds)
+        return context.expected_counts(block.arrays, self._evidence(block), self.odds)
 
     def likeliest(self, block: Block) -> Ints:
         """Return the topic of each entry."""
-        return context.likeliest_topics(block.arrays, self._votes(block), self.odds)
+        return context.likeliest_topics(block.arrays, self._evidence(block), self.odds)
 
     def presence(self, block: Block) -> Floats:
-        """Return documents by topics: from one for the most votes to zero for the fewest."""
-        votes = product((*block.arrays[:2], self._votes(block)), self.odds)
-        votes -= votes.min(axis=1, keepdims=True)
-        return votes / votes.max(axis=1, keepdims=True).clip(1e-30)
+        """Return documents by topics: from one for the most evidence to zero for the fewest."""
+        evidence = product((*block.arrays[:2], self._evidence(block)), self.odds)
+        evidence -= evidence.min(axis=1, keepdims=True)
+        return evidence / evidence.max(axis=1, keepdims=True).clip(1e-30)
 
-    def _votes(self, block: Block) -> Floats:
+    def _evidence(self, block: Block) -> Floats:
         return block.weights * self.information.take(block.words)
 
 

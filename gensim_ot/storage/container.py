@@ -17,7 +17,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gensim_ot.storage.values import ALIGNMENT, Decoder, Encoder, NeedsPickleError
+from gensim_ot.storage.values import ALIGNMENT, Deserializer, NeedsPickleError, Serializer
 from gensim_ot.support.files import opened, replacing
 
 FORMAT = 3
@@ -47,17 +47,17 @@ def write(
     target: Any, kind: str, state: dict[str, Any], stub: bytes = b"", pickle_protocol: int = 4
 ) -> None:
     """Save a state. `stub` is a short pickle, for readers that expect the file to be one."""
-    encoder = Encoder(pickle_protocol)
+    serializer = Serializer(pickle_protocol)
     try:
-        encoded = encoder.encode(state, "")
+        encoded = serializer.encode(state, "")
     except RecursionError:  # something attached contains itself
-        encoded = (encoder := Encoder(pickle_protocol)).pickled(state, "a circular structure")
+        encoded = (serializer := Serializer(pickle_protocol)).pickled(state, "a circular structure")
     header = json.dumps({"kind": kind, "state": encoded}, separators=(",", ":")).encode()
     header += b" " * (-len(header) % ALIGNMENT)
-    prefix = _PREFIX.pack(_FIRST_MARK + stub, _SECOND_MARK, FORMAT, len(header), encoder.size)
+    prefix = _PREFIX.pack(_FIRST_MARK + stub, _SECOND_MARK, FORMAT, len(header), serializer.size)
     checksum = 0
     with replacing(target) as file:
-        for chunk in (prefix, _CHECKSUM.pack(zlib.crc32(prefix)), header, *encoder.chunks):
+        for chunk in (prefix, _CHECKSUM.pack(zlib.crc32(prefix)), header, *serializer.chunks):
             file.write(chunk)
             checksum = zlib.crc32(chunk, checksum)
         file.write(_CHECKSUM.pack(checksum))
@@ -93,7 +93,7 @@ class Source:
             if _read(self.file, _CHECKSUM.size) != _CHECKSUM.pack(checksum):
                 raise EOFError("it fails its checksum")
         try:
-            contents = json.loads(header, object_hook=Decoder(data, trusted))
+            contents = json.loads(header, object_hook=Deserializer(data, trusted))
             return contents["kind"], contents["state"]
         except NeedsPickleError:
             raise

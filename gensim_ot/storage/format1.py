@@ -1,8 +1,4 @@
-"""Reads format 1, and migrates it to format 2.
-
-Format 1 did not save the constants that inference reads, so their values of that time stand here.
-They must never follow a later default.
-"""
+"""Reads format 1, and migrates it to format 2."""
 
 import pickle
 import zlib
@@ -12,21 +8,12 @@ import numpy as np
 from gensim.corpora import Dictionary
 
 from gensim_ot.corpus.boilerplate import Boilerplate
+from gensim_ot.inference.lineage import Lineage
 from gensim_ot.storage.container import DamagedError, Source, missing_code
 from gensim_ot.storage.values import ALIGNMENT, read_array
-from gensim_ot.training.record import Lineage
 
 PREPROCESSOR_MARK = b"gensim-ot preprocessor\n"
 
-_LONG_EVIDENCE, _SHORT_EVIDENCE, _SHORT_DOCUMENT, _MIXTURE_STEPS = 0.66, 0.58, 16, 20
-_REPORTING_SWEEPS, _LIKELIHOOD_SMOOTHING = 4, 0.001
-_CODING_RULE = {
-    "warm_up_steps": 20,
-    "most_rounds": 100,
-    "tolerance": 5e-3,
-    "least_floor": 1e-12,
-    "penalty_scale": 1.0,
-}
 _MOVED = {  # modules of objects that a user may have attached
     "gensim_ot.models.search": "gensim_ot.selection.search",
     "gensim_ot.models.fit": "gensim_ot.compat.state",
@@ -86,7 +73,6 @@ def migrate_model(state: dict[str, Any], model: str) -> dict[str, Any]:
         solver = _SOLVERS[model](fit["solver"])
         fit = fit | {
             "solver": {"relevance": None} | solver,
-            "likelihood_smoothing": _LIKELIHOOD_SMOOTHING,
             "tokens": solver["mass"],
             "removed": np.zeros(solver["topics"].shape[1]),
             "boilerplate": vars(Boilerplate()),
@@ -119,17 +105,12 @@ def read_preprocessor(source: Source) -> dict[str, Any]:
         "tags": {},
         "rare": {},
         "common": [],
-        "trial": state["trial"] | {"format": 1},
     }
 
 
 def _transport(old: dict[str, Any]) -> dict[str, Any]:
-    documents, entries = old["frequencies"]["documents"], old["frequencies"]["by_word"].sum()
-    shortness = min(_SHORT_DOCUMENT * documents / float(entries), 1.0) ** 2
-    evidence = _LONG_EVIDENCE + (_SHORT_EVIDENCE - _LONG_EVIDENCE) * shortness
     new = old | {
         "proportion_regularizer": float(old["temperature"]),
-        "mixture_rule": {"evidence": evidence, "most_steps": _MIXTURE_STEPS},
         "geometry": old | {"cost_offset": float(old["toll"])},
     }
     if "cost_matrix" in old:
@@ -137,15 +118,13 @@ def _transport(old: dict[str, Any]) -> dict[str, Any]:
     return new | {
         "kind": "otlda",
         "weighting": old["emphasis"],
-        "reporting_sweeps": _REPORTING_SWEEPS,
     }
 
 
 def _coding(old: dict[str, Any]) -> dict[str, Any]:
     return old | {
         "kind": "medstc" if "classes" in old else "stc",
-        "objective": old["objective"] | {"distinct_words": old["objective"]["words"]},
-        "coding_rule": _CODING_RULE,
+        "objective": old["objective"] | {"distinct_words": 1.0},  # its λ was never scaled down
     }
 
 

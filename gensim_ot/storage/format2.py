@@ -7,8 +7,8 @@ from scipy import sparse
 
 from gensim_ot.corpus import blanks
 from gensim_ot.corpus.frequencies import DocumentFrequencies
-from gensim_ot.solvers.guide.prototypes import FEWEST_DOCUMENTS, Prototypes
-from gensim_ot.solvers.stc.mean_codes import MeanCodes
+from gensim_ot.inference.prototypes import FEWEST_DOCUMENTS, Prototypes
+from gensim_ot.solvers.stc.max_margin import MeanCodes
 from gensim_ot.support.arrays import Floats
 
 State = dict[str, Any]
@@ -79,7 +79,7 @@ def _typicality(fit: State) -> State:
     sums = sparse.diags(entries / np.maximum(np.ravel(sums.sum(axis=1)), 1e-30)) @ sums
     words = _profiles(vars(sums.astype(np.float32)), topics, documents, old["by_words"])
     embeddings = None
-    prototypes = fit["guide"] and Prototypes(**fit["guide"]["prototypes"], has_singles=True)
+    prototypes = fit["guide"] and _as_prototypes(fit["guide"]["prototypes"])
     if len(old["by_embeddings"]) and len((own := vars(prototypes.without_singles()))["means"]):
         sums = own["means"] * own["sizes"][:, None].astype(np.float32)
         embeddings = _profiles(sums, own["groups"], own["sizes"], old["by_embeddings"])
@@ -89,6 +89,10 @@ def _typicality(fit: State) -> State:
         "words": words,
         "embeddings": embeddings,
     }
+
+
+def _as_prototypes(old: State) -> Prototypes:
+    return Prototypes(old["means"], old["sizes"], old["groups"], old["metric"], has_singles=True)
 
 
 def _profiles(sums: Any, topics: Any, documents: Floats, cosines: Floats) -> State:

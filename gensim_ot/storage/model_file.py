@@ -1,6 +1,7 @@
 """Saves and opens models, of any class and any format."""
 
 import pickle
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
@@ -9,28 +10,8 @@ from gensim_ot.storage.container import DamagedError, Source
 from gensim_ot.storage.schema import MODELS
 from gensim_ot.storage.values import NeedsPickleError
 
+Opener = Callable[[dict[str, Any], bool], Any]  # from a state, and whether it is trusted
 _PICKLE_STARTS = pickle.PROTO, pickle.GLOBAL
-
-
-def load(path: Any, mmap: str | None = None) -> Any:
-    """Open a saved model of any class, without running any code from the file.
-
-    Use it for models that other people send you. What only a pickle can restore is refused: a
-    file of format 1, a subclass, or an object of some other class that was attached to the model.
-
-    Parameters
-    ----------
-    path : str, path or binary file
-        What was given to the model's ``save``.
-    mmap : {None, "r"}
-        With ``"r"``, arrays are memory-mapped, and shared between processes.
-
-    Returns
-    -------
-    OTLdaModel, StcModel, MedStcModel or EntropicLdaModel
-        It answers as the saved one did.
-    """
-    return read(path, mmap, trusted=False)
 
 
 def write(target: Any, model: Any, name: str, state: dict[str, Any], pickle_protocol: int) -> None:
@@ -43,17 +24,24 @@ def write(target: Any, model: Any, name: str, state: dict[str, Any], pickle_prot
     container.write(target, name, state, stub % (*names, container.FORMAT), pickle_protocol)
 
 
-def read(path: Any, mmap: str | None, trusted: bool) -> Any:
+def restored(name: str, state: dict[str, Any]) -> Any:
+    """Return a model of the named class, from its state."""
+    model: Any = object.__new__(_public_class(name))
+    _restore(model, lambda: state, f"Its {name}")
+    return model
+
+
+def read(path: Any, mmap: str | None, trusted: bool, text_model: Opener | None = None) -> Any:
     """Return what a file holds. If it is `trusted`, that may be anything that was pickled."""
     with container.reading(path) as source:
         if source.prefix.startswith(format1.PREPROCESSOR_MARK):
             raise _other_kind(source, "Preprocessor")
         if source.is_container:
-            return _read_container(source, mmap, trusted)
+            return _read_container(source, mmap, trusted, text_model)
         if trusted:
             model = format1.unpickle(source)
             if state := getattr(model, "_unread", None):
-                _restore(model, lambda: format1.with_arrays(state, source, mmap), source)
+                _restore(model, lambda: format1.with_arrays(state, source, mmap), source.name)
             return model
         if not source.prefix.startswith(_PICKLE_STARTS):
             raise DamagedError(source.name, "it does not start as one")
@@ -64,7 +52,9 @@ def read(path: Any, mmap: str | None, trusted: bool) -> Any:
         )
 
 
-def _read_container(source: Source, mmap: str | None, trusted: bool) -> Any:
+def _read_container(
+    source: Source, mmap: str | None, trusted: bool, text_model: Opener | None
+) -> Any:
     try:
         name, state = source.read(trusted, mmap)
     except NeedsPickleError as error:
@@ -73,15 +63,17 @@ def _read_container(source: Source, mmap: str | None, trusted: bool) -> Any:
             "any code. If you trust the file, open it with its class, as in OTLdaModel.load(path). "
             "To share a model, leave such objects out: model.save(path, ignore=[name])."
         ) from None
+    if name == "TextModel" and text_model:
+        return text_model(state, trusted)
     if name not in list(MODELS):
         raise _other_kind(source, name)
     subclass = state.get("subclass") if trusted else None
     model = object.__new__(subclass or _public_class(name))
-    _restore(model, lambda: state, source)
+    _restore(model, lambda: state, source.name)
     return model
 
 
-def _restore(model: Any, state: Any, source: Source) -> None:
+def _restore(model: Any, state: Any, name: str) -> None:
     try:
         model.__setstate__(state())
         if vars(model).get("_unread"):
@@ -89,7 +81,7 @@ def _restore(model: Any, state: Any, source: Source) -> None:
     except (DamagedError, OSError):
         raise
     except (ValueError, LookupError, TypeError, AttributeError, MemoryError) as error:
-        raise DamagedError(source.name, repr(error)) from error
+        raise DamagedError(name, repr(error)) from error
 
 
 def _public_class(name: str) -> type:

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from gensim.utils import FakeDict
 
+from gensim_ot.inference.fit import Fit
 from gensim_ot.storage import container, format1, format2
 from gensim_ot.storage.fields import SchemaError
 from gensim_ot.storage.schema import MODELS, SETTINGS
 from gensim_ot.support.checks import float_type
-from gensim_ot.training.fit import Fit
 
 
 class Parts(NamedTuple):

@@ -10,25 +10,25 @@ from gensim_ot.corpus.boilerplate import Boilerplate
 from gensim_ot.corpus.columns import Columns
 from gensim_ot.corpus.frequencies import DocumentFrequencies
 from gensim_ot.geometry.dense import DenseGeometry
-from gensim_ot.geometry.near_far import NearFarGeometry, NearFarKernel
-from gensim_ot.geometry.pretrained import Pretrained
+from gensim_ot.geometry.near_far import NearFarGeometry, NearFarKernel, Quantised
 from gensim_ot.geometry.projection import Projection
-from gensim_ot.geometry.quantised import Quantised
-from gensim_ot.inference.counts import TopicCounts
+from gensim_ot.geometry.word_space import Pretrained
 from gensim_ot.inference.edited import Unedited
-from gensim_ot.inference.mixture import MixtureModel
+from gensim_ot.inference.fit import Fit
+from gensim_ot.inference.lineage import Lineage
+from gensim_ot.inference.mixture import MixtureModel, TopicCounts
+from gensim_ot.inference.prototypes import Prototypes
+from gensim_ot.inference.surges import DocumentCounts
+from gensim_ot.inference.teacher import Regression, Teacher
 from gensim_ot.inference.typicality import Profiles, Typicality
 from gensim_ot.solvers import entropic
-from gensim_ot.solvers.guide.distillation import Regression
-from gensim_ot.solvers.guide.guide import BlendRule, Guide
-from gensim_ot.solvers.guide.prototypes import Prototypes
 from gensim_ot.solvers.otlda import base as otlda
 from gensim_ot.solvers.otlda.exact import ExactTransportSolver
 from gensim_ot.solvers.otlda.fast import FastTransportSolver
 from gensim_ot.solvers.stc import penalties
-from gensim_ot.solvers.stc.mean_codes import MeanCodes
+from gensim_ot.solvers.stc.max_margin import MeanCodes
 from gensim_ot.solvers.stc.supervised import MedStcSolver
-from gensim_ot.solvers.stc.unsupervised import CodingRule, StcSolver
+from gensim_ot.solvers.stc.unsupervised import StcSolver
 from gensim_ot.storage.fields import (
     Apart,
     Array,
@@ -42,9 +42,6 @@ from gensim_ot.storage.fields import (
     Sparse,
     Tagged,
 )
-from gensim_ot.training.fit import Fit
-from gensim_ot.training.record import Lineage
-from gensim_ot.training.surges import Holders
 
 BOOL, INT, FLOAT, STR, TUPLE = map(Plain, (bool, int, float, str, tuple))
 MAYBE_FLOAT = Optional(FLOAT)
@@ -80,10 +77,6 @@ def _solver(kind: type, precision: str = "f4", **own: Any) -> Record:
 
 
 _RELEVANCE = Optional(Array("f4", "first words"))
-_TRANSPORT: dict[str, Any] = {
-    "proportion_regularizer": ("temperature", FLOAT),
-    "mixture_rule": Record(otlda.MixtureRule, evidence=FLOAT, most_steps=INT),
-}
 
 
 def _table(*axes: str) -> Either:
@@ -104,7 +97,7 @@ _KERNEL = Record(
 )
 FAST_OTLDA = _solver(
     FastTransportSolver,
-    **_TRANSPORT,
+    proportion_regularizer=("temperature", FLOAT),
     geometry=Record(
         NearFarGeometry,
         embedding=_table("words", "dimensions"),
@@ -115,12 +108,11 @@ FAST_OTLDA = _solver(
     damping=FLOAT,
     relevance=_RELEVANCE,
     shortlist=Plain(int, lambda value, sizes: 0 < value <= sizes["topics"]),
-    reporting_sweeps=Plain(int, lambda value, _: value > 0),
 )
 EXACT_OTLDA = _solver(
     ExactTransportSolver,
     "f8",
-    **_TRANSPORT,
+    proportion_regularizer=("temperature", FLOAT),
     geometry=Record(
         DenseGeometry,
         cost_matrix=Array("f8", "words", "words"),
@@ -147,14 +139,6 @@ _CODING: dict[str, Any] = {
         distinct_words=("words", FLOAT),
     ),
     "relevance": _RELEVANCE,
-    "coding_rule": Record(
-        CodingRule,
-        warm_up_steps=INT,
-        most_rounds=INT,
-        tolerance=FLOAT,
-        least_floor=FLOAT,
-        penalty_scale=FLOAT,
-    ),
 }
 STC = _solver(StcSolver, **_CODING)
 MEDSTC = _solver(
@@ -188,7 +172,6 @@ _BOILERPLATE = Record(
     words=Array("i4", "some repeated words", into="words"),
     counts=Array("f4", "some repeated words"),
     indptr=Offsets("passages", "some repeated words"),
-    coverage=FLOAT,
 )
 _COUNTS = Record(
     TopicCounts,
@@ -214,13 +197,12 @@ def _prototypes(groups: str) -> Record:
         sizes=Array("f8", rows),
         groups=Array("i8", rows, into=groups),
         metric=Array("f4", "projected dimensions", "projected dimensions"),
-        sharpness=FLOAT,
         has_singles=BOOL,
     )
 
 
-_GUIDE = Record(
-    Guide,
+_TEACHER = Record(
+    Teacher,
     projection=Record(
         Projection,
         centre=Array("f4", "encoder dimensions"),
@@ -235,7 +217,6 @@ _GUIDE = Record(
     ),
     blanks=Array("f4", "some blanks", "fingerprint"),
     classes=Optional(_prototypes("classes")),
-    rule=Record(BlendRule, votes=FLOAT, words=FLOAT, cutoff=FLOAT),
 )
 _BY_TOPIC = Plain(tuple, lambda value, sizes: len(value) == sizes["topics"])
 _LINEAGE = Record(Lineage, names=_BY_TOPIC, origins=_BY_TOPIC)
@@ -257,11 +238,13 @@ _TYPICALITY = Record(
     Typicality,
     frequencies=_FREQUENCIES,
     unit=FLOAT,
-    words=_profiles("word profiles", Sparse("word profiles", "words", "holders")),
+    words=_profiles("word profiles", Sparse("word profiles", "words", "document counts")),
     embeddings=Optional(_profiles("centres", Array("f4", "centres", "projected dimensions"))),
 )
 _RECENT = Record(
-    Holders, by_word=Sparse("topics", "words", "recent holders"), documents=Array("f8", "topics")
+    DocumentCounts,
+    by_word=Sparse("topics", "words", "recent counts"),
+    documents=Array("f8", "topics"),
 )
 
 _OTLDA_OPTIONS = Record(
@@ -307,7 +290,7 @@ def _model(module: str, options: Record, **solvers: Record) -> ModelSchema:
         heirs=Array("f4", "trained topics", "topics"),
         mixture=Apart(Optional(_MIXTURE), "trained topics"),
         solver=Apart(Optional(Tagged(solvers)), "trained topics"),
-        guide=Apart(Optional(_GUIDE), "trained topics"),
+        guide=("teacher", Apart(Optional(_TEACHER), "trained topics")),
     )
     fit = Record(
         Fit,
@@ -324,12 +307,11 @@ def _model(module: str, options: Record, **solvers: Record) -> ModelSchema:
         typicality=Optional(_TYPICALITY),
         counts=Optional(_COUNTS),
         mixture=Optional(_MIXTURE),
-        guide=Optional(_GUIDE),
+        guide=("teacher", Optional(_TEACHER)),
         unedited=Optional(unedited),
         recent=Optional(_RECENT),
         history=TUPLE,
         converged=BOOL,
-        likelihood_smoothing=("smoothing", FLOAT),
     )
     return ModelSchema(f"gensim_ot.models.{module}", options, Optional(fit))
 

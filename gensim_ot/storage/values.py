@@ -32,7 +32,7 @@ class NeedsPickleError(ValueError):
     """The file holds something that only a pickle can restore."""
 
 
-class Encoder:
+class Serializer:
     """Turns values into JSON's types, and collects the chunks that they refer to."""
 
     def __init__(self, pickle_protocol: int) -> None:
@@ -96,7 +96,7 @@ class Encoder:
         return [self._places[memory], array.dtype.str, array.shape]
 
 
-class Decoder:
+class Deserializer:
     """The way back, as a hook for ``json.loads``. Arrays are views of `data`."""
 
     def __init__(self, data: NDArray[np.uint8], trusted: bool) -> None:

@@ -1,7 +1,11 @@
-"""Warnings that point at the user's own line."""
+"""Warnings that point at the user's own line, and messages in the user's own terms."""
 
 import inspect
 import warnings
+from contextvars import ContextVar
+
+IN_COMMAND = ContextVar("IN_COMMAND", default=False)
+_FLAGS = {"num_topics": "topics", "seed_topics": "seed_words", "nlp": "language"}
 
 
 class ConvergenceWarning(UserWarning):
@@ -14,3 +18,21 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
     while frame and frame.f_globals.get("__name__", "").startswith("gensim_ot."):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
+
+
+def either(python: str, command: str) -> str:
+    """Choose a cure's wording by who will read it."""
+    return command if IN_COMMAND.get() else python
+
+
+def argument(name: str, value: object = None) -> str:
+    """Name an argument, with any value, as Python or the command line writes it."""
+    flag = "--" + _FLAGS.get(name, name).replace("_", "-")
+    if value is None:
+        return either(name, flag)
+    return either(f"{name}={value!r}", f"{flag} {value}")
+
+
+def counted(count: int, noun: str) -> str:
+    """Return such as "1 text" or "2,000 texts"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -10,15 +10,6 @@ Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
 
-def reuse_freed_memory() -> None:
-    """Spare each block's working arrays their page faults, which are up to a tenth of a fit.
-
-    glibc hands freed memory back to the system, unless it has seen a larger piece freed, of at
-    most 32 MiB: see M_MMAP_THRESHOLD in mallopt(3). This piece is never touched.
-    """
-    np.empty(31 * 2**20, np.uint8)
-
-
 def unit_rows(rows: Floats) -> Floats:
     """Scale each row to length one, as float32; a zero row stays zero."""
     lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))

@@ -6,6 +6,8 @@ spaCy and the standard library.
 
 import copy
 import io
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -58,12 +60,10 @@ class TopicComponent:
         preprocessor : Preprocessor
             Fitting it again later does not change the component, but updating it does.
         """
-        from gensim_ot.text.annotation import check_pair
-
         if model is None and preprocessor is None:  # nlp.initialize() calls every component
             self._require_model()
             return
-        check_pair(model, preprocessor)
+        _check_pair(model, preprocessor)
         self._model, self._preprocessor = model, copy.copy(preprocessor)
 
     def __call__(self, doc: Doc) -> Doc:
@@ -72,12 +72,10 @@ class TopicComponent:
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         """Set the topics of many documents, with one call of the model for each batch."""
-        from gensim_ot.text.annotation import annotate
-
         self._require_model()
         _add_extension(self.extension)  # other code may have taken it since
         for docs in minibatch(stream, batch_size):
-            annotate(docs, self._model, self._preprocessor, self.extension)
+            _annotate(docs, self._model, self._preprocessor, self.extension)
             yield from docs
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
@@ -130,6 +128,57 @@ class TopicComponent:
 def make_component(nlp: Language, name: str, extension: str = "topics") -> TopicComponent:
     """Make the component for ``nlp.add_pipe("gensim_ot")``; its `initialize` takes the model."""
     return TopicComponent(name, extension)
+
+
+def _check_pair(model: Any, preprocessor: Any) -> None:
+    """Refuse a model whose ids mean other words than the preprocessor's."""
+    from gensim import utils
+
+    from gensim_ot.text.preprocessor import Preprocessor
+
+    if not hasattr(model, "get_document_topics"):
+        raise TypeError(f"model must be a trained topic model; got {type(model).__name__}.")
+    if not isinstance(preprocessor, Preprocessor):
+        raise TypeError(
+            "preprocessor must be the fitted Preprocessor that made the model's corpus; "
+            f"got {type(preprocessor).__name__}."
+        )
+    ids, words = preprocessor.dictionary.token2id, model.id2word
+    if words is None or isinstance(words, utils.FakeDict):
+        agrees = model.num_terms == len(ids)
+    else:
+        agrees = all(words.get(i) == word for word, i in ids.items() if i < len(words))
+    if not agrees:
+        raise ValueError(
+            "The model was trained on another dictionary than this preprocessor's. Pass the "
+            "preprocessor that made its corpus, or train with id2word=preprocessor.dictionary."
+        )
+    model.get_document_topics([(0, 1)])  # an untrained model says so now
+
+
+def _annotate(docs: list[Doc], model: Any, preprocessor: Any, extension: str) -> None:
+    """Set an extension on each document and on each of its tokens."""
+    from gensim_ot.text.diagnostics import trace
+
+    ids, terms = preprocessor.dictionary.token2id, model.num_terms
+    # The preprocessor may have been updated ahead of the model.
+    traces = trace(preprocessor._fitted, [doc.text for doc in docs])
+    kept = [[step for step in steps if ids.get(step.word, terms) < terms] for steps in traces]
+    bags = [Counter(ids[step.word] for step in steps if step.counts) for steps in kept]
+    answers = model.get_document_topics([sorted(bag.items()) for bag in bags], per_word_topics=True)
+    for doc, steps, bag, (topics, _, parts) in zip(docs, kept, bags, answers, strict=True):
+        doc._.set(extension, [(int(topic), float(share)) for topic, share in topics])
+        starts, stops = [t.idx for t in doc], [t.idx + len(t) for t in doc]
+        words_at, parts = defaultdict(list), dict(parts)
+        for (start, stop), word, *_ in steps:
+            for position in range(bisect_right(stops, start), bisect_left(starts, stop)):
+                words_at[position].append(ids[word])
+        for token in doc:
+            shares, words = defaultdict[int, float](float), words_at[token.i]
+            for word in words:  # several, for a token such as a merged entity
+                for topic, part in parts.get(word, ()):
+                    shares[int(topic)] += float(part) / (bag[word] * len(words))
+            token._.set(extension, sorted(shares.items()))
 
 
 def _saved(part: Any) -> bytes | None:

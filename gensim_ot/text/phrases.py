@@ -8,6 +8,7 @@ import numpy as np
 
 from gensim_ot.support.arrays import Ints, Mask
 from gensim_ot.text.sequences import Sequences
+from gensim_ot.text.words import WordRules
 
 Phrase = tuple[str, ...]
 
@@ -54,10 +55,10 @@ class Phrases:
         kept = [any(name in names for names in wanted) for name in self.names]
         return self if all(kept) else Phrases(compress(self.all, kept))
 
-    def matches(self, readings: Sequences) -> Matches:
+    def matches(self, texts: Sequences) -> Matches:
         """Find the phrases in some texts' words."""
-        numbers = np.array([self._numbers.get(word, 0) for word in readings.strings], np.int32)
-        words = numbers[readings.entries]
+        numbers = np.array([self._numbers.get(word, 0) for word in texts.strings], np.int32)
+        words = numbers[texts.entries]
         (starts,) = np.nonzero(np.logical_and(words[:-1], words[1:]))
         sizes, phrases = np.zeros((2, len(starts)), np.int64)
         alive, nodes, size = np.arange(len(starts)), words[starts].astype(np.int64), 1
@@ -76,42 +77,56 @@ class Phrases:
                 free = stop
         return Matches(*found[:, wins])
 
-    def joined(self, readings: Sequences, matches: Matches) -> Sequences:
+    def join(self, texts: Sequences, matches: Matches | None = None) -> Sequences:
         """Put each phrase in the place of its first word, and breaks in those of the others."""
+        matches = matches or self.matches(texts)
         used, which = np.unique(matches.phrases, return_inverse=True)
         # The text itself may have had the word new_york.
-        numbers = {word: i for i, word in enumerate(readings.strings)}
+        numbers = {word: i for i, word in enumerate(texts.strings)}
         new = [numbers.setdefault(self.names[i], len(numbers)) for i in used.tolist()]
-        entries = readings.entries.copy()
+        entries = texts.entries.copy()
         entries[matches.starts] = np.array(new, np.int32)[which]
         for step in range(1, (matches.stops - matches.starts).max(initial=0)):
             entries[matches.starts[matches.starts + step < matches.stops] + step] = 0
-        return Sequences(list(numbers), entries, readings.bounds)
+        return Sequences(list(numbers), entries, texts.bounds)
 
 
 def learn_phrases(
-    readings: Sequences, known: Phrases, no_below: int, strict: bool
+    texts: Sequences, known: Phrases, rules: WordRules, no_below: int, strict: bool
 ) -> tuple[Phrases, Sequences]:
-    """Return the known phrases with the new ones, and the readings with all of them joined."""
+    """Return the known phrases with the new ones, and the texts with all of them joined."""
     old = set(known.all)
-    phrases = Phrases(old | _candidates(readings, max(no_below, _LEAST_DOCUMENTS), strict))
+    is_negator = np.array([word in rules.negators for word in texts.strings])
+    found = _negations(texts, is_negator, no_below)
+    if rules.options.phrases:
+        found |= _collocations(texts, is_negator, max(no_below, _LEAST_DOCUMENTS), strict)
+    phrases = Phrases(old | found)
     while True:
-        matches = phrases.matches(readings)
-        documents = _documents(readings, matches.starts, matches.phrases, len(phrases.all))
+        matches = phrases.matches(texts)
+        documents = _documents(texts, matches.starts, matches.phrases, len(phrases.all))
         # A phrase that is too rare for the dictionary would take its words out with it.
         rare = set(compress(phrases.all, (documents > 0) & (documents < no_below))) - old
         if not rare:
             # One that always lost to an overlapping phrase would only swallow a new text's words.
             used = Phrases(old.union(compress(phrases.all, documents)))
-            return used, phrases.joined(readings, matches)
+            return used, phrases.join(texts, matches)
         phrases = Phrases(set(phrases.all) - rare)
 
 
-def _candidates(readings: Sequences, least: int, strict: bool) -> set[Phrase]:
+def _negations(texts: Sequences, is_negator: Mask, least: int) -> set[Phrase]:
+    """Pair each negator with the word after it: "not good" is not a kind of "good"."""
+    (starts,) = np.nonzero(is_negator[texts.entries])
+    keys = texts.entries[starts] * np.int64(len(texts.strings)) + texts.entries[starts + 1]
+    pairs, kinds = np.unique(keys, return_inverse=True)
+    pairs = pairs[_documents(texts, starts, kinds, len(pairs)) >= least]
+    return {tuple(texts.strings[i] for i in divmod(key, len(texts.strings))) for key in pairs}
+
+
+def _collocations(texts: Sequences, is_negator: Mask, least: int, strict: bool) -> set[Phrase]:
     """Grow phrases from single words, a word at a time."""
-    counts = np.bincount(readings.entries)
+    counts = np.bincount(texts.entries, minlength=len(is_negator)) * ~is_negator
     counts[0] = 0
-    words = np.where(counts >= least, np.arange(len(counts), dtype=np.int32), 0)[readings.entries]
+    words = np.where(counts >= least, np.arange(len(counts), dtype=np.int32), 0)[texts.entries]
     starts: Ints = np.flatnonzero(words)
     units, unit_counts = words[starts].astype(np.int64), counts
     found: set[Phrase] = set()
@@ -128,7 +143,7 @@ def _candidates(readings: Sequences, least: int, strict: bool) -> set[Phrase]:
         ]
         belongs = np.isin(keys, pairs)
         chosen, kinds = starts[places[belongs]], np.searchsorted(pairs, keys[belongs])
-        return chosen[_documents(readings, chosen, kinds, len(pairs))[kinds] >= least]
+        return chosen[_documents(texts, chosen, kinds, len(pairs))[kinds] >= least]
 
     for size in range(1, _MOST_WORDS):
         starts = extended(1) if size == 1 else np.union1d(extended(size), extended(-1) - 1)
@@ -138,7 +153,7 @@ def _candidates(readings: Sequences, least: int, strict: bool) -> set[Phrase]:
         units = np.zeros(len(starts), np.int64)
         for column in windows.T:
             _, first, units, unit_counts = np.unique(units * len(counts) + column, True, True, True)
-        found.update(tuple(readings.strings[i] for i in row) for row in windows[first].tolist())
+        found.update(tuple(texts.strings[i] for i in row) for row in windows[first].tolist())
     return found
 
 
@@ -154,7 +169,7 @@ def _belong(
     return is_linked & (2 * together > unit)  # else "new york" would be spread over rare phrases
 
 
-def _documents(readings: Sequences, places: Ints, kinds: Ints, size: int) -> Ints:
+def _documents(texts: Sequences, places: Ints, kinds: Ints, size: int) -> Ints:
     """Count the texts that each kind of thing is in."""
-    rows = np.searchsorted(readings.bounds, places, side="right") - 1
-    return np.bincount(np.unique(kinds * len(readings) + rows) // len(readings), minlength=size)
+    rows = np.searchsorted(texts.bounds, places, side="right") - 1
+    return np.bincount(np.unique(kinds * len(texts) + rows) // len(texts), minlength=size)

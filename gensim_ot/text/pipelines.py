@@ -2,19 +2,32 @@
 
 from __future__ import annotations
 
+import difflib
 import os
 import re
+import unicodedata
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gensim_ot.support.alerts import warn
-from gensim_ot.text.options import Options
-from gensim_ot.text.splitting import splits_by_chunk
+from gensim_ot.support.alerts import argument, warn
+from gensim_ot.text.arguments import Options
+from gensim_ot.text.tokenizer import has_segmenter
 
 if TYPE_CHECKING:
     from spacy.language import Language
 
+MIXED = "xx"
+# The names and codes that Unicode's tables lack, or give to a language that spaCy calls otherwise.
+_ALIASES = {
+    **dict.fromkeys(("mixed", "multilingual", "mul"), MIXED),
+    **{"bengali": "bn", "farsi": "fa", "mandarin": "zh", "slovene": "sl", "castilian": "es"},
+    **{"sinhalese": "si", "luganda": "lg", "kirghiz": "ky", "setswana": "tn", "azeri": "az"},
+    **{"bahasa indonesia": "id", "norsk": "nb", "no": "nb", "fil": "tl", "ku": "kmr"},
+}
+# Such as es-419, zh-Hant-TW and en_US.UTF-8, but not a misspelled en_core_sm.
+_TAG = re.compile(r"([a-z]{2,3})(?:[-_](?!core)[a-z]{4})?(?:[-_](?:[a-z]{2}|\d{3}))?(?:\.utf-?8)?")
 _ENGLISH = [f"en_core_web_{size}" for size in ("sm", "md", "lg", "trf")]
 _OFFICIAL_NAME = re.compile(r"([a-z]{2,3})_(core|dep|ent|sent)_(web|news|wiki|ud)_(sm|md|lg|trf)")
 
@@ -32,7 +45,7 @@ _STRUCTURE = {
 
 
 def find_pipeline(source: Any) -> Language:
-    """Return the pipeline for a Language, a package's name, a path, a language code or None."""
+    """Return the pipeline for a Language, a package's name, a path, a language or None."""
     import spacy
 
     if isinstance(source, spacy.language.Language):
@@ -45,26 +58,54 @@ def find_pipeline(source: Any) -> Language:
             f"{type(source).__name__}. Texts go to Preprocessor().fit_transform(texts)."
         )
     folder = Path(source).expanduser()
-    if isinstance(source, str):
-        if _is_language(code := source.removeprefix("blank:")) and not _is_pipeline(folder):
-            return spacy.blank(code)
-        if _is_installed_pipeline(source):
-            return spacy.load(source)
-    if _is_pipeline(folder):
+    if isinstance(source, str) and _is_installed_pipeline(source):
+        return spacy.load(source)
+    if os.path.isfile(folder / "config.cfg"):  # unlike Path's, it takes names of any length
         return spacy.load(folder)
-    official = _OFFICIAL_NAME.fullmatch(source) if isinstance(source, str) else None
-    if official and _is_language(official[1]):
-        warn(
-            f"The spaCy pipeline {source} is not installed, so a blank one stands in. Without "
-            "lemmas and parts of speech, each form of a word counts apart and more filler gets "
-            f"through. Get it with `python -m spacy download {source}`, or pass "
-            f"nlp={official[1]!r} to choose the blank pipeline."
-        )
-        return spacy.blank(official[1])
+    name = source.removeprefix("blank:") if isinstance(source, str) else ""
+    official = _OFFICIAL_NAME.fullmatch(name)
+    if code := find_language(official[1] if official else name):
+        if official:
+            warn(
+                f"The spaCy pipeline {source} is not installed, so a blank one stands in. "
+                "Without lemmas and parts of speech, each form of a word counts apart and more "
+                f"filler gets through. Get it with `python -m spacy download {source}`, "
+                f"or pass {argument('nlp', code)} to choose the blank pipeline."
+            )
+        return spacy.blank(code)
     raise ValueError(
-        f"nlp={os.fspath(source)!r} is no installed spaCy pipeline, no folder with a config.cfg, "
-        "and no language code. Check its spelling against a name like 'en_core_web_sm'."
+        f"{os.fspath(source)!r} is no installed spaCy pipeline, no folder with a config.cfg, "
+        f"and no language that spaCy has. {suggest_language(name)}Check its spelling against a "
+        "name like 'en_core_web_sm', 'de' or 'German', or pass 'xx' for any language."
     )
+
+
+def find_language(name: str) -> str | None:
+    """Return spaCy's code for a language's code, tag, English name or own name."""
+    import spacy
+
+    spelling = _plain(name)
+    if name in spacy.util.registry.languages:  # a user's own, too
+        return name
+    if code := (tag := _TAG.fullmatch(spelling)) and _spacy_code(tag[1]):
+        return code
+    names = _language_names()
+    return names.get(spelling) or names.get(spelling.partition("(")[0].strip())
+
+
+def suggest_language(name: str) -> str:
+    """Return a sentence with the language that a name may be a slip for, or nothing."""
+    guesses = difflib.get_close_matches(_plain(name), list(_language_names()), 1, 0.75)
+    return f"Did you mean {guesses[0]}? " if guesses else ""
+
+
+@cache
+def language_folders() -> dict[str, Path]:
+    """Return the folder of each language that spaCy has, by its code."""
+    import spacy.lang
+
+    files = sorted(Path(spacy.lang.__path__[0]).glob("*/__init__.py"))
+    return {file.parent.name: file.parent for file in files}
 
 
 def needed_components(nlp: Language, options: Options) -> tuple[str, ...]:
@@ -91,7 +132,7 @@ def has_tagger(nlp: Language) -> bool:
 def needs_context(nlp: Language, components: Sequence[str]) -> bool:
     """Tell whether a word's tags in a sample would say too little about its other occurrences."""
     factories = {name: nlp.get_pipe_meta(name).factory for name in components}
-    if not splits_by_chunk(nlp) or set(factories.values()) - _ENCODERS - _TAGGERS - _LEMMATIZERS:
+    if has_segmenter(nlp) or set(factories.values()) - _ENCODERS - _TAGGERS - _LEMMATIZERS:
         return True
     # Beside a tagger, a ruler's few patterns of several tokens only touch up contractions.
     return _MODELS.isdisjoint(factories.values()) and any(
@@ -103,29 +144,39 @@ def needs_context(nlp: Language, components: Sequence[str]) -> bool:
     )
 
 
-def _is_language(code: str) -> bool:
-    import spacy
+def _spacy_code(code: str) -> str | None:
+    if code in language_folders():
+        return code
+    from babel.core import get_global
 
-    if not re.fullmatch("[a-z]{2,3}", code):
-        return False
-    try:
-        spacy.util.get_lang_class(code)
-    except ImportError:
-        return False
-    return True
+    usual = get_global("language_aliases").get(code, code).partition("_")[0]  # deu, ger or iw
+    usual = _ALIASES.get(usual, usual)
+    return usual if usual in language_folders() else None
+
+
+@cache
+def _language_names() -> dict[str, str]:
+    from babel import Locale, localedata
+
+    own = {c: Locale(c).language_name for c in language_folders() if localedata.exists(c)}
+    return {
+        _plain(name): code
+        for tag, name in (*Locale("en").languages.items(), *own.items())
+        if name and (code := _spacy_code(tag.partition("_")[0]))
+    } | {name: code for name, code in _ALIASES.items() if code in language_folders()}
+
+
+def _plain(name: str) -> str:
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", name.strip().casefold()))
 
 
 def _is_installed_pipeline(name: str) -> bool:
     import spacy
 
     # Any installed distribution passes is_package, be it a pipeline or not.
-    if not (name.isidentifier() and spacy.util.is_package(name)):
+    if name in language_folders() or not (name.isidentifier() and spacy.util.is_package(name)):
         return False
     try:
         return (spacy.util.get_package_path(name) / "meta.json").is_file()
     except ImportError:
         return False
-
-
-def _is_pipeline(folder: Path) -> bool:
-    return os.path.isfile(folder / "config.cfg")  # unlike Path's, it takes names of any length

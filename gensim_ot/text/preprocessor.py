@@ -11,18 +11,36 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from gensim.corpora import Dictionary
 
 from gensim_ot.explore.table import Table
-from gensim_ot.support.progress import progress_line
-from gensim_ot.text import learning, saving
-from gensim_ot.text.advice import Watch
-from gensim_ot.text.explaining import explain
-from gensim_ot.text.options import CONTENT_WORDS, Options
+from gensim_ot.text import saving
+from gensim_ot.text.arguments import CONTENT_WORDS, Options, as_texts
+from gensim_ot.text.diagnostics import explain
 from gensim_ot.text.pipelines import find_pipeline
-from gensim_ot.text.recipe import Bag, Corpus, Recipe
-from gensim_ot.text.rows import as_texts
+from gensim_ot.text.sequences import Bag
+from gensim_ot.text.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from spacy.language import Language
     from typing_extensions import Self
+
+_SAVED = "_options", "_nlp", "_vocabulary"
+
+
+class Corpus(list[Bag]):
+    """Bags of words that know their dictionary, so that a model with an older copy can follow."""
+
+    def __init__(self, bags: Iterable[Bag], dictionary: Dictionary) -> None:
+        super().__init__(bags)
+        self.dictionary = dictionary
+
+    def __getitem__(self, index: Any) -> Any:
+        found = super().__getitem__(index)
+        return Corpus(found, self.dictionary) if isinstance(index, slice) else found
+
+    def __add__(self, other: Any) -> Any:
+        return Corpus(super().__add__(other), self.dictionary)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
 
 
 class Prepared(NamedTuple):
@@ -49,16 +67,17 @@ class Preprocessor:
     Parameters
     ----------
     nlp : spacy.Language, str or path, optional
-        A pipeline, its package's name, its folder, or a language code for a blank one. Defaults
-        to an installed English pipeline. One of spaCy's own that is not installed gives way to
-        the blank pipeline of its language, with a warning.
+        A pipeline, its package's name, its folder, or a language for a blank one, such as ``"de"``,
+        ``"pt-BR"`` or ``"Bengali"``. Defaults to an installed English pipeline. One of spaCy's own
+        that is not installed gives way to the blank pipeline of its language, with a warning.
     lemmas : bool
         Count a word's forms as one, if the pipeline has lemmas.
     parts_of_speech : collection of str, or None
         The universal tags to keep; None keeps all. A token that has no tag is kept.
     stop_words : collection of str, optional
         Replaces the default: the language's stop words, less a few that short English queries
-        need, or for ``"xx"`` those of the languages in the texts.
+        need, or for ``"xx"`` those of the languages in the texts. By default, a negation joins
+        its word, as in ``not_good``.
     extra_stop_words : collection of str
         More words, lemmas or phrases to drop, in any case.
     phrases : bool
@@ -67,8 +86,7 @@ class Preprocessor:
         Drop words that fewer documents hold. Defaults to half the fourth root of their number,
         to at least 2 from 20 documents on, and to at most 3 under 600,000 words.
     no_above : float, optional
-        Drop words that a larger share of the documents hold. Defaults to 0.5, or to 1 for fewer
-        than 20 documents; the commonest thousandth of the words must then also stay under 0.2.
+        Drop words that a larger share of the documents hold. By default none is too common.
     keep_n : int or None
         Then keep at most this many words, those that the most documents hold.
     workers : int
@@ -113,7 +131,7 @@ class Preprocessor:
             tagging=tagging,
         )
         self._nlp = find_pipeline(nlp)
-        self._recipe: Recipe | None = None
+        self._vocabulary: Vocabulary | None = None
 
     @property
     def nlp(self) -> Language:
@@ -138,7 +156,9 @@ class Preprocessor:
         Prepared
             ``texts``, ``dictionary`` and ``corpus``.
         """
-        self._recipe, words, corpus = learning.fit(self._nlp, self._options, as_texts(texts))
+        self._vocabulary, (words, corpus) = Vocabulary.fit(
+            self._nlp, self._options, as_texts(texts)
+        )
         return Prepared(words, self.dictionary, Corpus(corpus, self.dictionary))
 
     def update(self, texts: Iterable[str | None]) -> Prepared:
@@ -165,7 +185,7 @@ class Preprocessor:
         >>> preprocessor.update(["comet sun"]).corpus
         [[(1, 1), (2, 1)]]
         """
-        words, corpus = learning.update(self._fitted, self._options, as_texts(texts))
+        words, corpus = self._fitted.update(as_texts(texts))
         return Prepared(words, self.dictionary, Corpus(corpus, self.dictionary))
 
     def transform(self, texts: Iterable[str | None]) -> Prepared:
@@ -181,10 +201,9 @@ class Preprocessor:
         Prepared
             ``texts``, ``dictionary`` and ``corpus``.
         """
-        recipe = self._fitted
-        rows = list(self._rows(recipe, as_texts(texts)))
-        corpus = Corpus((bag for _, bag in rows), recipe.dictionary)
-        return Prepared([words for words, _ in rows], recipe.dictionary, corpus)
+        rows = list(self._fitted.transform(as_texts(texts)))
+        corpus = Corpus((bag for _, bag in rows), self.dictionary)
+        return Prepared([words for words, _ in rows], self.dictionary, corpus)
 
     def stream(self, texts: Iterable[str | None]) -> Iterator[Bag]:
         """Yield the corpus of `transform` as it is read, for texts that do not fit in memory.
@@ -199,7 +218,7 @@ class Preprocessor:
         iterator of list of (int, int)
             It can be read once.
         """
-        return (bag for _, bag in self._rows(self._fitted, as_texts(texts)))
+        return (bag for _, bag in self._fitted.transform(as_texts(texts)))
 
     def explain(self, text: str) -> Table:
         """Show what `transform` does to one text, token by token.
@@ -230,7 +249,7 @@ class Preprocessor:
         path : str, path or binary file
             A name that ends in ``.gz`` or ``.bz2`` is compressed.
         """
-        saving.write(path, self._options, self._fitted)
+        saving.write(path, self._fitted)
 
     @classmethod
     def load(cls, path: Any, *, trusted: bool = True) -> Self:
@@ -251,8 +270,9 @@ class Preprocessor:
             It treats text as the saved one did.
         """
         loaded = object.__new__(cls)
-        loaded._options, loaded._recipe = saving.read(path, trusted)
-        loaded._nlp = loaded._fitted.reader.nlp
+        loaded._vocabulary = saving.read(path, trusted)
+        lexicon = loaded._vocabulary.lexicon
+        loaded._options, loaded._nlp = lexicon.rules.options, lexicon.reader.nlp
         return loaded
 
     def __copy__(self) -> Self:
@@ -269,7 +289,7 @@ class Preprocessor:
         """Pickle what `save` writes, since the pipeline's own pickle has every word that it met."""
         with contextlib.suppress(ValueError):  # not fitted, or a pipeline that only pickle can keep
             self.save(file := io.BytesIO())
-            own = {k: v for k, v in vars(self).items() if k not in ("_options", "_nlp", "_recipe")}
+            own = {k: v for k, v in vars(self).items() if k not in _SAVED}
             return own | {"saved": file.getvalue(), "dictionary": self.dictionary}
         return vars(self)
 
@@ -280,23 +300,14 @@ class Preprocessor:
             self._fitted.dictionary = vars(self).pop("dictionary")  # a model may share it
 
     def __repr__(self) -> str:
-        state = "not fitted" if self._recipe is None else f"{len(self.dictionary):,} words"
+        state = "not fitted" if self._vocabulary is None else f"{len(self.dictionary):,} words"
         return f"<{type(self).__name__}: {self._nlp.lang}_{self._nlp.meta['name']}, {state}>"
 
     @property
-    def _fitted(self) -> Recipe:
-        if self._recipe is None:
+    def _fitted(self) -> Vocabulary:
+        if self._vocabulary is None:
             raise NotFittedError("This Preprocessor is not fitted. Call fit_transform first.")
-        return self._recipe
-
-    def _rows(self, recipe: Recipe, texts: Iterator[str]) -> Iterator[tuple[list[str], Bag]]:
-        watch = Watch(recipe.reader)
-        with progress_line("Preprocessor") as progress:
-            for batch in recipe.reader.read(watch.reading(texts), self._options.workers, progress):
-                words, corpus = recipe.prepare(batch)
-                watch.count_results(corpus)
-                yield from zip(words, corpus, strict=True)
-        watch.warn()
+        return self._vocabulary
 
 
 class NotFittedError(ValueError, AttributeError):

@@ -1,68 +1,65 @@
-"""Runs texts through spaCy, and keeps only a list of tokens for each."""
+"""Runs texts through the cleaning, the tokenizer and spaCy's components, in batches."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import multiprocessing
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from functools import lru_cache
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gensim_ot.support.progress import Progress
 from gensim_ot.support.workers import in_order
-from gensim_ot.text.cleaning import clean, origins, pieces
-from gensim_ot.text.mending import Mender, usual_tokenizer
+from gensim_ot.text.cleaning import STEPS, clean
 from gensim_ot.text.sequences import Sequences
-from gensim_ot.text.splitting import Splitter, chunks, splits_by_chunk
-from gensim_ot.text.tokens import DocTokens, Memo, Token, Tokens, fields, make_token
-from gensim_ot.text.unspaced import UNSPACED, Unspaced
+from gensim_ot.text.tokenizer import (
+    CACHE_SIZE,
+    Token,
+    Tokenizer,
+    cut_unspaced,
+    has_segmenter,
+    splits_characters,
+    tokens_of,
+)
 
 if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc
 
-# Far under spaCy's max_length: it bounds a batch's memory, and suits the Japanese tokenizer.
-LONGEST_PIECE = 10_000
 _BATCH = 64
-# Before a token that overlaps the last stands one with no spelling, whose norm is the overlap.
-_NO_SPELLING = ""
+_LONGEST_CACHED = 24  # a longer chunk, such as a Chinese sentence, seldom comes again
 
-Span = tuple[int, int]
 Batch = list[list[str]]
 
 
+class Settings(NamedTuple):
+    """What a fit chooses before it reads. The names are part of the saved format."""
+
+    components: Sequence[str]  # any that are added to the pipeline later do not run
+    in_context: bool  # they see every text; if not, tokens come out untagged
+    longest_piece: int  # of a text that spaCy gets at once
+    pairs: bool  # for `cut_unspaced`
+    segmented: bool
+    cleaning: Sequence[str] = tuple(STEPS)
+    dotted_names: bool = True  # Node.js is one word
+
+
 class Reader:
-    """A pipeline with the choices of one fit. Components that are added later do not run.
+    """Turns raw texts into tokens."""
 
-    Attributes
-    ----------
-    in_context : bool
-        Every text goes through the components. If not, tokens come out untagged.
-    """
-
-    def __init__(
-        self,
-        nlp: Language,
-        components: Sequence[str],
-        in_context: bool,
-        longest_piece: int,
-        unspaced: Unspaced,
-    ) -> None:
-        self.nlp, self.components, self.in_context = nlp, list(components), in_context
-        self.longest_piece, self.unspaced = longest_piece, unspaced
-        self._mender = Mender(nlp.tokenizer, nlp.vocab)
-        self._doc_tokens = DocTokens(nlp.vocab.strings)
-        self._splitter, self._cuts_unspaced = None, unspaced.pairs
-        if not components and getattr(nlp.tokenizer, "segmenter", None) == "char":
-            # Blank Chinese would take apart the user's own words, and Latin ones too.
-            self._splitter, self._cuts_unspaced = Splitter(nlp, usual_tokenizer()(nlp.vocab)), True
-        elif not (components and in_context) and splits_by_chunk(nlp):
-            self._splitter = Splitter(nlp, nlp.tokenizer)
-        self._remembered = Memo(self._split)
+    def __init__(self, nlp: Language, settings: Settings) -> None:
+        self.nlp, self.settings = nlp, settings
+        self.tokenizer = Tokenizer(nlp, settings.dotted_names)
+        self._tags_texts = bool(settings.components) and settings.in_context
+        self._needs_spacy = self._tags_texts or has_segmenter(nlp)
+        self._cuts_unspaced = settings.pairs or splits_characters(nlp)
+        self._cached_split = lru_cache(CACHE_SIZE)(self._split)
 
     def read_all(self, texts: Iterator[str], workers: int, progress: Progress) -> Sequences:
         """Return all the texts' tokens."""
-        units = Sequences.of(chain.from_iterable(self._batches(texts, workers, progress)))
-        return self._expanded(units, self._split)
+        chunks = Sequences.of(chain.from_iterable(self._batches(texts, workers, progress)))
+        return chunks.expanded(map(self._split, chunks.strings))
 
     def read(self, texts: Iterator[str], workers: int, progress: Progress) -> Iterator[Sequences]:
         """Yield the texts' tokens in batches, holding only a few at a time."""
@@ -70,121 +67,96 @@ class Reader:
 
     def read_batch(self, texts: Sequence[str]) -> Sequences:
         """Return a few texts' tokens."""
-        return self._tokens(self._units(texts))
+        return self._tokens(self._chunks(texts))
 
-    def annotate(self, docs: Iterable[Doc], batch_size: int = _BATCH) -> Iterator[Tokens]:
+    def annotate(self, docs: Iterable[Doc], batch_size: int = _BATCH) -> Iterator[list[Token]]:
         """Run the fit's components, even those that the pipeline has disabled for now."""
-        if missing := [name for name in self.components if name not in self.nlp.component_names]:
+        names = self.settings.components
+        if missing := [name for name in names if name not in self.nlp.component_names]:
             raise ValueError(
                 f"The spaCy components {missing} were removed after the Preprocessor was fitted, "
                 "so text would be read differently. Restore them, or fit again."
             )
-        for component in map(self.nlp.get_pipe, self.components):
-            if hasattr(component, "pipe"):
-                docs = component.pipe(docs, batch_size=batch_size)
-            else:
-                docs = map(component, docs)
-        return map(self._doc_tokens, docs)
+        for component in map(self.nlp.get_pipe, names):
+            pipe = getattr(component, "pipe", None)
+            docs = pipe(docs, batch_size=batch_size) if pipe else map(component, docs)
+        return map(tokens_of, docs)
 
-    def _units(self, texts: Sequence[str]) -> Batch:
-        """Return each text's chunks, where those repeat and tell its tokens; else its tokens."""
-        cleaned = list(map(clean, texts))
-        found = list(map(chunks, cleaned)) if self._splitter else self._through_docs(cleaned)
-        if self._cuts_unspaced:
-            return [[token for unit in units for token in self._cut(unit)] for units in found]
-        return found
-
-    def _through_docs(self, texts: list[str]) -> Batch:
-        found: Batch = [[] for _ in texts]
-        parts = [(i, p) for i, text in enumerate(texts) for p in pieces(text, self.longest_piece)]
-        annotated = self.annotate(self._mender(piece) for _, piece in parts)
-        for (row, _), tokens in zip(parts, annotated, strict=True):
-            found[row] += tokens
-        return found
+    def _chunks(self, texts: Sequence[str]) -> Batch:
+        """Return each text's chunks; or its tokens, if they are tagged in context."""
+        cleaned = [clean(text, self.settings.cleaning) for text in texts]
+        if not self._needs_spacy:
+            return list(map(self.tokenizer.chunks, cleaned))
+        pieces = [list(_pieces(text, self.settings.longest_piece)) for text in cleaned]
+        if self._tags_texts:
+            found = self.annotate(map(self.tokenizer.make_doc, chain(*pieces)))
+        else:
+            found = map(self.tokenizer.chunks, chain(*pieces))
+        return [list(chain(*islice(found, len(own)))) for own in pieces]
 
     def _tokens(self, batch: Batch) -> Sequences:
-        return self._expanded(Sequences.of(batch), self._remembered.__getitem__)
+        chunks = Sequences.of(batch)
+        return chunks.expanded(
+            self._cached_split(chunk) if len(chunk) <= _LONGEST_CACHED else self._split(chunk)
+            for chunk in chunks.strings
+        )
 
-    def _expanded(self, units: Sequences, split: Callable[[str], Tokens]) -> Sequences:
-        are_chunks = self._splitter and not self._cuts_unspaced
-        return units.expanded(map(split, units.strings)) if are_chunks else units
-
-    def _split(self, unit: str) -> Tokens:
-        return self._splitter(unit) if self._splitter else (unit,)
-
-    def _cut(self, unit: str) -> Iterator[Token]:
-        if not UNSPACED.search(unit):
-            yield from self._remembered[unit]
-            return
-        for spelling, *_ in map(fields, self._split(unit)):
-            for part, overlap in self.unspaced.cut(spelling):
-                if overlap:
-                    yield make_token(_NO_SPELLING, part[:overlap])
-                yield part
+    def _split(self, chunk: str) -> Sequence[Token]:
+        tokens = (chunk,) if self._tags_texts else self.tokenizer.split(chunk)
+        if not self._cuts_unspaced:
+            return tokens
+        pairs, segmented = self.settings.pairs, self.settings.segmented
+        return [part for token in tokens for part in cut_unspaced(token, pairs, segmented)]
 
     def _batches(self, texts: Iterator[str], workers: int, progress: Progress) -> Iterator[Batch]:
         batches: Iterator[list[str]] = iter(lambda: list(islice(texts, _BATCH)), [])
-        # Chunks are found in less time than it takes to send them between processes.
-        first = list(islice(batches, 1 if self._splitter else min(workers, 2)))
+        # Plain chunks are found in less time than it takes to send them between processes.
+        first = list(islice(batches, min(workers, 2) if self._needs_spacy else 1))
         batches, done = chain(first, batches), 0
-        read = self._in_processes(batches, workers) if first[1:] else map(self._units, batches)
+        read = self._in_processes(batches, workers) if first[1:] else map(self._chunks, batches)
         for batch in read:
             done += len(batch)
             progress.announce(f"{done:,} texts read")
             yield batch
 
     def _in_processes(self, batches: Iterator[list[str]], workers: int) -> Iterator[Batch]:
-        # nlp.pipe's n_process would send whole Docs back.
-        pool = ProcessPoolExecutor(workers, initializer=_adopt, initargs=(_Parcel(self),))
+        """Use our own pool, since ``nlp.pipe(n_process=)`` would send whole documents back."""
+        import srsly  # type: ignore[import-untyped]
+
+        # Plain pickle refuses jieba, which is a module.
+        reader = self if multiprocessing.get_start_method() == "fork" else srsly.pickle_dumps(self)
+        pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(reader,))
         try:
-            futures = (pool.submit(_read_adopted, batch) for batch in batches)
-            yield from in_order(futures, 2 * workers)
+            yield from in_order((pool.submit(_work, batch) for batch in batches), 2 * workers)
         finally:
             pool.shutdown(cancel_futures=True)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        choices = self.components, self.in_context, self.longest_piece, self.unspaced
-        return Reader, (self.nlp, *choices)
+        return Reader, (self.nlp, self.settings)
 
 
-def locate(text: str, tokens: Sequence[Token]) -> list[Span]:
-    """Return the characters of a raw text that each of its tokens came from."""
-    cleaned, places = clean(text), origins(text)
-    spans, stop = [], 0
-    for spelling, norm, *_ in map(fields, tokens):
-        if spelling == _NO_SPELLING:
-            stop -= len(norm)
-        # Not by position, since some tokenizers drop or add spaces.
-        found = cleaned.find(spelling, stop) if spelling.strip() else -1
-        start, stop = (found, found + len(spelling)) if found >= 0 else (stop, stop)
-        spans.append((places[start], places[stop]))
-    return spans
+def _pieces(text: str, longest: int) -> Iterator[str]:
+    """Cut a text into parts that add up to it, between lines or words where possible."""
+    start = 0
+    while len(text) - start > longest:
+        limit = start + longest
+        cuts = (text.rfind(mark, start + longest // 2, limit) + 1 for mark in "\n。 \t")
+        stop = next(filter(None, cuts), limit)
+        yield text[start:stop]
+        start = stop
+    if text:
+        yield text[start:]
 
 
-class _Parcel:
-    """Takes a reader to a spawned process. Plain pickle refuses jieba, which is a module."""
-
-    def __init__(self, reader: Reader) -> None:
-        self.reader = reader
-
-    def __getstate__(self) -> bytes:
-        import srsly  # type: ignore[import-untyped]
-
-        return srsly.pickle_dumps(self.reader)
-
-    def __setstate__(self, state: bytes) -> None:
-        import srsly
-
-        self.reader = srsly.pickle_loads(state)
+_worker_reader: Reader  # set in worker processes only
 
 
-_adopted: Reader  # set in worker processes only
+def _start_worker(reader: Reader | bytes) -> None:
+    import srsly
+
+    global _worker_reader
+    _worker_reader = srsly.pickle_loads(reader) if isinstance(reader, bytes) else reader
 
 
-def _adopt(parcel: _Parcel) -> None:
-    global _adopted
-    _adopted = parcel.reader
-
-
-def _read_adopted(texts: list[str]) -> Batch:
-    return _adopted._units(texts)
+def _work(texts: list[str]) -> Batch:
+    return _worker_reader._chunks(texts)

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, count, pairwise
+from itertools import count, pairwise
 
 import numpy as np
 
 from gensim_ot.support.arrays import Ints, Mask
-from gensim_ot.text.tokens import BREAK
-from gensim_ot.text.words import GAP, GLUE
+from gensim_ot.text.tokenizer import BREAK
 
+Bag = list[tuple[int, int]]
+
+# What stands in for a token that is no word. A phrase can reach over GLUE, but not over a GAP.
+GAP, GLUE = " ", ""
 _SHORT_TEXT = 25
 
 
@@ -42,11 +45,15 @@ class Sequences:
         return len(self.bounds) - 1
 
     def renamed(self, names: Iterable[str]) -> Sequences:
-        """Give each string a new name, which others may share. `GLUE` and repeated breaks go."""
+        """Give each string a new name, which others may share. `GAP` is 0, and `GLUE` is -1."""
         numbers = defaultdict(count(1).__next__, {GAP: 0, GLUE: -1})
         entries = np.fromiter(map(numbers.__getitem__, names), np.int32)[self.entries]
         del numbers[GLUE]
-        words = Sequences(list(numbers), entries, self.bounds).only(entries >= 0)
+        return Sequences(list(numbers), entries, self.bounds)
+
+    def compact(self) -> Sequences:
+        """Leave out `GLUE` and repeated breaks."""
+        words = self.only(self.entries >= 0)
         wanted = words.entries > 0
         wanted[1:] |= wanted[:-1].copy()
         wanted[words.bounds[1:] - 1] = True
@@ -54,12 +61,11 @@ class Sequences:
 
     def expanded(self, parts: Iterable[Sequence[str]]) -> Sequences:
         """Put several strings in the place of each."""
-        parts = list(parts)
-        distinct = Sequences.of([list(chain.from_iterable(parts))])
-        sizes = np.fromiter(map(len, parts), np.int32)
-        ends = np.cumsum(sizes[self.entries])
+        distinct = Sequences.of(parts)
+        sizes = (np.diff(distinct.bounds) - 1).astype(np.int32)[self.entries]
+        ends = np.cumsum(sizes)
         # Each part's place among the distinct ones is a constant away from its place in the texts.
-        places = np.repeat(np.cumsum(sizes)[self.entries] - ends, sizes[self.entries])
+        places = np.repeat((distinct.bounds[1:] - 1)[self.entries] - ends, sizes)
         places += np.arange(len(places))
         bounds = np.append(0, ends[self.bounds[1:] - 1])
         return Sequences(distinct.strings, distinct.entries[places], bounds)
@@ -69,33 +75,38 @@ class Sequences:
         (places,) = np.nonzero(wanted)
         return Sequences(self.strings, self.entries[places], np.searchsorted(places, self.bounds))
 
-    def rows(self) -> Ints:
-        """Return the text that each entry is in."""
-        return np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.bounds))
+    def lengths(self) -> Ints:
+        """Count each text's entries, apart from breaks."""
+        return np.add.reduceat(self.entries > 0, self.bounds[:-1], dtype=np.int32)
 
     def are_short(self) -> bool:
         """Tell whether most of the texts that have anything are no longer than a sentence."""
-        lengths = np.add.reduceat(self.entries > 0, self.bounds[:-1], dtype=np.int32)
+        lengths = self.lengths()
         return bool(lengths.any() and np.median(lengths[lengths > 0]) < _SHORT_TEXT)
 
-    def has_word(self) -> Mask:
-        """Tell of each text whether it holds more than breaks."""
-        return np.logical_or.reduceat(self.entries, self.bounds[:-1])
+    def document_frequencies(self, without: Container[str]) -> dict[str, int]:
+        """Count the texts that each string is in, apart from the break and some others."""
+        _, found, _ = self.only(self.entries > 0)._counts()
+        counts = zip(self.strings, np.bincount(found).tolist(), strict=False)
+        return {string: n for string, n in counts if n and string not in without}
 
-    def document_frequencies(self) -> dict[str, int]:
-        """Count the texts that each string is in, apart from the break."""
-        words = self.only(self.entries > 0)
-        _, found, _ = words.counts()
-        counts = np.bincount(found, minlength=len(self.strings)).tolist()
-        return {string: n for string, n in zip(self.strings, counts, strict=True) if n}
-
-    def counts(self) -> tuple[Ints, Ints, Ints]:
-        """Return the row, the entry and the count of each text's distinct entries, in order."""
-        width = int(self.entries.max(initial=0)) + 1
-        keys, counts = np.unique(self.rows() * np.int64(width) + self.entries, return_counts=True)
-        return *np.divmod(keys, width), counts
+    def bags(self, ids: Mapping[str, int]) -> tuple[list[list[str]], list[Bag]]:
+        """Keep the words that have ids, and count them as ``doc2bow`` would but faster."""
+        numbers = np.array([ids.get(word, -1) for word in self.strings], np.int32)
+        kept = self.only(numbers[self.entries] >= 0)
+        rows, words, counts = Sequences([], numbers[kept.entries], kept.bounds)._counts()
+        pairs = list(zip(words.tolist(), counts.tolist(), strict=True))
+        bounds = np.searchsorted(rows, np.arange(len(kept) + 1)).tolist()
+        return kept.tolist(), [pairs[start:stop] for start, stop in pairwise(bounds)]
 
     def tolist(self) -> list[list[str]]:
         """Return each text's strings."""
         flat = np.array(self.strings, object)[self.entries]
         return [flat[start:stop].tolist() for start, stop in pairwise(self.bounds.tolist())]
+
+    def _counts(self) -> tuple[Ints, Ints, Ints]:
+        """Return the row, the entry and the count of each text's distinct entries, in order."""
+        width = int(self.entries.max(initial=0)) + 1
+        rows = np.repeat(np.arange(len(self), dtype=np.int64) * width, np.diff(self.bounds))
+        keys, counts = np.unique(rows + self.entries, return_counts=True)
+        return *np.divmod(keys, width), counts

@@ -1,23 +1,21 @@
-"""Tags each distinct token once, as a sample of its contexts shows it, instead of every text."""
+"""Turns tokens into words. In a large corpus, a sample of its contexts tags each distinct token."""
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import chain, pairwise
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from gensim_ot.support.arrays import Floats, Ints
 from gensim_ot.support.progress import Progress
 from gensim_ot.text.reading import Reader
-from gensim_ot.text.sequences import Sequences
-from gensim_ot.text.tokens import Memo, Token, Tokens, fields
-from gensim_ot.text.words import GAP, GLUE, WordRules
-
-if TYPE_CHECKING:
-    from spacy.tokens import Doc
+from gensim_ot.text.sequences import GAP, GLUE, Sequences
+from gensim_ot.text.tokenizer import CACHE_SIZE, Token, fields
+from gensim_ot.text.words import WordRules
 
 _SAMPLED_SHARE, _LEAST_SAMPLE = 0.03, 40_000  # of the tokens
 _WINDOW, _ROUNDS = 12, 8  # an even size, which holds whole pairs
@@ -26,40 +24,73 @@ _NO_SPACE_AFTER, _NO_SPACE_BEFORE = "([-/'\n", ".,;:!?)]>-/'’\n"
 _LEAST_COUNT = 3  # of a word that may reach the dictionary
 
 
-def learn_tags(
-    tokens: Sequences,
-    reader: Reader,
-    rules: WordRules,
-    known: Mapping[Token, Token],
-    no_below: int | None,
-    progress: Progress,
-) -> dict[Token, Token]:
-    """Return the tagged form of each token that needs one and has none yet.
+class Lexicon:
+    """Applies the rules once to each distinct token. `tags` has those that a sample has tagged."""
 
-    A rare token that is no form of a commoner word stays untagged. It is listed all the same, so
-    that it goes on being read as it is now.
-    """
-    strings = tokens.strings
-    wanted = np.array(
-        [known.get(t, t) == t and rules.judge(t)[0] not in (GAP, GLUE) for t in strings]
-    )
-    counts = np.bincount(tokens.entries, minlength=len(strings)) * wanted
-    tags = _vote(tokens, counts, reader, rules, progress)
-    least = min(no_below or _LEAST_COUNT, _LEAST_COUNT)
-    frequent = [strings[i].lower() for i in np.flatnonzero(counts >= least).tolist()]
-    stems = {*frequent, *(word[:-1] for word in frequent)}
-    rest = {i: strings[i] for i in np.flatnonzero(wanted).tolist() if strings[i] not in tags}
-    worthwhile = [i for i, token in rest.items() if _has_stem(token.lower(), stems)]
-    return tags | {t: t for t in rest.values()} | _tag_briefly(worthwhile, tokens, reader)
+    def __init__(self, reader: Reader, rules: WordRules, tags: Mapping[Token, Token]) -> None:
+        self.reader, self.rules, self.tags = reader, rules, tags
+        self.word = lru_cache(CACHE_SIZE)(lambda token: rules.judge(token)[0])
+        self._tagged_alone: dict[Token, Token] = {}
+
+    def words(self, tokens: Sequences) -> Sequences:
+        """Return the texts with a word, a `GAP` or `GLUE` in the place of each token."""
+        words = tokens.renamed(map(self.word, self.tagged(tokens.strings)))
+        self.rules.settle_negators(words, tokens)
+        return words
+
+    def tagged(self, tokens: Sequence[Token]) -> Sequence[Token]:
+        """Return tokens with their tags. One that is new is tagged by itself, so always alike."""
+        if self.reader.settings.in_context:
+            return tokens
+        if len(alone := self._tagged_alone) > CACHE_SIZE:
+            alone = self._tagged_alone = {}
+        new = {t for t in tokens if t not in self.tags and t not in alone and self._needs_tags(t)}
+        alone |= self._tag_alone(sorted(new))
+        return [self.tags.get(t) or alone.get(t, t) for t in tokens]
+
+    def with_tags_for(self, tokens: Sequences, progress: Progress) -> Lexicon:
+        """Return a lexicon that also has the tags of some texts' new tokens.
+
+        A rare token that is no form of a commoner word stays untagged. It is listed all the same,
+        so that it goes on being read as it is now.
+        """
+        if self.reader.settings.in_context:
+            return self
+        progress.announce("tagging a sample")
+        strings = tokens.strings
+        wanted = np.array([self.tags.get(t, t) == t and self._needs_tags(t) for t in strings])
+        counts = np.bincount(tokens.entries, minlength=len(strings)) * wanted
+        tags = _tag_sample(tokens, counts, self, progress)
+        least = min(self.rules.options.no_below or _LEAST_COUNT, _LEAST_COUNT)
+        frequent = [strings[i].lower() for i in np.flatnonzero(counts >= least).tolist()]
+        stems = {*frequent, *(word[:-1] for word in frequent)}
+        rest = {i: strings[i] for i in np.flatnonzero(wanted).tolist() if strings[i] not in tags}
+        worthwhile = [i for i, token in rest.items() if _has_stem(token.lower(), stems)]
+        tags |= {t: t for t in rest.values()} | _tag_briefly(worthwhile, tokens, self.reader)
+        return Lexicon(self.reader, self.rules, {**self.tags, **tags})
+
+    def tags_of(self, words: Container[str]) -> dict[Token, Token]:
+        """Return the tags that decide whether a token is read as one of some words."""
+        tags, word = self.tags, self.word
+        kept = {t for t, form in tags.items() if word(t) in words or word(form) in words}
+        # A rare word is left out even if it would pass for another, since it may be a name.
+        others = [t for t, form in tags.items() if t not in kept and word(form) == GAP]
+        kept.update(t for t, form in self._tag_alone(others).items() if word(form) in words)
+        return {token: tags[token] for token in sorted(kept)}
+
+    def _needs_tags(self, token: Token) -> bool:
+        return (word := self.word(token)) not in (GAP, GLUE) and word not in self.rules.negators
+
+    def _tag_alone(self, tokens: list[Token]) -> dict[Token, Token]:
+        forms = _tag(([token] for token in tokens), self.reader) if tokens else ()
+        return {token: form for token, (form,) in zip(tokens, forms, strict=True)}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Lexicon, (self.reader, self.rules, self.tags)
 
 
-def tag_alone(tokens: Sequence[Token], reader: Reader) -> list[Token]:
-    """Tag each token as a text of its own."""
-    return [form for (form,) in _tag(([token] for token in tokens), reader)] if tokens else []
-
-
-def _vote(
-    tokens: Sequences, counts: Ints, reader: Reader, rules: WordRules, progress: Progress
+def _tag_sample(
+    tokens: Sequences, counts: Ints, lexicon: Lexicon, progress: Progress
 ) -> dict[Token, Token]:
     """Tag short windows of the texts in rounds, and give each token the word that it mostly was."""
     strings, entries = tokens.strings, tokens.entries
@@ -67,29 +98,28 @@ def _vote(
     distinct = np.sort(windows, axis=1)
     distinct[:, 1:] *= np.diff(distinct, axis=1) > 0
     each_round = int(max(_SAMPLED_SHARE * len(entries), _LEAST_SAMPLE) / _WINDOW / _ROUNDS)
-    words = Memo[Token, str](lambda token: rules.judge(token)[0])
-    ballots = defaultdict[int, defaultdict[str, list[Token]]](lambda: defaultdict(list))
-    votes, dissent = np.zeros((2, len(strings)))
+    readings = defaultdict[int, defaultdict[str, list[Token]]](lambda: defaultdict(list))
+    seen, minority = np.zeros((2, len(strings)))
     for _ in range(_ROUNDS):
-        chosen = _best_windows(distinct, counts, votes, dissent, each_round)
+        chosen = _best_windows(distinct, counts, seen, minority, each_round)
         sample = windows[chosen].tolist()
         distinct[chosen] = 0
-        tagged = _tag(([strings[i] for i in window] for window in sample), reader)
+        tagged = _tag(([strings[i] for i in window] for window in sample), lexicon.reader)
         for i, form in zip(chain(*sample), chain.from_iterable(tagged), strict=True):
             if counts[i]:
-                (ballot := ballots[i])[words[form]].append(form)
-                votes[i] += 1
-                dissent[i] = votes[i] - max(map(len, ballot.values()))
+                (by_word := readings[i])[lexicon.word(form)].append(form)
+                seen[i] += 1
+                minority[i] = seen[i] - max(map(len, by_word.values()))
         progress.tick()
-    winners = {strings[i]: max(ballot.values(), key=len) for i, ballot in ballots.items()}
-    return {token: Counter(forms).most_common(1)[0][0] for token, forms in winners.items()}
+    usual = {strings[i]: max(by_word.values(), key=len) for i, by_word in readings.items()}
+    return {token: Counter(forms).most_common(1)[0][0] for token, forms in usual.items()}
 
 
-def _best_windows(distinct: Ints, counts: Ints, votes: Floats, dissent: Floats, size: int) -> Ints:
-    """Choose windows with frequent words that have had few votes, or votes that disagree."""
+def _best_windows(distinct: Ints, counts: Ints, seen: Floats, minority: Floats, size: int) -> Ints:
+    """Choose windows with frequent words that were seldom tagged, or tagged in several ways."""
     # A word that occurs once seldom reaches the dictionary.
-    at_stake = np.maximum(counts - votes - 0.8 * (votes == 0), 0)
-    gains = (at_stake * (dissent + 0.3) / (votes + 1) ** 2).astype(np.float32)
+    at_stake = np.maximum(counts - seen - 0.8 * (seen == 0), 0)
+    gains = (at_stake * (minority + 0.3) / (seen + 1) ** 2).astype(np.float32)
     scores = gains[distinct].sum(axis=1)
     chosen: list[int] = []
     for i in np.argsort(-scores, kind="stable")[: 8 * size].tolist():
@@ -116,21 +146,13 @@ def _tag_briefly(chosen: list[int], tokens: Sequences, reader: Reader) -> dict[T
     return dict(zip(pairs[1::2], forms[1::2], strict=True))
 
 
-def _tag(runs: Iterable[Sequence[Token]], reader: Reader) -> Iterator[Tokens]:
-    return reader.annotate((_doc(run, reader) for run in runs), _BATCH)
+def _tag(runs: Iterable[Sequence[Token]], reader: Reader) -> Iterator[list[Token]]:
+    return reader.annotate((reader.tokenizer.doc_of(run, _spaces(run)) for run in runs), _BATCH)
 
 
-def _doc(tokens: Sequence[Token], reader: Reader) -> Doc:
-    from spacy.tokens import Doc
-
-    described = list(map(fields, tokens))
-    words = [spelling or "\n\n" for spelling, *_ in described]
-    # Taggers look at spaces, which tokens do not record. These are the usual ones.
-    spaces = [
-        a[-1] not in _NO_SPACE_AFTER and b[0] not in _NO_SPACE_BEFORE for a, b in pairwise(words)
+def _spaces(tokens: Sequence[Token]) -> list[bool]:
+    """Guess the spaces after tokens, which do not record them. Taggers look at them."""
+    pairs = pairwise(fields(token)[0] or "\n" for token in tokens)
+    return [a[-1] not in _NO_SPACE_AFTER and b[0] not in _NO_SPACE_BEFORE for a, b in pairs] + [
+        True
     ]
-    doc = Doc(reader.nlp.vocab, words=words, spaces=[*spaces, True])
-    for i, (_, norm, *_) in enumerate(described):
-        if norm:
-            doc[i].norm_ = norm
-    return doc

@@ -1,1 +1,1 @@
-"""Passes, convergence and progress."""
+"""One fit, stage by stage; updates; edits."""

@@ -9,27 +9,19 @@ from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.columns import Columns
 from gensim_ot.corpus.local import LocalCorpus
 from gensim_ot.corpus.training_set import Documents, TrainingSet
-from gensim_ot.editing import tree
-from gensim_ot.editing.renumbering import Renumbering
 from gensim_ot.geometry import clustering
 from gensim_ot.geometry.word_space import sample_space
 from gensim_ot.inference.edited import Unedited
+from gensim_ot.inference.fit import Fit
 from gensim_ot.inference.mixture import MixtureModel
+from gensim_ot.inference.teacher import Teacher, ridge
 from gensim_ot.initialization.start import find_clusters
 from gensim_ot.solvers.base import as_topics
-from gensim_ot.solvers.guide.distillation import ridge
-from gensim_ot.solvers.guide.guide import Guide
+from gensim_ot.solvers.renumbering import Renumbering
+from gensim_ot.support.alerts import either
 from gensim_ot.support.arrays import Floats, Ints, Mask, shares
 from gensim_ot.support.workers import Workers, serial_blas
-from gensim_ot.training import guidance
-from gensim_ot.training.fit import Fit
-
-
-def hierarchy(fit: Fit) -> Floats:
-    """Return the linkage matrix of the topics."""
-    words = tree.topic_vectors(fit.word_counts(), fit.solver.frequencies.idf)
-    embeddings = fit.guide.prototypes.directions(len(fit.tokens)) if fit.guide else None
-    return tree.linkage(words, embeddings)
+from gensim_ot.training import teaching
 
 
 def regrouped(fit: Fit, targets: Ints) -> Fit:
@@ -42,7 +34,7 @@ def _editable(fit: Fit) -> Fit:
     if fit.unedited is not None:
         return fit
     solver, heirs = None if fit.mixture else fit.solver, np.eye(len(fit.tokens), dtype=np.float32)
-    return replace(fit, unedited=Unedited(fit.mixture, solver, fit.guide, heirs))
+    return replace(fit, unedited=Unedited(fit.mixture, solver, fit.teacher, heirs))
 
 
 def merged(fit: Fit, targets: Ints) -> Fit:
@@ -64,23 +56,21 @@ def split(
     with serial_blas():
         data = TrainingSet.sampling(documents.corpus, fit.columns, workers, (seed, topic))
         data = replace(data, raw_sample=fit.boilerplate.strip(data.raw_sample))
-        embeddings = guidance.without_blanks(documents, fit.guide, workers)[0].embeddings
-        if fit.guide and embeddings is not None:
-            data = guidance.with_points(data, embeddings, fit.guide.projection)
-            guidance.check(data, embeddings, fit)
-        sample = (
-            data.sample if data.points is None else data.sample.with_metadata(points=data.points)
-        )
-        own = led = data.placed & (guidance.leading_topics(fit, data) == topic)
+        embeddings = teaching.without_blanks(documents, fit, workers).embeddings
+        data = teaching.with_later_points(data, embeddings, fit)
+        sample = data.embedded_sample
+        own = led = data.placed & (fit.main_topics(data) == topic)
         if fit.solver.mixed:
             data = replace(data, raw_sample=_own_words(fit, topic, data))
             own = led | (data.sample.sizes > 0)
         parts = _parts(data, own, count)
         if (found := parts.max(initial=-1) + 1) < count:
             raise ValueError(
-                f"Topic {topic} leads {np.count_nonzero(own)} of these documents, which make only "
-                f"{found} distinct groups with words, and not {count}. Pass more documents, or "
-                "lower into."
+                f"Topic {topic} has {np.count_nonzero(own)} of these documents, which make only "
+                f"{found} distinct groups with words, and not {count}. "
+                + either(
+                    "Pass more documents, or lower into.", "Choose a larger topic, or lower --into."
+                )
             )
         edited = _shared_out(_editable(fit), topic, data, own, parts)
         if edited.typicality is None:
@@ -99,8 +89,8 @@ def _own_words(fit: Fit, topic: int, data: TrainingSet) -> Block:
     """Keep the words that a topic takes, in the documents that give it more than an even share."""
 
     def taken(block: Block) -> Mask:
-        proportions = fit.reader.proportions(block)
-        is_own = fit.reader.responsibilities(proportions, block).argmax(axis=1) == topic
+        proportions = fit.inferencer.proportions(block)
+        is_own = fit.inferencer.responsibilities(proportions, block).argmax(axis=1) == topic
         return is_own & (proportions[block.rows, topic] * len(fit.tokens) >= 1)
 
     return data.sample.where(np.concatenate(list(data.workers.map(taken, data.sample.split()))))
@@ -131,9 +121,9 @@ def _shared_out(fit: Fit, topic: int, data: TrainingSet, own: Mask, parts: Ints)
         edited.documents[numbers] = np.diff(
             np.rint(np.append(0, sizes).cumsum() / sizes.sum() * fit.documents[topic])
         )
-    if fit.guide and edited.guide:
-        guide = _split_guide(fit, edited.guide, data, own, numbers, parts, portions)
-        edited = replace(edited, guide=guide)
+    if fit.teacher and edited.teacher:
+        teacher = _split_teacher(fit, edited.teacher, data, own, numbers, parts, portions)
+        edited = replace(edited, teacher=teacher)
     if fit.counts is None or edited.counts is None or fit.mixture is None:
         return edited
     rows = sparse.csr_matrix(fit.counts.counts[topic].toarray() * by_word, dtype=np.float32)
@@ -157,17 +147,17 @@ def _word_portions(block: Block, parts: Ints) -> tuple[Floats, Floats]:
     return shares((counts.toarray() + imagined).T).T, portions  # type: ignore[attr-defined]
 
 
-def _split_guide(
+def _split_teacher(
     fit: Fit,
-    guide: Guide,
+    teacher: Teacher,
     data: TrainingSet,
     own: Mask,
     numbers: Ints,
     parts: Ints,
     portions: Floats,
-) -> Guide:
+) -> Teacher:
     """Teach the regression what tells the parts apart, and give each part its prototypes."""
-    regression, prototypes = guide.regression, guide.prototypes
+    regression, prototypes = teacher.regression, teacher.prototypes
     tfidf = fit.solver.frequencies.tfidf(data.sample, regression.unit).to_csr()
     contrasts = np.zeros((len(own), len(numbers)), np.float32)
     contrasts[own] = np.eye(len(numbers))[parts] - portions
@@ -175,11 +165,11 @@ def _split_guide(
         tfidf, contrasts, np.ones(tfidf.shape[1], np.float32), data.workers
     )
     inside = prototypes.groups == numbers[0]
-    if data.points is None:  # the parts share the topic's votes, and the words decide
-        return replace(guide, prototypes=prototypes.shared(inside, numbers, portions))
+    if data.points is None:  # the parts share the topic's prototypes, and the words decide
+        return replace(teacher, prototypes=prototypes.shared(inside, numbers, portions))
     weight = max(prototypes.sizes[inside].sum() / len(parts), 1e-3)
     others = prototypes.regrouped(np.where(inside, -1, prototypes.groups))
     rng = data.rng("prototypes")
     return replace(
-        guide, prototypes=others.including(data.points[own], numbers[parts], rng, weight)
+        teacher, prototypes=others.including(data.points[own], numbers[parts], rng, weight)
     )

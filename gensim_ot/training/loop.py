@@ -1,16 +1,20 @@
-"""The one training loop."""
+"""The one training loop, in full batches or in minibatches."""
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from operator import imul
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.initialization.seeds import Seeds
-from gensim_ot.solvers.base import Solver
+from gensim_ot.solvers.base import Solver, Step
 from gensim_ot.support.arrays import Floats
-from gensim_ot.training.batches import FullBatches, Minibatches
+from gensim_ot.support.workers import add
+
+_MOST_MINIBATCHES, _FEWEST_BLOCKS = 8, 4
+_TRUST = 0.25  # the weight of older statistics, where this pass has none yet
 
 
 class Pass(NamedTuple):
@@ -22,7 +26,7 @@ class Pass(NamedTuple):
     converged: bool
 
 
-def train(
+def take_passes(
     solver: Solver, data: TrainingSet, seeds: Seeds | None, passes: int, tolerance: float
 ) -> Iterator[Pass]:
     """Yield each pass, until the topics change by less than `tolerance` or `passes` are done."""
@@ -47,3 +51,63 @@ def with_seeds(solver: Solver, seeds: Seeds | None) -> Solver:
 
 def _distance(before: Floats, after: Floats) -> float:
     return float(np.abs(after - before).sum(axis=1).mean() / 2)
+
+
+class FullBatches:
+    """For a corpus of bounded size, whose blocks may keep what they know about each document."""
+
+    def __init__(self, data: TrainingSet) -> None:
+        self._data = data
+        self._caches: dict[int, Any] = {}
+
+    def take_pass(self, solver: Solver) -> Step:
+        """Sweep the blocks, as often as the solver asks."""
+        while True:
+            step = solver.global_step(self._data.total(solver, caches=self._caches))
+            if step.ends_pass:
+                return step
+            solver = step.solver
+
+
+class Minibatches:
+    """For a corpus of any size. Nothing is kept per document.
+
+    Each global step sees statistics of the size of the whole corpus: those of this pass's
+    minibatches so far, and for the rest those of the last pass, or at first of the sample. So
+    there is no learning rate, and a corpus that is sorted by theme starves no topic.
+    """
+
+    def __init__(self, data: TrainingSet) -> None:
+        self._data = data
+        self._last: Any = None
+        self._rng = data.rng("minibatches")
+
+    def take_pass(self, solver: Solver) -> Step:
+        """Take a global step after each of a few random groups of blocks."""
+        data, seen, documents = self._data, None, 0
+        if self._last is None:
+            of_sample = data.workers.total(lambda b: solver.local_step(b, {}), data.sample.split())
+            self._last = _scaled(of_sample, data.scale)
+            solver = solver.global_step(self._last).solver
+        sizes = np.array([span.stop - span.start for span in data.corpus.spans])
+        count = min(max(len(sizes) // _FEWEST_BLOCKS, 1), _MOST_MINIBATCHES)
+        for blocks in np.array_split(self._rng.permutation(len(sizes)), count):
+            statistics = data.total(solver, blocks.tolist())
+            seen = statistics if seen is None else add(seen, statistics, in_place=True)
+            documents += sizes[blocks].sum()
+            share = documents / len(data.corpus)
+            unseen = _TRUST * (1 - share)
+            del statistics  # each of these is as large as the topics
+            estimate = add(_scaled(self._last, unseen), seen, in_place=True)
+            estimate = type(estimate)(
+                *(imul(field, 1 / float(share + unseen)) for field in estimate)
+            )
+            step = solver.global_step(estimate)
+            del estimate
+            before, solver = solver.topics, step.solver
+        self._last = seen
+        return step._replace(moved_from=before)
+
+
+def _scaled(statistics: Any, factor: float) -> Any:
+    return type(statistics)(*(field * float(factor) for field in statistics))

@@ -1,6 +1,6 @@
 """Lets an update's new theme have a topic: a further one, or that of two much alike that merge.
 
-Likeness is the cosine between tf-idf vectors, so this suits any solver.
+Similarity is the cosine between tf-idf vectors, so this suits any solver.
 """
 
 from collections.abc import Iterator
@@ -12,36 +12,36 @@ from scipy import sparse
 from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.frequencies import DocumentFrequencies
 from gensim_ot.corpus.training_set import TrainingSet
-from gensim_ot.editing.renumbering import Renumbering
 from gensim_ot.geometry import clustering
 from gensim_ot.geometry.word_space import sample_space
+from gensim_ot.inference.lineage import Change
+from gensim_ot.inference.surges import have_surged
 from gensim_ot.initialization.clusters import merged_k_means
 from gensim_ot.initialization.start import mixed_start, points_of
 from gensim_ot.solvers.base import Solver
+from gensim_ot.solvers.renumbering import Renumbering
 from gensim_ot.solvers.start import with_background
 from gensim_ot.solvers.stc.supervised import MedStcSolver
 from gensim_ot.support.arrays import Floats, Ints, Mask, unit_rows
-from gensim_ot.training.record import Change
-from gensim_ot.training.surges import have_surged
 
 _DOCUMENTS_PER_CLUSTER = 10
 _SMALLEST_THEME = 0.2  # of the documents that the mean topic has learned from
 _LEAST_RISE = 2.0  # how many times commoner a new theme's words must have become
-_RELATED = 0.2  # the likeness at which clusters are one theme
-_LEAST_LIKENESS = 0.15  # of two topics that may be merged
+_RELATED = 0.2  # the similarity at which clusters are one theme
+_LEAST_SIMILARITY = 0.15  # of two topics that may be merged
 _ADDED_SHARE = 0.05  # of an update's documents, that make a theme worth a further topic
-_MOST_FAMILIAR = 0.4  # the likeness to an old topic, past which a theme gets none
+_MOST_FAMILIAR = 0.4  # the similarity to an old topic, past which a theme gets none
 _LEADING_WORDS = 10
 _NO_PAIR = 0.0, 0, 0
 
 
 class _Theme(NamedTuple):
-    familiarity: float  # what two old topics must exceed in likeness, to make way for it
+    familiarity: float  # what two old topics must exceed in similarity, to make way for it
     parts: Block  # of the sample's documents
     size: float  # in whole documents
 
 
-class Room(NamedTuple):
+class NewTopics(NamedTuple):
     """The topics' new numbers, and the documents that start the fresh topics."""
 
     renumbering: Renumbering
@@ -49,7 +49,9 @@ class Room(NamedTuple):
     changes: tuple[Change, ...]
 
 
-def make_room(data: TrainingSet, solver: Solver, fixed: list[int], adds: bool) -> Room | None:
+def find_new_topics(
+    data: TrainingSet, solver: Solver, fixed: list[int], adds: bool
+) -> NewTopics | None:
     """Give each unfamiliar theme a further topic, or else one that is not `fixed` and can merge."""
     num_topics, arrivals = len(solver.topics), data.frequencies.documents
     smallest = _SMALLEST_THEME * (solver.frequencies.documents - arrivals) / num_topics
@@ -62,11 +64,11 @@ def make_room(data: TrainingSet, solver: Solver, fixed: list[int], adds: bool) -
     peaks = np.maximum(solver.topics - np.median(solver.topics, axis=1, keepdims=True), 0)
     directions = unit_rows(peaks * solver.frequencies.idf)
     themes = themes or _new_themes(data, solver, directions, smallest / data.scale)
-    likeness = directions @ directions.T + same_class
+    similarity = directions @ directions.T + same_class
     targets, topics = np.arange(num_topics), np.full(len(data.sample), -1)
     changes: list[Change] = []
     fresh, lengths = {}, data.sample.lengths
-    pairs = _alike_pairs(likeness, solver.mass, fixed)
+    pairs = _alike_pairs(similarity, solver.mass, fixed)
     pair = next(pairs, _NO_PAIR)
     for theme in themes:
         size = round(theme.size * data.scale)
@@ -86,7 +88,7 @@ def make_room(data: TrainingSet, solver: Solver, fixed: list[int], adds: bool) -
         return None
     changes.sort()
     means = with_background(np.array([fresh[c.topic] for c in changes]), data.sample.word_totals)
-    return Room(Renumbering(targets, means), topics, tuple(changes))
+    return NewTopics(Renumbering(targets, means), topics, tuple(changes))
 
 
 def _new_classes(data: TrainingSet, solver: Solver) -> tuple[list[_Theme], Mask | float]:
@@ -122,8 +124,10 @@ def _new_themes(data: TrainingSet, solver: Solver, topics: Floats, smallest: flo
     )
     groups = np.ones(len(risen), np.int64)
     if len(risen) > 1:
-        likeness = (centres[risen] @ centres[risen].T)[np.triu_indices(len(risen), 1)]
-        groups = fcluster(linkage(np.maximum(1 - likeness, 0), "average"), 1 - _RELATED, "distance")
+        similarity = (centres[risen] @ centres[risen].T)[np.triu_indices(len(risen), 1)]
+        groups = fcluster(
+            linkage(np.maximum(1 - similarity, 0), "average"), 1 - _RELATED, "distance"
+        )
     new, earlier = data.frequencies, total.by_word - data.frequencies.by_word
     odds = np.full(len(earlier), new.documents / max(total.documents - new.documents, 1))
     surged, themes = have_surged(new.by_word, earlier, odds), []
@@ -135,7 +139,7 @@ def _new_themes(data: TrainingSet, solver: Solver, topics: Floats, smallest: flo
         # Without each document's product with itself, which makes a small cluster look unique.
         if size >= smallest and (square := vector @ vector - np.square(portions[own]).sum()) > 0:
             familiarity = (topics @ vector).max() / np.sqrt(square * size / max(size - 1, 1))
-            familiarity = max(float(familiarity), _LEAST_LIKENESS)
+            familiarity = max(float(familiarity), _LEAST_SIMILARITY)
             themes.append(_Theme(familiarity, parts.select(own), size))
     return sorted(themes, key=lambda theme: -theme.size)
 
@@ -147,12 +151,12 @@ def _rises(new: DocumentFrequencies, total: DocumentFrequencies) -> Floats:
 
 
 def _alike_pairs(
-    likeness: Floats, mass: Floats, fixed: list[int]
+    similarity: Floats, mass: Floats, fixed: list[int]
 ) -> Iterator[tuple[float, int, int]]:
-    """Yield separate pairs, most alike first: their likeness, the smaller, and the larger."""
+    """Yield separate pairs, most alike first: their similarity, the smaller, and the larger."""
     ranks = mass.argsort(kind="stable").argsort()
-    likeness[ranks[:, None] >= ranks] = likeness[fixed] = 0
-    while likeness.max() > 0:
-        smaller, larger = divmod(int(likeness.argmax()), len(mass))
-        yield float(likeness[smaller, larger]), smaller, larger
-        likeness[[smaller, larger]] = likeness[:, [smaller, larger]] = 0
+    similarity[ranks[:, None] >= ranks] = similarity[fixed] = 0
+    while similarity.max() > 0:
+        smaller, larger = divmod(int(similarity.argmax()), len(mass))
+        yield float(similarity[smaller, larger]), smaller, larger
+        similarity[[smaller, larger]] = similarity[:, [smaller, larger]] = 0

@@ -11,12 +11,12 @@ from gensim_ot.explore.prevalence import ShareTally
 from gensim_ot.explore.report.axes import Timeline, day_labels
 from gensim_ot.explore.report.excerpts import label, passage
 from gensim_ot.explore.report.islands import lay_out
-from gensim_ot.explore.report.shares import LEVEL
 from gensim_ot.explore.report.survey import Document, Survey
 from gensim_ot.explore.summary import Summary
-from gensim_ot.support.arrays import Floats
+from gensim_ot.support.arrays import Floats, Ints
 
 _MAPPED = 3000
+LEVEL = 0.95
 
 
 def topic_rows(summary: Summary, survey: Survey) -> list[dict[str, Any]]:
@@ -25,8 +25,8 @@ def topic_rows(summary: Summary, survey: Survey) -> list[dict[str, Any]]:
         {
             "number": topic.number,
             "name": label(topic.name),
-            "share": float(survey.sums[topic.number] / survey.leads.sum()),
-            "texts": int(survey.leads[topic.number]),
+            "share": float(survey.sums[topic.number] / survey.sizes.sum()),
+            "texts": int(survey.sizes[topic.number]),
             "words": [label(word.replace("_", " ")) for word in topic.words],
             "weights": _rounded(np.divide(topic.probabilities, topic.probabilities[0] or 1)),
         }
@@ -40,7 +40,7 @@ def example_documents(topics: Sequence[dict[str, Any]], survey: Survey) -> list[
     return [
         Document(0, row["document"], t, row["share"], t, passage(row["text"], topics[t]["words"]))
         for row in survey.examples
-        if row["text"].strip() and survey.leads[t := row["topic"]]
+        if row["text"].strip() and survey.sizes[t := row["topic"]]
     ]
 
 
@@ -75,3 +75,31 @@ def island_map(sample: Sequence[Document], linkage: Floats) -> dict[str, Any]:
 
 def _rounded(values: Floats, digits: int = 4) -> list[Any]:
     return values.round(digits).tolist()
+
+
+def directions(halves: ShareTally) -> Ints:
+    """Return 1 for a topic that rose, -1 for one that fell, and 0 where chance could explain it."""
+    _, low, high, _ = halves.shares(LEVEL)
+    earlier, later = (_excess(halves) > 0) & (low > high[::-1])
+    return later.astype(np.int64) - earlier
+
+
+def favourites(groups: ShareTally, most: int) -> list[list[int]]:
+    """Return, by group, the topics that it has clearly more of than the other groups have."""
+    excess = _excess(groups)
+    orders = np.argsort(-excess, axis=1, kind="stable")[:, :most]
+    return [order[own[order] > 0].tolist() for order, own in zip(orders, excess, strict=True)]
+
+
+def _excess(tally: ShareTally) -> Floats:
+    """Return a lower bound on each group's share less that of the rest, for all topics at once.
+
+    The two sides' intervals are combined in quadrature, at Bonferroni's level.
+    """
+    sizes, tests = tally.documents, tally.shares(LEVEL).share.size
+    share, low, high, _ = tally.shares(1 - 2 * (1 - LEVEL) / max(tests, 2))
+    low, high = np.nan_to_num(low, nan=0), np.nan_to_num(high, nan=1)
+    others = sizes * (1 - np.eye(len(sizes)))
+    weights = others / np.maximum(others.sum(axis=1, keepdims=True), 1)
+    radii = np.sqrt((share - low) ** 2 + weights**2 @ (high - share) ** 2)
+    return (share - weights @ share - radii) * (others.sum(axis=1, keepdims=True) > 0)

@@ -1,24 +1,27 @@
 """One pass over the corpus, which keeps a bounded amount of it."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from gensim_ot.explore.groups import check_length
+from gensim_ot.explore.groups import Groups, check_length
 from gensim_ot.explore.model_tables import with_texts
-from gensim_ot.explore.prevalence import ShareTally
+from gensim_ot.explore.prevalence import ShareTally, word_table
 from gensim_ot.explore.report.excerpts import excerpt
 from gensim_ot.explore.representatives import representative_table
 from gensim_ot.explore.summary import Mixtures
 from gensim_ot.explore.table import Table
-from gensim_ot.support.arrays import Floats
+from gensim_ot.support.arrays import Floats, Ints
 
-_SAMPLED, _STRAYS = 10_000, 100
+_SAMPLED, _OUTLIERS = 10_000, 100
 _UNTYPICAL = 0.05  # as in `assign`
 _TELLING_WORDS = 8
 _EXAMPLES, _ALL_EXAMPLES = 4, 800
+MOST_GROUPS = 8
+_WORDED_DOCUMENTS, _WORDS, _LONGEST_WORD, _FEWEST_DOCUMENTS = 10_000, 5, 30, 3
 
 
 class Document(NamedTuple):
@@ -63,8 +66,8 @@ class Survey:
         self._names, self._tallies = names, tallies
         self._rng = np.random.default_rng(0)
         self.documents = self.blank = self.untypical = 0
-        self.sums, self.leads = np.zeros(len(names)), np.zeros(len(names), np.int64)
-        self.sample, self.strays = Lowest(_SAMPLED), Lowest(_STRAYS)
+        self.sums, self.sizes = np.zeros(len(names)), np.zeros(len(names), np.int64)
+        self.sample, self.outliers = Lowest(_SAMPLED), Lowest(_OUTLIERS)
         self.examples = Table()
 
     def read(self, batches: Iterable[Mixtures], texts: Any) -> None:
@@ -88,7 +91,7 @@ class Survey:
             self.examples = representative_table(counted(), self._names, count, their_texts())
         for tally in self._tallies:
             check_length(tally.groups.name, len(tally.groups.codes), self.documents)
-        if not self.leads.any():
+        if not self.sizes.any():
             raise ValueError(
                 "No document has a word that the model knows, so there is nothing to report. "
                 "Check that a generator was not used up, and that the dictionary is the model's."
@@ -101,7 +104,7 @@ class Survey:
             if self.documents <= len(tally.groups.codes):
                 tally.add(batch, slice(first, self.documents))
         self.sums += batch.shares[used].sum(axis=0, dtype=np.float64)
-        self.leads += np.bincount(batch.leading()[used], minlength=len(self.leads))
+        self.sizes += np.bincount(batch.main_topics()[used], minlength=len(self.sizes))
         if texts:
             self.blank += sum(not texts[d].strip() for d in np.flatnonzero(~used))
         self.sample.offer(np.where(used, self._rng.random(len(used)), np.inf), batch, texts, first)
@@ -111,4 +114,45 @@ class Survey:
             # A text of a word or two fits badly whatever it says, and tells the reader little.
             words = np.clip(batch.counts.getnnz(axis=1), 1, _TELLING_WORDS)
             keys = np.where(is_stray, (batch.typicality + _UNTYPICAL) / words, np.inf)
-            self.strays.offer(keys, batch, texts, first)
+            self.outliers.offer(keys, batch, texts, first)
+
+
+class GroupWords:
+    """Keeps the words of a random sample of the documents."""
+
+    def __init__(self, groups: Groups) -> None:
+        self._groups, self._kept = groups, list[Mixtures]()
+        count = len(groups.codes)
+        self._chosen = np.random.default_rng(0).random(count) * count < _WORDED_DOCUMENTS
+
+    def watch(self, batches: Iterable[Mixtures]) -> Iterator[Mixtures]:
+        """Pass the corpus through."""
+        for batch, span in self._groups.along(batches):
+            if (own := self._chosen[span]).any():
+                self._kept.append(
+                    Mixtures(batch.shares[own], batch.counts[own], batch.has_content[own])
+                )
+            yield batch
+
+    def words(
+        self, names: Sequence[str], words_of: Callable[[Ints], list[str]]
+    ) -> list[list[list[str]]]:
+        """Return the words by topic and group."""
+        groups = self._groups._replace(codes=self._groups.codes[self._chosen])
+        groups = groups._replace(values=list(range(len(groups.values))))
+        words: list[list[list[str]]] = [[[] for _ in groups.values] for _ in names]
+        for row in word_table([_shared_words(self._kept, groups)], names, groups, _WORDS, words_of):
+            own = (excerpt(word.replace("_", " "), _LONGEST_WORD) for word in row["words"])
+            words[row["topic"]][row["by"]] = list(own)
+        return words
+
+
+def _shared_words(batches: list[Mixtures], groups: Groups) -> Mixtures:
+    """Keep the words that several texts of a group have, so that none is one text's own."""
+    counts = sparse.vstack([batch.counts for batch in batches], "csr")
+    cells = groups.codes.repeat(counts.getnnz(axis=1)) * np.int64(counts.shape[1]) + counts.indices
+    _, places, frequency = np.unique(cells, return_inverse=True, return_counts=True)
+    counts.data *= frequency[places] >= _FEWEST_DOCUMENTS
+    counts.eliminate_zeros()
+    shares, has_content = (np.concatenate([batch[i] for batch in batches]) for i in (0, 2))
+    return Mixtures(shares, counts, has_content)

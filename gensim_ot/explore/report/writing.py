@@ -1,24 +1,31 @@
 """From a model's answers to a report on the disk."""
 
+import base64
+import hashlib
+import html
+import json
 from collections.abc import Callable, Iterable
+from importlib.resources import files
+from string import Template
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gensim_ot.explore.prevalence import ShareTally
-from gensim_ot.explore.report import findings, page
+from gensim_ot.explore.report import findings
 from gensim_ot.explore.report.axes import day_labels, largest_groups, read_column, read_timeline
 from gensim_ot.explore.report.branches import branches
 from gensim_ot.explore.report.excerpts import excerpt, label
-from gensim_ot.explore.report.group_words import MOST_GROUPS, GroupWords
-from gensim_ot.explore.report.shares import directions, favourites
-from gensim_ot.explore.report.survey import Survey
+from gensim_ot.explore.report.findings import directions, favourites
+from gensim_ot.explore.report.survey import MOST_GROUPS, GroupWords, Survey
 from gensim_ot.explore.summary import Mixtures, Summary
 from gensim_ot.support.arrays import Floats, Ints
 from gensim_ot.support.files import replacing
 
-_STRAYS, _FAVOURITES = 8, 4
+_OUTLIERS, _FAVOURITES = 8, 4
 _FEWEST_UNQUOTED = 5  # texts in a group that is named, where the texts themselves are private
+MOST_BYTES = 9_900_000
+_SCRIPTS = "text", "charts", "topics", "comparisons", "documents", "method", "start"
 
 
 class Subject(NamedTuple):
@@ -27,7 +34,7 @@ class Subject(NamedTuple):
     kind: str
     summary: Summary  # of all topics, by number
     linkage: Floats
-    spell: Callable[[Ints], list[str]]
+    words_of: Callable[[Ints], list[str]]
 
 
 def write_report(
@@ -41,7 +48,7 @@ def write_report(
     notes: Iterable[str],
 ) -> None:
     """Read the corpus once, and write the page."""
-    model, summary, linkage, spell = subject
+    model, summary, linkage, words_of = subject
     timeline, grouping = read_timeline(dates), read_column("groups", groups)
     sources = timeline.sources if timeline else None
     has_trend = timeline is not None and timeline.halves is not None
@@ -58,7 +65,9 @@ def write_report(
     (survey := Survey(names, list(tallies.values()))).read(batches, texts)
 
     topics, sample = findings.topic_rows(summary, survey), survey.sample.documents()
-    strays = list({stray.text: stray for stray in survey.strays.documents() if stray.text}.values())
+    outliers = list(
+        {outlier.text: outlier for outlier in survey.outliers.documents() if outlier.text}.values()
+    )
     # Without the texts, no document is shown with its date or its group either.
     cited = (timeline, grouping) if texts is not None else (None, None)
     examples = findings.example_documents(topics, survey)
@@ -69,7 +78,7 @@ def write_report(
         "sharesDates": sources is not None,
         "counts": {
             "all": survey.documents,
-            "used": int(survey.leads.sum()),
+            "used": int(survey.sizes.sum()),
             "blank": survey.blank,
             "untypical": survey.untypical,
             "groups": len(grouping.values) if grouping else 0,
@@ -77,7 +86,7 @@ def write_report(
         "topics": topics,
         "tree": branches(linkage, summary.topics, survey.sums),
         "examples": findings.document_rows(examples, *cited),
-        "strays": findings.document_rows(strays[:_STRAYS], *cited),
+        "strays": findings.document_rows(outliers[:_OUTLIERS], *cited),
         "map": findings.island_map(sample, linkage),
     }
     if timeline:
@@ -92,16 +101,16 @@ def write_report(
         content["groups"] = findings.comparison(tallies["groups"], tallies["groups"].groups.values)
         content["counts"]["groups"] -= content["groups"]["texts"].count(0)  # only empty texts
         content["groups"]["favourites"] = favourites(tallies["groups"], _FAVOURITES)
-        content["groups"]["words"] = wording and wording.words(names, spell)
+        content["groups"]["words"] = wording and wording.words(names, words_of)
     _write(path, label(title), content, findings.document_rows(sample, *cited))
 
 
 def _write(path: Any, title: str, content: dict[str, Any], sample: list[list[Any]]) -> None:
     """Fill the room that is left with the sample, whose order is random."""
-    before, after = page.frame(title)
-    room = page.MOST_BYTES - len(before) - len(after) - len(page.as_json(content | {"sample": []}))
+    before, after = frame(title)
+    room = MOST_BYTES - len(before) - len(after) - len(as_json(content | {"sample": []}))
     mapped = len(content["map"]["x"])
-    sizes = np.cumsum([len(page.as_json(row)) + 1 for row in sample])
+    sizes = np.cumsum([len(as_json(row)) + 1 for row in sample])
     while sizes[mapped - 1] > room:  # the map needs all its dots, so their texts give way
         if (longest := max(len(text) for row in sample for text in row[-2:])) <= 1:
             raise ValueError(
@@ -110,7 +119,43 @@ def _write(path: Any, title: str, content: dict[str, Any], sample: list[list[Any
             )
         cut = longest * 2 // 3
         sample = [[*row[:-2], *(excerpt(s, cut) for s in row[-2:])] for row in sample[:mapped]]
-        sizes = np.cumsum([len(page.as_json(row)) + 1 for row in sample])
-    data = page.as_json(content | {"sample": sample[: sizes.searchsorted(room, "right")]})
+        sizes = np.cumsum([len(as_json(row)) + 1 for row in sample])
+    data = as_json(content | {"sample": sample[: sizes.searchsorted(room, "right")]})
     with replacing(path) as file:
         file.write(before + data + after)
+
+
+def as_json(value: Any) -> bytes:
+    """Return JSON that cannot end its script element, or open a comment in it."""
+    text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    return text.replace("<", "\\u003c").encode(errors="replace")
+
+
+def frame(title: str) -> tuple[bytes, bytes]:
+    """Return what comes before the findings, and what comes after."""
+    from plotly.offline import get_plotlyjs
+
+    library = get_plotlyjs()
+    script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
+    parts = {
+        "title": html.escape(title),
+        "style": _asset("report.css"),
+        "library": library,
+        "script": script,
+        "hashes": f"{_hash(library)} {_hash(script)}",
+    }
+    before, after = (
+        Template(half).substitute(parts).encode(errors="replace")
+        for half in _asset("page.html").split("$findings")
+    )
+    return before, after
+
+
+def _asset(name: str) -> str:
+    return (files(__package__) / "assets" / name).read_text(encoding="utf-8")
+
+
+def _hash(script: str) -> str:
+    """Name a script for the Content-Security-Policy, which lets no other run."""
+    digest = hashlib.sha256(script.replace("\r\n", "\n").encode()).digest()
+    return f"'sha256-{base64.b64encode(digest).decode()}'"

@@ -10,7 +10,7 @@ each with its own regulariser. The equations' numbers are those of the paper's s
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -19,9 +19,8 @@ from scipy.special import softmax
 
 from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.columns import Columns
-from gensim_ot.corpus.frequencies import DocumentFrequencies
 from gensim_ot.corpus.training_set import TrainingSet
-from gensim_ot.geometry.pretrained import Pretrained
+from gensim_ot.geometry.word_space import Pretrained
 from gensim_ot.kernels.mixture import mixtures
 from gensim_ot.kernels.padding import Padded
 from gensim_ot.solvers.base import Solver, as_topics
@@ -60,20 +59,6 @@ class Options:
     vocabulary: Columns | None  # the words that the ids of those two stand for
 
 
-@dataclass(frozen=True)
-class MixtureRule:
-    """How a document's mixture is read from the smoothed topics."""
-
-    evidence: float  # the power of each word's likelihood
-    most_steps: int
-
-    @classmethod
-    def for_corpus(cls, frequencies: DocumentFrequencies) -> MixtureRule:
-        """Follow the documents' length."""
-        evidence = _LONG_EVIDENCE + (_SHORT_EVIDENCE - _LONG_EVIDENCE) * frequencies.shortness
-        return cls(evidence, _MOST_MIXTURE_STEPS)
-
-
 class Plan(NamedTuple):
     """Moves from a document's words (rows) to a topic's words (columns)."""
 
@@ -88,12 +73,10 @@ class TransportSolver(Solver):
     """OTLDA, apart from how transport is solved."""
 
     temperature: float  # step 2's regulariser
-    mixture_rule: MixtureRule
 
     def resume(self, data: TrainingSet) -> Self:
         """Give new words each topic's median probability."""
-        solver = self._with_prior(data, np.median(self.topics, 1, keepdims=True))
-        return replace(solver, mixture_rule=MixtureRule.for_corpus(solver.frequencies))
+        return self._with_prior(data, np.median(self.topics, 1, keepdims=True))
 
     @property
     def regularizers(self) -> Regularizers:
@@ -143,7 +126,7 @@ class TransportSolver(Solver):
     @cached_property
     def _affinity(self) -> Padded:
         relative = self.smoothed / self.smoothed.max(axis=1, keepdims=True)
-        power = self.mixture_rule.evidence
+        power = _LONG_EVIDENCE + (_SHORT_EVIDENCE - _LONG_EVIDENCE) * self.frequencies.shortness
         return Padded.of(np.maximum(relative**power, 1e-12))
 
     def proportions(self, block: Block) -> Floats:
@@ -151,9 +134,7 @@ class TransportSolver(Solver):
 
         Stopping early shrinks towards equal shares, the more so for a short document.
         """
-        steps = np.minimum(np.ceil(np.sqrt(block.sizes)), self.mixture_rule.most_steps).astype(
-            np.int64
-        )
+        steps = np.minimum(np.ceil(np.sqrt(block.sizes)), _MOST_MIXTURE_STEPS).astype(np.int64)
         return mixtures(self.as_distributions(block).arrays, self._affinity, steps)
 
     def word_shares(self, block: Block) -> Floats:
@@ -161,7 +142,7 @@ class TransportSolver(Solver):
         return shares(self.proportions(block)[block.rows] * self._affinity.table[block.words])
 
     def embedding_costs(self, block: Block) -> Floats | None:
-        """Return what documents' embeddings add to step 1's costs: ``-γ log`` of their votes."""
+        """Return what embeddings add to step 1's costs: ``-γ log`` of their posteriors."""
         if (odds := self.embedding_odds(block)) is None:
             return None
         return np.log(odds) * np.float32(-(self.regularizers.cost or 0))

@@ -17,7 +17,6 @@ from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.geometry.dense import MARGINAL_TOLERANCE, DenseGeometry
 from gensim_ot.solvers.base import Step, as_topics
 from gensim_ot.solvers.otlda.base import (
-    MixtureRule,
     Regularizers,
     TransportSolver,
     default_temperature,
@@ -82,7 +81,6 @@ class ExactTransportSolver(TransportSolver):
             frequencies=data.frequencies,
             mixed=False,
             temperature=np.nan,
-            mixture_rule=MixtureRule.for_corpus(data.frequencies),
             geometry=geometry,
         )
         temperature = temperature or default_temperature(

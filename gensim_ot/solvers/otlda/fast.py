@@ -15,12 +15,10 @@ from gensim_ot.corpus.parsed import Cache
 from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.geometry.near_far import NearFarGeometry
 from gensim_ot.kernels.padding import Padded
-from gensim_ot.kernels.product import product
-from gensim_ot.kernels.selection import smallest_in_rows
+from gensim_ot.kernels.product import product, smallest_in_rows
 from gensim_ot.kernels.sinkhorn import Topics, barycenter_sums, transport_costs
 from gensim_ot.solvers.base import Step
 from gensim_ot.solvers.otlda.base import (
-    MixtureRule,
     Regularizers,
     TransportSolver,
     default_temperature,
@@ -62,7 +60,6 @@ class FastTransportSolver(TransportSolver):
     relevance: Floats | None  # by word: how much it says about the start's clusters
     damping: float  # the power of counts; below one in format 1, whose main topics depend on it
     shortlist: int  # how many topics compete for a document
-    reporting_sweeps: int  # of Sinkhorn, for the costs that users see
 
     @classmethod
     def start(
@@ -80,12 +77,10 @@ class FastTransportSolver(TransportSolver):
             frequencies=data.frequencies,
             mixed=start.mixed,
             temperature=np.nan,
-            mixture_rule=MixtureRule.for_corpus(data.frequencies),
             geometry=geometry,
             damping=1.0,
             relevance=word_relevance(start.parts, start.topics),
             shortlist=min(SHORTLIST, num_topics),
-            reporting_sweeps=REPORTING_SWEEPS,
         )._fitted_to(start, data)
         usual = default_temperature(
             solver.as_distributions(data.sample), solver.smoothed, geometry.cost_kernel.regularizer
@@ -174,7 +169,7 @@ class FastTransportSolver(TransportSolver):
     def solve_costs(self, block: Block) -> Floats:
         """Return the costs to all topics, in the KL form."""
         every_topic = np.tile(np.arange(len(self.topics), dtype=np.int64), (len(block), 1))
-        return self._costs(self.as_distributions(block), every_topic, self.reporting_sweeps)
+        return self._costs(self.as_distributions(block), every_topic, REPORTING_SWEEPS)
 
     def word_costs(self, topic_words: Ints, document_words: Ints) -> Floats:
         """Work a part of the cost matrix out from the embedding."""

@@ -19,7 +19,7 @@ from gensim_ot.corpus.parsed import Cache
 from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.solvers.base import Step
 from gensim_ot.solvers.stc import max_margin, unsupervised
-from gensim_ot.solvers.stc.mean_codes import MeanCodes
+from gensim_ot.solvers.stc.max_margin import MeanCodes
 from gensim_ot.solvers.stc.penalties import Options
 from gensim_ot.solvers.stc.unsupervised import StcSolver
 from gensim_ot.support.arrays import Floats, Ints, Mask, shares

@@ -12,8 +12,8 @@ from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.parsed import Cache
 from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.kernels import coding
+from gensim_ot.kernels.coding import poisson_topics
 from gensim_ot.kernels.padding import Padded
-from gensim_ot.kernels.simplex import poisson_topics
 from gensim_ot.solvers.base import CountingSolver, Step
 from gensim_ot.solvers.relevance import weigh, word_relevance
 from gensim_ot.solvers.start import Start
@@ -29,18 +29,6 @@ _LEAST_SMOOTHING = 1e-9  # a zero in a topic would stay for ever
 _TILE_ENTRIES = 2**19  # of the topic step, which works in float64
 _WARM_UP_STEPS, _ROUNDS_PER_PASS, _TRAINING_SLACK = 6, 1, 0.3
 _CODING_WARM_UP_STEPS, _MOST_ROUNDS, _CODE_TOLERANCE = 20, 100, 5e-3
-
-
-@dataclass(frozen=True)
-class CodingRule:
-    """How far a new document's code is solved."""
-
-    warm_up_steps: int
-    most_rounds: int
-    tolerance: float
-    # A document whose code comes out all zero is solved again, with these:
-    least_floor: float  # in units of the mean weight
-    penalty_scale: float  # of λ
 
 
 class Statistics(NamedTuple):
@@ -59,7 +47,6 @@ class StcSolver(CountingSolver):
     tolerance = 0.02
 
     objective: Objective
-    coding_rule: CodingRule
     relevance: Floats | None  # by word: how much it says about the labels, or else the start
 
     @classmethod
@@ -74,8 +61,6 @@ class StcSolver(CountingSolver):
         labels = data.sample.metadata.get("labels")
         supervised = labels is not None
         objective = derive_objective(options, data.sample, frequencies, topics, mass, supervised)
-        # The default λ follows the documents' length, and would crush a much shorter one.
-        scale = 1 / objective.words if options.smoothing != 0 else 1.0
         return cls(
             relevance=word_relevance(start.parts, start.topics if labels is None else labels),
             mixed=start.mixed,
@@ -83,9 +68,6 @@ class StcSolver(CountingSolver):
             mass=mass * (objective.unit * len(data.sample.words) / mass.sum()),
             frequencies=frequencies,
             objective=objective,
-            coding_rule=CodingRule(
-                _CODING_WARM_UP_STEPS, _MOST_ROUNDS, _CODE_TOLERANCE, LEAST_FLOOR, scale
-            ),
         )
 
     def local_step(self, block: Block, cache: Cache) -> Statistics:
@@ -162,9 +144,10 @@ class StcSolver(CountingSolver):
         blank = (codes.max(axis=1, initial=0) == 0) & (block.sizes > 0)
         if blank.any():
             documents, topics, terms = self._problem(again := block.select(blank))
-            scale = np.float32(self.coding_rule.penalty_scale)
+            # The default λ follows the documents' length, and would crush a much shorter one.
+            scale = np.float32(1 / self.objective.words if self.objective.smoothing else 1)
             bare = terms._replace(
-                floor=np.float32(self.coding_rule.least_floor * self.objective.unit),
+                floor=np.float32(LEAST_FLOOR * self.objective.unit),
                 document_l1=terms.document_l1 * scale,
                 document_l2=terms.document_l2 * scale,
             )
@@ -174,12 +157,12 @@ class StcSolver(CountingSolver):
         return codes, residuals
 
     def _solve(self, problem: coding.Problem, block: Block) -> tuple[Floats, Floats]:
-        rule, zeros = self.coding_rule, self._no_subgradient(block)
-        codes = coding.warm_up(*problem, rule.warm_up_steps)
-        return codes, coding.improve_codes(*problem, zeros, codes, rule.most_rounds, rule.tolerance)
+        zeros = self._no_subgradient(block)
+        codes = coding.warm_up(*problem, _CODING_WARM_UP_STEPS)
+        return codes, coding.improve_codes(*problem, zeros, codes, _MOST_ROUNDS, _CODE_TOLERANCE)
 
     def _first_codes(self, block: Block, problem: coding.Problem) -> Floats:
-        """Warm the codes up, and move them to the topics that any embeddings vote for."""
+        """Warm the codes up, and move them to the topics that any embeddings favour."""
         codes = coding.warm_up(*problem, _WARM_UP_STEPS)
         if (odds := self.embedding_odds(block)) is None:
             return codes

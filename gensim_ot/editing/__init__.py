@@ -1,1 +1,0 @@
-"""Changing a fitted solver's topics."""

@@ -1,0 +1,199 @@
+"""One call's questions to one fit, so that an update in another thread cannot come between."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from gensim_ot.compat import vocabulary
+from gensim_ot.corpus import blanks
+from gensim_ot.corpus.block import Block
+from gensim_ot.corpus.embeddings import Embeddings
+from gensim_ot.corpus.parsed import ParsedCorpus
+from gensim_ot.corpus.parsing import parse_corpus, parse_document
+from gensim_ot.explore.names import suggest
+from gensim_ot.explore.summary import Mixtures, Summary, TopicSummary
+from gensim_ot.inference import agreement
+from gensim_ot.inference.fit import Fit
+from gensim_ot.solvers.posteriors import has_content
+from gensim_ot.support.arrays import Floats, Ints
+from gensim_ot.support.checks import whole_number
+from gensim_ot.support.workers import Workers
+
+Result = TypeVar("Result")
+
+_BATCH_DOCUMENTS = 512
+
+
+@dataclass(frozen=True)
+class Query:
+    """A fit, with the vocabulary and the settings that its answers are given in."""
+
+    fit: Fit
+    id2word: Any
+    dtype: np.dtype[Any]
+    workers: int | None
+    embeddings: Embeddings | None = None  # of the documents that it will be asked about
+
+    def __post_init__(self) -> None:
+        if self.embeddings is not None:
+            check_embeddings(self.embeddings, self.fit)
+
+    @property
+    def solver(self) -> Any:
+        """The fit's solver, of whichever kind the model has."""
+        return self.fit.solver
+
+    def checked(self, block: Block) -> Block:
+        """Return a block of word ids, unless one is outside the vocabulary."""
+        vocabulary.check_ids(block, self.id2word, self.fit.columns)
+        return block
+
+    def with_points(self, block: Block, finds_blanks: bool = False) -> Block:
+        """Attach a block's projected embeddings, if there are any and they are its own.
+
+        Those of blank texts are left out: the ones that training met, or also any that recur here.
+        """
+        if self.embeddings is None or (teacher := self.fit.teacher) is None or not len(block):
+            return block
+        span = slice(int(block.positions[0]), int(block.positions[-1]) + 1)
+        self.embeddings.check_rows(span.stop, at_least=True)
+        rows, (empty,) = self.embeddings.rows(span), np.nonzero(block.sizes == 0)
+        if len(empty):
+            prints = blanks.fingerprints(rows[empty])
+            known = blanks.including(teacher.blanks, prints) if finds_blanks else teacher.blanks
+            rows[empty[blanks.matches(prints, known)]] = 0
+        points = teacher.projection(rows)
+        if len(block) > 1 and (chosen := agreement.chosen_documents(block)).any():
+            sample = self.fit.translate(block.select(chosen))
+            agreement.check_topics(sample, points[chosen], self.fit.typicality)
+        return block.with_metadata(points=points)
+
+    def blocks(self, corpus: Any, size: int = _BATCH_DOCUMENTS) -> Iterator[Block]:
+        """Yield checked blocks of word ids, and at the end refuse embeddings that are left over."""
+        if isinstance(corpus, ParsedCorpus):
+            blocks = corpus.blocks()
+        else:
+            query = replace(self, id2word=vocabulary.latest(self.id2word, corpus))
+            blocks = map(query.checked, parse_corpus(corpus, size))
+        if self.embeddings is not None and isinstance(corpus, (list, tuple)):
+            self.embeddings.check_rows(len(corpus))
+        documents = 0
+        for block in blocks:
+            documents += len(block)
+            yield block
+        if self.embeddings is not None:
+            self.embeddings.check_rows(documents)
+
+    def document(self, bow: Any) -> Block:
+        """Return one document in columns, and refuse it if nothing is left to show."""
+        block = self.fit.translate(self.checked(parse_document(bow)))
+        if not len(block.words):
+            raise ValueError("The document has no word that the model knows. Choose another.")
+        return block
+
+    def map_ids(self, corpus: Any, task: Callable[[Block], Result]) -> Iterator[Result]:
+        """Run a task on each block of word ids, while the next block is parsed."""
+        workers = Workers.of(self.workers)
+        return workers.map(lambda block: task(self.with_points(block)), self.blocks(corpus))
+
+    def map(self, corpus: Any, task: Callable[[Block], Result]) -> Iterator[Result]:
+        """Run a task on each block, in the solver's columns."""
+        return self.map_ids(corpus, lambda block: task(self.fit.translate(block)))
+
+    def rows(self, corpus: Any, task: Callable[[Block], Floats]) -> Floats:
+        """Stack what a solver's method returns for each block."""
+        return np.concatenate([p.astype(self.dtype, copy=False) for p in self.map(corpus, task)])
+
+    def mixtures(self, corpus: Any, with_typicality: bool = False) -> Iterator[Mixtures]:
+        """Read a corpus for tables and plots."""
+        fit = self.fit
+
+        def read(block: Block) -> Mixtures:
+            block = fit.translate(self.with_points(block, finds_blanks=True))
+            scores = fit.typicality_of(block) if with_typicality and fit.typicality else None
+            return Mixtures(
+                fit.inferencer.proportions(block), block.to_csr(), has_content(block), scores
+            )
+
+        return Workers.of(self.workers).map(read, self.blocks(corpus))
+
+    def require_typicality(self) -> None:
+        """Refuse a fit that has no record of how typical its training documents were."""
+        if self.fit.typicality is None:
+            raise RuntimeError(
+                "This model has not ranked its training documents, since gensim-ot 0.1 saved it or "
+                "its topics were set from outside. Call update(corpus), or train a new one."
+            )
+
+    def names(self) -> list[str]:
+        """Return each topic's name."""
+        return suggest(list(map(self.words_of, self.fit.naming_columns)), self.fit.lineage.names)
+
+    def gamma_and_counts(self, corpus: Any) -> tuple[Floats, Floats]:
+        """Return the documents' pseudo-counts, and each word's count in each topic."""
+        gammas, counts = [], np.zeros(self.solver.topics.T.shape)
+        for gamma, block_counts in self.map_ids(corpus, self.fit.gamma_and_counts):
+            gammas.append(gamma)
+            counts += block_counts
+        sstats = self.fit.columns.expand(counts.T.astype(self.dtype), self.fit.num_terms, 0)
+        return np.concatenate(gammas).astype(self.dtype), sstats
+
+    def log_likelihood(self, corpus: Any) -> tuple[float, float]:
+        """Return the held-out log-likelihood, and the number of tokens."""
+        parts = self.map_ids(corpus, self.fit.log_likelihood)
+        likelihood, tokens = np.sum(list(parts), axis=0)
+        return float(likelihood), float(tokens)
+
+    def solver_topics(self) -> Floats:
+        """Return the solver's own topics over all ids."""
+        return replace(self.fit, mixture=None, unedited=None).topics.astype(self.dtype)
+
+    def topic_number(self, topic: int) -> int:
+        """Check a topic's number, which may count from the end."""
+        count = len(self.solver.topics)
+        if not hasattr(topic, "__index__"):
+            raise TypeError(
+                f"A topic is given by its number, from 0 to {count - 1}; got {topic!r}."
+            )
+        if not -count <= operator.index(topic) < count:
+            raise IndexError(f"There is no topic {topic}: use 0 to {count - 1}.")
+        return int(topic) % count
+
+    def words_of(self, columns: Ints) -> list[str]:
+        """Return the columns' words."""
+        ids, words = self.fit.columns.ids[columns].tolist(), self.fit.columns.words
+        return [
+            vocabulary.word_of(self.id2word, i) if i >= 0 else words[column]
+            for column, i in zip(columns.tolist(), ids, strict=True)
+        ]
+
+    def summary(self, num_words: int, topics: Iterable[int] | None = None) -> Summary:
+        """Describe some topics, or all from the largest down."""
+        fit, count, shares = self.fit, whole_number("num_words", num_words, 1), self.fit.shares
+        names = self.names()
+
+        def describe(topic: int) -> TopicSummary:
+            best = fit.top_columns(topic, count)
+            probabilities = fit.visible[topic, best].tolist()
+            words = self.words_of(best), probabilities
+            naming = names[topic], fit.lineage.names[topic] is not None
+            documents = None if fit.documents is None else int(fit.documents[topic])
+            return TopicSummary(topic, float(shares[topic]), *words, *naming, documents)
+
+        chosen = map(self.topic_number, fit.largest if topics is None else topics)
+        return Summary(list(map(describe, chosen)), list(fit.history), fit.converged)
+
+
+def check_embeddings(embeddings: Embeddings, fit: Fit) -> None:
+    """Refuse embeddings that a fit cannot read."""
+    if fit.teacher is None:
+        raise ValueError(
+            "This model was trained without embeddings, so it cannot read them. Leave embeddings "
+            "out, or train a new model with embeddings=."
+        )
+    fit.teacher.projection.check_width(embeddings)

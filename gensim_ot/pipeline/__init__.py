@@ -1,0 +1,1 @@
+"""Raw texts, an encoder and a model, as one object."""

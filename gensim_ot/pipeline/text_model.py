@@ -1,0 +1,351 @@
+"""`TextModel`: raw texts in, findings out."""
+
+from __future__ import annotations
+
+import copy
+import io
+import json
+import logging
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from gensim_ot.explore.table import Table
+from gensim_ot.models.findings import FindingsModel
+from gensim_ot.models.medstc import MedStcModel
+from gensim_ot.models.otlda import OTLdaModel
+from gensim_ot.pipeline import languages
+from gensim_ot.pipeline.delegation import forwarded, on_texts
+from gensim_ot.pipeline.encoder import Encoder, Record
+from gensim_ot.pipeline.estimator import Estimator
+from gensim_ot.storage import container, model_file
+from gensim_ot.support.alerts import argument, counted, warn
+from gensim_ot.support.arrays import Floats
+from gensim_ot.text.arguments import as_texts
+from gensim_ot.text.preprocessor import Preprocessor
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+logger = logging.getLogger(__name__)
+
+_FEW_TEXTS = 50
+
+
+class Encoded(NamedTuple):
+    """Texts with their bags of words and any embeddings. Every call takes it in place of texts."""
+
+    texts: list[str]
+    corpus: Any
+    embeddings: Floats | None
+
+
+class TextModel(Estimator):
+    """A `Preprocessor`, any sentence encoder and a topic model, kept in step.
+
+    It is a scikit-learn transformer, and has the model's tables, edits, trends and plots.
+
+    Parameters
+    ----------
+    num_topics : int or "auto"
+        The number of topics.
+    language : str or spacy.Language, optional
+        A name or a code, such as ``"German"`` or ``"de"``; ``"mixed"``; or a spaCy pipeline. By
+        default English if the texts look English, and else mixed.
+    encoder : str, path or object, optional
+        A sentence-transformers model's name on the hub or its folder, or anything whose
+        ``encode(texts)`` returns a row per text. Every later call uses it.
+    random_state : int, optional
+        The seed.
+    model_class : type
+        `OTLdaModel`, `StcModel`, `MedStcModel` or `EntropicLdaModel`.
+    stop_words : list of str
+        More words to ignore.
+    seed_topics : list of lists of str, optional
+        Words to build the first topics around, in any form that the texts have.
+    model_options, preprocessor_options : dict, optional
+        Further arguments of the model's class, and of `Preprocessor`.
+
+    Examples
+    --------
+    >>> texts = ["late parcel", "parcel lost", "invoice wrong", "second invoice"] * 15
+    >>> topics = TextModel(2, "en").fit(texts)
+    >>> topics.transform(["Where is my parcel?"]).shape
+    (1, 2)
+    """
+
+    model_: Any
+    preprocessor_: Any
+    _encoder_record: Record | None = None  # of the encoder that the model was trained with
+    _opened_encoder: Encoder | None = None
+
+    def __init__(
+        self,
+        num_topics: int | str = "auto",
+        language: Any = None,
+        encoder: Any = None,
+        random_state: Any = 0,
+        *,
+        model_class: type[FindingsModel] = OTLdaModel,
+        stop_words: Iterable[str] = (),
+        seed_topics: Any = None,
+        model_options: Mapping[str, Any] | None = None,
+        preprocessor_options: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.num_topics, self.language, self.encoder = num_topics, language, encoder
+        self.random_state, self.model_class = random_state, model_class
+        self.stop_words, self.seed_topics = stop_words, seed_topics
+        self.model_options, self.preprocessor_options = model_options, preprocessor_options
+
+    @property
+    def model(self) -> Any:
+        """The fitted gensim model."""
+        return self._fitted("model_")
+
+    @property
+    def preprocessor(self) -> Preprocessor:
+        """The fitted `Preprocessor`, whose dictionary is the model's."""
+        return self._fitted("preprocessor_")
+
+    # Learning. A call that fails changes nothing.
+
+    def fit(self, texts: Iterable[str | None], y: Any = None) -> Self:
+        """Learn the words and the topics.
+
+        Parameters
+        ----------
+        texts : iterable of str
+            A list, a generator or a column. None and NaN count as empty.
+        y : iterable, optional
+            A label per text, for `MedStcModel`. The other models ignore it.
+
+        Returns
+        -------
+        self
+        """
+        self.fit_encode(texts, y)
+        return self
+
+    def fit_transform(self, texts: Iterable[str | None], y: Any = None) -> Floats:
+        """Call `fit` and `transform`, and read and encode the texts only once."""
+        return self.transform(self.fit_encode(texts, y))
+
+    def fit_encode(self, texts: Iterable[str | None], y: Any = None) -> Encoded:
+        """Call `fit` and `encode`, and read and encode the texts only once."""
+        if not (isinstance(self.model_class, type) and issubclass(self.model_class, FindingsModel)):
+            raise TypeError("model_class must be one of gensim-ot's classes, such as StcModel.")
+        raw = _listed(texts)
+        preprocessor = self._new_preprocessor(raw)
+        _, dictionary, corpus = preprocessor.fit_transform(raw)
+        _check_size(sum(map(bool, corpus if self.encoder is None else raw)), self.num_topics)
+        seeds = _as_counted(self.seed_topics, preprocessor)
+        options = {
+            "random_state": self.random_state,
+            "seed_topics": seeds,
+            **(self.model_options or {}),
+        }
+        model = self.model_class(None, self.num_topics, dictionary, **options)
+        encoder = None if self.encoder is None else Encoder(self.encoder)
+        encoded = Encoded(raw, corpus, encoder(raw) if encoder else None)
+        logger.info("Finding topics")
+        model.update(corpus, embeddings=encoded.embeddings, **_labels(model, y))
+        self.model_, self.preprocessor_ = model, preprocessor
+        self._opened_encoder, self._encoder_record = encoder, encoder.record if encoder else None
+        return encoded
+
+    def update(self, texts: Any, y: Any = None, **options: Any) -> Table:
+        """Learn the new words of more texts, and update the model with them.
+
+        Parameters
+        ----------
+        texts, y
+            As for `fit`.
+        **options
+            Those of the model's ``update``, such as ``new_topics``.
+
+        Returns
+        -------
+        Table
+            The new themes, the surging words, and any topic whose meaning changed.
+        """
+        model, raw = self.model, _listed(texts)
+        embeddings = texts.embeddings if isinstance(texts, Encoded) else self.embed(raw)
+        # On a copy, since the model may yet refuse them. The pipeline is shared.
+        preprocessor = copy.deepcopy(self.preprocessor, {id(nlp := self.preprocessor.nlp): nlp})
+        corpus = preprocessor.update(raw).corpus
+        changes = model.update(corpus, embeddings=embeddings, **_labels(model, y), **options)
+        self.preprocessor_, model.id2word = preprocessor, preprocessor.dictionary
+        return changes
+
+    # Texts
+
+    def encode(self, texts: Any) -> Encoded:
+        """Return the texts as the model reads them, for several calls to share."""
+        if isinstance(texts, Encoded):
+            return texts
+        raw = _listed(texts)
+        return Encoded(raw, self.preprocessor.transform(raw).corpus, self.embed(raw))
+
+    def embed(self, texts: Iterable[str | None]) -> Floats | None:
+        """Return the texts' embeddings, or ``None`` if the topics were found without an encoder."""
+        teacher, encoder = self.model._fitted.teacher, self._opened_encoder
+        if self._encoder_record is None:
+            return None
+        if encoder is None or encoder.given is not self.encoder:
+            self._opened_encoder = encoder = Encoder.again(self._encoder_record, self.encoder)
+        return encoder(_listed(texts), len(teacher.projection.centre)) if teacher else None
+
+    def transform(self, texts: Any) -> Floats:
+        """Return each text's share of each topic, as an array of texts by topics."""
+        _, corpus, embeddings = self.encode(texts)
+        return self.model.transform(corpus, embeddings=embeddings)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return the topics' `names`, which are the columns of `transform`."""
+        return np.array(self.model.names, object)
+
+    names, origins, table = forwarded("names"), forwarded("origins"), forwarded("table")
+    hierarchy, plot_hierarchy = forwarded("hierarchy"), forwarded("plot_hierarchy")
+    plot_topics, plot_shares = forwarded("plot_topics"), forwarded("plot_shares")
+
+    assign = on_texts(FindingsModel.assign)
+    typicality = on_texts(FindingsModel.typicality)
+    document_table = on_texts(FindingsModel.document_table)
+    representative_documents = on_texts(FindingsModel.representative_documents)
+    prevalence = on_texts(FindingsModel.prevalence)
+    plot_prevalence = on_texts(FindingsModel.plot_prevalence)
+    words_by_group = on_texts(FindingsModel.words_by_group)
+    effects = on_texts(FindingsModel.effects)
+    report = on_texts(FindingsModel.report)
+    rename_topics = on_texts(FindingsModel.rename_topics)
+    merge_topics = on_texts(FindingsModel.merge_topics)
+    reduce_topics = on_texts(FindingsModel.reduce_topics)
+    drop_topics = on_texts(FindingsModel.drop_topics)
+    split_topic = on_texts(FindingsModel.split_topic)
+    predict = on_texts(MedStcModel.predict)
+    decision_function = on_texts(MedStcModel.decision_function)
+
+    # Saving and loading
+
+    def save(self, path: Any) -> None:
+        """Save as one file, for `gensim_ot.load`. If that fails, any earlier file stays as it was.
+
+        Of an encoder, only the name is saved. So are only the arguments that JSON can hold.
+
+        Parameters
+        ----------
+        path : str, path or binary file
+            A name that ends in ``.gz`` or ``.bz2`` is compressed.
+        """
+        self.preprocessor.save(preprocessor := io.BytesIO())
+        state = {
+            "arguments": {k: v for k, v in self.get_params(deep=False).items() if _is_plain(v)},
+            "model": [self.model._saved_as, self.model.__getstate__()],
+            "preprocessor": preprocessor.getvalue(),
+            "encoder": self._encoder_record,
+        }
+        container.write(path, "TextModel", state)
+
+    @classmethod
+    def load(cls, path: Any, *, trusted: bool = False) -> Self:
+        """Open a saved `TextModel`, as `gensim_ot.load` does.
+
+        Parameters
+        ----------
+        path : str, path or binary file
+            What was given to `save`.
+        trusted : bool
+            Also open one whose pipeline has custom components. That can run code from the file.
+
+        Returns
+        -------
+        TextModel
+        """
+        if not isinstance(found := model_file.read(path, None, trusted, cls._restored), cls):
+            raise TypeError(f"{path} holds a {type(found).__name__}. Open it with gensim_ot.load.")
+        return found
+
+    @classmethod
+    def of(cls, model: Any, preprocessor: Any, encoder: Record | None = None) -> Self:
+        """Join a fitted model and the `Preprocessor` that made its corpus.
+
+        If the model had embeddings, give their encoder with ``set_params(encoder=...)``.
+        """
+        topics = cls(model.num_topics, model_class=type(model))
+        topics.model_, topics.preprocessor_ = model, preprocessor
+        unknown = {"name": None, "probe": None} if model._fitted.teacher else None
+        topics._encoder_record = encoder or unknown
+        return topics
+
+    @classmethod
+    def _restored(cls, state: dict[str, Any], trusted: bool) -> Self:
+        model = model_file.restored(*state["model"])
+        preprocessor = Preprocessor.load(io.BytesIO(state["preprocessor"]), trusted=trusted)
+        model.id2word = preprocessor.dictionary
+        arguments = state["arguments"] | {"encoder": None}  # `Encoder.again` decides on a file's
+        return cls.of(model, preprocessor, state["encoder"]).set_params(**arguments)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {k: v for k, v in vars(self).items() if k != "_opened_encoder"}
+
+    def _new_preprocessor(self, texts: list[str]) -> Preprocessor:
+        language = languages.guess_language(texts) if self.language is None else self.language
+        options = {"extra_stop_words": self.stop_words, **(self.preprocessor_options or {})}
+        try:
+            preprocessor = Preprocessor(languages.pipeline_for(language), **options)
+        except ImportError as error:  # spaCy's Japanese, Korean and Thai need a segmenter
+            cure = f"Or give {argument('language', 'mixed')}, which needs no package."
+            raise ImportError(f"{error} {cure}") from error
+        logger.info(
+            "Counting words (language: %s)", languages.language_name(preprocessor.nlp.lang or "")
+        )
+        return preprocessor
+
+    def _with_model(self, model: Any) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__ = vars(self) | {"model_": model}
+        return twin
+
+
+def _listed(texts: Any) -> list[str]:
+    return texts.texts if isinstance(texts, Encoded) else list(as_texts(texts))
+
+
+def _labels(model: FindingsModel, y: Any) -> dict[str, Any]:
+    return {"labels": y} if isinstance(model, MedStcModel) else {}
+
+
+def _check_size(texts: int, topics: int | str) -> None:
+    usable = counted(texts, "usable text")
+    if isinstance(topics, int) and topics > texts:
+        raise ValueError(f"{usable} cannot have {topics} topics. Lower {argument('num_topics')}.")
+    if texts < _FEW_TEXTS:
+        warn(f"With {usable}, the topics are largely down to chance.")
+
+
+def _as_counted(seed_topics: Any, preprocessor: Preprocessor) -> Any:
+    """Spell seed words as the dictionary does. The model refuses or warns of whatever is amiss."""
+
+    def respelled(words: Any) -> Any:
+        if not isinstance(words, (list, tuple)):
+            return words
+        found = preprocessor.transform(words).texts
+        return [word for typed, own in zip(words, found, strict=True) for word in own or [typed]]
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return (
+            list(map(respelled, seed_topics))
+            if isinstance(seed_topics, (list, tuple))
+            else seed_topics
+        )
+
+
+def _is_plain(value: Any) -> bool:
+    try:
+        json.dumps(value)
+    except (TypeError, ValueError):
+        return False
+    return True

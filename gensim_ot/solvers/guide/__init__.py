@@ -1,1 +1,0 @@
-"""What sentence embeddings teach a model, and how documents are read with it."""

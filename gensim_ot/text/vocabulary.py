@@ -1,0 +1,223 @@
+"""Learns the phrases and the dictionary. Nothing is changed until nothing more can fail."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import chain, count
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from gensim.corpora import Dictionary
+
+from gensim_ot.support.alerts import either
+from gensim_ot.support.progress import Progress, progress_line
+from gensim_ot.text.arguments import Options
+from gensim_ot.text.diagnostics import Monitor, warn_of_unused_tags
+from gensim_ot.text.phrases import Phrases, learn_phrases
+from gensim_ot.text.pipelines import MIXED, needed_components, needs_context
+from gensim_ot.text.reading import Reader, Settings
+from gensim_ot.text.sequences import Bag, Sequences
+from gensim_ot.text.tagging import Lexicon
+from gensim_ot.text.tokenizer import are_segmented
+from gensim_ot.text.words import WordRules
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+
+# So many characters take a few seconds to tag, which is no more than the smallest sample takes.
+_SMALL_CORPUS = 250_000
+# Far under spaCy's max_length: it bounds a batch's memory, and suits the Japanese tokenizer.
+_LONGEST_PIECE = 10_000
+_MANY_TEXTS = 1000  # fewer have so few phrases that none need be held back
+_FEW_TEXTS = 20  # in fewer, a word that only one holds may well be a topic's own
+
+Rows = tuple[list[list[str]], list[Bag]]  # each text's words, and its bag
+
+
+@dataclass(eq=False)
+class Vocabulary:
+    """All that decides a text's bag. An update changes it, for all who share its dictionary.
+
+    Attributes
+    ----------
+    common : set
+        The `digest` of each word that was above the fit's `no_above`. No update adds them.
+    rare : mapping
+        How many documents have held each word that is still too rare for the dictionary. It is
+        never saved, since names and numbers are such words.
+    """
+
+    lexicon: Lexicon
+    learned_phrases: Phrases = field(default_factory=Phrases)
+    dictionary: Dictionary = field(default_factory=Dictionary)
+    common: frozenset[str] = frozenset()
+    rare: Mapping[str, int] = field(default_factory=dict)
+    _in_use: tuple[Any, ...] = field(default=(None, 0, None, None), init=False)
+
+    @classmethod
+    def fit(cls, nlp: Language, options: Options, texts: Iterator[str]) -> tuple[Vocabulary, Rows]:
+        """Choose how to read some texts, and learn their words."""
+        opening, size = [], 0
+        for text in texts:
+            opening.append(text)
+            if (size := size + len(text)) > _SMALL_CORPUS:
+                break
+        reader = Reader(nlp, _settings(nlp, options, opening, size <= _SMALL_CORPUS))
+        with progress_line("Preprocessor") as progress:
+            tokens, monitor = _read(reader, chain(opening, texts), options, progress)
+            vocabulary = cls(Lexicon(reader, WordRules.choose(nlp, options, tokens), {}))
+            rows = vocabulary._learn(tokens, monitor, progress, is_first=True)
+        warn_of_unused_tags(nlp, options, tokens.strings)
+        return vocabulary, rows
+
+    def update(self, texts: Iterator[str]) -> Rows:
+        """Learn the words of more texts."""
+        reader, options = self.lexicon.reader, self.lexicon.rules.options
+        with progress_line("Preprocessor") as progress:
+            return self._learn(*_read(reader, texts, options, progress), progress, is_first=False)
+
+    def transform(self, texts: Iterator[str]) -> Iterator[tuple[list[str], Bag]]:
+        """Yield each text's words and phrases that are in the dictionary, and its bag."""
+        reader, workers = self.lexicon.reader, self.lexicon.rules.options.workers
+        monitor = Monitor(reader.nlp)
+        with progress_line("Preprocessor") as progress:
+            for tokens in reader.read(monitor.reading(texts), workers, progress):
+                terms = self.phrases.join(self.lexicon.words(tokens).compact())
+                words, corpus = terms.bags(self.dictionary.token2id)
+                monitor.count(corpus)
+                yield from zip(words, corpus, strict=True)
+        monitor.warn()
+
+    @property
+    def phrases(self) -> Phrases:
+        """Those that the user has not filtered out of the dictionary. Stop words name some too."""
+        ids, learned = self.dictionary.token2id, self.learned_phrases
+        known_ids, size, known, phrases = self._in_use
+        if ids is not known_ids or len(ids) != size or learned is not known:
+            phrases = learned.among(ids, self.lexicon.rules.stop_words)
+            self._in_use = ids, len(ids), learned, phrases
+        return phrases
+
+    def outcome(self, word: str) -> str:
+        """Say whether a word is kept, or why not."""
+        if word in self.dictionary.token2id:
+            return "kept"
+        if word in self.lexicon.rules.stop_words:
+            return "stop word"
+        if digest(word) in self.common:
+            return "too common"
+        return "too rare" if word in self.rare else "not in the dictionary"
+
+    def _learn(
+        self, tokens: Sequences, monitor: Monitor, progress: Progress, is_first: bool
+    ) -> Rows:
+        rules, dictionary = self.lexicon.rules, self.dictionary
+        options, old_ids = rules.options, dictionary.token2id
+        lexicon = self.lexicon.with_tags_for(tokens, progress)
+        words = lexicon.words(tokens).compact()
+        documents = dictionary.num_docs + int(np.count_nonzero(words.lengths()))
+        least = options.no_below or _no_below(documents, dictionary.num_pos + words.lengths().sum())
+
+        progress.announce("finding phrases")
+        strict = tokens.are_short() and dictionary.num_docs + len(tokens) >= _MANY_TEXTS
+        phrases, terms = learn_phrases(words, self.phrases, rules, least, strict)
+
+        progress.announce("building the dictionary")
+        while True:
+            frequencies = terms.document_frequencies(without=rules.stop_words)
+            unknown = {
+                word: n + self.rare.get(word, 0)
+                for word, n in frequencies.items()
+                if word not in old_ids and not (self.common and digest(word) in self.common)
+            }
+            new = _within(unknown, least, options.no_above, documents)
+            if is_first and not new:  # the default gives way
+                new = _within(unknown, options.no_below or 1, options.no_above, documents)
+            new = new[: options.keep_n and max(options.keep_n - len(old_ids), 0)]
+            # A phrase that the dictionary does not take would take its words out with it.
+            if (taken := phrases.among(old_ids, set(new), rules.stop_words)) is phrases:
+                break
+            phrases, terms = taken, taken.join(words)
+        if is_first and not new:
+            raise ValueError(_why_no_word(options, len(tokens), bool(frequencies)))
+
+        del words  # before the bags take their memory
+        ids = old_ids | dict(zip(new, count(max(old_ids.values(), default=-1) + 1), strict=False))
+        texts, corpus = terms.bags(ids)
+        monitor.count(corpus)
+        monitor.warn()  # which raises, if the user has made warnings errors
+
+        if is_first and (share := options.no_above):
+            self.common = frozenset(digest(w) for w, n in unknown.items() if n / documents > share)
+        self.rare = {word: n for word, n in {**self.rare, **unknown}.items() if word not in ids}
+        self.lexicon, self.learned_phrases = lexicon, phrases
+        # What Dictionary.add_documents would leave, had it known which words to take.
+        counts = dict(zip(terms.strings, np.bincount(terms.entries).tolist(), strict=False))
+        for word, i in ids.items():
+            if word in frequencies:
+                dictionary.dfs[i] = dictionary.dfs.get(i, 0) + frequencies[word]
+                dictionary.cfs[i] = dictionary.cfs.get(i, 0) + counts[word]
+        dictionary.num_docs += len(texts)
+        dictionary.num_pos += sum(map(len, texts))
+        dictionary.num_nnz += sum(map(len, corpus))
+        dictionary.token2id.update(ids)
+        return texts, corpus
+
+
+def digest(word: str) -> str:
+    """Return what a word can be known by, without being spelled out."""
+    return hashlib.blake2s(word.encode(errors="replace"), digest_size=8).hexdigest()
+
+
+def _settings(nlp: Language, options: Options, opening: list[str], is_small: bool) -> Settings:
+    components = needed_components(nlp, options)
+    can_sample = bool(components) and not needs_context(nlp, components)
+    if options.tagging == "sample" and components and not can_sample:
+        raise ValueError(
+            f"tagging='sample' cannot be used with this pipeline: its tokenizer, or one of "
+            f"{list(components)}, needs each word's context. Leave tagging out."
+        )
+    samples = can_sample and {"auto": not is_small, "sample": True, "full": False}[options.tagging]
+    longest = min(nlp.max_length, _LONGEST_PIECE)
+    return Settings(components, not samples, longest, nlp.lang == MIXED, are_segmented(opening))
+
+
+def _read(
+    reader: Reader, texts: Iterator[str], options: Options, progress: Progress
+) -> tuple[Sequences, Monitor]:
+    monitor = Monitor(reader.nlp)
+    tokens = reader.read_all(monitor.reading(texts), options.workers, progress)
+    if not len(tokens):
+        raise ValueError("texts is empty. If it is a generator, it may have been used up.")
+    return tokens, monitor
+
+
+def _no_below(documents: int, words: int) -> int:
+    """Return 2 from 20 documents on, so that one text's words stay private; 5 at 10,000 long ones.
+
+    A corpus of under 600,000 words has few to spare, and gets at most 3.
+    """
+    by_size = min(round(documents**0.25 / 2), max(3, round(words**0.25 / 8)))
+    return max(2 if documents >= _FEW_TEXTS else 1, by_size)
+
+
+def _within(counts: Mapping[str, int], least: int, share: float | None, total: int) -> list[str]:
+    words = (word for word, n in counts.items() if least <= n and n / total <= (share or 1))
+    return sorted(words, key=lambda word: (-counts[word], word))
+
+
+def _why_no_word(options: Options, texts: int, had_words: bool) -> str:
+    if had_words:
+        return (
+            f"No word is in at least {options.no_below or 1} of the {texts} texts and in at most "
+            f"{options.no_above or 1:.0%} of them. Lower no_below or raise no_above, or leave them "
+            "out."
+        )
+    return (
+        f"None of the {texts} texts has a word left. Numbers, symbols and stop words are dropped: "
+        + either(
+            "check the texts, their language, and parts_of_speech.", "check --text and --language."
+        )
+    )

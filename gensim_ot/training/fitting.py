@@ -1,0 +1,118 @@
+"""A fit, from a parsed corpus to a `Fit`. `first_fit` names every stage, in order."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from gensim_ot.corpus.boilerplate import Boilerplate
+from gensim_ot.corpus.frequencies import typical_weight
+from gensim_ot.corpus.parsed import ParsedCorpus
+from gensim_ot.corpus.training_set import Documents, TrainingSet
+from gensim_ot.geometry.embedding import WordSpace
+from gensim_ot.inference.description import described
+from gensim_ot.inference.fit import Fit
+from gensim_ot.inference.lineage import Lineage
+from gensim_ot.inference.mixture import TopicCounts
+from gensim_ot.initialization.start import find_start
+from gensim_ot.initialization.topic_count import choose_count, count_for_mixtures
+from gensim_ot.solvers.base import Solver
+from gensim_ot.solvers.start import Start
+from gensim_ot.solvers.stc.supervised import Labels
+from gensim_ot.training import restart, teaching
+from gensim_ot.training.loop import take_passes, with_seeds
+from gensim_ot.training.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+
+def first_fit(documents: Documents, settings: Settings, replaced: Fit | None = None) -> Fit:
+    """Learn topics from nothing. They take the numbers of any fit that they replace."""
+    data = training_set(documents.corpus, settings, 0, replaced)
+    data, projection = teaching.with_first_points(data, documents.embeddings, replaced)
+    space = settings.method.word_space(data)
+    start = choose_start(data, space, settings, replaced)
+    solver = settings.method.start(data, space, start)
+    teacher = teaching.first_teacher(data, documents, projection, start)
+    data = teaching.with_posteriors(data, documents.embeddings, teacher)
+    fit = replace(untrained(solver, data, settings), teacher=teacher)
+
+    def describe(fit: Fit) -> Fit:
+        return described(fit, data, settings.seed_words)[0]
+
+    fit = describe(train(fit, data, settings, describe))
+    return replace(fit, solver=fit.solver.finished(data))
+
+
+def training_set(
+    corpus: ParsedCorpus, settings: Settings, seen: int, earlier: Fit | None
+) -> TrainingSet:
+    """Draw a bounded sample, and find the boilerplate and the copies to leave out."""
+    settings.progress.announce("placing words and starting topics")
+    data = TrainingSet.sampling(corpus, settings.columns, settings.workers, (settings.seed, seen))
+    for name in "labels", "pinned":  # they may be too rare for a random sample
+        if name in corpus.metadata:
+            data = data.including(Labels((), corpus.metadata[name]).sample)
+    known = earlier.boilerplate if earlier else Boilerplate()
+    return data.cleaned(known) if settings.method.cleans else data
+
+
+def choose_start(
+    data: TrainingSet, space: WordSpace, settings: Settings, replaced: Fit | None
+) -> Start:
+    """Give the sample's words their first topics, and choose how many those are if need be."""
+    seeds, labels = settings.seed_words, data.corpus.metadata.get("labels")
+    count = settings.num_topics or max(
+        choose_count(data, space),
+        0 if seeds is None else int(seeds.topics.max()) + 2,
+        0 if labels is None else int(labels.max()) + 1,
+        0 if replaced is None else len(replaced.tokens),
+    )
+    start = find_start(data, space, count, seeds)
+    if (
+        start.mixed
+        and not settings.num_topics
+        and (more := count_for_mixtures(data, count)) > count
+    ):
+        start = find_start(data, space, more, seeds)
+    if replaced is None:
+        return start
+    return start.renumbered(restart.matching_numbers(data.sample, start, seeds))
+
+
+def untrained(solver: Solver, data: TrainingSet, settings: Settings) -> Fit:
+    """Return a fit that has a solver's first topics, and has counted no document yet."""
+    count, unit = len(solver.topics), typical_weight(data.sample)
+    return Fit(
+        solver=replace(solver, mass=solver.mass * data.scale),  # it saw only the sample
+        columns=settings.columns,
+        num_terms=settings.num_terms,
+        num_documents=len(data.corpus),
+        first_documents=len(data.corpus),
+        tokens=np.zeros(count),
+        removed=np.zeros(len(settings.columns)),
+        boilerplate=data.cleaning.boilerplate,
+        counts=TopicCounts.none(count, unit) if settings.method.has_background else None,
+        lineage=Lineage.of_new(count),
+        documents=np.zeros(count, np.int64),
+    )
+
+
+def train(fit: Fit, data: TrainingSet, settings: Settings, describe: Callable[[Fit], Fit]) -> Fit:
+    """Improve the solver until its topics settle. Whoever watches is shown each pass, described."""
+    passes = fit.solver.most_passes if settings.passes is None else settings.passes
+    tolerance = fit.solver.tolerance if settings.tolerance is None else settings.tolerance
+    fit = replace(fit, solver=with_seeds(fit.solver, settings.seed_words))
+    if settings.watch:
+        settings.watch(describe(fit))
+    settings.progress.announce("pass 1")
+    for done in take_passes(fit.solver, data, settings.seed_words, passes, tolerance):
+        history = (*fit.history, done.objective)
+        fit = replace(fit, solver=done.solver, history=history, converged=done.converged)
+        news = f"pass {len(history)}: topics moved {done.change:.2%}"
+        settings.progress.announce(f"{news}, stopping below {tolerance:.2%}")
+        logger.info("%s, objective %.6g", news, done.objective)
+        if settings.watch:
+            settings.watch(describe(fit))
+    return fit

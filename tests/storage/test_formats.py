@@ -1,0 +1,169 @@
+"""What was saved in every released format still opens, answers and learns."""
+
+import gzip
+import io
+import json
+import shutil
+from dataclasses import MISSING, fields
+from pathlib import Path
+
+import numpy as np
+import pytest
+import spacy
+from gensim.models import LdaModel
+from kinds import KINDS
+from test_privacy import closest_to_a_document, saved, spelled_out
+from tickets import read_rows, write_rows
+
+import gensim_ot
+from gensim_ot.cli.app import main
+from gensim_ot.storage import schema
+from gensim_ot.storage.container import FORMAT
+from gensim_ot.storage.fields import Apart, Optional, Record, Tagged
+
+FOLDER = Path(__file__).parents[1] / "formats"
+
+
+def every(pattern):
+    paths = sorted(FOLDER.glob(f"*/{pattern}"))
+    return pytest.mark.parametrize("path", paths, ids=lambda p: f"{p.parent.name}-{p.name}")
+
+
+def recorded(path):
+    return json.loads((path.parent / f"{path.name.split('.')[0]}.json").read_text())
+
+
+def assert_as_recorded(model, expected):
+    np.testing.assert_array_equal(model.get_topics(), expected["topics"])
+    assert model.history == expected["history"]
+    assert [model.show_topic(k, 1)[0][0] for k in range(model.num_topics)] == expected["top_words"]
+    for call, answer in expected["answers"].items():
+        found = getattr(model, call)(expected["corpus"])
+        if call == "transport_costs" and not expected["corpus"][-1]:
+            found, answer = found[:-1], answer[:-1]  # an empty document was a perfect match
+        if call == "transform":  # the promise is the main topic
+            np.testing.assert_allclose(found, answer, atol=0.1)
+            assert found.argmax(axis=1).tolist() == np.argmax(answer, axis=1).tolist()
+        elif call == "bound":
+            assert found == pytest.approx(answer, rel=0.05)
+        else:
+            np.testing.assert_allclose(found, answer, 1e-3, 1e-5)
+    if embedded := expected.get("embedded"):
+        found = model.transform(expected["corpus"], embeddings=embedded["embeddings"])
+        assert found.argmax(axis=1).tolist() == np.argmax(embedded["shares"], axis=1).tolist()
+
+
+@pytest.mark.parametrize("mmap", [None, "r"])
+@every("*.model*")
+def test_a_saved_model_gives_its_recorded_answers(path, mmap, tmp_path):
+    expected = recorded(path)
+    if path.suffix == ".gz":
+        (plain := tmp_path / "model").write_bytes(gzip.decompress(path.read_bytes()))
+        path = plain
+    model = getattr(gensim_ot, expected["class"]).load(path, mmap=mmap)
+    assert_as_recorded(model, expected)
+    model.save(tmp_path / "again")
+    assert_as_recorded(gensim_ot.load(tmp_path / "again"), expected)
+    before = model.get_topics()[:, 7].max()
+    model.update([*expected["corpus"], [(0, 1), (7, 50)]])
+    assert model.get_topics()[:, 7].max() > max(before, 1e-3)
+
+
+@every("*.model*")
+def test_gensims_load_opens_it_too(path):
+    assert_as_recorded(LdaModel.load(str(path)), recorded(path))
+
+
+def test_a_model_of_format_1_can_be_followed_by_other_data():
+    file = io.BytesIO((FOLDER / "1/stc.model").read_bytes() + b"more")
+    assert_as_recorded(gensim_ot.StcModel.load(file), recorded(FOLDER / "1/stc.model"))
+    assert file.read() == b"more"
+
+
+def test_the_present_format_has_a_fixture_of_every_model():
+    classes = {json.loads(path.read_text())["class"] for path in FOLDER.glob(f"{FORMAT}/*.json")}
+    assert classes == {kind.name for kind in KINDS}
+
+
+def records(field):
+    if isinstance(field, Optional):
+        yield from records(field._field)
+    elif isinstance(field, Apart):
+        yield from records(field.field)
+    elif isinstance(field, Tagged):
+        for record in field.records.values():
+            yield from records(record)
+    elif isinstance(field, Record):
+        yield field
+        for _, inner in field.fields.values():
+            yield from records(inner)
+
+
+def test_the_schema_leaves_no_lasting_field_out(kind):
+    model = schema.MODELS[kind.name]
+    assert model.module == kind.cls.__module__
+    for record in (*records(model.options), *records(model.fit)):
+        is_solver = hasattr(record.kind, "local_step")  # whose defaults mark what training needs
+        lasting = {f.name for f in fields(record.kind) if f.default is MISSING or not is_solver}
+        assert lasting - {"changes"} <= {name for name, _ in record.fields.values()}
+
+
+@every("preprocessor.gz")
+def test_a_saved_preprocessor_reads_text_as_it_did(path):
+    prepared = gensim_ot.Preprocessor.load(path).transform(["The FOX of New York, and a yak"])
+    assert prepared.texts == [["fox", "new_york"]]
+
+
+@pytest.mark.filterwarnings("ignore:update got")
+@every("used-*.gz")
+def test_a_used_model_keeps_its_topics_and_sheds_what_was_private(path):
+    expected, model = np.load(path.with_suffix(".npz")), gensim_ot.load(path)
+    corpus = [model.id2word.doc2bow(text.split()) for text in expected["texts"]]
+    assert model.names == expected["names"].tolist()
+    np.testing.assert_allclose(model.get_topics(), expected["topics"], 1e-6)
+    for key, given in ("by_words", {}), ("by_embeddings", {"embeddings": expected["embeddings"]}):
+        assert (model.assign(corpus, 0, **given) == expected[key]).mean() >= 0.97
+    assert not spelled_out(saved(model))
+    assert closest_to_a_document(model, expected["training_embeddings"]) < 0.995
+    labels = {"labels": [d % 6 for d in range(200)]} if hasattr(model, "classes") else {}
+    model.update(corpus, embeddings=expected["embeddings"], **labels)
+    assert model.names[1] == "Billing"
+
+
+@every("preprocessor-private.gz")
+def test_a_preprocessor_that_is_saved_again_has_no_rare_word(path):
+    assert not spelled_out(saved(gensim_ot.Preprocessor.load(path)))
+
+
+@pytest.mark.parametrize("version", range(2, FORMAT + 1))
+def test_a_later_spacy_component_keeps_its_topics(version):
+    component = (nlp := spacy.blank("en")).add_pipe("gensim_ot")
+    component.from_bytes(gzip.decompress((FOLDER / f"{version}/component.gz").read_bytes()))
+    topic, _ = max(nlp("an invoice, a refund and a charge")._.topics, key=lambda pair: pair[1])
+    assert component._model.names[topic] == "Billing"
+    assert not spelled_out(component.to_bytes())
+
+
+@every("folder")
+def test_a_commands_folder_is_assigned_edited_and_restored(path, tmp_path):
+    out = str(shutil.copytree(path, tmp_path / "out"))
+    topics, documents = (read_rows(path / name) for name in ("topics.csv", "documents.csv"))
+    rows = [[row["body"], "a far longer text in another column " * 9] for row in documents]
+    source = str(write_rows(tmp_path / "new.csv", rows, ["body", "text"]))
+    assert main(["assign", out, source, "--out", str(tmp_path / "found.csv")]) == 0
+    assert [r["name"] for r in read_rows(tmp_path / "found.csv")] == [r["name"] for r in documents]
+    assert main(["fit", source, "--out", out]) == 1
+    assert main(["merge", out, "0", "1"]) == main(["undo", out]) == 0
+    again = read_rows(tmp_path / "out/topics.csv")
+    assert [(r["topic"], r["name"]) for r in again] == [(r["topic"], r["name"]) for r in topics]
+    later = [row | {"body": f"{row['body']} Again."} for row in documents[:20]]
+    source = str(write_rows(tmp_path / "later.csv", [r.values() for r in later], list(later[0])))
+    assert main(["update", out, source]) == 0
+    assert len(read_rows(tmp_path / "out/documents.csv")) == len(documents) + 20
+
+
+def test_a_spacy_component_of_format_1_answers_as_it_did():
+    nlp = spacy.blank("xx")
+    nlp.add_pipe("gensim_ot").from_bytes(gzip.decompress((FOLDER / "1/component.gz").read_bytes()))
+    topics = nlp("a fox, a cat and a van")._.topics
+    np.testing.assert_allclose(topics, [(0, 0.021153), (1, 0.978847)], atol=1e-4)

@@ -1,0 +1,211 @@
+"""Saving and loading, for every model."""
+
+import copy
+import io
+import os
+import pickle
+import pickletools
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from gensim.models import LdaModel
+
+import gensim_ot
+from gensim_ot.storage import container
+
+
+def through_file(name, load=None, **options):
+    def round_trip(model, folder):
+        model.save(folder / name)
+        assert os.listdir(folder) == [name]
+        return (load or type(model).load)(str(folder / name), **options)
+
+    return round_trip
+
+
+def through_buffer(model, _):
+    model.save(buffer := io.BytesIO())
+    return type(model).load(io.BytesIO(buffer.getvalue()))
+
+
+ROUND_TRIPS = {
+    "plain": through_file("модель 1"),
+    "mmap": through_file("model", mmap="r"),
+    "gzip": through_file("model.gz"),
+    "bzip2": through_file("model.bz2"),
+    "LdaModel.load": through_file("model", LdaModel.load),
+    "gensim_ot.load": through_file("model", gensim_ot.load),
+    "gensim_ot.load, mmap": through_file("model", gensim_ot.load, mmap="r"),
+    "buffer": through_buffer,
+    "pickle": lambda model, _: pickle.loads(pickle.dumps(model)),
+    "deepcopy": lambda model, _: copy.deepcopy(model),
+}
+
+
+@pytest.mark.parametrize("round_trip", ROUND_TRIPS.values(), ids=ROUND_TRIPS)
+def test_a_copy_answers_and_updates_identically(kind, model, planted, tmp_path, round_trip):
+    model.note, model.minimum_probability = {"by": "me"}, 0.2
+    twin = round_trip(model, tmp_path)
+    assert (twin.note, twin.history, twin.converged) == (model.note, model.history, True)
+    for _ in range(2):
+        assert list(twin[planted.corpus]) == list(model[planted.corpus])
+        assert twin.print_topics() == model.print_topics()
+        for each in model, twin:
+            kind.update(each, planted.corpus[:20])
+        np.testing.assert_array_equal(twin.get_topics(), model.get_topics())
+
+
+def test_mmap_maps_the_arrays_and_survives_a_save_over_its_file(kind, fitted, planted, tmp_path):
+    fitted.save(path := tmp_path / "model")
+    mapped = kind.cls.load(path, mmap="r")
+    assert isinstance(mapped._solver.topics, np.memmap)
+    mapped.save(path)
+    assert mapped[planted.corpus[0]] == kind.cls.load(path)[planted.corpus[0]]
+    fitted.save(path := tmp_path / "model.gz")
+    assert path.read_bytes()[:2] == b"\x1f\x8b"
+    with pytest.raises(ValueError, match="Leave mmap out") as caught:
+        kind.cls.load(path, mmap="r")
+    assert isinstance(caught.value, OSError)  # as gensim's error is
+
+
+def test_an_untrained_model_is_saved_too(kind, fitted, planted, tmp_path):
+    kind(None, 4, planted.dictionary).save(tmp_path / "model")
+    model = kind.cls.load(tmp_path / "model")
+    kind.update(model, planted.corpus)
+    np.testing.assert_array_equal(model.get_topics(), fitted.get_topics())
+
+
+def test_no_internal_class_or_callback_is_saved(kind, model):
+    model.callbacks = [lambda: "cannot be pickled"]
+    strings = {arg for _, arg, _ in pickletools.genops(pickle.dumps(model)) if isinstance(arg, str)}
+    assert {s for s in strings if s.startswith("gensim_ot")} == {kind.cls.__module__}
+
+
+def test_a_file_does_not_depend_on_numpys_own_pickles(fitted):
+    fitted.save(buffer := io.BytesIO())
+    strings = {arg for _, arg, _ in pickletools.genops(buffer.getvalue()) if isinstance(arg, str)}
+    assert [s for s in strings if s.startswith("numpy")] == []
+
+
+def test_ignore_leaves_out_the_dictionary(kind, fitted, planted, tmp_path):
+    fitted.save(tmp_path / "model", ignore=("state", "dispatcher", "id2word"))
+    assert b"t0w1" not in (tmp_path / "model").read_bytes()
+    assert kind.cls.load(tmp_path / "model")[planted.corpus[0]] == fitted[planted.corpus[0]]
+
+
+def test_a_failed_save_leaves_the_previous_file(model, tmp_path, monkeypatch):
+    model.save(path := tmp_path / "model")
+    before, model.note = path.read_bytes(), "changed"
+
+    def disk_full(_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(os, "fsync", disk_full)
+    with pytest.raises(OSError, match="No space"):
+        model.save(path)
+    assert path.read_bytes() == before
+    assert os.listdir(tmp_path) == ["model"]
+    with pytest.raises(FileNotFoundError, match="create the folder"):
+        model.save(tmp_path / "missing" / "model")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a file size limit")
+@pytest.mark.slow
+def test_a_save_killed_half_way_leaves_the_previous_file(kind, fitted, tmp_path):
+    fitted.save(path := tmp_path / "model")
+    before = path.read_bytes()
+    script = f"""
+import resource, signal, sys, gensim_ot
+model = gensim_ot.{kind.name}.load(sys.argv[1])
+signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+resource.setrlimit(resource.RLIMIT_FSIZE, ({len(before) // 2},) * 2)
+model.save(sys.argv[1])"""
+    child = subprocess.run([sys.executable, "-c", script, path], check=False)
+    assert child.returncode == -signal.SIGXFSZ
+    assert path.read_bytes() == before
+
+
+def test_saving_keeps_permissions_and_follows_links(kind, fitted, tmp_path):
+    (path := tmp_path / "model").touch(0o600)
+    (link := tmp_path / "latest").symlink_to(path)
+    fitted.save(link)
+    assert link.is_symlink()
+    assert path.stat().st_mode & 0o777 == 0o600
+    assert kind.cls.load(path).num_topics == 4
+
+
+@pytest.mark.parametrize(("name", "mmap"), [("model", None), ("model", "r"), ("model.gz", None)])
+@pytest.mark.parametrize("kept", [0, 100, -700, -9])
+def test_a_truncated_file_fails_in_load(kind, fitted, tmp_path, name, mmap, kept):
+    fitted.save(path := tmp_path / name)
+    path.write_bytes(path.read_bytes()[:kept])
+    with pytest.raises(ValueError, match="truncated"):
+        kind.cls.load(path, mmap=mmap)
+
+
+@pytest.mark.parametrize("mmap", [None, "r"])
+def test_any_flipped_bit_fails_in_load(kind, fitted, tmp_path, mmap):
+    fitted.save(path := tmp_path / "model")
+    whole, rng = path.read_bytes(), np.random.default_rng(0)
+    for place in (
+        *range(130),
+        *rng.integers(4000, size=40),
+        *rng.integers(len(whole), size=40),
+        -1,
+    ):
+        data = bytearray(whole)
+        data[place] ^= 1 << rng.integers(8)
+        path.write_bytes(data)
+        for load in kind.cls.load, gensim_ot.load:
+            with pytest.raises(ValueError, match="damaged"):
+                load(path, mmap=mmap)
+
+
+@pytest.mark.parametrize("mmap", [None, "r"])
+def test_models_can_share_one_open_file_with_other_data(kind, fitted, planted, tmp_path, mmap):
+    with open(tmp_path / "all", "wb") as file:
+        fitted.save(file)
+        file.write(b"odd")
+        fitted.save(file)
+        pickle.dump("more", file)
+    with open(tmp_path / "all", "rb") as file:
+        first, odd, second = kind.cls.load(file, mmap), file.read(3), gensim_ot.load(file, mmap)
+        assert (odd, pickle.load(file)) == (b"odd", "more")
+    assert first[planted.corpus[0]] == second[planted.corpus[0]] == fitted[planted.corpus[0]]
+
+
+def test_what_an_ldamodel_left_at_the_same_path_is_ignored(fitted, planted, tmp_path):
+    backwards = dict(enumerate(reversed(list(planted.dictionary.values()))))
+    LdaModel(planted.corpus, 4, backwards).save(path := str(tmp_path / "model"))
+    fitted.save(path)
+    model = LdaModel.load(path)
+    assert list(model[planted.corpus]) == list(fitted[planted.corpus])
+    assert model.print_topics() == fitted.print_topics()
+    np.testing.assert_array_equal(model.state.sstats, fitted.state.sstats)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs permission bits")
+def test_a_private_file_is_private_while_it_is_replaced(fitted, tmp_path, monkeypatch):
+    (path := tmp_path / "model").touch(0o600)
+    modes = []
+    monkeypatch.setattr(os, "fsync", lambda file: modes.append(os.fstat(file).st_mode & 0o777))
+    fitted.save(path)
+    assert modes == [0o600]
+
+
+def test_a_newer_format_asks_for_an_upgrade(kind, fitted, tmp_path, monkeypatch):
+    with monkeypatch.context() as later:
+        later.setattr(container, "FORMAT", 99)
+        fitted.save(tmp_path / "model")
+    with pytest.raises(ValueError, match=r"format version 99.*Upgrade"):
+        kind.cls.load(tmp_path / "model")
+
+
+def test_a_real_ldamodels_file_is_refused_with_the_cure(kind, planted, tmp_path):
+    LdaModel(planted.corpus, 2).save(str(tmp_path / "lda"))
+    with pytest.raises(TypeError, match=r"LdaModel\.load"):
+        kind.cls.load(tmp_path / "lda")
