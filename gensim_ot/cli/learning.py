@@ -1,6 +1,7 @@
 """``gensim-ot fit`` and ``update``."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +52,7 @@ def update(
         table = _announced(read_source(source, names, earlier.text_name, **reading))
         topics = outputs.opened(folder, encoder)
         new = _without_known(Rows.of(table, None), earlier)
-        new = new.with_words(None, topics.embed(new.texts))
+        new = replace(new, embeddings=topics.embed(new.texts))
         changes = topics.update(new.encoded, new_topics=policy)
         rows = earlier.followed_by(new)
         rows = rows.with_words(topics.preprocessor.transform(rows.texts).corpus, rows.embeddings)

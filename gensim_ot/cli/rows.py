@@ -39,9 +39,7 @@ class Rows:
         return rows if encoded is None else rows.with_words(encoded.corpus, encoded.embeddings)
 
     def with_words(self, corpus: Any, embeddings: Floats | None) -> "Rows":
-        """Return the rows with any bags of words, and embeddings."""
-        if corpus is None:
-            return replace(self, embeddings=embeddings)
+        """Return the rows with their bags of words, and any embeddings."""
         pairs = np.array([pair for bag in corpus for pair in bag], np.int32).reshape(-1, 2)
         arrays = pairs[:, 1], pairs[:, 0], np.cumsum([0, *map(len, corpus)])
         counts = sparse.csr_matrix(arrays, (len(corpus), len(corpus.dictionary)))
@@ -49,10 +47,8 @@ class Rows:
 
     def select(self, keep: list[bool]) -> "Rows":
         """Return some of the rows, without their words."""
-        cells, groups = (
-            list(compress(self.cells, keep)),
-            self.groups and list(compress(self.groups, keep)),
-        )
+        cells = list(compress(self.cells, keep))
+        groups = self.groups and list(compress(self.groups, keep))
         dates = None if self.dates is None else self.dates[keep]
         return Rows(
             self.header, cells, self.text_column, groups, dates, _no_words(len(cells)), None
@@ -61,17 +57,16 @@ class Rows:
     def followed_by(self, later: "Rows") -> "Rows":
         """Append rows, without their words. Columns are matched by name, and none is lost."""
         places = {later.text_column: self.text_column}
-        header, free = (
-            list(self.header),
-            [i for i in range(len(self.header)) if i != self.text_column],
-        )
+        header = list(self.header)
+        free = [i for i in range(len(header)) if i != self.text_column]
         for column, name in enumerate(later.header):
             if column != later.text_column:
                 same = (i for i in free if header[i].strip().casefold() == name.strip().casefold())
                 places[column] = place = next(same, len(header))
                 header += [name] * (place == len(header))
                 free = [i for i in free if i != place]
-        sources = [{new: old for old, new in places.items()}.get(i) for i in range(len(header))]
+        origins = {place: column for column, place in places.items()}
+        sources = [origins.get(place) for place in range(len(header))]
         cells = [row + [""] * (len(header) - len(row)) for row in self.cells]
         cells += [["" if i is None else row[i] for i in sources] for row in later.cells]
 

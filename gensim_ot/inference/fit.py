@@ -46,16 +46,12 @@ class Fit:
     boilerplate: Boilerplate
     counts: TopicCounts | None  # None where the solver's own topics are what users see
     lineage: Lineage
-    documents: (
-        Ints | None
-    )  # by topic: how many have it as their main topic; format 1 did not count them
+    documents: Ints | None  # by topic: how many it leads; format 1 did not count them
     typicality: Typicality | None = None
     mixture: MixtureModel | None = None  # estimated from the counts
     teacher: Teacher | None = None  # if training had sentence embeddings
     unedited: Unedited | None = None  # from an edit until the next update
-    recent: DocumentCounts | None = (
-        None  # the latest small updates, in which surges are still sought
-    )
+    recent: DocumentCounts | None = None  # small updates in which surges are still sought
     history: tuple[float, ...] = ()
     converged: bool = False
     changes: tuple[Change, ...] = ()  # by the latest update; not saved

@@ -87,7 +87,7 @@ def find_surges(
 def have_surged(counts: Floats | Ints, earlier: Floats | Ints, odds: Floats) -> Mask:
     """Test whether more of a word's documents are new than the odds allow, after Bonferroni."""
     is_tested = (counts >= _FEWEST_DOCUMENTS) & (counts > _LEAST_RISE * earlier * odds)
-    new, fits = counts[is_tested], np.rint(counts + np.maximum(earlier, 0))[is_tested]
-    chances = bdtrc(new - 1, fits.astype(np.int64), (odds / (1 + odds))[is_tested])
+    new, trials = counts[is_tested], np.rint(counts + np.maximum(earlier, 0))[is_tested]
+    chances = bdtrc(new - 1, trials.astype(np.int64), (odds / (1 + odds))[is_tested])
     is_tested[is_tested] = chances * np.count_nonzero(counts >= _FEWEST_DOCUMENTS) < _FALSE_ALARMS
     return is_tested

@@ -75,6 +75,10 @@ class HeldOut:
         counts = self._improved(counts, self._training, FIRST_PASSES)
         return Candidate(counts, self.mixture_likelihood(counts))
 
+    def grown_factors(self, data: TrainingSet, count: int) -> Candidate:
+        """Grow the candidate that starts from the rotated singular vectors."""
+        return self.grown(self.of_topics(factor_topics(data, count)))
+
     def finished(self, candidate: Candidate) -> Floats:
         """Take more passes, over the whole sample."""
         return self._improved(candidate.counts, self.sample, FINAL_PASSES)
@@ -91,10 +95,10 @@ class HeldOut:
         return self._likelihood(topics, evidence, partial(softmax, axis=1))
 
     def mixture_likelihood(self, counts: Floats) -> float:
-        """Predict each held-out word from the mixture that its company evidence for."""
+        """Predict each held-out word from the mixture that its company points to."""
         words = WordTopics.of(topics := _smoothed(counts))
         evidence = words.odds.table * words.information[:, None]
-        return self._likelihood(topics, evidence, lambda evidence: shares(evidence.clip(1e-6)))
+        return self._likelihood(topics, evidence, lambda others: shares(others.clip(1e-6)))
 
     @cached_property
     def _training(self) -> Block:

@@ -11,7 +11,7 @@ from gensim_ot.initialization.clusters import (
     embedded_points,
     merged_k_means,
 )
-from gensim_ot.initialization.mixing import MOST_FACTORS, Candidate, HeldOut, factor_topics
+from gensim_ot.initialization.mixing import MOST_FACTORS, Candidate, HeldOut
 from gensim_ot.initialization.seeds import Anchors, Seeds
 from gensim_ot.solvers.parts import cut
 from gensim_ot.solvers.start import Start
@@ -34,7 +34,7 @@ def find_start(data: TrainingSet, space: WordSpace, count: int, seeds: Seeds | N
     if seeds:  # they cost clusters more than mixtures, which is no sign of mixing
         counts = held_out.of_clusters(find_clusters(data, space, count, None), count)
     if count <= MOST_FACTORS:
-        candidates.append(held_out.grown(held_out.of_topics(factor_topics(data, count))))
+        candidates.append(held_out.grown_factors(data, count))
     best = max(candidates, key=lambda candidate: candidate.likelihood)
     no_topics = held_out.one_theme_likelihood(counts.sum(axis=1, keepdims=True))
     one_theme, mixture = (
@@ -58,7 +58,7 @@ def find_start(data: TrainingSet, space: WordSpace, count: int, seeds: Seeds | N
 def mixed_start(data: TrainingSet, count: int) -> Start:
     """Cut the documents into parts, whatever their clusters would predict."""
     held_out = HeldOut.of(data)
-    return _in_parts(data, held_out, held_out.grown(held_out.of_topics(factor_topics(data, count))))
+    return _in_parts(data, held_out, held_out.grown_factors(data, count))
 
 
 def _in_parts(data: TrainingSet, held_out: HeldOut, candidate: Candidate) -> Start:

@@ -7,7 +7,7 @@ from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.geometry import clustering, neighbours
 from gensim_ot.geometry.embedding import WordSpace
 from gensim_ot.initialization.clusters import Points
-from gensim_ot.initialization.mixing import HeldOut, factor_topics
+from gensim_ot.initialization.mixing import HeldOut
 from gensim_ot.initialization.start import points_of
 from gensim_ot.support.arrays import Floats, Ints, Mask
 
@@ -41,7 +41,7 @@ def count_for_mixtures(data: TrainingSet, count: int) -> int:
     baseline = held_out.mixture_likelihood(held_out.of_topics(np.ones((len(data.columns), 1))))
 
     def gain(count: int) -> float:
-        return held_out.grown(held_out.of_topics(factor_topics(data, count))).likelihood - baseline
+        return held_out.grown_factors(data, count).likelihood - baseline
 
     best = gain(count)
     while best > 0 and (more := count + max(round(_GROWTH * count), 1)) <= MOST_TOPICS:

@@ -27,6 +27,6 @@ def load(path: Any, mmap: str | None = None) -> Any:
 
 
 def _text_model(state: dict[str, Any], trusted: bool) -> Any:
-    from gensim_ot.pipeline.text_model import TextModel  # a plain model need not wait for spaCy
+    from gensim_ot.pipeline.text_model import TextModel  # a plain model needs none of its imports
 
     return TextModel._restored(state, trusted)

@@ -18,9 +18,7 @@ class WordTopics:
     """What each word says about topics. `gensim_ot.kernels.context` has the rule that it serves."""
 
     odds: Padded  # words by topics; each row sums to one
-    information: (
-        Floats  # by word: how far that row is from even, and so how much its evidence counts
-    )
+    information: Floats  # by word: how far that row is from even, which weighs its evidence
 
     @classmethod
     def of(cls, probabilities: Floats) -> WordTopics:
@@ -38,7 +36,7 @@ class WordTopics:
         return context.likeliest_topics(block.arrays, self._evidence(block), self.odds)
 
     def presence(self, block: Block) -> Floats:
-        """Return documents by topics: from one for the most evidence to zero for the fewest."""
+        """Return documents by topics: from one for the most evidence to zero for the least."""
         evidence = product((*block.arrays[:2], self._evidence(block)), self.odds)
         evidence -= evidence.min(axis=1, keepdims=True)
         return evidence / evidence.max(axis=1, keepdims=True).clip(1e-30)
