@@ -168,7 +168,7 @@ class OTLdaTransformer(_Estimator):
 
     Parameters
     ----------
-    num_topics : int or "auto"
+    num_topics : int, "auto", "broad" or "fine"
         The number of topics.
     id2word : list of str or mapping, optional
         The columns' words, such as a vectorizer's ``get_feature_names_out()``. ``seed_topics``

@@ -46,6 +46,14 @@ def own_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setattr("platformdirs.user_cache_path", lambda name: folder / name)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_refits():
+    """The command's ten refits would take most of its tests' time. One test asks for them."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("gensim_ot.cli.outputs.MOST_REFITTED_ENTRIES", 0)
+        yield
+
+
 @pytest.fixture(scope="session")
 def many():
     """Enough documents for several blocks."""

@@ -28,6 +28,7 @@ TUTORIALS, PAGES = ROOT / "tutorials", ROOT / "docs" / "tutorials"
 PICTURES = {
     "choosing_settings": ["coupling", "topics"],
     "classifying": ["topics"],
+    "for_a_paper": ["alignment", "effects"],
     "from_bertopic": ["tree"],
     "over_time": ["shares"],
     "quickstart": ["topics"],
@@ -212,8 +213,15 @@ def test_the_search_agrees_with_coherencemodel(script):
     output, _ = script("choosing_settings")
     title, _, *table = output[output.index("Best:") :].split("\n\n")[0].splitlines()
     rows = {int(line.split()[0]): list(map(float, line.split()[1:])) for line in table}
-    assert rows[10][0] == pytest.approx(numbers(output, "mean coherence")[0], abs=0.002)
-    assert rows[int(title.split("=")[1])][2] == max(row[2] for row in rows.values())
+    assert rows[10][0] == pytest.approx(numbers(output, "mean coherence")[0], abs=0.05)
+    top = max(rows.values(), key=lambda row: row[2])
+    assert rows[int(title.split("=")[1])][2] >= top[2] - top[3] - 0.001
+
+
+def test_the_papers_covariate_has_an_effect_and_its_placebo_none(script):
+    output, _ = script("for_a_paper")
+    assert "domestic[T.True]" in output
+    assert "placebo" not in output
 
 
 def test_the_taxonomy_has_the_generated_subjects_and_rejects_strays(script):

@@ -29,7 +29,8 @@ texts, dictionary, corpus = Preprocessor("en", extra_stop_words=["mr"]).fit_tran
 # ## Let the model choose
 #
 # `"auto"` links each document to those most like it, and takes the number of topics that keeps
-# linked documents together best. It fits only once.
+# linked documents together best. It fits only once. `"broad"` takes half as many, and `"fine"`
+# twice as many.
 
 # %%
 chosen = OTLdaModel(corpus, num_topics="auto", id2word=dictionary, random_state=0)
@@ -56,7 +57,8 @@ print(f"mean coherence {scorer.get_coherence():.3f}")
 # Coherence is a poor guide to the number of topics: a few broad topics can score well, and so can
 # many tiny ones. So when the grid has `num_topics`, the `score` is *modularity*, the measure that
 # `"auto"` uses, here taken of each fitted model. Beside it stand coherence and *diversity*, the
-# share of distinct words among all topics' top ten.
+# share of distinct words among all topics' top ten. Each is a mean over three seeds. A gap that is
+# within their `spread` is no reason to prefer a setting, so the one with fewer topics then wins.
 
 # %%
 grid = {"num_topics": [3, 5, 10, 20, 40]}
@@ -75,16 +77,6 @@ found.plot().figure.savefig(output / "choosing_settings_topics.png")
 print()
 for row in found.best_model.table(num_words=6)[-4:]:
     print(f"{row['documents']:3} documents:", *row["words"])
-
-# %% [markdown]
-# The random seed moves the score too. Here only the seed changes. A gap between two settings that
-# is no larger than this spread is no reason to prefer either. Without `texts=`, coherence treats
-# each document as one window. That is quicker, but gives other numbers than in the table above.
-
-# %%
-grid = {"num_topics": [10], "random_state": [0, 1, 2]}
-seeds = search(OTLdaModel, corpus, dictionary, grid)
-print(f"\n{seeds}")
 
 # %% [markdown]
 # ## Search two settings

@@ -81,20 +81,19 @@ print(shares[shares["topic"] == moving[0]].round(3).to_string(index=False))
 # %% [markdown]
 # Shares add up to one, so when one subject rises the others fall, even if they bring as many
 # queries as before. An interval from 0 to 0 says only that no query of that period had the topic.
-# The intervals [take the topics as given](../docs/trends.md#what-the-intervals-leave-out), so fit
-# again with another seed before you report a finding.
+# These intervals take the topics as given. [For a paper](for_a_paper.py), pool them over refits.
 #
 # ## A difference between groups
 #
 # `effects` regresses each topic's share on your columns. Here `estimate` is how much larger a
 # topic's share is than in the first group, chat, with the year held fixed. Of many topics some
-# will pass a test by chance, so we ask for a small `p`.
+# will pass a test by chance, so we read `p_adjusted`, which allows for their number.
 
 # %%
 if data["group"].nunique() > 1:
     data["year"] = data["date"].dt.year
     effects = pd.DataFrame(model.effects(corpus, "group + C(year)", data, clusters="source"))
-    clear = effects["term"].str.startswith("group") & (effects["p"] < 0.01 / model.num_topics)
+    clear = effects["term"].str.startswith("group") & (effects["p_adjusted"] < 0.01)
     print()
     print(effects[clear].round(3).to_string(index=False))
 

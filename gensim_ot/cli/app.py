@@ -13,6 +13,7 @@ import gensim_ot
 from gensim_ot.cli import console
 
 _MODELS = {"otlda": "OTLdaModel", "stc": "StcModel", "entropic": "EntropicLdaModel"}
+_GRAINS = "auto", "broad", "fine"
 _COLUMNS = "text", "date", "group"
 _READING = *_COLUMNS, "format", "encoding", "separator", "sheet", "header", "date_format"
 
@@ -100,7 +101,8 @@ def fit(
     date: Annotated[str | None, Option(metavar="COLUMN", help="Dates, for trends.")] = None,
     group: Annotated[str | None, Option(metavar="COLUMN", help="Groups, to compare.")] = None,
     topics: Annotated[
-        str, Option(metavar="NUMBER", help="How many topics. By default the texts decide.")
+        str,
+        Option(metavar="NUMBER", help="How many topics. Or the texts decide: auto, broad or fine."),
     ] = "auto",
     language: Annotated[
         str | None,
@@ -142,12 +144,13 @@ def fit(
     date_format: DateFormat = None,
 ) -> None:
     """Find the topics, and write a report and two tables."""
-    if topics != "auto" and not (topics.isdecimal() and int(topics) > 0):
-        raise typer.BadParameter(f"{topics!r} is not a count, or auto.", param_hint="--topics")
+    if (topics := topics.lower()) not in _GRAINS and not (topics.isdecimal() and int(topics) > 0):
+        message = f"{topics!r} is not a count, or auto, broad or fine."
+        raise typer.BadParameter(message, param_hint="--topics")
     from gensim_ot.cli import learning
 
     given = {
-        "num_topics": topics if topics == "auto" else int(topics),
+        "num_topics": topics if topics in _GRAINS else int(topics),
         "language": language,
         "encoder": encoder,
         "random_state": seed,

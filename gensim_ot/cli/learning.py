@@ -126,6 +126,6 @@ def _method_notes(topics: Any) -> list[str]:
         notes.append(f"Topics were built around these words: {used}.")
     if topics.encoder:
         notes.append(f"Texts were grouped by meaning, with {Path(topics.encoder).name}.")
-    how = "found from the texts" if topics.num_topics == "auto" else "set by hand"
+    how = "found from the texts" if isinstance(topics.num_topics, str) else "set by hand"
     release = f"Release {gensim_ot.__version__}, with random seed {topics.random_state}."
     return [*notes, f"The number of topics was {how}. {release}"]

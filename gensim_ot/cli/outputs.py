@@ -8,6 +8,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import gensim_ot
 from gensim_ot.cli.console import say
 from gensim_ot.cli.folder import (
@@ -22,9 +24,11 @@ from gensim_ot.cli.folder import (
     before_edit,
 )
 from gensim_ot.cli.rows import Rows
+from gensim_ot.explore.stability import Stability
 from gensim_ot.explore.table import Table, write_csv
 
 EDITED_NOTE = "Afterwards, topics were merged, split or dropped by hand."
+MOST_REFITTED_ENTRIES, _USUAL_TOPICS = 300_000, 50  # about ten seconds on two cores
 _ADDED = "topic", "name", "share"
 
 
@@ -63,6 +67,8 @@ def rewrite(
     removed: tuple[str, ...] = (),
 ) -> None:
     """Replace the named files and any copied ones together, and list the topics."""
+    stability = _stability(topics, rows, record.get("stability"))
+    record = record | {"stability": stability and [stability._digest, stability.scores.tolist()]}
     say("Writing the report")
     with folder.replacing((*names, *(copies or ())), record, removed) as drafts:
         for name, source in (copies or {}).items():
@@ -72,12 +78,23 @@ def rewrite(
                 part.save(drafts / name)
         documents = topics.document_table(rows.encoded)
         write_documents(drafts / DOCUMENTS, rows, documents)
-        (table := _topic_table(topics, rows, documents)).to_csv(drafts / TOPICS)
-        heading = {"title": record["title"], "notes": record["notes"]}
+        (table := _topic_table(topics, rows, documents, stability)).to_csv(drafts / TOPICS)
+        heading = {"title": record["title"], "notes": record["notes"], "stability": stability}
         topics.report(
             rows.encoded, drafts / REPORT, dates=rows.dates, groups=rows.groups, **heading
         )
     _announce(table, folder.path)
+
+
+def _stability(topics: Any, rows: Rows, kept: Any) -> Stability | None:
+    """Refit a small corpus, unless the record has the scores of these very topics."""
+    digest = topics.model._fitted.digest
+    if isinstance(kept, list) and kept[:1] == [digest]:
+        return Stability(topics.names, np.array(kept[1], float), digest)
+    if rows.counts.nnz * max(len(topics.names) / _USUAL_TOPICS, 1) > MOST_REFITTED_ENTRIES:
+        return None
+    say("Checking which topics come back")
+    return topics.stability(rows.encoded)
 
 
 def write_documents(target: Any, rows: Rows, documents: Table) -> None:
@@ -97,19 +114,25 @@ def write_documents(target: Any, rows: Rows, documents: Table) -> None:
 
 def _announce(topics: Table, folder: Path) -> None:
     """List the topics on standard output, and say where the report is."""
-    shown = "topic", "share", "documents", "name"
+    shown = [key for key in ("topic", "share", "documents", "verdict", "name") if key in topics[0]]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # the console may lack the names' letters
     print(Table({key: row[key] for key in shown} for row in topics), flush=True)
     say(f"Open {folder / REPORT} in a browser. The tables are {TOPICS} and {DOCUMENTS}.")
 
 
-def _topic_table(topics: Any, rows: Rows, documents: Table) -> Table:
+def _topic_table(topics: Any, rows: Rows, documents: Table, stability: Stability | None) -> Table:
     """Give the report's figures, where the model's own table counts training words."""
     means = topics.prevalence(rows.encoded, [0] * len(documents))
     sizes = Counter(row["topic"] for row in documents)
     found = (
-        row | {"share": means[row["topic"]]["share"], "documents": sizes[row["topic"]]}
+        row
+        | {"share": means[row["topic"]]["share"], "documents": sizes[row["topic"]]}
+        | (
+            {key: stability[row["topic"]][key] for key in ("stability", "verdict")}
+            if stability
+            else {}
+        )
         for row in topics.table()
     )
     return Table(sorted(found, key=lambda row: -row["share"]))

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from gensim.models import LdaModel
 
+from gensim_ot.initialization.topic_count import GRAINS
 from gensim_ot.support.alerts import warn
 from gensim_ot.support.arrays import Floats, Ints
 from gensim_ot.support.checks import whole_number
@@ -27,11 +28,13 @@ _SETTINGS = (
 
 
 def read_num_topics(num_topics: Any) -> int | str:
-    """Return a whole number, or ``"auto"``."""
+    """Return a whole number, or the word for how finely the corpus is to choose one."""
     if not isinstance(num_topics, str):
         return whole_number("num_topics", num_topics, 1)
-    if num_topics != "auto":
-        raise ValueError(f'num_topics must be a whole number or "auto"; got {num_topics!r}.')
+    if num_topics not in GRAINS:
+        raise ValueError(
+            f'num_topics must be a whole number, "auto", "broad" or "fine"; got {num_topics!r}.'
+        )
     return num_topics
 
 

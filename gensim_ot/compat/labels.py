@@ -25,7 +25,7 @@ def labels_of_corpus(
         raise TypeError(
             f"labels must be a list with one label per document; got {type(labels).__name__}."
         )
-    has_words = np.concatenate(list(corpus.map(lambda block: block.sizes > 0, workers)))
+    has_words = corpus.sizes(workers) > 0
     numbers: dict[Hashable, int] = {None: -1} | {label: n for n, label in enumerate(earlier)}
 
     def number(position: int, label: Any) -> int:

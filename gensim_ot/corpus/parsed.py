@@ -115,6 +115,10 @@ class ParsedCorpus:
         """Fetch the blocks, one at a time."""
         return self.map(lambda block: block, Workers())
 
+    def sizes(self, workers: Workers) -> Ints:
+        """Return each document's number of distinct words."""
+        return np.concatenate(list(self.map(lambda block: block.sizes, workers)))
+
     def take(self, positions: Ints, workers: Workers) -> Block:
         """Fetch the documents at ascending positions."""
         parts = np.split(positions, positions.searchsorted([s.stop for s in self.spans[:-1]]))

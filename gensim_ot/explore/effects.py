@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from gensim_ot.explore.groups import Groups, categories, check_length, dated
-from gensim_ot.explore.intervals import as_cells, regress
+from gensim_ot.explore.intervals import as_cells, holm, regress
 from gensim_ot.explore.summary import Mixtures
 from gensim_ot.explore.table import Table
 from gensim_ot.support.arrays import Mask
 
 _NAME = re.compile(r"""Q\((?:'(.*?)'|"(.*?)")\)|'.*?'|".*?"|(?<![\w.])([^\W\d]\w*)""")
+_NUMBERS = "estimate", "low", "high", "p", "p_adjusted"
 _DAYS_IN_A_YEAR = 365.2425
 _SMALLEST_REFERENCE = 5  # documents
 
@@ -32,7 +33,7 @@ def effect_table(
         raise TypeError(f'formula must be text, such as "treatment + age"; got {formula!r}.')
     frame, right = pd.DataFrame(data).reset_index(drop=True), formula.rpartition("~")[2]
     groups = _clusters(clusters, frame)
-    parts = [(batch.shares, batch.has_content) for batch in batches]
+    parts = [(batch.all_shares, batch.has_content) for batch in batches]
     shares, has_content = (np.concatenate(side) for side in zip(*parts, strict=True))
     check_length("data", len(frame), len(shares))
     design = _design(right, frame, has_content)
@@ -40,10 +41,11 @@ def effect_table(
     rows, unit = design.index.to_numpy(), "document" if groups is None else "cluster"
     codes = np.unique(rows if groups is None else groups.each_document()[rows], return_inverse=True)
     found = regress(design.to_numpy(np.float64), shares[rows].astype(np.float64), codes[1], unit)
-    numbers = np.stack((found.values, *found.interval(level), found.p_values()), axis=2)
+    p_values = (found := found.pooled(len(names))).p_values()
+    numbers = np.stack((found.values, *found.interval(level), p_values, holm(p_values)), axis=2)
     rows = (
         {"topic": topic, "name": name, "term": term}
-        | dict(zip(("estimate", "low", "high", "p"), as_cells(own[topic]), strict=True))
+        | dict(zip(_NUMBERS, as_cells(own[topic]), strict=True))
         | {"reason": reason}
         for topic, name in enumerate(names)
         for term, own, reason in zip(design.columns, numbers, found.reasons, strict=True)

@@ -24,12 +24,25 @@ class Estimates(NamedTuple):
 
     values: Floats
     variances: Floats
-    freedom: Floats  # by term
+    freedom: Floats  # one column, if all topics share it
     reasons: list[str]
+
+    def pooled(self, count: int) -> Estimates:
+        """Pool several fits of `count` topics, side by side, by Rubin's rules.
+
+        The variance between the fits joins the mean one within them.
+        """
+        if (fits := self.values.shape[1] // count) == 1:
+            return self
+        values, variances = (side.reshape(-1, fits, count) for side in self[:2])
+        within, between = variances.mean(axis=1), (1 + 1 / fits) * values.var(axis=1, ddof=1)
+        part = between / np.maximum(within + between, 1e-300)
+        freedom = 1 / ((1 - part) ** 2 / self.freedom + part**2 / (fits - 1))
+        return Estimates(values.mean(axis=1), within + between, freedom, self.reasons)
 
     def interval(self, level: float) -> tuple[Floats, Floats]:
         """Return Student's interval."""
-        radii = stdtrit(self.freedom, (1 + level) / 2)[:, None] * np.sqrt(self.variances)
+        radii = stdtrit(self.freedom, (1 + level) / 2) * np.sqrt(self.variances)
         return self.values - radii, self.values + radii
 
     def share_interval(self, level: float, documents: int) -> tuple[Floats, Floats]:
@@ -37,7 +50,7 @@ class Estimates(NamedTuple):
 
         Unlike Student's, it stays within 0 and 1 and allows for the skew of a rare topic.
         """
-        means, freedom = np.clip(self.values, 0, 1), self.freedom[:, None]
+        means, freedom = np.clip(self.values, 0, 1), self.freedom
         spread = np.maximum(means * (1 - means), 1e-12)
         # A topic that was hardly seen has shown no variance, so it gets that of all or nothing.
         prior = np.exp(-documents * spread / 2)
@@ -50,7 +63,15 @@ class Estimates(NamedTuple):
     def p_values(self) -> Floats:
         """Test each value against zero, on both sides."""
         scores = np.abs(self.values) / np.sqrt(np.maximum(self.variances, 1e-20))
-        return 2 * stdtr(self.freedom[:, None], -scores)
+        return 2 * stdtr(self.freedom, -scores)
+
+
+def holm(p_values: Floats) -> Floats:
+    """Adjust each row for its number of tests, however they depend on each other (Holm, 1979)."""
+    order = np.argsort(p_values, axis=1)
+    scaled = np.take_along_axis(p_values, order, axis=1) * np.arange(order.shape[1], 0, -1)
+    adjusted = np.minimum(np.maximum.accumulate(scaled, axis=1), 1)
+    return np.take_along_axis(adjusted, order.argsort(axis=1), axis=1)
 
 
 def as_cells(numbers: Floats) -> list[float | None]:
@@ -81,7 +102,7 @@ def regress(
     if count < _FEWEST_CLUSTERS:
         reasons = [_too_few(count, unit)] * len(reasons)
     variances[list(map(bool, reasons))] = np.nan
-    return Estimates(to_terms.T @ explained, variances, freedom, reasons)
+    return Estimates(to_terms.T @ explained, variances, freedom[:, None], reasons)
 
 
 def clustered_mean(sums: Floats, sizes: Floats) -> Estimates:
@@ -95,7 +116,7 @@ def plain_mean(sums: Floats, squares: Floats, count: int) -> Estimates:
     means, freedom = sums[None] / count, max(count - 1, 1)
     variances = np.maximum(squares / count - means**2, 0) / freedom
     reason = _too_few(count, "document") if count < _FEWEST_CLUSTERS else ""
-    return Estimates(means, variances + (np.nan if reason else 0), np.array([freedom]), [reason])
+    return Estimates(means, variances + (np.nan if reason else 0), np.array([[freedom]]), [reason])
 
 
 def _too_few(count: int, unit: str) -> str:

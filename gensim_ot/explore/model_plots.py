@@ -89,8 +89,7 @@ def plot_prevalence(rows: Sequence[dict[str, Any]], topics: Sequence[int], ax: A
             lines += ax.plot(places, share, "o")
             ax.vlines(places, low, high, color=lines[-1].get_color())
             ax.set_xticks(range(len(groups)), [printable(g, 20) for g in groups], **LITERAL)
-    names = {row["topic"]: printable(row["name"], LONGEST_NAME) for row in rows}
-    labels = [f"{topic}: {names[topic]}" for topic in topics]
+    labels = [_label(rows[topic]) for topic in topics]
     legend = ax.legend(lines, labels, frameon=False, fontsize=9, loc=2, bbox_to_anchor=(1, 1))
     for text in legend.get_texts():
         text.set(**LITERAL)
@@ -140,3 +139,44 @@ def plot_search(
         text.set(**LITERAL)
     ax.set(xlabel=along, ylabel=measures[0] if others or len(measures) == 1 else "")
     return ax
+
+
+def plot_effects(rows: Sequence[dict[str, Any]], ax: Axes | None) -> Axes:
+    """Draw one term's estimates with their intervals, filled where they are significant."""
+    rows = sorted(rows, key=lambda row: -row["estimate"])
+    ax, lines = axes(ax, 8, 1 + 0.24 * len(rows)), np.arange(len(rows))
+    estimate, low, high, p = (
+        np.array([row[c] for row in rows], float) for c in ("estimate", "low", "high", "p_adjusted")
+    )
+    ax.axvline(0, color="grey", lw=0.8)
+    ax.hlines(lines, 100 * low, 100 * high, color=BLUE)
+    ax.scatter(100 * estimate, lines, c=np.where(p < 0.05, BLUE, "white"), ec=BLUE, zorder=3)
+    ax.set_yticks(lines, [_label(row) for row in rows], fontsize=9, **LITERAL)
+    term = printable(rows[0]["term"], LONGEST_NAME)
+    ax.set_xlabel(f"{term}: points of share (filled: adjusted p < .05)", **LITERAL)
+    ax.set_ylim(len(rows) - 0.4, -0.6)
+    return ax
+
+
+def plot_alignment(rows: Sequence[dict[str, Any]], ax: Axes | None) -> Axes:
+    """Draw two columns of topics, and a line for each pair, as wide as they are alike."""
+    rows = sorted(rows, key=lambda row: row["change"] != "same")
+    left, right = (
+        list(dict.fromkeys(_label(row, prefix) for row in rows if row[f"{prefix}name"]))
+        for prefix in ("", "other_")
+    )
+    ax = axes(ax, 9, 0.8 + 0.22 * (height := max(len(left), len(right))))
+    for x, labels, side in (-0.05, left, "right"), (1.05, right, "left"):
+        for line, label in enumerate(labels):
+            ax.text(x, line, label, ha=side, va="center", fontsize=9, **LITERAL)
+    for row in (row for row in rows if row["similarity"] is not None):
+        ends = left.index(_label(row)), right.index(_label(row, "other_"))
+        colour = BLUE if row["change"] == "same" else ORANGE
+        ax.plot((0, 1), ends, color=colour, lw=4 * row["similarity"], alpha=0.7)
+    ax.set(xlim=(-1.6, 2.6), ylim=(height - 0.4, -0.6))
+    ax.set_axis_off()
+    return ax
+
+
+def _label(row: dict[str, Any], prefix: str = "") -> str:
+    return f"{row[prefix + 'topic']}: {printable(row[prefix + 'name'], LONGEST_NAME)}"

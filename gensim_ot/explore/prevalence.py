@@ -31,14 +31,14 @@ class Shares(NamedTuple):
 class ShareTally:
     """Adds up the shares of the documents that are not empty, by group and cluster."""
 
-    def __init__(self, groups: Groups, clusters: Groups | None, num_topics: int) -> None:
-        self.groups, self._is_clustered = groups, clusters is not None
+    def __init__(
+        self, groups: Groups, clusters: Groups | None, num_topics: int, refits: int = 0
+    ) -> None:
+        self.groups, self._is_clustered, self._num_topics = groups, clusters is not None, num_topics
         self._parents, self._cells = _cells(groups, clusters)
-        self._sizes, self._sums = (
-            np.zeros(len(self._parents)),
-            np.zeros((len(self._parents), num_topics)),
-        )
-        self._squares = np.zeros((len(groups.values), num_topics))
+        self._sizes = np.zeros(len(self._parents))
+        self._sums = np.zeros((len(self._parents), (1 + refits) * num_topics))
+        self._squares = np.zeros((len(groups.values), self._sums.shape[1]))
 
     @property
     def documents(self) -> Ints:
@@ -48,14 +48,15 @@ class ShareTally:
     def add(self, batch: Mixtures, span: slice) -> None:
         """Count the documents at some places in the corpus."""
         used = batch.has_content & (self.groups.codes[span] >= 0)
-        cells, shares = self._cells[span][used], batch.shares[used].astype(np.float64)
+        cells, shares = self._cells[span][used], batch.all_shares[used].astype(np.float64)
         np.add.at(self._sizes, cells, 1)
         _add_rows(self._sums, cells, shares)
         _add_rows(self._squares, self._parents[cells], shares**2)
 
     def shares(self, level: float) -> Shares:
         """Return the means and their intervals."""
-        share, low, high = np.zeros_like(self._squares), *np.full((2, *self._squares.shape), np.nan)
+        share = np.zeros((len(self._squares), self._num_topics))
+        low, high = np.full((2, *share.shape), np.nan)
         ends, reasons = self._parents.searchsorted(np.arange(len(share) + 1)), [""] * len(share)
         for group, documents in enumerate(self.documents.tolist()):
             if not len(own := ends[group] + np.flatnonzero(self._sizes[slice(*ends[group:][:2])])):
@@ -64,6 +65,7 @@ class ShareTally:
                 found = clustered_mean(self._sums[own], self._sizes[own])
             else:
                 found = plain_mean(self._sums[own[0]], self._squares[group], documents)
+            found = found.pooled(self._num_topics)
             share[group], (reasons[group],) = np.clip(found.values, 0, 1), found.reasons
             low[group], high[group] = found.share_interval(level, documents)
         return Shares(share, low, high, reasons)
@@ -75,9 +77,10 @@ def prevalence_table(
     groups: Groups,
     clusters: Groups | None,
     level: float,
+    refits: int,
 ) -> Table:
     """Return each topic's mean share in each group."""
-    tally = ShareTally(groups, clusters, len(names))
+    tally = ShareTally(groups, clusters, len(names), refits)
     for batch, span in groups.along(batches):
         tally.add(batch, span)
     (*numbers, reasons), documents = tally.shares(level), tally.documents.tolist()

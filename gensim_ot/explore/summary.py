@@ -35,6 +35,12 @@ class Mixtures(NamedTuple):
     counts: sparse.csr_matrix  # documents by the model's words
     has_content: Mask  # a known word, or an embedding
     typicality: Floats | None = None
+    refitted: tuple[Floats, ...] = ()  # the same shares, by any refits
+
+    @property
+    def all_shares(self) -> Floats:
+        """The model's shares, and beside them each refit's."""
+        return np.hstack((self.shares, *self.refitted))
 
     def main_topics(self, threshold: float = 0.0) -> Ints:
         """Return each document's largest topic, or -1 if it is empty or less typical than that."""

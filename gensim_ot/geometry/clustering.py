@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from gensim_ot.kernels.merging import cheapest_merges
 from gensim_ot.kernels.padding import Padded
 from gensim_ot.kernels.product import transposed_product
 from gensim_ot.support.arrays import Floats, Ints, unit_rows
 from gensim_ot.support.workers import Workers, tiles
 
 _TILE_POINTS = 1024
-_SEEDING_POINTS_PER_CENTRE, _SEEDING_ROUNDS = 12, 256
+_SEEDING_POINTS_PER_CENTRE, _SEEDING_ROUNDS = 12, 16
 _LEAST_DENSITY = 0.1  # of the mean point's
-_LEAST_COSINE = 0.02
 
 
 class MergeTree(NamedTuple):
@@ -21,7 +21,6 @@ class MergeTree(NamedTuple):
 
     leaves: Ints  # by point: its cluster before any merge
     merges: Ints  # a row per merge: the cluster that goes on, and the one that joins it
-    losses: Floats  # by merge
 
     def cut(self, count: int) -> Ints:
         """Label the points with the `count` clusters that are left at some stage."""
@@ -84,35 +83,7 @@ def merge(points: Floats, plain: Floats, labels: Ints) -> MergeTree:
     `plain` points.
     """
     totals = [sums(side, labels).astype(np.float64) for side in (points, plain)]
-    gram, plain_gram = grams = [side @ side.T for side in totals]
-    parent = np.arange(len(gram))
-
-    def cheapest_partners(rows: Ints) -> tuple[Ints, Floats]:
-        squares = np.maximum(gram.diagonal(), 0)
-        joined = np.maximum(squares[rows, None] + squares + 2 * gram[rows], 0)
-        losses = np.sqrt(squares[rows, None]) + np.sqrt(squares) - np.sqrt(joined)
-        lengths = np.sqrt(np.maximum(plain_gram.diagonal(), 1e-12))
-        cosines = np.clip(plain_gram[rows] / lengths[rows, None] / lengths, 0, 1)
-        losses *= np.cbrt((1 - cosines) / (cosines + _LEAST_COSINE), dtype=np.float32)
-        losses[:, parent != np.arange(len(parent))] = np.inf
-        losses[np.arange(len(rows)), rows] = np.inf
-        return losses.argmin(axis=1), losses.min(axis=1)
-
-    firsts = [cheapest_partners(parent[tile]) for tile in tiles(len(parent), 64)]
-    partner, loss = (np.concatenate(side) for side in zip(*firsts, strict=True))
-    tree = MergeTree(labels, np.empty((len(gram) - 1, 2), np.int64), np.empty(len(gram) - 1))
-    for step in range(len(gram) - 1):
-        kept = loss.argmin()
-        gone = partner[kept]
-        tree.merges[step], tree.losses[step] = (kept, gone), loss[kept]
-        for matrix in grams:
-            matrix[kept] += matrix[gone]
-            matrix[:, kept] += matrix[:, gone]
-        parent[parent == gone] = kept
-        loss[gone] = np.inf
-        stale = np.flatnonzero(((partner == kept) | (partner == gone)) & (loss < np.inf))
-        partner[stale], loss[stale] = cheapest_partners(stale)
-    return tree
+    return MergeTree(labels, cheapest_merges(*(side @ side.T for side in totals)))
 
 
 def _seed(points: Floats, count: int, rng: np.random.Generator) -> Floats:
@@ -125,7 +96,7 @@ def _seed(points: Floats, count: int, rng: np.random.Generator) -> Floats:
         odds = np.where(distance > 1e-5, distance, 0).cumsum(dtype=np.float64)
         if odds[-1] == 0:
             break
-        # Several at a time, where one by one would be quadratic in their number.
+        # Several at a time, since one by one would take longer than the steps that follow.
         draws = rng.random(min(-(-count // _SEEDING_ROUNDS), count - len(chosen)))
         chosen += (latest := np.unique(odds.searchsorted(draws * odds[-1], "right")).tolist())
     return sample[chosen]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -169,6 +170,11 @@ class Fit:
             topics = self.columns.expand(self.visible, self.num_terms, UNSEEN_PROBABILITY)
         topics.flags.writeable = False
         return topics
+
+    @property
+    def digest(self) -> str:
+        """What tells these topics from those after an edit, an update or a change of ids."""
+        return hashlib.sha256(self.tokens.tobytes() + self.columns.ids.tobytes()).hexdigest()
 
     @property
     def mass(self) -> Floats:

@@ -8,12 +8,17 @@ import numpy as np
 
 from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.geometry import clustering, neighbours
+from gensim_ot.geometry.consensus import consensus
 from gensim_ot.geometry.embedding import WordSpace, multiply
 from gensim_ot.solvers.relevance import word_relevance
 from gensim_ot.support.arrays import Floats, Ints, Mask, unit_rows
+from gensim_ot.support.workers import Workers
 
+RUNS, ROUGH_RUNS = 9, 3
+_RUN_CLUSTERS = 1200  # of all runs together, since a run's time grows with its clusters' square
+_RUN_POINTS, _POINTS_PER_CLUSTER = 4096, 80  # a run sees the larger number
 _SURPLUS, _FEWEST_LEAVES, _MOST_EXTRA_LEAVES = 4, 64, 1000
-_SURPLUS_STEPS, _FINAL_STEPS = 4, 10
+_SURPLUS_STEPS, _FINAL_STEPS, _STEPS_ON_ALL = 4, 10, 2
 NEIGHBOURS, SMOOTHING_STEPS = 10, 3
 WORD_WEIGHT = 1.3  # times the cosine distance between neighbouring embeddings
 _ROUGH_STEPS = 5
@@ -27,35 +32,72 @@ class Points(NamedTuple):
     plain: Floats  # documents without a word in common are at right angles
     nearest: Ints | None = None  # each one's neighbours, if placing them has found those
 
-    def select(self, keep: Mask) -> Points:
+    def select(self, keep: Mask | Ints) -> Points:
         """Return some of the documents."""
         return Points(self.centred[keep], self.plain[keep])
 
 
-def document_points(data: TrainingSet, space: WordSpace) -> Points:
+def agreed_clusters(data: TrainingSet, points: Points, count: int) -> Ints:
+    """Return the consensus of several runs of `merged_k_means`."""
+    found = consensus(_runs(data, points, count, RUNS), data.workers)
+    # In the order of their first documents, which rounding cannot change as it can the merges'.
+    firsts = np.unique(found, return_index=True)[1]
+    return firsts.argsort().argsort()[found]
+
+
+def merged_k_means(points: Points, count: int, workers: Workers, rng: np.random.Generator) -> Ints:
+    """Find several times too many clusters in some of the points, and merge them down.
+
+    k-means alone splits large themes and lumps small ones together.
+    """
+    seen = rng.permutation(len(points.centred))[: max(_RUN_POINTS, _POINTS_PER_CLUSTER * count)]
+    centred, plain, _ = points.select(np.sort(seen))
+    surplus = max(min(_SURPLUS * count, count + _MOST_EXTRA_LEAVES), _FEWEST_LEAVES)
+    leaves = clustering.k_means(centred, surplus, _SURPLUS_STEPS, workers, rng)
+    found = clustering.merge(centred, plain, leaves).cut(count)
+    found = clustering.refine(centred, found, _FINAL_STEPS, workers)
+    if len(seen) == len(points.centred):
+        return found
+    centres = unit_rows(clustering.sums(centred, found))
+    found = clustering.nearest(points.centred, centres, workers)
+    return clustering.refine(points.centred, found, _STEPS_ON_ALL, workers)
+
+
+def _runs(data: TrainingSet, points: Points, count: int, most: int) -> list[Ints]:
+    """Run `merged_k_means` side by side, less often if there are many clusters."""
+    runs = int(np.clip(_RUN_CLUSTERS * most // (count * RUNS), 1, most))
+    alone = data.workers if runs == 1 else Workers()
+    streams = [data.rng(f"clusters {run} of {most}") for run in range(runs)]
+    return list(data.workers.map(lambda rng: merged_k_means(points, count, alone, rng), streams))
+
+
+def points_of(data: TrainingSet, space: WordSpace, count: int) -> Points:
+    """Place the documents for about `count` clusters, with their embeddings if they have any."""
+    if data.points is not None:
+        return embedded_points(data, space, count)
+    points = word_points(data, space)
+    if "labels" in data.sample.metadata:
+        return points
+    # Words that tell rough clusters apart count for more. The root keeps later runs free to differ.
+    weights = _relevance(data, _runs(data, points, count, ROUGH_RUNS))
+    return word_points(data, space, np.sqrt(weights))
+
+
+def word_points(data: TrainingSet, space: WordSpace, weights: Floats | None = None) -> Points:
     """Place each document at the direction of its words."""
-    plain = unit_rows(multiply(data.tfidf, space.weighted, data.workers))
+    vectors = space.weighted if weights is None else space.weighted * weights[:, None]
+    plain = unit_rows(multiply(data.tfidf, vectors, data.workers))
     return Points(centre(plain), plain)
+
+
+def _relevance(data: TrainingSet, runs: list[Ints]) -> Floats:
+    placed = data.sample.select(data.placed)
+    return np.mean(list(data.workers.map(lambda run: word_relevance(placed, run), runs)), axis=0)
 
 
 def centre(points: Floats) -> Floats:
     """Take out what all themes share."""
     return unit_rows(points - clustering.common_direction(points))
-
-
-def merged_k_means(data: TrainingSet, points: Points, count: int) -> Ints:
-    """Find several times too many clusters, and merge them down to at most `count`.
-
-    k-means alone splits large themes and lumps small ones together.
-    """
-    surplus = max(min(_SURPLUS * count, count + _MOST_EXTRA_LEAVES), _FEWEST_LEAVES)
-    rng = data.rng("clusters")
-    leaves = clustering.k_means(points.centred, surplus, _SURPLUS_STEPS, data.workers, rng)
-    tree = clustering.merge(points.centred, points.plain, leaves)
-    found = clustering.refine(points.centred, tree.cut(count), _FINAL_STEPS, data.workers)
-    # In the order of their first documents, which rounding cannot change as it can the merges'.
-    firsts = np.unique(found, return_index=True)[1]
-    return firsts.argsort().argsort()[found]
 
 
 def embedded_points(data: TrainingSet, space: WordSpace, count: int) -> Points:
@@ -77,12 +119,12 @@ def joined_points(data: TrainingSet, space: WordSpace, count: int) -> Floats:
     """Let the words count for more, the less sure the embeddings are of a document's neighbours."""
     assert data.points is not None
     sentences = unit_rows(data.points[data.placed])
-    rough = np.full(len(data.sample), -1)
-    rough[data.placed] = clustering.k_means(
-        sentences, count, _ROUGH_STEPS, data.workers, data.rng("rough clusters")
+    streams = [data.rng(f"rough clusters {run}") for run in range(ROUGH_RUNS)]
+    rough = data.workers.map(
+        lambda rng: clustering.k_means(sentences, count, _ROUGH_STEPS, Workers(), rng), streams
     )
     # Words that cut across the embeddings' clusters, as those of one language do, count for little.
-    weights = np.square(word_relevance(data.sample, rough) / data.frequencies.idf)
+    weights = np.square(_relevance(data, list(rough)) / data.frequencies.idf)
     vectors = space.weighted * weights[:, None].astype(np.float32)
     words = unit_rows(multiply(data.tfidf, vectors, data.workers))
     has_words = words.any(axis=1)

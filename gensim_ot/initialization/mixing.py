@@ -1,8 +1,7 @@
 """Finds the topics of documents that mix themes, and tells whether they do.
 
-The candidates are clusters, and the leading singular vectors rotated by varimax: the vintage factor
-analysis of Rohe and Zeng (2023). Each word of a held-out document is predicted from its other
-words: once as if all came from one topic, and once as if they came from several.
+The candidates grow from clusters, and from factors. Each word of a held-out document is predicted
+from its other words: once as if all came from one topic, and once as if they came from several.
 """
 
 from __future__ import annotations
@@ -18,7 +17,7 @@ from scipy.special import softmax
 from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.frequencies import damped, typical_weight
 from gensim_ot.corpus.training_set import TrainingSet
-from gensim_ot.geometry.word_space import sample_semantics
+from gensim_ot.geometry.consensus import assignment
 from gensim_ot.kernels.product import product
 from gensim_ot.solvers.parts import WordTopics, pseudo_count
 from gensim_ot.solvers.start import Start, with_background
@@ -27,9 +26,6 @@ from gensim_ot.support.workers import Workers
 
 FIRST_PASSES, FINAL_PASSES = 4, 32
 _HELD_OUT, _MOST_HELD_OUT = 5, 2**16  # one document in so many, and about so many entries
-MOST_FACTORS = 256  # each step of the rotation takes their square, times the words
-_SPARE_DIMENSIONS, _ROTATED_WORDS = 24, 8192
-_MOST_STEPS, _TOLERANCE = 100, 1e-4
 
 
 class Candidate(NamedTuple):
@@ -66,7 +62,8 @@ class HeldOut:
         """Share each word out among topics of any scale, with a little of the corpus in each."""
         if self.least is not None:
             given = self._given_topics(self.least)
-            topics = np.where(given.any(axis=0), given, topics[:, _best_matches(given, topics)])
+            matches = assignment(unit_rows(np.sqrt(given.T)) @ unit_rows(np.sqrt(topics.T)).T)
+            topics = np.where(given.any(axis=0), given, topics[:, matches])
         totals = self._training.word_totals
         return (shares(with_background(topics.T, totals).T) * totals[:, None]).astype(np.float32)
 
@@ -75,9 +72,9 @@ class HeldOut:
         counts = self._improved(counts, self._training, FIRST_PASSES)
         return Candidate(counts, self.mixture_likelihood(counts))
 
-    def grown_factors(self, data: TrainingSet, count: int) -> Candidate:
-        """Grow the candidate that starts from the rotated singular vectors."""
-        return self.grown(self.of_topics(factor_topics(data, count)))
+    def grown_from(self, topics: Floats) -> Candidate:
+        """Grow the candidate that starts from topics of any scale."""
+        return self.grown(self.of_topics(topics))
 
     def finished(self, candidate: Candidate) -> Floats:
         """Take more passes, over the whole sample."""
@@ -134,39 +131,6 @@ class HeldOut:
         return sum(self.workers.map(score, self.sample.select(self.is_held_out).split()))
 
 
-def _best_matches(wanted: Floats, found: Floats) -> Ints:
-    """Give each wanted column a found one, by the cosine between their square roots."""
-    from scipy.optimize import linear_sum_assignment
-
-    similarity = unit_rows(np.sqrt(wanted.T)) @ unit_rows(np.sqrt(found.T)).T
-    return linear_sum_assignment(similarity, maximize=True)[1]
-
-
 def _smoothed(counts: Floats) -> Floats:
     counts = counts + pseudo_count(counts.shape[1])
     return counts / counts.sum(axis=0)
-
-
-def factor_topics(data: TrainingSet, count: int) -> Floats:
-    """Return words by topics, at any scale. A topic beyond the sample's rank is all zero."""
-    latent = sample_semantics(data, count + _SPARE_DIMENSIONS)
-    squares, axes = np.linalg.eigh(latent.T @ latent)
-    rank = min(count, int(np.count_nonzero(squares > 1e-6 * squares[-1])))
-    loadings = latent @ (axes[:, -rank:] / np.sqrt(squares[-rank:]))
-    heaviest = np.argsort(-np.square(loadings).sum(axis=1))[:_ROTATED_WORDS]
-    loadings = loadings @ varimax(loadings[heaviest])
-    loadings *= np.sign((np.square(loadings) * loadings).sum(axis=0))  # a topic's words stand out
-    topics = np.maximum(loadings, 0) * np.sqrt(data.sample.word_totals)[:, None]
-    return np.pad(topics, ((0, 0), (0, count - rank)))
-
-
-def varimax(loadings: Floats) -> Floats:
-    """Return the rotation that maximises the variance of each column's squares (Kaiser, 1958)."""
-    rotation, criterion = np.eye(loadings.shape[1], dtype=loadings.dtype), 0.0
-    for _ in range(_MOST_STEPS):
-        squares = np.square(rotated := loadings @ rotation)
-        left, values, right = np.linalg.svd(loadings.T @ (rotated * (squares - squares.mean(0))))
-        rotation, criterion, before = left @ right, values.sum(), criterion
-        if criterion <= before * (1 + _TOLERANCE):
-            break
-    return rotation

@@ -5,13 +5,9 @@ import numpy as np
 from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.geometry import clustering
 from gensim_ot.geometry.embedding import WordSpace
-from gensim_ot.initialization.clusters import (
-    Points,
-    document_points,
-    embedded_points,
-    merged_k_means,
-)
-from gensim_ot.initialization.mixing import MOST_FACTORS, Candidate, HeldOut
+from gensim_ot.initialization.clusters import Points, agreed_clusters, merged_k_means, points_of
+from gensim_ot.initialization.factors import MOST_FACTORS, factor_topics
+from gensim_ot.initialization.mixing import Candidate, HeldOut
 from gensim_ot.initialization.seeds import Anchors, Seeds
 from gensim_ot.solvers.parts import cut
 from gensim_ot.solvers.start import Start
@@ -34,7 +30,7 @@ def find_start(data: TrainingSet, space: WordSpace, count: int, seeds: Seeds | N
     if seeds:  # they cost clusters more than mixtures, which is no sign of mixing
         counts = held_out.of_clusters(find_clusters(data, space, count, None), count)
     if count <= MOST_FACTORS:
-        candidates.append(held_out.grown_factors(data, count))
+        candidates.append(held_out.grown_from(factor_topics(data, count)))
     best = max(candidates, key=lambda candidate: candidate.likelihood)
     no_topics = held_out.one_theme_likelihood(counts.sum(axis=1, keepdims=True))
     one_theme, mixture = (
@@ -58,7 +54,7 @@ def find_start(data: TrainingSet, space: WordSpace, count: int, seeds: Seeds | N
 def mixed_start(data: TrainingSet, count: int) -> Start:
     """Cut the documents into parts, whatever their clusters would predict."""
     held_out = HeldOut.of(data)
-    return _in_parts(data, held_out, held_out.grown_factors(data, count))
+    return _in_parts(data, held_out, held_out.grown_from(factor_topics(data, count)))
 
 
 def _in_parts(data: TrainingSet, held_out: HeldOut, candidate: Candidate) -> Start:
@@ -93,7 +89,7 @@ def find_clusters(data: TrainingSet, space: WordSpace, count: int, seeds: Seeds 
     points = points_of(data, space, count)
     labels = data.sample.metadata.get("labels")
     if labels is None:
-        found = merged_k_means(data, points, count)
+        found = agreed_clusters(data, points, count)
     else:
         found = _by_class(data, points, count, labels[data.placed])
     anchors = seeds.anchors(data.tfidf, points.centred) if seeds else None
@@ -109,13 +105,6 @@ def find_clusters(data: TrainingSet, space: WordSpace, count: int, seeds: Seeds 
     return clusters
 
 
-def points_of(data: TrainingSet, space: WordSpace, count: int) -> Points:
-    """Place the documents for about `count` clusters, with their embeddings if they have any."""
-    if data.points is None:
-        return document_points(data, space)
-    return embedded_points(data, space, count)
-
-
 def _around(anchors: Anchors, data: TrainingSet, points: Points, plain: Ints, count: int) -> Ints:
     """Let the anchored topics take their documents first, and cluster what they leave."""
     clusters, others = anchors.attract(points.centred, plain), anchors.others(count)
@@ -123,7 +112,7 @@ def _around(anchors: Anchors, data: TrainingSet, points: Points, plain: Ints, co
     if not len(others):
         return anchors.topics[clustering.nearest(points.centred, anchors.directions, data.workers)]
     if left.any():
-        clusters[left] = others[merged_k_means(data, points.select(left), len(others))]
+        clusters[left] = others[agreed_clusters(data, points.select(left), len(others))]
     return clusters
 
 
@@ -142,6 +131,7 @@ def _by_class(data: TrainingSet, points: Points, count: int, labels: Ints) -> In
     clusters, used = np.empty_like(classes), 0
     for label, allowed in enumerate(allowance.tolist()):
         members = classes == label
-        clusters[members] = used + merged_k_means(data, points.select(members), allowed)
+        own = points.select(members)
+        clusters[members] = used + merged_k_means(own, allowed, data.workers, data.rng("clusters"))
         used = clusters[members].max() + 1
     return clusters

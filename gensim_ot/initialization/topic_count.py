@@ -6,33 +6,64 @@ from scipy import sparse
 from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.geometry import clustering, neighbours
 from gensim_ot.geometry.embedding import WordSpace
-from gensim_ot.initialization.clusters import Points
+from gensim_ot.initialization.clusters import Points, embedded_points, word_points
+from gensim_ot.initialization.factors import factor_topics
 from gensim_ot.initialization.mixing import HeldOut
-from gensim_ot.initialization.start import points_of
+from gensim_ot.initialization.seeds import Seeds
+from gensim_ot.initialization.start import find_start
+from gensim_ot.solvers.start import Start
 from gensim_ot.support.arrays import Floats, Ints, Mask
+from gensim_ot.support.workers import Workers
 
+GRAINS = {"broad": 0.5, "auto": 1, "fine": 2}  # times the number that is chosen
 MOST_TOPICS, MOST_DOCUMENTS = 200, 20_000
 _LEAF_DOCUMENTS, _FEWEST_LEAVES, _LEAF_STEPS = 10, 16, 3
 _NEIGHBOURS = 15
+_TREES, _PLATEAU = 4, 0.01  # so far below the peak, a number has a third of its weight
 _GROWTH, _LEAST_GAIN = 0.15, 0.25  # a further topic must gain that share of the mean one's gain
 _ROUGH_COUNT = 20  # of clusters, against which the embeddings' words are weighed
 
 
+def counted_start(
+    data: TrainingSet, space: WordSpace, grain: float, fewest: int, seeds: Seeds | None
+) -> Start:
+    """Return a start with as many topics as the sample has themes, times `grain`."""
+    count = max(choose_count(data, space), fewest)
+    start = find_start(data, space, count, seeds)
+    themes = count_for_mixtures(data, count) if start.mixed else count
+    wanted = max(min(round(grain * themes), int(data.placed.sum())), min(themes, 2), fewest)
+    return start if wanted == count else find_start(data, space, wanted, seeds)
+
+
 def choose_count(data: TrainingSet, space: WordSpace) -> int:
-    """Return the number of clusters with the highest modularity."""
+    """Return the middle of the numbers of clusters whose modularity is near the highest.
+
+    The curve is flat around its peak, so the peak's own place is largely chance.
+    """
     points, graph, _ = document_graph(data, space)
+    streams = [data.rng(f"leaves {tree}") for tree in range(_TREES)]
+    curves = list(data.workers.map(lambda rng: _modularities(points, graph, rng), streams))
+    length = min(MOST_TOPICS - 1, *map(len, curves))
+    scores = np.mean([curve[:length] for curve in curves], axis=0)
+    if scores.max(initial=0) <= 0:
+        return min(2, length + 1)
+    counts = np.arange(length) + 2
+    weights = np.exp((scores / scores.max() - 1) / _PLATEAU) / counts
+    return round(np.exp(np.average(np.log(counts), weights=weights)))
+
+
+def _modularities(points: Points, graph: sparse.csr_matrix, rng: np.random.Generator) -> Floats:
+    """Score each cut of a tree of merges, from two clusters up."""
     size = len(points.centred)
     count = min(max(size // _LEAF_DOCUMENTS, min(size, _FEWEST_LEAVES)), 2 * MOST_TOPICS)
-    leaves = clustering.k_means(
-        points.centred, count, _LEAF_STEPS, data.workers, data.rng("leaves")
-    )
+    leaves = clustering.k_means(points.centred, count, _LEAF_STEPS, Workers(), rng)
     links, scores = _links(graph, leaves), []
     for kept, gone in clustering.merge(points.centred, points.plain, leaves).merges:
         scores.append(_modularity(links))
         links[kept] += links[gone]
         links[:, kept] += links[:, gone]
         links[gone] = links[:, gone] = 0
-    return 2 + int(np.argmax(scores[::-1][: MOST_TOPICS - 1])) if scores else 1
+    return np.array(scores[::-1])
 
 
 def count_for_mixtures(data: TrainingSet, count: int) -> int:
@@ -41,7 +72,7 @@ def count_for_mixtures(data: TrainingSet, count: int) -> int:
     baseline = held_out.mixture_likelihood(held_out.of_topics(np.ones((len(data.columns), 1))))
 
     def gain(count: int) -> float:
-        return held_out.grown_factors(data, count).likelihood - baseline
+        return held_out.grown_from(factor_topics(data, count, 1)).likelihood - baseline
 
     best = gain(count)
     while best > 0 and (more := count + max(round(_GROWTH * count), 1)) <= MOST_TOPICS:
@@ -56,7 +87,9 @@ def document_graph(data: TrainingSet, space: WordSpace) -> tuple[Points, sparse.
     placed = np.flatnonzero(data.placed)
     kept = data.rng("graph").random(len(placed)) * len(placed) < MOST_DOCUMENTS
     chosen = np.isin(np.arange(len(data.sample)), placed[kept])
-    points = points_of(data, space, _ROUGH_COUNT)
+    # Words weighed for some number of clusters would speak for that number.
+    by_words = data.points is None
+    points = word_points(data, space) if by_words else embedded_points(data, space, _ROUGH_COUNT)
     nearest = points.nearest if kept.all() else None
     points = points.select(kept)
     if nearest is None:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import time
 from collections import defaultdict
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -28,7 +28,7 @@ from gensim_ot.corpus.training_set import Documents
 from gensim_ot.explore.table import Table
 from gensim_ot.inference.fit import Fit
 from gensim_ot.models.changes import report_changes
-from gensim_ot.models.query import check_embeddings
+from gensim_ot.models.query import Query, check_embeddings
 from gensim_ot.models.saving import SavedModel
 from gensim_ot.solvers.base import Solver
 from gensim_ot.support import checks
@@ -203,7 +203,7 @@ class TopicModel(SavedModel):
         new_topics : {"add", "replace", "never"}, optional
             What a new theme gets: a further number, the number of a topic that joins one much like
             it, or a place inside the nearest topics. Defaults to the model's. If that has none, the
-            theme is only reported, unless ``num_topics`` was ``"auto"``: then it is added.
+            theme is only reported, unless the corpus chose the number of topics: then it is added.
         chunksize, decay, offset, update_every, eval_every, iterations, gamma_threshold, \
 chunks_as_numpy
             ``LdaModel``'s arguments, which have no effect here.
@@ -279,6 +279,17 @@ chunks_as_numpy
     def _read(self, corpus: Any) -> AbstractContextManager[ParsedCorpus]:
         return read_corpus(corpus, type(self).__name__, self.memory_budget, self.client)
 
+    @contextmanager
+    def _documents(self, query: Query, corpus: Any) -> Iterator[Documents]:
+        """Parse a corpus that is to be read several times, and check it against a fit."""
+        with self._read(corpus) as parsed:
+            if not parsed.size.entries:
+                raise ValueError("The corpus has no words. Check that a generator was not used up.")
+            vocabulary.check_corpus(parsed, self.id2word, query.fit.columns)
+            if query.embeddings is not None:
+                query.embeddings.check_rows(len(parsed))
+            yield Documents(parsed, query.embeddings)
+
     def _learn(
         self, source: Any, embeddings: Any, passes: int | None, policy: str | None, is_update: bool
     ) -> Table:
@@ -320,26 +331,22 @@ chunks_as_numpy
         return changes
 
     def _new_topics(self, policy: str | None) -> str:
-        return policy or ("add" if vars(self)["num_topics"] == "auto" else "report")
+        return policy or ("add" if isinstance(vars(self)["num_topics"], str) else "report")
 
     def _train(
         self, documents: Documents, metadata: dict[str, Any], passes: int | None, policy: str | None
     ) -> Fit:
         """Check the corpus against the vocabulary and the machine, and fit or update."""
-        earlier, id2word = self._fitted if self._store.fit else None, self.id2word
+        earlier = self._fitted if self._store.fit else None
         known = earlier.columns if earlier else _NO_COLUMNS
-        vocabulary.check_corpus(documents.corpus, id2word, known)
+        vocabulary.check_corpus(documents.corpus, self.id2word, known)
         corpus, method = self._prepare(documents.corpus, metadata)
-        num_terms = max(vocabulary.count_terms(id2word), earlier.num_terms if earlier else 0)
-        count = None if vars(self)["num_topics"] == "auto" else self.num_topics
-        require_memory(corpus, count, len(known), num_terms, self.workers)
-        columns = with_words(known.including(corpus.id_counts.ids), id2word)
-        seeds = locate_seeds(self._seeds, id2word, columns, announce=earlier is None)
+        count = asked if isinstance(asked := vars(self)["num_topics"], str) else self.num_topics
 
         with serial_blas(), progress_line(type(self).__name__) as progress:
-            workers, watch = Workers(self.workers, progress.tick), self._watcher()
-            given = seeds, passes, self.tolerance, progress, watch
-            settings = Settings(method, columns, num_terms, count, self._seed, workers, *given)
+            workers = Workers(self.workers, progress.tick)
+            settings = self._settings(corpus, method, count, workers, known)
+            settings = replace(settings, passes=passes, progress=progress, watch=self._watcher())
             documents = teaching.without_blanks(documents._replace(corpus=corpus), earlier, workers)
             if earlier is None:
                 fit = first_fit(documents, settings)
@@ -357,6 +364,23 @@ chunks_as_numpy
                 ConvergenceWarning,
             )
         return fit
+
+    def _settings(
+        self,
+        corpus: ParsedCorpus,
+        method: Method,
+        count: int | str,
+        workers: Workers,
+        known: Columns = _NO_COLUMNS,
+    ) -> Settings:
+        """Gather the user's choices for a corpus, unless the machine cannot hold its fit."""
+        id2word, earlier = self.id2word, self._store.fit and self._fitted
+        num_terms = max(vocabulary.count_terms(id2word), earlier.num_terms if earlier else 0)
+        require_memory(corpus, count, len(known), num_terms, workers.count)
+        columns = with_words(known.including(corpus.id_counts.ids), id2word)
+        seeds = locate_seeds(self._seeds, id2word, columns, announce=not earlier)
+        given = seeds, self.passes, self.tolerance
+        return Settings(method, columns, num_terms, count, self._seed, workers, *given)
 
     def _watcher(self) -> Callable[[Fit], None] | None:
         """Return what runs gensim's callbacks and fills `metrics`, as ``LdaModel`` does."""

@@ -32,7 +32,7 @@ class EntropicLdaModel(FindingsModel):
     ----------
     corpus : iterable of bags of words, optional
         It is read once. Left out, call `update` to train.
-    num_topics : int or "auto"
+    num_topics : int, "auto", "broad" or "fine"
         The number of topics.
     id2word : Dictionary or mapping, optional
         Word ids to words.

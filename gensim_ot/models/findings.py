@@ -15,10 +15,12 @@ from gensim_ot.explore.groups import categories, read_groups
 from gensim_ot.explore.names import read_names, renamed
 from gensim_ot.explore.report.writing import Subject, write_report
 from gensim_ot.explore.representatives import representative_table
+from gensim_ot.explore.stability import Stability
 from gensim_ot.explore.table import Table
 from gensim_ot.models.answering import MOST_ROWS
+from gensim_ot.models.comparing import ComparedModel, checked_stability
 from gensim_ot.models.query import Query
-from gensim_ot.models.tidying import TidiedModel, topic_list
+from gensim_ot.models.tidying import topic_list
 from gensim_ot.support import checks
 from gensim_ot.support.arrays import Floats, Ints
 
@@ -28,7 +30,7 @@ if TYPE_CHECKING:
 _MOST_PANELS, _MOST_LINES = 20, 6
 
 
-class FindingsModel(TidiedModel):
+class FindingsModel(ComparedModel):
     """A `TopicModel` with the calls that lead from a fit to a finding."""
 
     # Names
@@ -109,13 +111,16 @@ class FindingsModel(TidiedModel):
 
     # Tables
 
-    def table(self, num_words: int = 10) -> Table:
+    def table(self, num_words: int = 10, corpus: Any = None) -> Table:
         """Return all topics, largest first.
 
         Parameters
         ----------
         num_words : int
             Words per topic.
+        corpus : iterable of bags of words, optional
+            With it, rows also have the ``coherence`` (c_v, by documents) and the ``exclusivity`` of
+            their first ten words, and the ``frex`` words, which are both frequent and exclusive.
 
         Returns
         -------
@@ -123,7 +128,12 @@ class FindingsModel(TidiedModel):
             Its rows have a ``topic``, its ``name``, its ``share`` of the training words, the
             number of training ``documents`` whose main topic it is, and its ``words``.
         """
-        return model_tables.topic_table(self._query().summary(num_words))
+        table = model_tables.topic_table((query := self._query()).summary(num_words))
+        if corpus is None:
+            return table
+        with self._documents(query, corpus) as documents:
+            qualities = query.qualities(documents.corpus, num_words)
+        return Table(row | qualities[row["topic"]] for row in table)
 
     def document_table(
         self, corpus: Any, texts: Any = None, *, threshold: float = 0.0, embeddings: Any = None
@@ -183,6 +193,7 @@ class FindingsModel(TidiedModel):
         *,
         period: str | None = None,
         clusters: Any = None,
+        stability: Stability | None = None,
         level: float = 0.95,
         embeddings: Any = None,
     ) -> Table:
@@ -200,8 +211,10 @@ class FindingsModel(TidiedModel):
         clusters : list or column, optional
             A value per document that those from one source share, such as a speech's paragraphs.
             Without it, the intervals take the documents as independent.
+        stability : Stability, optional
+            What `stability` returned. The shares are then pooled over the model and its refits.
         level : float
-            Of the intervals. They take the topics as given, and leave out their uncertainty.
+            Of the intervals. Without `stability`, they take the topics as given.
 
         Returns
         -------
@@ -210,11 +223,11 @@ class FindingsModel(TidiedModel):
             ``share``, ``low``, ``high``, and the group's ``documents`` that are not empty. Where
             there is no interval, its limits are ``None``, and ``reason`` says why.
         """
-        query, groups = self._query(embeddings), read_groups(by, period)
+        query, groups = self._pooling(stability, embeddings), read_groups(by, period)
         sources = None if clusters is None else categories("clusters", clusters)
         level = checks.number("level", level, 0.01, 0.9999)
-        batches = query.mixtures(corpus)
-        return prevalence.prevalence_table(batches, query.names(), groups, sources, level)
+        batches, refits = query.mixtures(corpus), len(query.refits)
+        return prevalence.prevalence_table(batches, query.names(), groups, sources, level, refits)
 
     def words_by_group(
         self,
@@ -253,6 +266,7 @@ class FindingsModel(TidiedModel):
         data: Any,
         *,
         clusters: Any = None,
+        stability: Stability | None = None,
         level: float = 0.95,
         embeddings: Any = None,
     ) -> Table:
@@ -269,16 +283,20 @@ class FindingsModel(TidiedModel):
             column of dates counts in years.
         clusters : str, list or column, optional
             As for `prevalence`, or the name of a column.
+        stability : Stability, optional
+            What `stability` returned. The estimates are then pooled over the model and its refits.
         level : float
-            Of the intervals. They take the topics as given, and leave out their uncertainty.
+            Of the intervals. Without `stability`, they take the topics as given.
 
         Returns
         -------
         Table
             By topic and term: the ``topic`` and its ``name``, the ``term``, its ``estimate``,
-            ``low``, ``high`` and ``p``. Those three are ``None`` where ``reason`` says why.
+            ``low``, ``high``, ``p``, and ``p_adjusted`` for the number of topics, by Holm's method.
+            Those four are ``None`` where ``reason`` says why.
         """
-        query, level = self._query(embeddings), checks.number("level", level, 0.01, 0.9999)
+        query = self._pooling(stability, embeddings)
+        level = checks.number("level", level, 0.01, 0.9999)
         return effect_table(query.mixtures(corpus), query.names(), formula, data, clusters, level)
 
     # The report
@@ -291,6 +309,7 @@ class FindingsModel(TidiedModel):
         texts: Any = None,
         dates: Any = None,
         groups: Any = None,
+        stability: Stability | None = None,
         embeddings: Any = None,
         title: str = "Topics",
         notes: Iterable[str] = (),
@@ -307,6 +326,8 @@ class FindingsModel(TidiedModel):
             The same documents as text, in the same order, to quote and to search.
         dates, groups : list or column, optional
             A date, and a category, per document. ``None`` and NaN are missing values.
+        stability : Stability, optional
+            What `stability` returned, so that the page marks the shaky topics.
         title : str
             The page's heading.
         notes : list of str
@@ -314,7 +335,8 @@ class FindingsModel(TidiedModel):
         """
         query = self._query(embeddings)
         summary = query.summary(12, range(len(query.fit.tokens)))
-        subject = Subject(self._saved_as, summary, query.fit.hierarchy(), query.words_of)
+        scores = None if stability is None else checked_stability(stability, query.fit).scores
+        subject = Subject(self._saved_as, summary, query.fit.hierarchy(), query.words_of, scores)
         write_report(
             path, subject, query.mixtures(corpus, True), texts, dates, groups, title, notes
         )
@@ -422,6 +444,38 @@ class FindingsModel(TidiedModel):
         shares = np.array([row["share"] for row in rows]).reshape(-1, rows[-1]["topic"] + 1)
         varied = np.argsort(-shares.std(axis=0), kind="stable")[:_MOST_LINES].tolist()
         return model_plots.plot_prevalence(rows, chosen or varied, ax)
+
+    def plot_effects(
+        self,
+        corpus: Any,
+        formula: str,
+        data: Any,
+        term: str | None = None,
+        *,
+        ax: Axes | None = None,
+        **options: Any,
+    ) -> Axes:
+        """Draw one term of `effects` for all topics, with its intervals.
+
+        Parameters
+        ----------
+        corpus, formula, data, **options
+            As for `effects`.
+        term : str, optional
+            As `effects` spells it. By default the first after the intercept.
+        ax : Axes, optional
+            Where to draw. By default a new figure.
+
+        Returns
+        -------
+        Axes
+            What was drawn on.
+        """
+        rows = self.effects(corpus, formula, data, **options)
+        terms = list(dict.fromkeys(row["term"] for row in rows))
+        term = min(terms, key="Intercept".__eq__) if term is None else term
+        checks.one_of("term", term, terms)
+        return model_plots.plot_effects([row for row in rows if row["term"] == term], ax)
 
     # Internals
 

@@ -32,7 +32,7 @@ class MedStcModel(StcModel):
     ----------
     corpus : iterable of bags of words, optional
         It is read once. Left out, call `update` to train.
-    num_topics : int or "auto"
+    num_topics : int, "auto", "broad" or "fine"
         The number of topics. With fewer than there are classes, some classes share a topic.
     id2word : Dictionary or mapping, optional
         Word ids to words.
@@ -164,6 +164,12 @@ class MedStcModel(StcModel):
             label: [(topic, float(row[topic])) for topic in np.argsort(-row)[:topn].tolist()]
             for label, row in zip(solver.classes, solver.trained_classifier, strict=True)
         }
+
+    def _given_labels(self, labels: Any, corpus: ParsedCorpus) -> list[Any]:
+        if labels is None:
+            raise ValueError("These topics were found with labels. Pass labels= here too.")
+        found = labels_of_corpus(labels, corpus, Workers(self.workers), ())
+        return [None if own < 0 else found.classes[own] for own in found.by_document.tolist()]
 
     def _label_options(self, arguments: dict[str, Any]) -> dict[str, Any]:
         names = "label_weight", "margin"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from gensim_ot.corpus.parsed import ParsedCorpus
 from gensim_ot.corpus.parsing import parse_corpus, parse_document
 from gensim_ot.explore.names import suggest
 from gensim_ot.explore.summary import Mixtures, Summary, TopicSummary
-from gensim_ot.inference import agreement
+from gensim_ot.inference import agreement, quality
 from gensim_ot.inference.fit import Fit
 from gensim_ot.solvers.posteriors import has_content
 from gensim_ot.support.arrays import Floats, Ints
@@ -29,6 +29,13 @@ Result = TypeVar("Result")
 _BATCH_DOCUMENTS = 512
 
 
+class Refit(NamedTuple):
+    """Another fit of the same topics."""
+
+    fit: Fit
+    transfer: Floats  # its topics by the model's
+
+
 @dataclass(frozen=True)
 class Query:
     """A fit, with the vocabulary and the settings that its answers are given in."""
@@ -38,6 +45,7 @@ class Query:
     dtype: np.dtype[Any]
     workers: int | None
     embeddings: Embeddings | None = None  # of the documents that it will be asked about
+    refits: tuple[Refit, ...] = ()
 
     def __post_init__(self) -> None:
         if self.embeddings is not None:
@@ -113,12 +121,16 @@ class Query:
         """Read a corpus for tables and plots."""
         fit = self.fit
 
-        def read(block: Block) -> Mixtures:
-            block = fit.translate(self.with_points(block, finds_blanks=True))
+        def read(ids: Block) -> Mixtures:
+            block = fit.translate(self.with_points(ids, finds_blanks=True))
             scores = fit.typicality_of(block) if with_typicality and fit.typicality else None
-            return Mixtures(
-                fit.inferencer.proportions(block), block.to_csr(), has_content(block), scores
-            )
+            refitted = tuple(by_refit(ids, *refit) for refit in self.refits)
+            shares = fit.inferencer.proportions(block)
+            return Mixtures(shares, block.to_csr(), has_content(block), scores, refitted)
+
+        def by_refit(ids: Block, refit: Fit, transfer: Floats) -> Floats:
+            block = refit.translate(replace(self, fit=refit).with_points(ids, finds_blanks=True))
+            return refit.inferencer.proportions(block) @ transfer.astype(np.float32)
 
         return Workers.of(self.workers).map(read, self.blocks(corpus))
 
@@ -133,6 +145,19 @@ class Query:
     def names(self) -> list[str]:
         """Return each topic's name."""
         return suggest(list(map(self.words_of, self.fit.naming_columns)), self.fit.lineage.names)
+
+    def qualities(self, corpus: ParsedCorpus, num_words: int) -> list[dict[str, Any]]:
+        """Return each topic's coherence in a corpus, its exclusivity, and its FREX words."""
+        fit, (present,) = self.fit, np.nonzero(self.fit.columns.present)
+        best = np.array([fit.top_columns(k, quality.TOP_WORDS) for k in range(len(fit.tokens))])
+        coherence = quality.coherence(fit.columns.ids[best], corpus, Workers.of(self.workers))
+        rows = []
+        for topic, own in enumerate(quality.exclusivity(fit.visible)):
+            frex = quality.frex(fit.visible[topic, present], own[present])
+            words = self.words_of(present[np.argsort(-frex, kind="stable")[:num_words]])
+            scores = float(coherence[topic]), float(own[best[topic]].mean())
+            rows.append({"coherence": scores[0], "exclusivity": scores[1], "frex": words})
+        return rows
 
     def gamma_and_counts(self, corpus: Any) -> tuple[Floats, Floats]:
         """Return the documents' pseudo-counts, and each word's count in each topic."""

@@ -35,7 +35,7 @@ class StcModel(FindingsModel):
     ----------
     corpus : iterable of bags of words, optional
         Counts or float weights. It is read once. Left out, call `update` to train.
-    num_topics : int or "auto"
+    num_topics : int, "auto", "broad" or "fine"
         The number of topics.
     id2word : Dictionary or mapping, optional
         Word ids to words.

@@ -8,11 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gensim_ot.compat import vocabulary
 from gensim_ot.compat.fit_store import FitStore
 from gensim_ot.compat.seed_words import renumber_seeds
-from gensim_ot.corpus.reading import read_corpus
-from gensim_ot.corpus.training_set import Documents
 from gensim_ot.inference import hierarchy
 from gensim_ot.inference.fit import Fit
 from gensim_ot.models.base import TopicModel
@@ -130,13 +127,7 @@ class TidiedModel(TopicModel):
         """
         query, count = self._query(embeddings), checks.whole_number("into", into, 2)
         topic, workers = topic_list(query, [topic])[0], Workers(self.workers)
-        with read_corpus(corpus, type(self).__name__, self.memory_budget, self.client) as parsed:
-            if not parsed.size.entries:
-                raise ValueError("The corpus has no words. Check that a generator was not used up.")
-            vocabulary.check_corpus(parsed, self.id2word, query.fit.columns)
-            if query.embeddings is not None:
-                query.embeddings.check_rows(len(parsed))
-            documents = Documents(parsed, query.embeddings)
+        with self._documents(query, corpus) as documents:
             return self._edited(
                 edits.split(query.fit, topic, count, documents, self._seed, workers)
             )

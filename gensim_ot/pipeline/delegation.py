@@ -35,7 +35,9 @@ def on_texts(method: Callable[..., Any]) -> Callable[..., Any]:
         arguments |= arguments.pop("options", {})
         if (texts := arguments.pop("texts", None)) is not None:
             encoded = self.encode(texts)
-            arguments |= {"corpus": encoded.corpus, "embeddings": encoded.embeddings}
+            arguments["corpus"] = encoded.corpus
+            if {"embeddings", "options"} & parameters.keys():
+                arguments["embeddings"] = encoded.embeddings
             arguments |= {"texts": encoded.texts} if "texts" in parameters else {}
         found = getattr(model, name)(**arguments)
         return self._with_model(found) if isinstance(found, FindingsModel) else found

@@ -49,7 +49,7 @@ class TextModel(Estimator):
 
     Parameters
     ----------
-    num_topics : int or "auto"
+    num_topics : int, "auto", "broad" or "fine"
         The number of topics.
     language : str or spacy.Language, optional
         A name or a code, such as ``"German"`` or ``"de"``; ``"mixed"``; or a spaCy pipeline. By
@@ -206,10 +206,14 @@ class TextModel(Estimator):
         """Return the topics' `names`, which are the columns of `transform`."""
         return np.array(self.model.names, object)
 
-    names, origins, table = forwarded("names"), forwarded("origins"), forwarded("table")
+    names, origins = forwarded("names"), forwarded("origins")
+    align, plot_alignment = forwarded("align"), forwarded("plot_alignment")
     hierarchy, plot_hierarchy = forwarded("hierarchy"), forwarded("plot_hierarchy")
     plot_topics, plot_shares = forwarded("plot_topics"), forwarded("plot_shares")
 
+    table = on_texts(FindingsModel.table)
+    stability = on_texts(FindingsModel.stability)
+    plot_effects = on_texts(FindingsModel.plot_effects)
     assign = on_texts(FindingsModel.assign)
     typicality = on_texts(FindingsModel.typicality)
     document_table = on_texts(FindingsModel.document_table)

@@ -2,23 +2,19 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from gensim_ot.corpus.block import Block
-from gensim_ot.corpus.columns import Columns
-from gensim_ot.corpus.parsed import Cache, ParsedCorpus
+from gensim_ot.corpus.parsed import ParsedCorpus
 from gensim_ot.corpus.training_set import Documents, TrainingSet
 from gensim_ot.geometry.word_space import sample_space
 from gensim_ot.inference.fit import Fit
+from gensim_ot.inference.quality import coherence
 from gensim_ot.initialization.topic_count import document_graph, modularity
 from gensim_ot.support.arrays import Floats, Ints
 from gensim_ot.support.workers import Workers, serial_blas
 from gensim_ot.training import teaching
-
-_EPSILON = 1e-12  # gensim's
 
 
 def diversity(top_words: Ints) -> float:
@@ -39,15 +35,7 @@ def coherence_in_corpus(
     models: Sequence[Ints], corpus: ParsedCorpus, workers: Workers
 ) -> list[float]:
     """Return each model's c_v with whole documents in place of gensim's sliding windows."""
-    words, topics = np.unique(stacked := np.concatenate(models), return_inverse=True)
-    counts = corpus.total(_Pairs(topics.reshape(stacked.shape)), Columns(words), workers)
-    joint = counts / len(corpus)
-    alone = np.einsum("kii->ki", joint)
-    npmi = np.log((joint + _EPSILON) / (alone[:, :, None] * alone[:, None]))
-    npmi /= -np.log(joint + _EPSILON)
-    whole = npmi.sum(axis=1, keepdims=True)
-    lengths = np.linalg.norm(npmi, axis=2) * np.linalg.norm(whole, axis=2)
-    return _means(((npmi * whole).sum(axis=2) / lengths).mean(axis=1), models)
+    return _means(coherence(np.concatenate(models), corpus, workers), models)
 
 
 class Modularity:
@@ -95,18 +83,6 @@ def svm_accuracies(features: Floats, labels: Ints, folds: Ints) -> list[float]:
     split = PredefinedSplit(folds[known])
     scores = cross_val_score(svm, features[known], labels[known], cv=split, error_score="raise")
     return scores.tolist()
-
-
-@dataclass(frozen=True, eq=False)
-class _Pairs:
-    """Counts the documents that hold each pair of a topic's words."""
-
-    topics: Ints
-
-    def local_step(self, block: Block, cache: Cache) -> Floats:
-        by_word = block.reweighted(np.ones(len(block.words))).to_csr().T.tocsr()
-        own = (by_word[words] for words in self.topics)
-        return np.array([(rows @ rows.T).toarray() for rows in own], dtype=np.float64)
 
 
 def _means(by_topic: Floats, models: Sequence[Ints]) -> list[float]:

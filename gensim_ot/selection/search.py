@@ -18,6 +18,7 @@ from gensim_ot.corpus.parsed import ParsedCorpus
 from gensim_ot.corpus.training_set import Documents
 from gensim_ot.explore import model_plots
 from gensim_ot.explore.table import Table, printable
+from gensim_ot.inference.quality import TOP_WORDS
 from gensim_ot.models.base import TopicModel
 from gensim_ot.models.medstc import MedStcModel
 from gensim_ot.selection import scores
@@ -30,7 +31,6 @@ from gensim_ot.support.workers import Workers
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_TOP_WORDS = 10
 Settings = dict[str, Any]
 
 
@@ -41,11 +41,12 @@ class SearchResult:
     Attributes
     ----------
     table : Table
-        A row per combination: its settings, its scores, and the seconds that a fit took.
+        A row per combination: its settings, its mean scores, the ``spread`` of the one that
+        decides, and the seconds that a fit took.
     best_settings : dict
-        The combination with the highest score.
+        Of those within the spread of the highest score, the one with the fewest topics.
     best_model : model
-        Fitted with them, on the whole corpus.
+        Fitted with them, on the whole corpus, with ``random_state`` and not the luckiest seed.
     """
 
     table: Table
@@ -76,7 +77,7 @@ class SearchResult:
         measures = [
             m for m in ("score", "coherence", "diversity", "accuracy") if m in self.table[0]
         ]
-        best = int(np.argmax([row[measures[0]] for row in self.table]))
+        best = _simplest(self.table, measures[0])
         return model_plots.plot_search(self.table, varied or names[:1], measures, best, ax)
 
 
@@ -91,11 +92,12 @@ def search(
     embeddings: Any = None,
     scoring: str | None = None,
     folds: int = 5,
+    seeds: int = 3,
     **options: Any,
 ) -> SearchResult:
-    """Fit a model for each combination of settings, and score them.
+    """Fit each combination of settings with several seeds, and score them.
 
-    The corpus is read once, and the word geometry is built once.
+    The corpus is read once, and the word geometry is built once for each seed.
 
     Parameters
     ----------
@@ -120,6 +122,8 @@ def search(
         cross-validated accuracy, which is the default when there are labels.
     folds : int
         For accuracy. Topics always see every document's words, and never a held-out label.
+    seeds : int
+        The fits of each combination. The spread is the standard deviation between them.
     **options
         Arguments for every model, such as ``random_state``.
 
@@ -155,6 +159,7 @@ def search(
         None if embeddings is None else Embeddings.of(embeddings),
     )
     options["random_state"] = seed = _fixed_seed(options.get("random_state"))
+    seeds = 1 if "random_state" in grid else whole_number("seeds", seeds, 1)
     labels = list(labels) if isinstance(labels, Iterator) else labels
     # Unfitted models refuse a bad setting now, and not after an hour.
     for settings in combinations:
@@ -165,18 +170,47 @@ def search(
             given.check_rows(len(parsed))
             options["embeddings"] = given.table
         fits = _Fits(model_class, parsed, id2word, options, labels, Workers(unfitted.workers))
-        if by_accuracy:
-            results, measure = fits.accuracies(combinations, folds, seed), "accuracy"
-        else:
-            results, measure = fits.qualities(combinations, texts, scoring), "score"
-        best = combinations[int(np.argmax([score[measure] for score in results]))]
+        results = []
+        for run in reversed(range(seeds)):  # the best model then reuses the last one's geometry
+            parsed.memo.clear()
+            fits.options = options | {"random_state": (seed + run) % 2**32}
+            tried = _announced(combinations, f"seed {seeds - run} of {seeds}")
+            results.append(
+                fits.accuracies(tried, folds)
+                if by_accuracy
+                else fits.qualities(tried, texts, scoring)
+            )
+        measure = "accuracy" if by_accuracy else "score"
+        rows = [
+            settings | _averaged(own, measure)
+            for settings, *own in zip(combinations, *results, strict=True)
+        ]
+        best = combinations[_simplest(rows, measure)]
         _warn_at_edges(best, combinations)
-        rows = (settings | score for settings, score in zip(combinations, results, strict=True))
         title = "Best: " + ", ".join(f"{name}={printable(v, 20)}" for name, v in best.items())
         return SearchResult(Table(rows, title), best, fits.fit(best, labels)[0])
 
 
-@dataclass(frozen=True)
+def _averaged(runs: list[dict[str, float]], measure: str) -> dict[str, float]:
+    means = {name: float(np.mean([run[name] for run in runs])) for name in runs[0]}
+    spread = float(np.std([run[measure] for run in runs], ddof=len(runs) > 1))
+    seconds = means.pop("seconds")
+    return means | {"spread": spread, "seconds": seconds}
+
+
+def _simplest(rows: list[dict[str, Any]], measure: str) -> int:
+    """Return the row with the fewest topics that is within the spread of the highest score."""
+    top = max(rows, key=lambda row: row[measure])
+
+    def complexity(place: int) -> tuple[float, float]:
+        count = rows[place].get("num_topics")
+        return count if isinstance(count, int) else np.inf, -rows[place][measure]
+
+    within = (i for i, row in enumerate(rows) if row[measure] >= top[measure] - top["spread"])
+    return min(within, key=complexity)
+
+
+@dataclass
 class _Fits:
     """Fits and scores models, and keeps none of them."""
 
@@ -186,6 +220,7 @@ class _Fits:
     options: Settings
     labels: Any
     workers: Workers
+    modularity: scores.Modularity | None = None  # one graph, for all fits
 
     def fit(self, settings: Settings, labels: Any) -> tuple[Any, float]:
         extra = {"labels": labels} if issubclass(self.model_class, MedStcModel) else {}
@@ -196,21 +231,21 @@ class _Fits:
         return model, time.perf_counter() - started
 
     def qualities(
-        self, combinations: list[Settings], texts: Any, scoring: str
+        self, combinations: Iterable[Settings], texts: Any, scoring: str
     ) -> list[dict[str, float]]:
-        top_words, rows, modularity = [], [], None
-        for settings in _announced(combinations):
+        top_words, rows = [], []
+        for settings in combinations:
             model, seconds = self.fit(settings, self.labels)
-            terms = [model.get_topic_terms(k, _TOP_WORDS) for k in range(model.num_topics)]
+            terms = [model.get_topic_terms(k, TOP_WORDS) for k in range(model.num_topics)]
             top_words.append(np.array([[word for word, _ in topic] for topic in terms]))
             rows.append({"seconds": seconds})
             if scoring == "modularity":
                 given = model._query(self.options.get("embeddings")).embeddings
                 documents, fit = Documents(self.corpus, given), model._fitted
-                modularity = modularity or scores.Modularity(
+                self.modularity = self.modularity or scores.Modularity(
                     documents, fit, model._seed, self.workers
                 )
-                rows[-1] = {"score": modularity(fit)} | rows[-1]
+                rows[-1] = {"score": self.modularity(fit)} | rows[-1]
         if texts is None:
             coherences = scores.coherence_in_corpus(top_words, self.corpus, self.workers)
         else:
@@ -220,17 +255,15 @@ class _Fits:
             for c, d, row in zip(coherences, map(scores.diversity, top_words), rows, strict=True)
         ]
 
-    def accuracies(
-        self, combinations: list[Settings], count: int, seed: int
-    ) -> list[dict[str, float]]:
+    def accuracies(self, combinations: Iterable[Settings], count: int) -> list[dict[str, float]]:
         labels = labels_of_corpus(self.labels, self.corpus, self.workers, ()).by_document
         if np.count_nonzero(np.bincount(labels[labels >= 0]) >= count) < 2:
             raise ValueError(
                 f"Cross-validation in {count} folds needs two classes with {count} labelled "
                 "documents each. Label more documents, or lower folds."
             )
-        folds, rows = scores.stratified_folds(labels, count, seed), []
-        for settings in _announced(combinations):
+        folds, rows = scores.stratified_folds(labels, count, self.options["random_state"]), []
+        for settings in combinations:
             if issubclass(self.model_class, MedStcModel):
                 results = [self._held_out(settings, labels, folds == fold) for fold in range(count)]
                 accuracies, seconds = [score for score, _ in results], results[0][1]
@@ -241,8 +274,7 @@ class _Fits:
                     labels,
                     folds,
                 )
-            mean, spread = float(np.mean(accuracies)), float(np.std(accuracies))
-            rows.append({"accuracy": mean, "spread": spread, "seconds": seconds})
+            rows.append({"accuracy": float(np.mean(accuracies)), "seconds": seconds})
         return rows
 
     def _held_out(self, settings: Settings, labels: Ints, hidden: Any) -> tuple[float, float]:
@@ -263,10 +295,10 @@ def _warn_at_edges(best: Settings, combinations: list[Settings]) -> None:
             warn(f"The best {name}, {value}, is at the edge of the grid. Try {side} values too.")
 
 
-def _announced(combinations: list[Settings]) -> Iterator[Settings]:
+def _announced(combinations: list[Settings], stage: str) -> Iterator[Settings]:
     with progress_line("search") as progress:
         for number, settings in enumerate(combinations, 1):
-            progress.announce(f"setting {number} of {len(combinations)}")
+            progress.announce(f"{stage}, setting {number} of {len(combinations)}")
             yield settings
 
 
@@ -288,7 +320,7 @@ def _combinations(grid: Any, options: Settings) -> list[Settings]:
 
 
 def _fixed_seed(random_state: Any) -> int:
-    """Give every fit the same seed, so that they differ by their settings alone."""
+    """Give every setting the same seeds, so that fits differ by their settings alone."""
     if isinstance(random_state, (int, np.integer)):
         return int(random_state)
     return int(utils.get_random_state(random_state).randint(2**31 - 1))

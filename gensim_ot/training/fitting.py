@@ -16,7 +16,7 @@ from gensim_ot.inference.fit import Fit
 from gensim_ot.inference.lineage import Lineage
 from gensim_ot.inference.mixture import TopicCounts
 from gensim_ot.initialization.start import find_start
-from gensim_ot.initialization.topic_count import choose_count, count_for_mixtures
+from gensim_ot.initialization.topic_count import GRAINS, counted_start
 from gensim_ot.solvers.base import Solver
 from gensim_ot.solvers.start import Start
 from gensim_ot.solvers.stc.supervised import Labels
@@ -62,20 +62,17 @@ def choose_start(
     data: TrainingSet, space: WordSpace, settings: Settings, replaced: Fit | None
 ) -> Start:
     """Give the sample's words their first topics, and choose how many those are if need be."""
-    seeds, labels = settings.seed_words, data.corpus.metadata.get("labels")
-    count = settings.num_topics or max(
-        choose_count(data, space),
-        0 if seeds is None else int(seeds.topics.max()) + 2,
-        0 if labels is None else int(labels.max()) + 1,
-        0 if replaced is None else len(replaced.tokens),
-    )
-    start = find_start(data, space, count, seeds)
-    if (
-        start.mixed
-        and not settings.num_topics
-        and (more := count_for_mixtures(data, count)) > count
-    ):
-        start = find_start(data, space, more, seeds)
+    seeds = settings.seed_words
+    if isinstance(asked := settings.num_topics, int):
+        start = find_start(data, space, asked, seeds)
+    else:
+        labels = data.corpus.metadata.get("labels")
+        fewest = max(
+            0 if seeds is None else int(seeds.topics.max()) + 2,
+            0 if labels is None else int(labels.max()) + 1,
+            0 if replaced is None else len(replaced.tokens),
+        )
+        start = counted_start(data, space, GRAINS[asked], fewest, seeds)
     if replaced is None:
         return start
     return start.renumbered(restart.matching_numbers(data.sample, start, seeds))

@@ -16,8 +16,8 @@ from gensim_ot.geometry import clustering
 from gensim_ot.geometry.word_space import sample_space
 from gensim_ot.inference.lineage import Change
 from gensim_ot.inference.surges import have_surged
-from gensim_ot.initialization.clusters import merged_k_means
-from gensim_ot.initialization.start import mixed_start, points_of
+from gensim_ot.initialization.clusters import agreed_clusters, points_of
+from gensim_ot.initialization.start import mixed_start
 from gensim_ot.solvers.base import Solver
 from gensim_ot.solvers.renumbering import Renumbering
 from gensim_ot.solvers.start import with_background
@@ -110,7 +110,7 @@ def _new_themes(data: TrainingSet, solver: Solver, topics: Floats, smallest: flo
         parts, clusters = mixed_start(data, count)[:2]
     else:
         parts = data.sample.select(data.placed)
-        clusters = merged_k_means(data, points_of(data, sample_space(data), count), count)
+        clusters = agreed_clusters(data, points_of(data, sample_space(data), count), count)
     wholes = data.sample.lengths[data.sample.positions.searchsorted(parts.positions)]
     portions, total = (
         np.where(wholes > 0, parts.lengths / wholes.clip(1e-30), 1),

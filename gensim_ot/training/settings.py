@@ -11,7 +11,7 @@ from gensim_ot.geometry.embedding import WordSpace
 from gensim_ot.geometry.word_space import sample_space
 from gensim_ot.inference.fit import Fit
 from gensim_ot.initialization.seeds import Seeds
-from gensim_ot.initialization.topic_count import MOST_TOPICS
+from gensim_ot.initialization.topic_count import GRAINS, MOST_TOPICS
 from gensim_ot.solvers.base import Solver
 from gensim_ot.solvers.start import Start
 from gensim_ot.support import checks
@@ -36,7 +36,7 @@ class Settings:
     method: Method
     columns: Columns
     num_terms: int
-    num_topics: int | None  # None chooses it
+    num_topics: int | str  # or one of `GRAINS`
     seed: int
     workers: Workers
     seed_words: Seeds | None = None
@@ -47,10 +47,10 @@ class Settings:
 
 
 def require_memory(
-    corpus: ParsedCorpus, num_topics: int | None, known_words: int, num_terms: int, threads: int
+    corpus: ParsedCorpus, num_topics: int | str, known_words: int, num_terms: int, threads: int
 ) -> None:
     """Refuse a fit that this machine cannot hold, before anything large is allocated."""
-    topics = num_topics or MOST_TOPICS
+    topics = num_topics if isinstance(num_topics, int) else round(MOST_TOPICS * GRAINS[num_topics])
     words = min(num_terms, known_words + len(corpus.id_counts.ids))
     documents, entries = (sample_share(corpus) * count for count in corpus.size[:2])
     tables = topics * (words * (12 + 4 * threads) + 2 * num_terms + 3 * documents)

@@ -27,7 +27,7 @@ def without_blanks(documents: Documents, earlier: Fit | None, workers: Workers) 
     known = teacher.blanks if teacher else np.empty((0, blanks.SIZE), np.float32)
     if embeddings is None or corpus.id_counts.documents == len(corpus):
         return Documents(corpus, embeddings, known)
-    is_blank = np.concatenate(list(corpus.map(lambda block: block.sizes == 0, workers)))
+    is_blank = corpus.sizes(workers) == 0
     prints = embeddings.take(np.flatnonzero(is_blank), workers, blanks.fingerprints)
     is_blank[is_blank] = blanks.matches(prints, known := blanks.including(known, prints))
     return Documents(corpus, replace(embeddings, blank=is_blank), known)

@@ -422,3 +422,18 @@ def test_an_encoder_places_texts_that_share_no_word(out, run):
     assert [theme_of(row["name"]) for row in read_rows("found.csv")] == ["delivery", "login"]
     other = ENCODER.replace("L6", "L12")
     assert "does not encode" in run("assign", out, "new.csv", "--encoder", other, code=1).err
+
+
+def test_shaky_topics_are_marked_and_a_new_name_refits_nothing(out, run, monkeypatch):
+    monkeypatch.setattr("gensim_ot.cli.outputs.MOST_REFITTED_ENTRIES", 10_000)
+    assert "shaky" in run("fit", "tickets.csv", "--topics", "FINE", "--out", "fine").out
+    rows = read_rows("fine/topics.csv")
+    shaky = sorted(int(row["topic"]) for row in rows if row["verdict"] == "shaky")
+    assert shaky == findings(Path("fine/report.html"))["shaky"]
+    assert all((float(row["stability"]) < 0.6) == (row["verdict"] == "shaky") for row in rows)
+    assert "come back" not in run("rename", "fine", "0=First").err
+    assert [row["stability"] for row in read_rows("fine/topics.csv")] == [
+        r["stability"] for r in rows
+    ]
+    assert "come back" in run("merge", out, 0, 1).err
+    assert {row["verdict"] for row in read_rows(out / "topics.csv")} == {"steady"}

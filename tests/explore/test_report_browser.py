@@ -148,3 +148,13 @@ def test_a_bare_report_has_only_what_it_can_fill(visit, case, tmp_path):
     assert page.locator("nav a").all_inner_texts() == ["Topics", "Map and search", "Method"]
     assert page.inner_text("#lede") == "240 texts, sorted into 1 topic."
     assert not page.is_visible("#search")
+
+
+def test_a_shaky_topic_says_so(case, visit, tmp_path):
+    stability = case.model.stability(case.corpus, 1)
+    stability.scores[1] = 0.3
+    case.model.report(case.corpus, path := tmp_path / "shaky.html", stability=stability)
+    page = visit(path)
+    assert page.locator("#tree .shaky").count() == page.locator("#topic-1 .shaky").count() == 1
+    page.click("#topic-1 > summary")
+    page.wait_for_selector("text=This topic is shaky")

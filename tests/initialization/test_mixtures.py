@@ -6,7 +6,7 @@ from kinds import KINDS
 from planted import Joined, random_block, themes_of
 
 import gensim_ot
-from gensim_ot.initialization.mixing import varimax
+from gensim_ot.initialization.factors import varimax
 from gensim_ot.kernels import context
 from gensim_ot.kernels.padding import Padded
 from gensim_ot.solvers.parts import cut

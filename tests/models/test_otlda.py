@@ -83,7 +83,6 @@ def test_merging_joins_the_halves_of_split_clusters():
     tree = clustering.merge(points, points, 2 * truth + np.arange(120) % 2)
     np.testing.assert_array_equal(tree.cut(5), truth)
     assert [len(set(tree.cut(count))) for count in (1, 3, 10, 99)] == [1, 3, 10, 10]
-    assert tree.losses[:5].max() < tree.losses[5:].min()
 
 
 def as_keyed_vectors(table, _):

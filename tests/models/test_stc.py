@@ -94,7 +94,7 @@ def test_codes_have_exact_zeros_and_sparsity_counts_them(planted):
 )
 def test_a_larger_penalty_gives_sparser_codes(planted, name, codes):
     default = fit(planted).penalties[name]
-    models = [fit(planted, **{name: default * factor}) for factor in (0.1, 1, 30)]
+    models = [fit(planted, **{name: default * factor}) for factor in (0.1, 1, 10)]
     low, middle, high = (model.sparsity(planted.corpus)[codes] for model in models)
     assert low < middle < high
 

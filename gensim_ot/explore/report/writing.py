@@ -18,6 +18,7 @@ from gensim_ot.explore.report.branches import branches
 from gensim_ot.explore.report.excerpts import excerpt, label
 from gensim_ot.explore.report.findings import directions, favourites
 from gensim_ot.explore.report.survey import MOST_GROUPS, GroupWords, Survey
+from gensim_ot.explore.stability import SHAKY
 from gensim_ot.explore.summary import Mixtures, Summary
 from gensim_ot.support.arrays import Floats, Ints
 from gensim_ot.support.files import replacing
@@ -35,6 +36,7 @@ class Subject(NamedTuple):
     summary: Summary  # of all topics, by number
     linkage: Floats
     words_of: Callable[[Ints], list[str]]
+    stability: Floats | None = None
 
 
 def write_report(
@@ -48,7 +50,7 @@ def write_report(
     notes: Iterable[str],
 ) -> None:
     """Read the corpus once, and write the page."""
-    model, summary, linkage, words_of = subject
+    model, summary, linkage, words_of, stability = subject
     timeline, grouping = read_timeline(dates), read_column("groups", groups)
     sources = timeline.sources if timeline else None
     has_trend = timeline is not None and timeline.halves is not None
@@ -84,6 +86,7 @@ def write_report(
             "groups": len(grouping.values) if grouping else 0,
         },
         "topics": topics,
+        "shaky": None if stability is None else np.flatnonzero(stability < SHAKY).tolist(),
         "tree": branches(linkage, summary.topics, survey.sums),
         "examples": findings.document_rows(examples, *cited),
         "strays": findings.document_rows(outliers[:_OUTLIERS], *cited),

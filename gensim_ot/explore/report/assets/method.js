@@ -19,6 +19,8 @@ function showMethod() {
     ...data.notes,
     `A program found the topics: ${data.model}, of gensim-ot. Unless someone renamed a topic, ` +
       "its name is its leading words. Read a topic’s examples before you rely on it.",
+    data.shaky && "The topics were found again several times, each from four fifths of the texts. " +
+      (data.shaky.length ? "Those that did not come back well are marked as shaky." : "All of them came back."),
     ranges && "A likely range is a 95% confidence interval. It allows for the luck of which texts were " +
       "collected, but not for mistakes in the topics. " + (data.sharesDates
       ? "Texts with the same date may have one source, as the paragraphs of a speech do, so the ranges treat them as related."

@@ -2,6 +2,8 @@
 
 const MOST_UNFOLDED = 30;
 const direction = (topic) => data.halves?.directions[topic.number] ?? 0;
+const isShaky = (topic) => data.shaky?.includes(topic.number) ?? false;
+const shakyBadge = (topic) => (isShaky(topic) ? [" ", make("span.badge.shaky", "shaky")] : []);
 const shareOf = (branch) => sum(topicsOf(branch).map((topic) => topics[topic].share));
 
 function showSummary() {
@@ -16,7 +18,7 @@ function showSummary() {
   );
   for (const topic of bySize.slice(0, 3)) {
     const quotes = examplesOf(topic).slice(0, 1).map((example) => quotation(example, topicPattern(topic)));
-    const card = make("article.card", make("p.figure", percent(topic.share)), make("p.name", topicLink(topic)), quotes);
+    const card = make("article.card", make("p.figure", percent(topic.share)), make("p.name", topicLink(topic), shakyBadge(topic)), quotes);
     byId("largest").append(styled(card, { "--colour": topic.colour }));
   }
 }
@@ -36,7 +38,8 @@ function treeNode(branch, scale) {
     return styled(node, colour);
   }
   const topic = topics[branch];
-  const remark = direction(topic) ? make("span.badge", direction(topic) > 0 ? "↑ rose" : "↓ fell") : "";
+  const trend = direction(topic) ? make("span.badge", direction(topic) > 0 ? "↑ rose" : "↓ fell") : "";
+  const remark = make("span", trend, shakyBadge(topic));
   const node = make("details.topic", treeRow(topic.name, remark, topic.share, scale));
   node.id = `topic-${topic.number}`;
   node.addEventListener("toggle", () => node.open && fillTopic(topic));
@@ -66,6 +69,7 @@ function topicPanel(topic) {
   browse.addEventListener("click", () => browseTopic(topic));
   return make(
     "div.panel",
+    isShaky(topic) && make("p", "This topic is shaky: when the topics are found again, many of its texts are grouped differently. Do not rely on its size."),
     make("p.quiet", `Topic ${topic.number} is the main topic of ${counted(topic.texts, "text")}. Its words, commonest first:`),
     make("ul.words", words),
     make(
