@@ -32,7 +32,7 @@ class Candidate(NamedTuple):
     """Words by topics, and how well their mixtures predict the held-out words."""
 
     counts: Floats
-    likelihood: float
+    likelihoods: Floats  # by held-out document
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,7 @@ class HeldOut:
     def grown(self, counts: Floats) -> Candidate:
         """Take a few passes without the held-out documents, and score the mixture on those."""
         counts = self._improved(counts, self._training, FIRST_PASSES)
-        return Candidate(counts, self.mixture_likelihood(counts))
+        return Candidate(counts, self.mixture_likelihoods(counts))
 
     def grown_from(self, topics: Floats) -> Candidate:
         """Grow the candidate that starts from topics of any scale."""
@@ -85,13 +85,13 @@ class HeldOut:
         word_topics = self._word_topics(counts)
         return np.concatenate(list(self.workers.map(word_topics.likeliest, self.sample.split())))
 
-    def one_theme_likelihood(self, counts: Floats) -> float:
+    def one_theme_likelihoods(self, counts: Floats) -> Floats:
         """Predict each held-out word from the topic that its company is likeliest to have."""
         topics = _smoothed(counts)
         evidence = np.log(topics + _smoothed(counts.sum(axis=1, keepdims=True)))
         return self._likelihood(topics, evidence, partial(softmax, axis=1))
 
-    def mixture_likelihood(self, counts: Floats) -> float:
+    def mixture_likelihoods(self, counts: Floats) -> Floats:
         """Predict each held-out word from the mixture that its company points to."""
         words = WordTopics.of(topics := _smoothed(counts))
         evidence = words.odds.table * words.information[:, None]
@@ -121,14 +121,16 @@ class HeldOut:
 
     def _likelihood(
         self, topics: Floats, evidence: Floats, proportions: Callable[[Floats], Floats]
-    ) -> float:
-        def score(block: Block) -> float:
+    ) -> Floats:
+        def score(block: Block) -> Floats:
             own = block.weights[:, None] * evidence[block.words]
             others = product(block.arrays, evidence)[block.rows] - own
             chances = np.einsum("ek,ek->e", proportions(others), topics[block.words])
-            return float(block.weights @ np.log(chances, dtype=np.float64))
+            logs = block.weights * np.log(chances)
+            return np.bincount(block.rows, logs, len(block)).astype(np.float64)
 
-        return sum(self.workers.map(score, self.sample.select(self.is_held_out).split()))
+        blocks = self.sample.select(self.is_held_out).split()
+        return np.concatenate([[], *self.workers.map(score, blocks)])
 
 
 def _smoothed(counts: Floats) -> Floats:

@@ -14,6 +14,7 @@ from gensim_ot.solvers.start import Start
 from gensim_ot.support.arrays import Floats, Ints, unit_rows
 
 _FEWEST_DOCUMENTS = 10  # to a topic; one of fewer whole documents would only repeat them
+_CLEAR_LEAD = 3  # standard errors
 _EMBEDDED_GAIN = 0.75  # of the mixture's: enough for clusters that were not fitted to the words
 
 
@@ -31,17 +32,18 @@ def find_start(data: TrainingSet, space: WordSpace, count: int, seeds: Seeds | N
         counts = held_out.of_clusters(find_clusters(data, space, count, None), count)
     if count <= MOST_FACTORS:
         candidates.append(held_out.grown_from(factor_topics(data, count)))
-    best = max(candidates, key=lambda candidate: candidate.likelihood)
-    no_topics = held_out.one_theme_likelihood(counts.sum(axis=1, keepdims=True))
-    one_theme, mixture = (
-        held_out.one_theme_likelihood(counts) - no_topics,
-        best.likelihood - no_topics,
-    )
+    best = max(candidates, key=lambda candidate: candidate.likelihoods.sum())
+    by_clusters = held_out.one_theme_likelihoods(counts)
+    leads = best.likelihoods - by_clusters
+    # A near tie goes to the simpler model, or the answer would change with the seed.
+    mixes = len(leads) > 0 and leads.sum() > _CLEAR_LEAD * leads.std() * np.sqrt(len(leads))
     if data.points is None:
         has_enough = np.count_nonzero(data.placed) >= _FEWEST_DOCUMENTS * count
-        return whole if has_enough and one_theme >= mixture else _in_parts(data, held_out, best)
+        return whole if has_enough and not mixes else _in_parts(data, held_out, best)
 
-    if one_theme >= min(mixture, _EMBEDDED_GAIN * mixture):
+    no_topics = held_out.one_theme_likelihoods(counts.sum(axis=1, keepdims=True))
+    one_theme, mixture = (by_clusters - no_topics).sum(), (best.likelihoods - no_topics).sum()
+    if not mixes or one_theme >= _EMBEDDED_GAIN * mixture:
         return whole
     mixed = _in_parts(data, held_out, best)
     if one_theme < -mixture:

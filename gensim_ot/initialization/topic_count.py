@@ -69,10 +69,10 @@ def _modularities(points: Points, graph: sparse.csr_matrix, rng: np.random.Gener
 def count_for_mixtures(data: TrainingSet, count: int) -> int:
     """Add topics while they pay: documents that mix themes cluster into too few."""
     held_out = HeldOut.of(data)
-    baseline = held_out.mixture_likelihood(held_out.of_topics(np.ones((len(data.columns), 1))))
+    baseline = held_out.mixture_likelihoods(held_out.of_topics(np.ones((len(data.columns), 1))))
 
     def gain(count: int) -> float:
-        return held_out.grown_from(factor_topics(data, count, 1)).likelihood - baseline
+        return (held_out.grown_from(factor_topics(data, count, 1)).likelihoods - baseline).sum()
 
     best = gain(count)
     while best > 0 and (more := count + max(round(_GROWTH * count), 1)) <= MOST_TOPICS:

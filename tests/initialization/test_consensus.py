@@ -37,10 +37,6 @@ def test_directions_that_recur_outlast_one_that_does_not():
 
 def test_the_consensus_repeats_itself_better_than_one_run(monkeypatch):
     data = Planted(themes=1, words=300, documents=400, length=8)  # no theme to fall back on
-    monkeypatch.setattr("gensim_ot.initialization.start._FEWEST_DOCUMENTS", 0)
-    monkeypatch.setattr(
-        "gensim_ot.initialization.mixing.HeldOut.mixture_likelihood", lambda *_: -1e9
-    )
 
     def agreement():
         models = (StcModel(data.corpus, 6, data.dictionary, random_state=s) for s in range(4))
