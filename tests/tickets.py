@@ -29,6 +29,22 @@ def tickets(count=240):
     return rows
 
 
+def letters(count=40):
+    """Long texts, each with two themes, and the share of its characters that the first has."""
+    rng, found = np.random.default_rng(1), []
+    for row in range(count):
+        themes = rng.choice(list(THEMES), 2, replace=False).tolist()
+        parts = [
+            " ".join(
+                "The " + " and the ".join(rng.choice(THEMES[theme].split(), 4, replace=False)) + "."
+                for _ in range(sentences)
+            )
+            for theme, sentences in zip(themes, (5 + 5 * (row % 3), 15), strict=True)
+        ]
+        found.append(("\n\n".join(parts), themes, len(parts[0]) / len("".join(parts))))
+    return found
+
+
 def theme_of(text):
     return next(
         theme

@@ -104,6 +104,10 @@ def fit(
         str,
         Option(metavar="NUMBER", help="How many topics. Or the texts decide: auto, broad or fine."),
     ] = "auto",
+    unit: Annotated[
+        Literal["auto", "text", "passage", "sentence"],
+        Option(case_sensitive=False, help="What gets a topic. auto cuts long texts into passages."),
+    ] = "auto",
     language: Annotated[
         str | None,
         Option(
@@ -123,7 +127,7 @@ def fit(
         str | None,
         Option(
             metavar="NAME",
-            help="A sentence-transformers model or its folder, to group texts by their meaning. "
+            help="Such as all-MiniLM-L6-v2, or a folder, to group texts by their meaning. "
             "Slower, and better on short or multilingual texts.",
         ),
     ] = None,
@@ -143,7 +147,7 @@ def fit(
     header: Header = None,
     date_format: DateFormat = None,
 ) -> None:
-    """Find the topics, and write a report and two tables."""
+    """Find the topics, and write a report and tables."""
     if (topics := topics.lower()) not in _GRAINS and not (topics.isdecimal() and int(topics) > 0):
         message = f"{topics!r} is not a count, or auto, broad or fine."
         raise typer.BadParameter(message, param_hint="--topics")
@@ -151,6 +155,7 @@ def fit(
 
     given = {
         "num_topics": topics if topics in _GRAINS else int(topics),
+        "unit": unit,
         "language": language,
         "encoder": encoder,
         "random_state": seed,
@@ -238,6 +243,24 @@ def rename(
             raise typer.BadParameter(f'{pair!r} is not of the form 3="Late parcels".')
         changes[int(topic)] = name.strip() or None
     _edit(folder, "rename", changes, lambda model, _: model.rename_topics(changes))
+
+
+@app.command(cls=Command)
+def name(
+    folder: Folder,
+    llm: Annotated[str, Option(metavar="MODEL", help="One of those that `llm models` lists.")],
+    quotations: Annotated[
+        int,
+        Option(metavar="NUMBER", min=0, max=20, help="How many texts of each topic it is sent."),
+    ] = 3,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Print the prompts, and send nothing.")
+    ] = False,
+) -> None:
+    """Have a language model name the topics. It is sent their words, and some of your texts."""
+    from gensim_ot.cli import editing
+
+    editing.name(folder, llm, quotations, dry_run)
 
 
 @app.command(cls=Command)

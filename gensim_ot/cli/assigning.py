@@ -43,8 +43,7 @@ def assign(
     say(f"Read {counted(len(table.texts), 'row')}, with texts in {table.columns['text']!r}")
 
     topics = opened(folder, encoder)
-    rows = Rows.of(table, topics.encode(table.texts))
-    documents = topics.document_table(rows.encoded, threshold=threshold)
+    documents = topics.document_table((rows := Rows.of(table)).texts, threshold=threshold)
 
     if out is None and isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")

@@ -1,5 +1,6 @@
 """What a command says on standard error, and how it ends."""
 
+import io
 import logging
 import os
 import signal
@@ -20,8 +21,18 @@ _LONGEST_LINE = 800
 
 def say(message: object) -> None:
     """Write one line, without the control characters that a terminal would obey."""
-    line = " ".join(str(message).split())[:_LONGEST_LINE]
-    print("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line), file=sys.stderr)
+    print(_printable(" ".join(str(message).split())[:_LONGEST_LINE]), file=sys.stderr)
+
+
+def show(result: object) -> None:
+    """Write to standard output, whose console may lack some letters."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    print("\n".join(map(_printable, str(result).split("\n"))), flush=True)
+
+
+def _printable(line: str) -> str:
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
 
 
 def run(command: Callable[[], int | None]) -> int:

@@ -1,4 +1,4 @@
-"""``gensim-ot rename``, ``merge``, ``split``, ``drop`` and ``undo``."""
+"""``gensim-ot rename``, ``merge``, ``split``, ``drop``, ``name`` and ``undo``."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,9 +6,11 @@ from typing import Any
 
 import gensim_ot
 from gensim_ot.cli import outputs
-from gensim_ot.cli.console import say
+from gensim_ot.cli.console import say, show
 from gensim_ot.cli.folder import EDITED, MODEL, ROWS, Folder, before_edit
 from gensim_ot.cli.rows import Rows
+from gensim_ot.pipeline.describing import describe, suggest
+from gensim_ot.pipeline.language_model import Questions
 
 
 def edit(path: Path, command: str, change: Callable[[Any, Any], Any]) -> None:
@@ -17,6 +19,8 @@ def edit(path: Path, command: str, change: Callable[[Any, Any], Any]) -> None:
         before, rows = _without_preprocessor(folder.file(MODEL)), Rows.load(folder.file(ROWS))
         folder.check_free(EDITED)
         after = change(before, rows.encoded)  # a renaming is in place
+        if after and (merged := [k for k in after._changed(before.names) if after.origins[k][1:]]):
+            describe(after.model, rows.encoded, None, merged)
         outputs.edit(folder, after or before, rows, command, after and outputs.EDITED_NOTE, EDITED)
     if after is None:
         return
@@ -28,6 +32,22 @@ def edit(path: Path, command: str, change: Callable[[Any, Any], Any]) -> None:
         say(f"No topic is named {', '.join(map(repr, gone))} now. gensim-ot undo takes this back.")
 
 
+def name(path: Path, llm: str, quotations: int, is_dry_run: bool) -> None:
+    """Have a language model name and describe the topics, or print what it would be sent."""
+    with Folder.locked(path) as folder:
+        topics, rows = _without_preprocessor(folder.file(MODEL)), Rows.load(folder.file(ROWS))
+        questions = Questions(topics.model, rows.encoded, quotations)
+        if is_dry_run:
+            show("\n\n---\n\n".join(map(questions.prompt, questions.topics)))
+            return
+        folder.check_free(EDITED)
+        found = questions.ask(llm)
+        suggest(topics.model, {topic: wording.name for topic, wording in found.items()})
+        note = f"A language model, {llm}, wrote names and descriptions."
+        descriptions = {name: description for name, description in found.values() if description}
+        outputs.edit(folder, topics, rows, f"name --llm {llm}", note, EDITED, descriptions)
+
+
 def undo(path: Path) -> None:
     """Go back to the files before the latest edit or update."""
     with Folder.locked(path) as folder:
@@ -36,7 +56,8 @@ def undo(path: Path) -> None:
             raise ValueError(f"{folder.path} has no edit to undo.")
         kept = {name: before_edit(len(edits), name) for name in edits[-1]["files"]}
         files = {ROWS: folder.file(ROWS)} | {name: folder.file(old) for name, old in kept.items()}
-        record = folder.record | {"edits": edits[:-1], "notes": edits[-1]["notes"]}
+        record = folder.record | {key: edits[-1][key] for key in outputs.UNDONE}
+        record["edits"] = edits[:-1]
         topics, rows = _without_preprocessor(files[MODEL]), Rows.load(files[ROWS])
         copies = {name: files[name] for name in kept}
         outputs.rewrite(folder, topics, rows, record, EDITED[1:], copies, tuple(kept.values()))

@@ -14,13 +14,13 @@ from typing import Any
 
 import filelock
 
-REPORT, TOPICS, DOCUMENTS = "report.html", "topics.csv", "documents.csv"
+REPORT, TOPICS, DOCUMENTS, PASSAGES = "report.html", "topics.csv", "documents.csv", "passages.csv"
 MODEL, PREPROCESSOR, ROWS, RECORD = "model.bin", "preprocessor.bin", "rows.npz", "gensim-ot.json"
-EDITED = MODEL, REPORT, TOPICS, DOCUMENTS
+EDITED = MODEL, REPORT, TOPICS, DOCUMENTS, PASSAGES
 SOURCES = MODEL, PREPROCESSOR, ROWS  # of the other files
 FITTED = ROWS, PREPROCESSOR, *EDITED
 _LOCK = ".lock"
-_FORMAT = 2  # 1 had no edits, and named its columns only in the notes
+_FORMAT = 2  # 1 had no edits or passages, and named its columns only in the notes
 _STANDARD_INPUT = 0
 _SHAPE = {
     "title": str,
@@ -29,6 +29,8 @@ _SHAPE = {
     "sha256": dict,
     "edits": list,
     "columns": dict,
+    "unit": str,
+    "descriptions": dict,  # by a language model, for the names that it wrote
 }
 
 
@@ -135,7 +137,13 @@ class Folder:
         except ValueError:
             record = None
         if isinstance(record, dict) and record.get("format", 1) == 1:
-            record = record | {"format": _FORMAT, "edits": [], "columns": _columns_in(record)}
+            added = {
+                "edits": [],
+                "columns": _columns_in(record),
+                "unit": "text",
+                "descriptions": {},
+            }
+            record = record | added | {"format": _FORMAT}
         if isinstance(record, dict) and record["format"] != _FORMAT:
             raise ValueError(f"Another release wrote {self.path}. Upgrade gensim-ot.")
         if (

@@ -24,8 +24,9 @@ def fit(
     _refuse_edited(folder)
     table = _announced(gensim_ot.read_texts(source, **reading))
     model_class = getattr(gensim_ot, given["model_class"])
-    topics = gensim_ot.TextModel(**given | {"model_class": model_class})
-    rows = Rows.of(table, topics.fit_encode(table.texts))
+    rows, encoder = Rows.of(table), given["encoder"] and _encoder(given["encoder"], folder)
+    topics = gensim_ot.TextModel(**given | {"model_class": model_class, "encoder": encoder})
+    rows = rows.with_words(topics.fit_encode(rows.texts))
     name = _name(source)
     record = {
         "title": title or ("Topics" if source == "-" else _title(name)),
@@ -33,6 +34,8 @@ def fit(
         "encoder": topics._encoder_record or {},
         "columns": table.columns | {"text": rows.text_name},
         "edits": [],
+        "unit": topics.unit_,
+        "descriptions": {},
     }
     outputs.rewrite(folder, topics, rows, record, FITTED, removed=folder.earlier_files())
 
@@ -51,16 +54,28 @@ def update(
         names |= {role: names[role] or fitted[role] for role in ("date", "group")}
         table = _announced(read_source(source, names, earlier.text_name, **reading))
         topics = outputs.opened(folder, encoder)
-        new = _without_known(Rows.of(table, None), earlier)
-        new = replace(new, embeddings=topics.embed(new.texts))
-        changes = topics.update(new.encoded, new_topics=policy)
-        rows = earlier.followed_by(new)
-        rows = rows.with_words(topics.preprocessor.transform(rows.texts).corpus, rows.embeddings)
+        new = _without_known(Rows.of(table), earlier)
+        new = replace(new, sources=[f"{_name(source)}, {place}" for place in new.sources])
+        changes, encoded = topics.update_encode(new.texts, new_topics=policy)
+        rows = earlier.followed_by(new).with_words(
+            earlier.encoded.followed_by(encoded, topics.preprocessor)
+        )
         note = f"Updated with {counted(len(new.cells), 'row')} of {_name(source)}."
         outputs.edit(folder, topics, rows, f"update {_name(source)}", note, FITTED)
     for row in changes:
         where = "" if row["topic"] is None else f"Topic {row['topic']}: "
         say(f"{where}{row['change']} ({', '.join(row['words'])})")
+
+
+def _encoder(name: str, folder: Folder) -> Any:
+    """Open an encoder, which need not encode what an earlier fit in the folder did."""
+    from gensim_ot.pipeline.encoder import Encoder
+
+    encoder = Encoder(name)
+    if folder.record.get("encoder") and folder.is_ours(ROWS):
+        earlier = Rows.load(folder.file(ROWS)).encoded
+        encoder.remember(folder.record["encoder"], earlier.passages, earlier.embeddings)
+    return encoder
 
 
 def _announced(table: Any) -> Any:
@@ -125,7 +140,7 @@ def _method_notes(topics: Any) -> list[str]:
     if used := "; ".join(filter(None, seeds)):
         notes.append(f"Topics were built around these words: {used}.")
     if topics.encoder:
-        notes.append(f"Texts were grouped by meaning, with {Path(topics.encoder).name}.")
+        notes.append(f"Texts were grouped by meaning, with {Path(topics.encoder.given).name}.")
     how = "found from the texts" if isinstance(topics.num_topics, str) else "set by hand"
     release = f"Release {gensim_ot.__version__}, with random seed {topics.random_state}."
     return [*notes, f"The number of topics was {how}. {release}"]

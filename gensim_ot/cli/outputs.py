@@ -1,9 +1,7 @@
-"""From a folder to a `TextModel`, and back to its files, the report and the two tables."""
+"""From a folder to a `TextModel`, and back to its files, the report and the tables."""
 
-import io
 import itertools
 import shutil
-import sys
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -11,10 +9,11 @@ from typing import Any
 import numpy as np
 
 import gensim_ot
-from gensim_ot.cli.console import say
+from gensim_ot.cli.console import say, show
 from gensim_ot.cli.folder import (
     DOCUMENTS,
     MODEL,
+    PASSAGES,
     PREPROCESSOR,
     REPORT,
     ROWS,
@@ -29,6 +28,7 @@ from gensim_ot.explore.table import Table, write_csv
 
 EDITED_NOTE = "Afterwards, topics were merged, split or dropped by hand."
 MOST_REFITTED_ENTRIES, _USUAL_TOPICS = 300_000, 50  # about ten seconds on two cores
+UNDONE = "notes", "descriptions"  # of the record
 _ADDED = "topic", "name", "share"
 
 
@@ -38,7 +38,9 @@ def opened(folder: Folder, encoder: str | None) -> Any:
     if encoder and not folder.record["encoder"]:
         raise ValueError("These topics were found without an encoder. Leave --encoder out.")
     parts = gensim_ot.load(model), gensim_ot.Preprocessor.load(preprocessor, trusted=False)
-    return gensim_ot.TextModel.of(*parts, folder.record["encoder"]).set_params(encoder=encoder)
+    return gensim_ot.TextModel.of(
+        *parts, folder.record["encoder"], folder.record["unit"]
+    ).set_params(encoder=encoder)
 
 
 def given_names(model: Any) -> set[str]:
@@ -47,14 +49,23 @@ def given_names(model: Any) -> set[str]:
 
 
 def edit(
-    folder: Folder, topics: Any, rows: Rows, command: str, note: str | None, names: tuple[str, ...]
+    folder: Folder,
+    topics: Any,
+    rows: Rows,
+    command: str,
+    note: str | None,
+    names: tuple[str, ...],
+    descriptions: dict[str, str] | None = None,
 ) -> None:
     """Rewrite some files, and keep what `undo` needs of them."""
-    notes, files = folder.record["notes"], [name for name in SOURCES if name in names]
-    edits = [*folder.record["edits"], {"command": command, "notes": notes, "files": files}]
-    notes = [*(old for old in notes if old != note), note] if note else notes
+    record, files = folder.record, [name for name in SOURCES if name in names]
+    before = {key: record[key] for key in UNDONE}
+    edits = [*record["edits"], {"command": command, "files": files} | before]
+    notes = [*(old for old in record["notes"] if old != note), note] if note else record["notes"]
+    written = record["descriptions"] | (descriptions or {})
+    record = record | {"notes": notes, "edits": edits, "descriptions": written}
     copies = {before_edit(len(edits), name): folder.file(name) for name in files}
-    rewrite(folder, topics, rows, folder.record | {"notes": notes, "edits": edits}, names, copies)
+    rewrite(folder, topics, rows, record, names, copies)
 
 
 def rewrite(
@@ -70,20 +81,28 @@ def rewrite(
     stability = _stability(topics, rows, record.get("stability"))
     record = record | {"stability": stability and [stability._digest, stability.scores.tolist()]}
     say("Writing the report")
+    if not (encoded := rows.encoded).spans.are_cut:
+        names = tuple(name for name in names if name != PASSAGES)
+        removed += (PASSAGES,) * folder.is_ours(PASSAGES)
     with folder.replacing((*names, *(copies or ())), record, removed) as drafts:
         for name, source in (copies or {}).items():
             shutil.copy(source, drafts / name)
         for name, part in (MODEL, topics.model), (PREPROCESSOR, topics.preprocessor), (ROWS, rows):
             if name in names:
                 part.save(drafts / name)
-        documents = topics.document_table(rows.encoded)
-        write_documents(drafts / DOCUMENTS, rows, documents)
-        (table := _topic_table(topics, rows, documents, stability)).to_csv(drafts / TOPICS)
-        heading = {"title": record["title"], "notes": record["notes"], "stability": stability}
-        topics.report(
-            rows.encoded, drafts / REPORT, dates=rows.dates, groups=rows.groups, **heading
-        )
-    _announce(table, folder.path)
+        write_documents(drafts / DOCUMENTS, rows, documents := topics.document_table(encoded))
+        if PASSAGES in names:
+            _write_passages(drafts / PASSAGES, rows, topics.passage_table(encoded))
+        suggested = enumerate(topics.model._fitted.lineage.suggested)
+        written = {
+            k: record["descriptions"][n] for k, n in suggested if n in record["descriptions"]
+        }
+        table = _topic_table(topics, encoded, documents, stability, written)
+        table.to_csv(drafts / TOPICS)
+        heading = {"title": record["title"], "notes": record["notes"], "descriptions": written}
+        columns = {"dates": rows.dates, "groups": rows.groups, "sources": rows.sources}
+        topics.report(encoded, drafts / REPORT, stability=stability, **heading, **columns)
+    _announce(table, folder.path, [TOPICS, *[PASSAGES] * (PASSAGES in names)])
 
 
 def _stability(topics: Any, rows: Rows, kept: Any) -> Stability | None:
@@ -91,7 +110,8 @@ def _stability(topics: Any, rows: Rows, kept: Any) -> Stability | None:
     digest = topics.model._fitted.digest
     if isinstance(kept, list) and kept[:1] == [digest]:
         return Stability(topics.names, np.array(kept[1], float), digest)
-    if rows.counts.nnz * max(len(topics.names) / _USUAL_TOPICS, 1) > MOST_REFITTED_ENTRIES:
+    entries = rows.encoded.corpus.sparse.nnz
+    if entries * max(len(topics.names) / _USUAL_TOPICS, 1) > MOST_REFITTED_ENTRIES:
         return None
     say("Checking which topics come back")
     return topics.stability(rows.encoded)
@@ -112,27 +132,46 @@ def write_documents(target: Any, rows: Rows, documents: Table) -> None:
     write_csv(target, header, lines)
 
 
-def _announce(topics: Table, folder: Path) -> None:
+def _write_passages(path: Path, rows: Rows, passages: Table) -> None:
+    lines = (
+        [
+            rows.sources[p["document"]],
+            p["document"],
+            p["start"],
+            p["stop"],
+            p["topic"],
+            p["name"],
+            round(p["share"], 4),
+            p["text"],
+        ]
+        for p in passages
+    )
+    write_csv(path, ["source", "document", "start", "stop", *_ADDED, "text"], lines)
+
+
+def _announce(topics: Table, folder: Path, tables: list[str]) -> None:
     """List the topics on standard output, and say where the report is."""
     shown = [key for key in ("topic", "share", "documents", "verdict", "name") if key in topics[0]]
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # the console may lack the names' letters
-    print(Table({key: row[key] for key in shown} for row in topics), flush=True)
-    say(f"Open {folder / REPORT} in a browser. The tables are {TOPICS} and {DOCUMENTS}.")
+    show(Table({key: row[key] for key in shown} for row in topics))
+    say(f"Open {folder / REPORT} in a browser. The tables are {', '.join(tables)} and {DOCUMENTS}.")
 
 
-def _topic_table(topics: Any, rows: Rows, documents: Table, stability: Stability | None) -> Table:
+def _topic_table(
+    topics: Any,
+    encoded: Any,
+    documents: Table,
+    stability: Stability | None,
+    written: dict[int, str],
+) -> Table:
     """Give the report's figures, where the model's own table counts training words."""
-    means = topics.prevalence(rows.encoded, [0] * len(documents))
+    from gensim_ot.pipeline.describing import describe
+
+    means = topics.prevalence(encoded, [0] * len(documents))
     sizes = Counter(row["topic"] for row in documents)
-    found = (
-        row
-        | {"share": means[row["topic"]]["share"], "documents": sizes[row["topic"]]}
-        | (
-            {key: stability[row["topic"]][key] for key in ("stability", "verdict")}
-            if stability
-            else {}
-        )
-        for row in topics.table()
-    )
+    descriptions = describe(topics.model, encoded) | written
+    found = []
+    for row in topics.model.table():
+        row |= {"share": means[topic := row["topic"]]["share"], "documents": sizes[topic]}
+        row |= {key: stability[topic][key] for key in ("stability", "verdict")} if stability else {}
+        found.append(row | {"description": descriptions.get(topic, "")})
     return Table(sorted(found, key=lambda row: -row["share"]))

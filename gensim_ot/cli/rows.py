@@ -1,17 +1,28 @@
 """The user's rows and what was made of them, kept so that an edit needs nothing else."""
 
+from __future__ import annotations
+
 import json
 import unicodedata
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import chain, compress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from gensim_ot.support.alerts import warn
 from gensim_ot.support.arrays import Floats
+from gensim_ot.support.spans import Spans
+
+
+class Words(NamedTuple):
+    """What the model reads, by passage."""
+
+    spans: Spans
+    counts: sparse.csr_matrix
+    embeddings: Floats | None
 
 
 @dataclass(frozen=True)
@@ -23,38 +34,39 @@ class Rows:
     text_column: int
     groups: list[str | None] | None
     dates: np.ndarray | None
-    counts: sparse.csr_matrix  # rows by words
-    embeddings: Floats | None
+    sources: list[str]  # where each row is in the user's files
+    words: Words | None = None
 
     @classmethod
-    def of(cls, table: Any, encoded: Any) -> "Rows":
-        """Join what `read_texts` returned to any encoded texts. An empty column counts as none."""
+    def of(cls, table: Any) -> Rows:
+        """Take what `read_texts` returned. An empty column counts as none."""
         groups = table.groups if any(table.groups or ()) else None
         dates = None if table.dates is None or np.isnat(table.dates).all() else table.dates
         for role, values in ("date", dates), ("group", groups):
             if table.columns.get(role) and values is None:
                 warn(f"The column {table.columns[role]!r} has no {role}s.")
         header, cells = list(table.table.columns), table.table.to_numpy().tolist()
-        rows = cls(header, cells, _text_column(table), groups, dates, _no_words(len(cells)), None)
-        return rows if encoded is None else rows.with_words(encoded.corpus, encoded.embeddings)
+        return cls(header, cells, _text_column(table), groups, dates, table.sources)
 
-    def with_words(self, corpus: Any, embeddings: Floats | None) -> "Rows":
-        """Return the rows with their bags of words, and any embeddings."""
-        pairs = np.array([pair for bag in corpus for pair in bag], np.int32).reshape(-1, 2)
+    def with_words(self, encoded: Any) -> Rows:
+        """Return the rows with what a `TextModel` made of their texts."""
+        corpus = encoded.corpus
+        pairs = np.fromiter(chain.from_iterable(chain.from_iterable(corpus)), np.int32).reshape(
+            -1, 2
+        )
         arrays = pairs[:, 1], pairs[:, 0], np.cumsum([0, *map(len, corpus)])
         counts = sparse.csr_matrix(arrays, (len(corpus), len(corpus.dictionary)))
-        return replace(self, counts=counts, embeddings=embeddings)
+        return replace(self, words=Words(encoded.spans, counts, encoded.embeddings))
 
-    def select(self, keep: list[bool]) -> "Rows":
+    def select(self, keep: list[bool]) -> Rows:
         """Return some of the rows, without their words."""
         cells = list(compress(self.cells, keep))
         groups = self.groups and list(compress(self.groups, keep))
         dates = None if self.dates is None else self.dates[keep]
-        return Rows(
-            self.header, cells, self.text_column, groups, dates, _no_words(len(cells)), None
-        )
+        sources = list(compress(self.sources, keep))
+        return Rows(self.header, cells, self.text_column, groups, dates, sources)
 
-    def followed_by(self, later: "Rows") -> "Rows":
+    def followed_by(self, later: Rows) -> Rows:
         """Append rows, without their words. Columns are matched by name, and none is lost."""
         places = {later.text_column: self.text_column}
         header = list(self.header)
@@ -70,7 +82,7 @@ class Rows:
         cells = [row + [""] * (len(header) - len(row)) for row in self.cells]
         cells += [["" if i is None else row[i] for i in sources] for row in later.cells]
 
-        groups, dates, embeddings = self.groups, self.dates, self.embeddings
+        groups, dates = self.groups, self.dates
         if groups is not None:
             usual = {group.casefold(): group for group in groups if group}
             more = later.groups or [None] * len(later.cells)
@@ -78,20 +90,18 @@ class Rows:
         if dates is not None:
             missing = np.full(len(later.cells), "NaT", dates.dtype)
             dates = np.append(dates, missing if later.dates is None else later.dates)
-        if embeddings is not None and later.embeddings is not None:
-            embeddings = np.vstack((embeddings, later.embeddings))
-        return Rows(
-            header, cells, self.text_column, groups, dates, _no_words(len(cells)), embeddings
-        )
+        return Rows(header, cells, self.text_column, groups, dates, self.sources + later.sources)
 
     @property
     def encoded(self) -> Any:
         """The rows, as a `TextModel` takes them."""
         from gensim.matutils import Sparse2Corpus
 
-        from gensim_ot.pipeline.text_model import Encoded
+        from gensim_ot.pipeline.encoded import Encoded
 
-        return Encoded(self.texts, Sparse2Corpus(self.counts, False), self.embeddings)
+        assert self.words is not None
+        spans, counts, embeddings = self.words
+        return Encoded(self.texts, spans, Sparse2Corpus(counts, False), embeddings)
 
     @property
     def texts(self) -> list[str]:
@@ -106,30 +116,32 @@ class Rows:
 
     def save(self, path: Path) -> None:
         """Write the archive."""
-        table = json.dumps([self.header, self.cells, self.text_column, self.groups])
+        assert self.words is not None
+        spans, counts, embeddings = self.words
+        table = json.dumps([self.header, self.cells, self.text_column, self.groups, self.sources])
         arrays: dict[str, Any] = {
             "table": np.frombuffer(table.encode(), np.uint8),
             "dates": self.dates,
-            "embeddings": self.embeddings,
+            "spans": spans,
+            "embeddings": embeddings,
         }
         for part in ("data", "indices", "indptr", "shape"):
-            arrays[part] = getattr(self.counts, part)
+            arrays[part] = getattr(counts, part)
         np.savez(path, **{name: array for name, array in arrays.items() if array is not None})
 
     @classmethod
-    def load(cls, path: Path) -> "Rows":
-        """Read the archive."""
+    def load(cls, path: Path) -> Rows:
+        """Read the archive. That of 0.2 has whole texts, and no sources."""
         with np.load(path, allow_pickle=False) as file:
-            header, cells, text_column, groups = json.loads(file["table"].tobytes())
+            header, cells, text_column, groups, *rest = json.loads(file["table"].tobytes())
             parts = file["data"], file["indices"], file["indptr"]
             counts = sparse.csr_matrix(parts, tuple(file["shape"]))
             counts.check_format(full_check=True)  # SciPy's own loops check no bounds
-            dates, embeddings = file.get("dates"), file.get("embeddings")
-            return cls(header, cells, text_column, groups, dates, counts, embeddings)
-
-
-def _no_words(rows: int) -> sparse.csr_matrix:
-    return sparse.csr_matrix((rows, 1), dtype=np.int32)
+            sources = rest[0] if rest else [f"text {row + 1:,}" for row in range(len(cells))]
+            lengths = [len(row[text_column]) for row in cells]
+            spans = Spans(*file["spans"]) if rest else Spans.whole(lengths)
+            words = Words(spans, counts, file.get("embeddings"))
+            return cls(header, cells, text_column, groups, file.get("dates"), sources, words)
 
 
 def _text_column(table: Any) -> int:

@@ -1,5 +1,6 @@
 """Keeps filtered words, and traces of single documents, out of a saved model."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +17,7 @@ from gensim_ot.storage.model_state import Parts
 from gensim_ot.support.arrays import Mask
 
 _REMOVED = "<removed>"
+_AS_WORD = "(?<![a-z]){}[a-z]{{0,3}}(?![a-z])"
 
 
 def redacted(parts: Parts) -> Parts:
@@ -33,7 +35,8 @@ def redacted(parts: Parts) -> Parts:
             fit.unedited, teacher=_without_singles(fit.unedited.teacher)
         )
         fit = replace(fit, teacher=_without_singles(fit.teacher), unedited=before)
-        fit = _without_lost_words(replace(fit, recent=fit.recent and fit.recent.shared()))
+        fit = replace(fit, recent=fit.recent and fit.recent.shared())
+        fit = _without_lost_words(_without_lost_names(fit, lost))
     seeds = [{w: x for w, x in words.items() if w not in lost} for words in parts.seed_words]
     return parts._replace(options=options, fit=fit, seed_words=seeds)
 
@@ -43,6 +46,23 @@ def _without_singles(teacher: Teacher | None) -> Teacher | None:
         return None
     classes = teacher.classes and teacher.classes.without_singles()
     return replace(teacher, prototypes=teacher.prototypes.without_singles(), classes=classes)
+
+
+def _without_lost_names(fit: Fit, lost: set[str]) -> Fit:
+    """Drop a suggested name that may spell a lost word. Its top words stand in."""
+    if not lost:
+        return fit
+    spellings = {word.replace("_", " ") for word in lost}
+
+    def is_lost(name: str) -> bool:
+        """Look for one with any short ending, or anywhere in a script without spaces."""
+        name = name.lower().replace("-", " ")
+        found = (word for word in spellings if word in name)
+        return any(re.search(_AS_WORD.format(re.escape(word)), name) for word in found)
+
+    names = enumerate(fit.lineage.suggested)
+    gone = dict.fromkeys(topic for topic, name in names if name and is_lost(name))
+    return replace(fit, lineage=fit.lineage.suggesting(gone))
 
 
 def _without_lost_words(fit: Fit) -> Fit:

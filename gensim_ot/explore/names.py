@@ -61,10 +61,10 @@ def _candidates(words: Sequence[str]) -> list[str]:
     """Return the best name, and then those that end in a later word instead."""
     phrases: list[str] = []
     for phrase in (" ".join(word.replace("_", " ").split()) for word in words):
-        if phrase and not any(_stems(phrase) <= _stems(other) for other in phrases):
-            covered = [i for i, other in enumerate(phrases) if _stems(other) < _stems(phrase)]
+        if phrase and not any(stems(phrase) <= stems(other) for other in phrases):
+            covered = [i for i, other in enumerate(phrases) if stems(other) < stems(phrase)]
             phrases.insert(covered[0] if covered else len(phrases), phrase)
-            phrases = [other for other in phrases if not _stems(other) < _stems(phrase)]
+            phrases = [other for other in phrases if not stems(other) < stems(phrase)]
     size = min(_PARTS, len(phrases))
     while size > 1 and len(", ".join(phrases[:size])) > _LONGEST:
         size -= 1
@@ -72,7 +72,7 @@ def _candidates(words: Sequence[str]) -> list[str]:
     return [name[0].upper() + name[1:] for name in names]
 
 
-def _stems(phrase: str) -> set[str]:
+def stems(phrase: str) -> set[str]:
     """Take words that begin alike, as card and cards do, for one."""
     return {word[:_STEM] if word.isalpha() else word for word in phrase.casefold().split()}
 

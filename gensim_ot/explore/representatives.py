@@ -21,6 +21,7 @@ class _Candidate(NamedTuple):
     share: float
     words: frozenset[int]
     text: str | None
+    offsets: dict[str, int]  # of a passage
 
     def repeats(self, other: "_Candidate") -> bool:
         """Say whether the two have much the same words or, if they have none, the same text."""
@@ -32,10 +33,11 @@ class _Candidate(NamedTuple):
 def representative_table(
     batches: Iterable[Mixtures], names: Sequence[str], topn: int, texts: Any
 ) -> Table:
-    """Keep each topic's best documents while the corpus goes by."""
+    """Keep each topic's best documents, or passages, while the corpus goes by."""
     best: list[list[_Candidate]] = [[] for _ in names]
     first = 0
-    for batch, own in with_texts(batches, texts):
+    for documents, whole in with_texts(batches, texts):
+        batch, spans, own = documents.passages(whole)
         ratings, words = _ratings(batch, own), batch.counts
         for topic, kept in enumerate(best):
             column = ratings[:, topic]
@@ -44,11 +46,14 @@ def representative_table(
                 if len(kept) == topn and column[d] <= kept[-1].rating:
                     break
                 held = frozenset(words.indices[words.indptr[d] : words.indptr[d + 1]].tolist())
-                share, text = float(batch.shares[d, topic]), own and own[d]
-                _offer(kept, _Candidate(float(column[d]), first + d, share, held, text), topn)  # type: ignore[arg-type]
-        first += len(ratings)
+                position, start, stop = (int(column[d]) for column in spans)
+                offsets = {"start": start, "stop": stop} if documents.cut else {}
+                found = float(batch.shares[d, topic]), held, own[d] if own else None, offsets
+                _offer(kept, _Candidate(float(column[d]), first + position, *found), topn)
+        first += len(documents.shares)
     return Table(
         {"topic": topic, "name": names[topic], "document": c.position, "share": c.share}
+        | c.offsets
         | ({} if c.text is None else {"quote": quote(c.text), "text": c.text})
         for topic, kept in enumerate(best)
         for c in kept
@@ -75,8 +80,9 @@ def _ratings(batch: Mixtures, texts: list[str] | None) -> Floats:
     if batch.typicality is not None:
         weights *= 0.1 + batch.typicality
     is_main = batch.shares == batch.shares.max(axis=1, keepdims=True)
-    # Another topic's document is shown only if a topic has too few of its own.
-    return np.square(batch.shares) * np.where(is_main, 1, 1e-6) * weights[:, None]
+    # Another topic's document is shown only if a topic has too few of its own, and is part of it.
+    is_part = batch.shares > 1 / batch.shares.shape[1]
+    return np.square(batch.shares) * np.where(is_main, 1, 1e-6 * is_part) * weights[:, None]
 
 
 def _offer(kept: list[_Candidate], new: _Candidate, topn: int) -> None:

@@ -1,11 +1,15 @@
 """All that tables and plots know of a model: plain numbers and words."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from gensim_ot.support.arrays import Floats, Ints, Mask
+from gensim_ot.support.spans import Spans
 
 
 class TopicSummary(NamedTuple):
@@ -36,6 +40,35 @@ class Mixtures(NamedTuple):
     has_content: Mask  # a known word, or an embedding
     typicality: Floats | None = None
     refitted: tuple[Floats, ...] = ()  # the same shares, by any refits
+    cut: tuple[Mixtures, Spans] | None = None  # their passages, if they were read in passages
+
+    @classmethod
+    def stacked(cls, batches: Sequence[Mixtures]) -> Mixtures:
+        """Join batches that are not cut."""
+        shares, counts, has_content, typicality, refitted, _ = zip(*batches, strict=True)
+        return cls(
+            np.concatenate(shares),
+            sparse.vstack(counts, "csr"),
+            np.concatenate(has_content),
+            None if typicality[0] is None else np.concatenate(typicality),
+            tuple(map(np.concatenate, zip(*refitted, strict=True))),
+        )
+
+    def select(self, rows: slice | Mask) -> Mixtures:
+        """Return some of the documents, without their passages."""
+        return Mixtures(
+            self.shares[rows],
+            self.counts[rows],
+            self.has_content[rows],
+            None if self.typicality is None else self.typicality[rows],
+            tuple(shares[rows] for shares in self.refitted),
+        )
+
+    def passages(self, texts: list[str] | None) -> tuple[Mixtures, Spans, list[str] | None]:
+        """Return what can be quoted: the passages, or else the documents whole."""
+        whole = list(map(len, texts)) if texts else [0] * len(self.shares)
+        passages, spans = self.cut or (self, Spans.whole(whole))
+        return passages, spans, texts and spans.pieces(texts)
 
     @property
     def all_shares(self) -> Floats:

@@ -29,6 +29,7 @@ def read_delimited(text: str, separator: str | None, options: Options) -> Table:
         csv.field_size_limit(previous)
     merged = [line for row, line in zip(rows, lines, strict=True) if _holds_rows(row, separator)]
     table = split_header(rows, lines, "line", options)
+    table.row_starts = lines
     if merged:
         table.notes.append(
             f"The quoted cell on line {merged[0]} seems to hold whole rows. If it does, double its "

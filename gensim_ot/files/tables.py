@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -43,6 +44,15 @@ class Table:
     unit: str = "line"
     skipped: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
+    row_starts: Sequence[int] = ()  # the line of each of a spreadsheet's rows, in a CSV file
+
+    def sources(self) -> list[str]:
+        """Say where a person finds each row."""
+        if self.unit == "file":
+            return [row[0] for row in self.rows]
+        if self.row_starts:
+            return [f"row {bisect(self.row_starts, line)}" for line in self.lines]
+        return [f"{self.unit} {line}" for line in self.lines]
 
 
 def normalized(name: str) -> str:

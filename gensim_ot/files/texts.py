@@ -38,6 +38,8 @@ class Texts:
         A group for each row; None where the row has none.
     lines : list of int
         Where each row starts in the file, counted from 1.
+    sources : list of str
+        What each row is cited as: its file in a folder, or such as ``"row 17"`` or ``"page 3"``.
     columns : dict
         The file's own names for ``"text"``, ``"date"`` and ``"group"``, or None.
     counts : dict
@@ -50,6 +52,7 @@ class Texts:
     dates: NDArray[np.datetime64] | None
     groups: list[str | None] | None
     lines: list[int]
+    sources: list[str]
     columns: dict[str, str | None]
     counts: dict[str, int]
 
@@ -102,6 +105,7 @@ def pick_texts(
         dates,
         groups,
         list(table.lines),
+        table.sources(),
         {role: titles[at[role]] if role in at else None for role in names},
         counts | {"blank_rows": 0, "title_rows": 0, "other_files": 0} | skipped,
     )

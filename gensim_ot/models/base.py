@@ -25,6 +25,7 @@ from gensim_ot.corpus.local import DEFAULT_BUDGET
 from gensim_ot.corpus.parsed import ParsedCorpus
 from gensim_ot.corpus.reading import Annotated, check_client, read_corpus
 from gensim_ot.corpus.training_set import Documents
+from gensim_ot.explore.passages import bags_of
 from gensim_ot.explore.table import Table
 from gensim_ot.inference.fit import Fit
 from gensim_ot.models.changes import report_changes
@@ -46,6 +47,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 _NEW_TOPICS = "replace", "add", "never"
+_FEWEST_THREADED = 10_000  # entries; on fewer, threads cost the default methods more than they save
 _NO_COLUMNS = Columns(np.empty(0, np.int64))
 
 
@@ -282,7 +284,7 @@ chunks_as_numpy
     @contextmanager
     def _documents(self, query: Query, corpus: Any) -> Iterator[Documents]:
         """Parse a corpus that is to be read several times, and check it against a fit."""
-        with self._read(corpus) as parsed:
+        with self._read(bags_of(corpus)) as parsed:
             if not parsed.size.entries:
                 raise ValueError("The corpus has no words. Check that a generator was not used up.")
             vocabulary.check_corpus(parsed, self.id2word, query.fit.columns)
@@ -344,7 +346,8 @@ chunks_as_numpy
         count = asked if isinstance(asked := vars(self)["num_topics"], str) else self.num_topics
 
         with serial_blas(), progress_line(type(self).__name__) as progress:
-            workers = Workers(self.workers, progress.tick)
+            is_small = method.cleans and corpus.size.entries < _FEWEST_THREADED
+            workers = Workers(self._workers or (1 if is_small else self.workers), progress.tick)
             settings = self._settings(corpus, method, count, workers, known)
             settings = replace(settings, passes=passes, progress=progress, watch=self._watcher())
             documents = teaching.without_blanks(documents._replace(corpus=corpus), earlier, workers)

@@ -13,6 +13,7 @@ from gensim_ot.corpus.training_set import Documents, sample_share
 from gensim_ot.explore import model_plots
 from gensim_ot.explore.alignment import Side, alignment_table
 from gensim_ot.explore.names import suggest
+from gensim_ot.explore.passages import Passages
 from gensim_ot.explore.stability import Stability
 from gensim_ot.explore.table import Table
 from gensim_ot.inference.fit import Fit
@@ -68,9 +69,9 @@ class ComparedModel(TidiedModel):
             kept = drawn(np.arange(len(documents.corpus)), sample_share(documents.corpus), rng)
             with part_of(documents, kept, workers) as sample:
                 rows = np.flatnonzero(np.isin(kept, has_words))
-                fits = self._refits(
-                    query.fit, sample, rows, given and [given[d] for d in kept], runs
-                )
+                texts = corpus.spans.texts[kept[rows]] if isinstance(corpus, Passages) else rows
+                own = given and [given[d] for d in kept]
+                fits = self._refits(query.fit, sample, rows, texts, own, runs)
                 moments = _moments(replace(query, embeddings=sample.embeddings), fits, sample)
         matchings = [own.matching() for own in moments]
         found = [own.concordance(m).diagonal() for own, m in zip(moments, matchings, strict=True)]
@@ -120,15 +121,22 @@ class ComparedModel(TidiedModel):
         return None
 
     def _refits(
-        self, fit: Fit, sample: Documents, rows: Ints, labels: list[Any] | None, runs: int
+        self,
+        fit: Fit,
+        sample: Documents,
+        rows: Ints,
+        texts: Ints,
+        labels: list[Any] | None,
+        runs: int,
     ) -> list[Fit]:
+        """Draw whole texts, since the passages of one are no independent witnesses."""
         count = max(len(fit.tokens), len(fit.unedited.heirs) if fit.unedited else 0)
         at_once = min(self.workers, runs, _MOST_AT_ONCE)
         workers = Workers(self.workers // at_once)
 
         def refit(run: int) -> Fit:
             rng = np.random.default_rng([self._seed, run + 1])
-            positions = drawn(rows, REFITTED_SHARE, rng)
+            positions = rows[np.isin(texts, drawn(np.unique(texts), REFITTED_SHARE, rng))]
             with part_of(sample, positions, workers) as documents:
                 own = labels and [labels[d] for d in positions]
                 corpus, method = self._prepare(documents.corpus, {"labels": own})

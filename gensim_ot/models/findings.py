@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -37,7 +37,10 @@ class FindingsModel(ComparedModel):
 
     @property
     def names(self) -> list[str]:
-        """By topic: the name that you gave it, or else a distinct one made of its top words."""
+        """By topic: the name that you gave it, or else a distinct one.
+
+        That is made of its top words or, in a `TextModel`, of its texts' own phrases.
+        """
         return self._query().names()
 
     def rename_topics(
@@ -309,10 +312,12 @@ class FindingsModel(ComparedModel):
         texts: Any = None,
         dates: Any = None,
         groups: Any = None,
+        sources: Any = None,
         stability: Stability | None = None,
         embeddings: Any = None,
         title: str = "Topics",
         notes: Iterable[str] = (),
+        descriptions: Mapping[int, str] | None = None,
     ) -> None:
         """Write the findings as one web page, which works offline and stays under 10 MB.
 
@@ -326,19 +331,24 @@ class FindingsModel(ComparedModel):
             The same documents as text, in the same order, to quote and to search.
         dates, groups : list or column, optional
             A date, and a category, per document. ``None`` and NaN are missing values.
+        sources : list or column, optional
+            What each document is cited as, such as its id or its file. By default its place.
         stability : Stability, optional
             What `stability` returned, so that the page marks the shaky topics.
         title : str
             The page's heading.
         notes : list of str
             Lines to add under "How this was made", such as where the texts came from.
+        descriptions : mapping, optional
+            A sentence about each of some topics, by their numbers.
         """
         query = self._query(embeddings)
         summary = query.summary(12, range(len(query.fit.tokens)))
         scores = None if stability is None else checked_stability(stability, query.fit).scores
-        subject = Subject(self._saved_as, summary, query.fit.hierarchy(), query.words_of, scores)
+        facts = query.fit.hierarchy(), query.words_of, scores, descriptions or {}
+        subject = Subject(self._saved_as, summary, *facts)
         write_report(
-            path, subject, query.mixtures(corpus, True), texts, dates, groups, title, notes
+            path, subject, query.mixtures(corpus, True), texts, dates, groups, sources, title, notes
         )
 
     # Plots. Each takes, and returns, a matplotlib Axes.

@@ -16,6 +16,7 @@ from gensim_ot.corpus.embeddings import Embeddings
 from gensim_ot.corpus.parsed import ParsedCorpus
 from gensim_ot.corpus.parsing import parse_corpus, parse_document
 from gensim_ot.explore.names import suggest
+from gensim_ot.explore.passages import Passages, bags_of, by_text
 from gensim_ot.explore.summary import Mixtures, Summary, TopicSummary
 from gensim_ot.inference import agreement, quality
 from gensim_ot.inference.fit import Fit
@@ -132,7 +133,8 @@ class Query:
             block = refit.translate(replace(self, fit=refit).with_points(ids, finds_blanks=True))
             return refit.inferencer.proportions(block) @ transfer.astype(np.float32)
 
-        return Workers.of(self.workers).map(read, self.blocks(corpus))
+        batches = Workers.of(self.workers).map(read, self.blocks(bags_of(corpus)))
+        return by_text(batches, corpus.spans) if isinstance(corpus, Passages) else batches
 
     def require_typicality(self) -> None:
         """Refuse a fit that has no record of how typical its training documents were."""
@@ -144,7 +146,7 @@ class Query:
 
     def names(self) -> list[str]:
         """Return each topic's name."""
-        return suggest(list(map(self.words_of, self.fit.naming_columns)), self.fit.lineage.names)
+        return suggest(list(map(self.words_of, self.fit.naming_columns)), self.fit.lineage.shown)
 
     def qualities(self, corpus: ParsedCorpus, num_words: int) -> list[dict[str, Any]]:
         """Return each topic's coherence in a corpus, its exclusivity, and its FREX words."""

@@ -33,14 +33,15 @@ def on_texts(method: Callable[..., Any]) -> Callable[..., Any]:
         _, *bound = signature.bind(self, *args, **kwargs).arguments.items()
         arguments = dict(bound)
         arguments |= arguments.pop("options", {})
+        encoded = None
         if (texts := arguments.pop("texts", None)) is not None:
             encoded = self.encode(texts)
-            arguments["corpus"] = encoded.corpus
+            arguments["corpus"] = encoded.by_text
             if {"embeddings", "options"} & parameters.keys():
                 arguments["embeddings"] = encoded.embeddings
             arguments |= {"texts": encoded.texts} if "texts" in parameters else {}
         found = getattr(model, name)(**arguments)
-        return self._with_model(found) if isinstance(found, FindingsModel) else found
+        return self._edited(found, encoded) if isinstance(found, FindingsModel) else found
 
     remark = "It takes raw ``texts`` in place of a corpus. " * ("corpus" in parameters)
     call.__doc__ = f"{_summary(method)}\n\n{remark}See the model's ``{name}``."

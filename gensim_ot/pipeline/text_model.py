@@ -8,7 +8,7 @@ import json
 import logging
 import warnings
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,12 +18,17 @@ from gensim_ot.models.medstc import MedStcModel
 from gensim_ot.models.otlda import OTLdaModel
 from gensim_ot.pipeline import languages
 from gensim_ot.pipeline.delegation import forwarded, on_texts
+from gensim_ot.pipeline.describing import describe, suggest
+from gensim_ot.pipeline.encoded import Encoded, spans_of
 from gensim_ot.pipeline.encoder import Encoder, Record
 from gensim_ot.pipeline.estimator import Estimator
+from gensim_ot.pipeline.language_model import Questions
 from gensim_ot.storage import container, model_file
 from gensim_ot.support.alerts import argument, counted, warn
 from gensim_ot.support.arrays import Floats
+from gensim_ot.support.checks import one_of, whole_number
 from gensim_ot.text.arguments import as_texts
+from gensim_ot.text.passages import UNITS
 from gensim_ot.text.preprocessor import Preprocessor
 
 if TYPE_CHECKING:
@@ -32,14 +37,6 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _FEW_TEXTS = 50
-
-
-class Encoded(NamedTuple):
-    """Texts with their bags of words and any embeddings. Every call takes it in place of texts."""
-
-    texts: list[str]
-    corpus: Any
-    embeddings: Floats | None
 
 
 class TextModel(Estimator):
@@ -55,10 +52,13 @@ class TextModel(Estimator):
         A name or a code, such as ``"German"`` or ``"de"``; ``"mixed"``; or a spaCy pipeline. By
         default English if the texts look English, and else mixed.
     encoder : str, path or object, optional
-        A sentence-transformers model's name on the hub or its folder, or anything whose
-        ``encode(texts)`` returns a row per text. Every later call uses it.
+        A sentence encoder's name on the hub or its folder, or anything whose ``encode(texts)``
+        returns a row per text. Every later call uses it.
     random_state : int, optional
         The seed.
+    unit : {"auto", "text", "passage", "sentence"}
+        What the model learns from. ``"auto"`` cuts texts of over 200 words into passages. A text's
+        shares are then those of its passages, weighted by their length.
     model_class : type
         `OTLdaModel`, `StcModel`, `MedStcModel` or `EntropicLdaModel`.
     stop_words : list of str
@@ -78,6 +78,8 @@ class TextModel(Estimator):
 
     model_: Any
     preprocessor_: Any
+    unit_: str = "text"
+    _descriptions: Mapping[int, str] = {}  # users' own words, so never saved
     _encoder_record: Record | None = None  # of the encoder that the model was trained with
     _opened_encoder: Encoder | None = None
 
@@ -88,6 +90,7 @@ class TextModel(Estimator):
         encoder: Any = None,
         random_state: Any = 0,
         *,
+        unit: str = "auto",
         model_class: type[FindingsModel] = OTLdaModel,
         stop_words: Iterable[str] = (),
         seed_topics: Any = None,
@@ -95,7 +98,7 @@ class TextModel(Estimator):
         preprocessor_options: Mapping[str, Any] | None = None,
     ) -> None:
         self.num_topics, self.language, self.encoder = num_topics, language, encoder
-        self.random_state, self.model_class = random_state, model_class
+        self.random_state, self.unit, self.model_class = random_state, unit, model_class
         self.stop_words, self.seed_topics = stop_words, seed_topics
         self.model_options, self.preprocessor_options = model_options, preprocessor_options
 
@@ -136,10 +139,12 @@ class TextModel(Estimator):
         """Call `fit` and `encode`, and read and encode the texts only once."""
         if not (isinstance(self.model_class, type) and issubclass(self.model_class, FindingsModel)):
             raise TypeError("model_class must be one of gensim-ot's classes, such as StcModel.")
-        raw = _listed(texts)
+        raw, unit = _listed(texts), self._checked_unit()
         preprocessor = self._new_preprocessor(raw)
-        _, dictionary, corpus = preprocessor.fit_transform(raw)
-        _check_size(sum(map(bool, corpus if self.encoder is None else raw)), self.num_topics)
+        passages = (spans := spans_of(raw, unit, preprocessor)).pieces(raw)
+        dictionary, corpus = preprocessor._fit(passages, spans.texts if spans.are_cut else None)[1:]
+        usable = sum(map(bool, corpus if self.encoder is None else passages))
+        _check_size(usable, "passage" if spans.are_cut else "text", self.num_topics)
         seeds = _as_counted(self.seed_topics, preprocessor)
         options = {
             "random_state": self.random_state,
@@ -147,11 +152,12 @@ class TextModel(Estimator):
             **(self.model_options or {}),
         }
         model = self.model_class(None, self.num_topics, dictionary, **options)
-        encoder = None if self.encoder is None else Encoder(self.encoder)
-        encoded = Encoded(raw, corpus, encoder(raw) if encoder else None)
+        encoder = None if self.encoder is None else Encoder.of(self.encoder)
+        encoded = Encoded(raw, spans, corpus, encoder(passages) if encoder else None)
         logger.info("Finding topics")
         model.update(corpus, embeddings=encoded.embeddings, **_labels(model, y))
-        self.model_, self.preprocessor_ = model, preprocessor
+        self._descriptions = describe(model, encoded, preprocessor, range(model.num_topics))
+        self.model_, self.preprocessor_, self.unit_ = model, preprocessor, unit
         self._opened_encoder, self._encoder_record = encoder, encoder.record if encoder else None
         return encoded
 
@@ -170,14 +176,23 @@ class TextModel(Estimator):
         Table
             The new themes, the surging words, and any topic whose meaning changed.
         """
-        model, raw = self.model, _listed(texts)
-        embeddings = texts.embeddings if isinstance(texts, Encoded) else self.embed(raw)
+        return self.update_encode(texts, y, **options)[0]
+
+    def update_encode(self, texts: Any, y: Any = None, **options: Any) -> tuple[Table, Encoded]:
+        """Call `update` and `encode`, and read and encode the texts only once."""
+        model, raw, before = self.model, _listed(texts), self.model.names
+        passages = (spans := spans_of(raw, self.unit_, self.preprocessor)).pieces(raw)
+        embeddings = texts.embeddings if isinstance(texts, Encoded) else self._embedded(passages)
         # On a copy, since the model may yet refuse them. The pipeline is shared.
         preprocessor = copy.deepcopy(self.preprocessor, {id(nlp := self.preprocessor.nlp): nlp})
-        corpus = preprocessor.update(raw).corpus
+        corpus = preprocessor._update(passages, spans.texts if spans.are_cut else None).corpus
         changes = model.update(corpus, embeddings=embeddings, **_labels(model, y), **options)
         self.preprocessor_, model.id2word = preprocessor, preprocessor.dictionary
-        return changes
+        encoded = Encoded(raw, spans, corpus, embeddings)
+        if changed := self._changed(before):
+            found = describe(model, encoded, preprocessor, changed)
+            self._descriptions = {**self._descriptions, **{k: found.get(k, "") for k in changed}}
+        return changes, encoded
 
     # Texts
 
@@ -186,21 +201,84 @@ class TextModel(Estimator):
         if isinstance(texts, Encoded):
             return texts
         raw = _listed(texts)
-        return Encoded(raw, self.preprocessor.transform(raw).corpus, self.embed(raw))
-
-    def embed(self, texts: Iterable[str | None]) -> Floats | None:
-        """Return the texts' embeddings, or ``None`` if the topics were found without an encoder."""
-        teacher, encoder = self.model._fitted.teacher, self._opened_encoder
-        if self._encoder_record is None:
-            return None
-        if encoder is None or encoder.given is not self.encoder:
-            self._opened_encoder = encoder = Encoder.again(self._encoder_record, self.encoder)
-        return encoder(_listed(texts), len(teacher.projection.centre)) if teacher else None
+        passages = (spans := spans_of(raw, self.unit_, self.preprocessor)).pieces(raw)
+        return Encoded(
+            raw, spans, self.preprocessor.transform(passages).corpus, self._embedded(passages)
+        )
 
     def transform(self, texts: Any) -> Floats:
         """Return each text's share of each topic, as an array of texts by topics."""
-        _, corpus, embeddings = self.encode(texts)
-        return self.model.transform(corpus, embeddings=embeddings)
+        if not (encoded := self.encode(texts)).spans.are_cut:
+            return self.model.transform(encoded.corpus, embeddings=encoded.embeddings)
+        batches = self.model._query(encoded.embeddings).mixtures(encoded.by_text)
+        return np.concatenate([batch.shares for batch in batches]).astype(self.model.dtype)
+
+    def passage_table(self, texts: Any, *, threshold: float = 0.0) -> Table:
+        """Return a row per passage. A text that is not cut is one passage.
+
+        Parameters
+        ----------
+        texts : iterable of str
+            As for `fit`.
+        threshold : float
+            As for `assign`.
+
+        Returns
+        -------
+        Table
+            As from `document_table`, where ``document`` is the text's position. The passage's
+            ``text`` is ``texts[document][start:stop]``.
+        """
+        _, spans, corpus, embeddings = encoded = self.encode(texts)
+        given = {"threshold": threshold, "embeddings": embeddings}
+        rows = zip(
+            self.model.document_table(corpus, encoded.passages, **given),
+            np.transpose(spans).tolist(),
+            strict=True,
+        )
+        return Table(
+            {"document": 0, "start": start, "stop": stop} | row | {"document": text}
+            for row, (text, start, stop) in rows
+        )
+
+    # Topics
+
+    def table(self, num_words: int = 10, texts: Any = None) -> Table:
+        """Return all topics, largest first, as the model's ``table`` does.
+
+        Each also has a ``description``: its most central short passage, among `texts` or those
+        that it was learned from. That is never saved, so a loaded model needs `texts` for it.
+        """
+        if texts is None:
+            table, descriptions = self.model.table(num_words), self._descriptions
+        else:
+            table = self.model.table(num_words, (encoded := self.encode(texts)).corpus)
+            descriptions = describe(self.model, encoded)
+        return Table(row | {"description": descriptions.get(row["topic"], "")} for row in table)
+
+    def name_topics(self, texts: Any, llm: str | None = None, *, quotations: int = 3) -> None:
+        """Name and describe anew, in place, the topics that you have not named yourself.
+
+        Parameters
+        ----------
+        texts : iterable of str
+            Texts of these topics. The names are their own phrases, as after `fit`.
+        llm : str, optional
+            A model of the ``llm`` library, which writes the names and descriptions instead. It is
+            sent each topic's top words, its neighbours' names, and some of the texts. If it fails,
+            nothing changes.
+        quotations : int
+            How many it is sent of each topic, of up to 300 characters each.
+        """
+        model, encoded = self.model, self.encode(texts)
+        if llm is None:
+            unnamed = [topic for topic, name in enumerate(model._fitted.lineage.names) if not name]
+            self._descriptions = describe(model, encoded, self.preprocessor, unnamed)
+            return
+        found = Questions(model, encoded, whole_number("quotations", quotations, 0)).ask(llm)
+        suggest(model, {topic: wording.name for topic, wording in found.items()})
+        written = {topic: own.description for topic, own in found.items() if own.description}
+        self._descriptions = {**self._descriptions, **written}
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the topics' `names`, which are the columns of `transform`."""
@@ -211,7 +289,6 @@ class TextModel(Estimator):
     hierarchy, plot_hierarchy = forwarded("hierarchy"), forwarded("plot_hierarchy")
     plot_topics, plot_shares = forwarded("plot_topics"), forwarded("plot_shares")
 
-    table = on_texts(FindingsModel.table)
     stability = on_texts(FindingsModel.stability)
     plot_effects = on_texts(FindingsModel.plot_effects)
     assign = on_texts(FindingsModel.assign)
@@ -249,6 +326,7 @@ class TextModel(Estimator):
             "model": [self.model._saved_as, self.model.__getstate__()],
             "preprocessor": preprocessor.getvalue(),
             "encoder": self._encoder_record,
+            "unit": self.unit_,
         }
         container.write(path, "TextModel", state)
 
@@ -272,13 +350,16 @@ class TextModel(Estimator):
         return found
 
     @classmethod
-    def of(cls, model: Any, preprocessor: Any, encoder: Record | None = None) -> Self:
+    def of(
+        cls, model: Any, preprocessor: Any, encoder: Record | None = None, unit: str = "text"
+    ) -> Self:
         """Join a fitted model and the `Preprocessor` that made its corpus.
 
         If the model had embeddings, give their encoder with ``set_params(encoder=...)``.
         """
-        topics = cls(model.num_topics, model_class=type(model))
+        topics = cls(model.num_topics, unit=unit, model_class=type(model))
         topics.model_, topics.preprocessor_ = model, preprocessor
+        topics.unit_ = one_of("unit", unit, UNITS)
         unknown = {"name": None, "probe": None} if model._fitted.teacher else None
         topics._encoder_record = encoder or unknown
         return topics
@@ -289,10 +370,28 @@ class TextModel(Estimator):
         preprocessor = Preprocessor.load(io.BytesIO(state["preprocessor"]), trusted=trusted)
         model.id2word = preprocessor.dictionary
         arguments = state["arguments"] | {"encoder": None}  # `Encoder.again` decides on a file's
-        return cls.of(model, preprocessor, state["encoder"]).set_params(**arguments)
+        return cls.of(model, preprocessor, state["encoder"], state["unit"]).set_params(**arguments)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {k: v for k, v in vars(self).items() if k != "_opened_encoder"}
+        return {
+            k: v for k, v in vars(self).items() if k not in ("_opened_encoder", "_descriptions")
+        }
+
+    def _checked_unit(self) -> str:
+        unit = one_of(argument("unit"), self.unit, UNITS)
+        if not issubclass(self.model_class, MedStcModel):
+            return unit
+        if unit not in ("auto", "text"):
+            raise ValueError(f"A label is a whole text's, so MedStcModel has no unit {unit!r}.")
+        return "text"
+
+    def _embedded(self, passages: list[str]) -> Floats | None:
+        teacher, encoder = self.model._fitted.teacher, self._opened_encoder
+        if self._encoder_record is None:
+            return None
+        if encoder is None or encoder.given is not self.encoder:
+            self._opened_encoder = encoder = Encoder.again(self._encoder_record, self.encoder)
+        return encoder(passages, len(teacher.projection.centre)) if teacher else None
 
     def _new_preprocessor(self, texts: list[str]) -> Preprocessor:
         language = languages.guess_language(texts) if self.language is None else self.language
@@ -307,10 +406,19 @@ class TextModel(Estimator):
         )
         return preprocessor
 
-    def _with_model(self, model: Any) -> Self:
+    def _edited(self, model: Any, encoded: Encoded | None) -> Self:
         twin = object.__new__(type(self))
         twin.__dict__ = vars(self) | {"model_": model}
+        old, origins = self._descriptions, enumerate(model.origins)
+        twin._descriptions = {topic: old.get(own[0], "") for topic, own in origins}
+        if encoded is not None:
+            twin._descriptions = describe(
+                model, encoded, self.preprocessor, twin._changed(self.names)
+            )
         return twin
+
+    def _changed(self, earlier_names: list[str]) -> list[int]:
+        return [topic for topic, name in enumerate(self.names) if name not in earlier_names]
 
 
 def _listed(texts: Any) -> list[str]:
@@ -321,8 +429,8 @@ def _labels(model: FindingsModel, y: Any) -> dict[str, Any]:
     return {"labels": y} if isinstance(model, MedStcModel) else {}
 
 
-def _check_size(texts: int, topics: int | str) -> None:
-    usable = counted(texts, "usable text")
+def _check_size(texts: int, noun: str, topics: int | str) -> None:
+    usable = counted(texts, f"usable {noun}")
     if isinstance(topics, int) and topics > texts:
         raise ValueError(f"{usable} cannot have {topics} topics. Lower {argument('num_topics')}.")
     if texts < _FEW_TEXTS:

@@ -27,6 +27,7 @@ def migrate_model(state: State) -> State:
             "guide": fit["guide"] and _guide(fit["guide"]),
             "typicality": fit["typicality"] and _typicality(fit),
             "first_documents": (fit["early_documents"] or {}).get("at_start", fit["num_documents"]),
+            "lineage": fit["lineage"] | {"suggested": (None,) * len(fit["lineage"]["names"])},
             "unedited": None,
             "recent": None,
         }

@@ -63,3 +63,5 @@ def leave_out(state: dict[str, Any], names: Collection[str], num_terms: int) -> 
         for columns in (state["fit"] or {}).get("columns"), state["options"].get("vocabulary"):
             if columns:
                 columns["words"] = ()
+        if lineage := (state["fit"] or {}).get("lineage"):
+            lineage["suggested"] = (None,) * len(lineage["suggested"])

@@ -219,7 +219,7 @@ _TEACHER = Record(
     classes=Optional(_prototypes("classes")),
 )
 _BY_TOPIC = Plain(tuple, lambda value, sizes: len(value) == sizes["topics"])
-_LINEAGE = Record(Lineage, names=_BY_TOPIC, origins=_BY_TOPIC)
+_LINEAGE = Record(Lineage, names=_BY_TOPIC, origins=_BY_TOPIC, suggested=_BY_TOPIC)
 
 
 def _profiles(rows: str, sums: Field) -> Record:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from gensim.corpora import Dictionary
 
 from gensim_ot.explore.table import Table
+from gensim_ot.support.arrays import Ints
 from gensim_ot.text import saving
 from gensim_ot.text.arguments import CONTENT_WORDS, Options, as_texts
 from gensim_ot.text.diagnostics import explain
@@ -156,10 +157,7 @@ class Preprocessor:
         Prepared
             ``texts``, ``dictionary`` and ``corpus``.
         """
-        self._vocabulary, (words, corpus) = Vocabulary.fit(
-            self._nlp, self._options, as_texts(texts)
-        )
-        return Prepared(words, self.dictionary, Corpus(corpus, self.dictionary))
+        return self._fit(texts, None)
 
     def update(self, texts: Iterable[str | None]) -> Prepared:
         """Learn the new words and phrases of more texts. If that fails, nothing changes.
@@ -185,8 +183,7 @@ class Preprocessor:
         >>> preprocessor.update(["comet sun"]).corpus
         [[(1, 1), (2, 1)]]
         """
-        words, corpus = self._fitted.update(as_texts(texts))
-        return Prepared(words, self.dictionary, Corpus(corpus, self.dictionary))
+        return self._update(texts, None)
 
     def transform(self, texts: Iterable[str | None]) -> Prepared:
         """Treat new texts exactly as the fitted ones were. Unknown words are dropped.
@@ -302,6 +299,15 @@ class Preprocessor:
     def __repr__(self) -> str:
         state = "not fitted" if self._vocabulary is None else f"{len(self.dictionary):,} words"
         return f"<{type(self).__name__}: {self._nlp.lang}_{self._nlp.meta['name']}, {state}>"
+
+    def _fit(self, texts: Iterable[str | None], sources: Ints | None) -> Prepared:
+        """Fit to texts, or to passages and the numbers of their texts."""
+        self._vocabulary, rows = Vocabulary.fit(self._nlp, self._options, as_texts(texts), sources)
+        return Prepared(rows[0], self.dictionary, Corpus(rows[1], self.dictionary))
+
+    def _update(self, texts: Iterable[str | None], sources: Ints | None) -> Prepared:
+        words, corpus = self._fitted.update(as_texts(texts), sources)
+        return Prepared(words, self.dictionary, Corpus(corpus, self.dictionary))
 
     @property
     def _fitted(self) -> Vocabulary:

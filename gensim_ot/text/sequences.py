@@ -75,6 +75,13 @@ class Sequences:
         (places,) = np.nonzero(wanted)
         return Sequences(self.strings, self.entries[places], np.searchsorted(places, self.bounds))
 
+    def joined(self, sources: Ints) -> Sequences:
+        """Join the consecutive texts that have one source."""
+        starts = np.flatnonzero(np.diff(sources, prepend=-1))
+        return Sequences(
+            self.strings, self.entries, np.append(self.bounds[starts], self.bounds[-1])
+        )
+
     def lengths(self) -> Ints:
         """Count each text's entries, apart from breaks."""
         return np.add.reduceat(self.entries > 0, self.bounds[:-1], dtype=np.int32)

@@ -12,6 +12,7 @@ import numpy as np
 from gensim.corpora import Dictionary
 
 from gensim_ot.support.alerts import either
+from gensim_ot.support.arrays import Ints
 from gensim_ot.support.progress import Progress, progress_line
 from gensim_ot.text.arguments import Options
 from gensim_ot.text.diagnostics import Monitor, warn_of_unused_tags
@@ -31,7 +32,7 @@ _SMALL_CORPUS = 250_000
 # Far under spaCy's max_length: it bounds a batch's memory, and suits the Japanese tokenizer.
 _LONGEST_PIECE = 10_000
 _MANY_TEXTS = 1000  # fewer have so few phrases that none need be held back
-_FEW_TEXTS = 20  # in fewer, a word that only one holds may well be a topic's own
+FEW_TEXTS = 20  # in fewer, a word that only one holds may well be a topic's own
 
 Rows = tuple[list[list[str]], list[Bag]]  # each text's words, and its bag
 
@@ -57,8 +58,10 @@ class Vocabulary:
     _in_use: tuple[Any, ...] = field(default=(None, 0, None, None), init=False)
 
     @classmethod
-    def fit(cls, nlp: Language, options: Options, texts: Iterator[str]) -> tuple[Vocabulary, Rows]:
-        """Choose how to read some texts, and learn their words."""
+    def fit(
+        cls, nlp: Language, options: Options, texts: Iterator[str], sources: Ints | None
+    ) -> tuple[Vocabulary, Rows]:
+        """Choose how to read some texts, and learn their words. Passages have `sources`."""
         opening, size = [], 0
         for text in texts:
             opening.append(text)
@@ -68,15 +71,16 @@ class Vocabulary:
         with progress_line("Preprocessor") as progress:
             tokens, monitor = _read(reader, chain(opening, texts), options, progress)
             vocabulary = cls(Lexicon(reader, WordRules.choose(nlp, options, tokens), {}))
-            rows = vocabulary._learn(tokens, monitor, progress, is_first=True)
+            rows = vocabulary._learn(tokens, monitor, progress, sources, is_first=True)
         warn_of_unused_tags(nlp, options, tokens.strings)
         return vocabulary, rows
 
-    def update(self, texts: Iterator[str]) -> Rows:
+    def update(self, texts: Iterator[str], sources: Ints | None) -> Rows:
         """Learn the words of more texts."""
         reader, options = self.lexicon.reader, self.lexicon.rules.options
         with progress_line("Preprocessor") as progress:
-            return self._learn(*_read(reader, texts, options, progress), progress, is_first=False)
+            tokens, monitor = _read(reader, texts, options, progress)
+            return self._learn(tokens, monitor, progress, sources, is_first=False)
 
     def transform(self, texts: Iterator[str]) -> Iterator[tuple[list[str], Bag]]:
         """Yield each text's words and phrases that are in the dictionary, and its bag."""
@@ -100,6 +104,13 @@ class Vocabulary:
             self._in_use = ids, len(ids), learned, phrases
         return phrases
 
+    def lemma(self, spelling: str) -> str:
+        """Return the word that a spelling is read as, when it stands alone."""
+        if not (reader := self.lexicon.reader).settings.components:
+            return spelling
+        (words,) = self.lexicon.words(reader.read_batch([spelling])).compact().tolist()
+        return words[0] if len(words) == 2 else spelling  # a break follows it
+
     def outcome(self, word: str) -> str:
         """Say whether a word is kept, or why not."""
         if word in self.dictionary.token2id:
@@ -111,7 +122,12 @@ class Vocabulary:
         return "too rare" if word in self.rare else "not in the dictionary"
 
     def _learn(
-        self, tokens: Sequences, monitor: Monitor, progress: Progress, is_first: bool
+        self,
+        tokens: Sequences,
+        monitor: Monitor,
+        progress: Progress,
+        sources: Ints | None,
+        is_first: bool,
     ) -> Rows:
         rules, dictionary = self.lexicon.rules, self.dictionary
         options, old_ids = rules.options, dictionary.token2id
@@ -129,7 +145,7 @@ class Vocabulary:
             frequencies = terms.document_frequencies(without=rules.stop_words)
             unknown = {
                 word: n + self.rare.get(word, 0)
-                for word, n in frequencies.items()
+                for word, n in (frequencies | _private(terms, sources, rules, is_first)).items()
                 if word not in old_ids and not (self.common and digest(word) in self.common)
             }
             new = _within(unknown, least, options.no_above, documents)
@@ -194,13 +210,22 @@ def _read(
     return tokens, monitor
 
 
+def _private(
+    terms: Sequences, sources: Ints | None, rules: WordRules, is_first: bool
+) -> dict[str, int]:
+    """Count once each word that one text alone has, however many of its passages repeat it."""
+    if sources is None or (len(texts := terms.joined(sources)) < FEW_TEXTS and is_first):
+        return {}
+    return {word: n for word, n in texts.document_frequencies(rules.stop_words).items() if n == 1}
+
+
 def _no_below(documents: int, words: int) -> int:
     """Return 2 from 20 documents on, so that one text's words stay private; 5 at 10,000 long ones.
 
     A corpus of under 600,000 words has few to spare, and gets at most 3.
     """
     by_size = min(round(documents**0.25 / 2), max(3, round(words**0.25 / 8)))
-    return max(2 if documents >= _FEW_TEXTS else 1, by_size)
+    return max(2 if documents >= FEW_TEXTS else 1, by_size)
 
 
 def _within(counts: Mapping[str, int], least: int, share: float | None, total: int) -> list[str]:

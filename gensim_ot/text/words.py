@@ -67,7 +67,7 @@ class WordRules:
         negation = {code: _NEGATION.get(code, ("", "")) for code in codes}
         negators = {word for own, _ in negation.values() for word in own.split()} & words
         for code, (own, _) in negation.items():  # Portuguese "no" is "in the"
-            negators -= _stop_list(code).difference(own.split())
+            negators -= stop_list(code).difference(own.split())
         extra = {normalize(word, language) for word in options.extra_stop_words}
         negators = negators - extra if options.stop_words is None else set()
         if options.stop_words is None and tokens.are_short():
@@ -120,7 +120,7 @@ class WordRules:
 
 def _with_marks(nlp: Language, words: set[str]) -> set[str]:
     """Apply what the user has set as ``nlp.vocab[word].is_stop``."""
-    shipped, marks = _stop_list(nlp.lang or ""), [(word.text, word.is_stop) for word in nlp.vocab]
+    shipped, marks = stop_list(nlp.lang or ""), [(word.text, word.is_stop) for word in nlp.vocab]
     words = words.union(word for word, is_stop in marks if is_stop and word.lower() not in shipped)
     # A word that the user added to the list has no mark either, if the vocabulary had it already.
     return words - shipped.intersection(word.lower() for word, is_stop in marks if not is_stop)
@@ -130,7 +130,7 @@ def _languages_in(tokens: Sequences) -> tuple[set[str], set[str]]:
     """Return the languages that the texts' stop words show them to be in, and their joint list."""
     listing = defaultdict(set)
     for language in language_folders():
-        for word in _stop_list(language):
+        for word in stop_list(language):
             listing[word].add(language)
     words = [as_word(fields(token)[0]) for token in tokens.strings]
     texts, texts_with = Counter[str](), defaultdict[str, Counter[str]](Counter)
@@ -154,7 +154,7 @@ def _languages_in(tokens: Sequences) -> tuple[set[str], set[str]]:
 
 
 @cache
-def _stop_list(language: str) -> frozenset[str]:
+def stop_list(language: str) -> frozenset[str]:
     """Return spaCy's own list, whatever has been done to the one in memory.
 
     Importing the language instead would also compile its tokenizer's rules, for seconds.

@@ -45,11 +45,12 @@ def restarted(earlier: Fit, documents: Documents, settings: Settings) -> Fit:
     joined = restart.with_stand_ins(earlier, documents, columns, settings.seed)
     fit = first_fit(joined, replace(settings, columns=columns), earlier)
     names = earlier.lineage.names + (None,) * (len(fit.tokens) - len(earlier.tokens))
+    kept = {topic: earlier.lineage.suggested[topic] for topic in earlier.lineage.named}
     return replace(
         fit,
         columns=settings.columns,
         num_documents=earlier.num_documents + len(documents.corpus),
-        lineage=replace(fit.lineage, names=names),
+        lineage=replace(fit.lineage, names=names).suggesting(kept),
         changes=tuple(Change(topic, "restarted") for topic, name in enumerate(names) if not name),
     )
 

@@ -39,8 +39,10 @@ def plain_report(path, leaders, count, texts=None, dates=None, groups=None, word
         Mixtures(shares[own], counts[own], np.ones(len(own), bool), scores[own])
         for own in np.array_split(np.arange(size), size // 500 + 1)
     )
-    subject = Subject("Model", Summary(topics, [], True), linkage, lambda ids: [word] * len(ids))
-    write_report(path, subject, batches, texts, dates, groups, "Title", [])
+    subject = Subject(
+        "Model", Summary(topics, [], True), linkage, lambda ids: [word] * len(ids), None, {}
+    )
+    write_report(path, subject, batches, texts, dates, groups, None, "Title", [])
     return findings(path)
 
 
@@ -54,7 +56,8 @@ def test_one_pass_finds_the_planted_trends_groups_and_examples(case, report):
     assert set(favourites["App"]) == {case.topics["login"], case.topics["delivery"]}
     assert data["periods"]["labels"][:2] == ["Jan 2024", "Feb 2024"]
     assert {row[1] for row in data["examples"]} == {0, 1, 2}
-    for position, topic, _, group, text in data["examples"] + data["sample"]:
+    for source, topic, _, group, text in data["examples"] + data["sample"]:
+        position = int(source.removeprefix("text ")) - 1
         assert (text, topic) == (case.texts[position], case.topics[theme_of(text)])
         assert group == case.groups[position]
 

@@ -78,7 +78,9 @@ def test_it_gives_what_the_gensim_side_gives(shared):
         corpus, DATES, period="month"
     )
     assert shared.effects(TEXTS, "product", data) == model.effects(corpus, "product", data)
-    assert shared.table(3) == model.table(3)
+    assert [
+        {k: row[k] for k in row if k != "description"} for row in shared.table(3)
+    ] == model.table(3)
     assert (
         shared.plot_prevalence(TEXTS, DATES, [0], period="quarter").lines[0].get_xdata().size == 4
     )

@@ -1,6 +1,6 @@
 """All that the page shows, as JSON's types."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from gensim_ot.explore.groups import Groups
 from gensim_ot.explore.intervals import as_cells
 from gensim_ot.explore.prevalence import ShareTally
 from gensim_ot.explore.report.axes import Timeline, day_labels
-from gensim_ot.explore.report.excerpts import label, passage
+from gensim_ot.explore.report.excerpts import excerpt, label, passage
 from gensim_ot.explore.report.islands import lay_out
 from gensim_ot.explore.report.survey import Document, Survey
 from gensim_ot.explore.summary import Summary
@@ -19,14 +19,18 @@ _MAPPED = 3000
 LEVEL = 0.95
 
 
-def topic_rows(summary: Summary, survey: Survey) -> list[dict[str, Any]]:
+def topic_rows(
+    summary: Summary, survey: Survey, descriptions: Mapping[int, str]
+) -> list[dict[str, Any]]:
     """Describe the topics, by number."""
     rows: list[dict[str, Any]] = [
         {
             "number": topic.number,
             "name": label(topic.name),
+            "description": excerpt(str(descriptions.get(topic.number, ""))),
             "share": float(survey.sums[topic.number] / survey.sizes.sum()),
             "texts": int(survey.sizes[topic.number]),
+            "passages": int(survey.passages[topic.number]),
             "words": [label(word.replace("_", " ")) for word in topic.words],
             "weights": _rounded(np.divide(topic.probabilities, topic.probabilities[0] or 1)),
         }
@@ -40,21 +44,27 @@ def example_documents(topics: Sequence[dict[str, Any]], survey: Survey) -> list[
     return [
         Document(0, row["document"], t, row["share"], t, passage(row["text"], topics[t]["words"]))
         for row in survey.examples
-        if row["text"].strip() and survey.sizes[t := row["topic"]]
+        if row["text"].strip() and survey.passages[t := row["topic"]]
     ]
 
 
 def document_rows(
-    documents: Sequence[Document], timeline: Timeline | None, groups: Groups | None
+    documents: Sequence[Document],
+    timeline: Timeline | None,
+    groups: Groups | None,
+    sources: Sequence[Any] | None,
 ) -> list[list[Any]]:
-    """Return each document's position, topic, date, group and text, unnamed to save room."""
+    """Return each document's source, topic, date, group and text, unnamed to save room."""
     places, count = [document.position for document in documents], len(documents)
     days = timeline and day_labels(timeline.days, timeline.days.codes[places].tolist())
     codes = groups.codes[places].tolist() if groups else [-1] * count
     names = [label(groups.values[code]) if groups and code >= 0 else "" for code in codes]
+    cited = [label(sources[place]) if sources else f"text {place + 1:,}" for place in places]
     return [
-        [document.position, document.topic, day, group, document.text]
-        for document, day, group in zip(documents, days or [""] * count, names, strict=True)
+        [source, document.topic, *rest, document.text]
+        for document, source, *rest in zip(
+            documents, cited, days or [""] * count, names, strict=True
+        )
     ]
 
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from gensim_ot.explore.groups import Groups, check_length
 from gensim_ot.explore.model_tables import with_texts
@@ -42,14 +41,14 @@ class Lowest:
         self._most, self._bar = most, np.inf
         self._kept: list[Document] = []
 
-    def offer(self, keys: Floats, batch: Mixtures, texts: list[str] | None, first: int) -> None:
+    def offer(self, keys: Floats, batch: Mixtures, texts: list[str] | None, places: Ints) -> None:
         """Consider a batch, in which an infinite key rules a document out."""
         rows = np.flatnonzero(keys < self._bar)
         leaders = np.argsort(-batch.shares[rows], axis=1, kind="stable")[:, :2]
         for d, own in zip(rows.tolist(), leaders.tolist(), strict=True):
             mixture = own[0], float(batch.shares[d, own[0]]), own[-1]
             text = excerpt(texts[d]) if texts else ""
-            self._kept.append(Document(float(keys[d]), first + d, *mixture, text))
+            self._kept.append(Document(float(keys[d]), int(places[d]), *mixture, text))
         if len(self._kept) > 1.2 * self._most:
             self._kept = self.documents()
             self._bar = self._kept[-1].key
@@ -67,6 +66,8 @@ class Survey:
         self._rng = np.random.default_rng(0)
         self.documents = self.blank = self.untypical = 0
         self.sums, self.sizes = np.zeros(len(names)), np.zeros(len(names), np.int64)
+        self.passages = np.zeros(len(names), np.int64)  # as sizes, if no text is cut
+        self.is_cut = False
         self.sample, self.outliers = Lowest(_SAMPLED), Lowest(_OUTLIERS)
         self.examples = Table()
 
@@ -107,14 +108,19 @@ class Survey:
         self.sizes += np.bincount(batch.main_topics()[used], minlength=len(self.sizes))
         if texts:
             self.blank += sum(not texts[d].strip() for d in np.flatnonzero(~used))
-        self.sample.offer(np.where(used, self._rng.random(len(used)), np.inf), batch, texts, first)
+        self.is_cut |= batch.cut is not None
+        passages, spans, pieces = batch.passages(texts)
+        main = passages.main_topics()
+        self.passages += np.bincount(main[main >= 0], minlength=len(self.sizes))
+        keys = np.where(main >= 0, self._rng.random(len(main)), np.inf)
+        self.sample.offer(keys, passages, pieces, first + spans.texts)
         if batch.typicality is not None:
             is_stray = used & (batch.typicality < _UNTYPICAL)
             self.untypical += int(is_stray.sum())
             # A text of a word or two fits badly whatever it says, and tells the reader little.
             words = np.clip(batch.counts.getnnz(axis=1), 1, _TELLING_WORDS)
             keys = np.where(is_stray, (batch.typicality + _UNTYPICAL) / words, np.inf)
-            self.outliers.offer(keys, batch, texts, first)
+            self.outliers.offer(keys, batch, texts, np.arange(first, self.documents))
 
 
 class GroupWords:
@@ -129,9 +135,7 @@ class GroupWords:
         """Pass the corpus through."""
         for batch, span in self._groups.along(batches):
             if (own := self._chosen[span]).any():
-                self._kept.append(
-                    Mixtures(batch.shares[own], batch.counts[own], batch.has_content[own])
-                )
+                self._kept.append(batch.select(own))
             yield batch
 
     def words(
@@ -149,10 +153,9 @@ class GroupWords:
 
 def _shared_words(batches: list[Mixtures], groups: Groups) -> Mixtures:
     """Keep the words that several texts of a group have, so that none is one text's own."""
-    counts = sparse.vstack([batch.counts for batch in batches], "csr")
+    counts = (batch := Mixtures.stacked(batches)).counts
     cells = groups.codes.repeat(counts.getnnz(axis=1)) * np.int64(counts.shape[1]) + counts.indices
     _, places, frequency = np.unique(cells, return_inverse=True, return_counts=True)
     counts.data *= frequency[places] >= _FEWEST_DOCUMENTS
     counts.eliminate_zeros()
-    shares, has_content = (np.concatenate([batch[i] for batch in batches]) for i in (0, 2))
-    return Mixtures(shares, counts, has_content)
+    return batch

@@ -4,13 +4,14 @@ import base64
 import hashlib
 import html
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from importlib.resources import files
 from string import Template
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from gensim_ot.explore.groups import check_length
 from gensim_ot.explore.prevalence import ShareTally
 from gensim_ot.explore.report import findings
 from gensim_ot.explore.report.axes import day_labels, largest_groups, read_column, read_timeline
@@ -36,7 +37,8 @@ class Subject(NamedTuple):
     summary: Summary  # of all topics, by number
     linkage: Floats
     words_of: Callable[[Ints], list[str]]
-    stability: Floats | None = None
+    stability: Floats | None
+    descriptions: Mapping[int, str]
 
 
 def write_report(
@@ -46,18 +48,19 @@ def write_report(
     texts: Any,
     dates: Any,
     groups: Any,
+    sources: Any,
     title: str,
     notes: Iterable[str],
 ) -> None:
     """Read the corpus once, and write the page."""
-    model, summary, linkage, words_of, stability = subject
+    model, summary, linkage, words_of, stability, descriptions = subject
     timeline, grouping = read_timeline(dates), read_column("groups", groups)
-    sources = timeline.sources if timeline else None
+    clusters = timeline.sources if timeline else None
     has_trend = timeline is not None and timeline.halves is not None
     axes = {"periods": timeline.periods, "halves": timeline.halves} if timeline else {}
     fewest = 1 if texts is not None else _FEWEST_UNQUOTED
     tallies = {
-        name: ShareTally(axis, sources, len(summary.topics))
+        name: ShareTally(axis, clusters, len(summary.topics))
         for name, axis in (axes | {"groups": grouping and largest_groups(grouping, fewest)}).items()
         if axis
     }
@@ -65,22 +68,26 @@ def write_report(
     if grouping and 1 < len(grouping.values) <= MOST_GROUPS:
         batches = (wording := GroupWords(tallies["groups"].groups)).watch(batches)
     (survey := Survey(names, list(tallies.values()))).read(batches, texts)
+    if sources is not None:
+        check_length("sources", len(sources := list(sources)), survey.documents)
 
-    topics, sample = findings.topic_rows(summary, survey), survey.sample.documents()
+    topics, sample = findings.topic_rows(summary, survey, descriptions), survey.sample.documents()
     outliers = list(
         {outlier.text: outlier for outlier in survey.outliers.documents() if outlier.text}.values()
     )
     # Without the texts, no document is shown with its date or its group either.
-    cited = (timeline, grouping) if texts is not None else (None, None)
+    cited = (timeline, grouping, sources) if texts is not None else (None, None, None)
     examples = findings.example_documents(topics, survey)
     content: dict[str, Any] = {
         "model": model,
         "notes": [excerpt(str(note)) for note in ([notes] if isinstance(notes, str) else notes)],
+        "unit": "passage" if survey.is_cut else "text",
         "hasTexts": texts is not None,
-        "sharesDates": sources is not None,
+        "sharesDates": clusters is not None,
         "counts": {
             "all": survey.documents,
             "used": int(survey.sizes.sum()),
+            "passages": int(survey.passages.sum()),
             "blank": survey.blank,
             "untypical": survey.untypical,
             "groups": len(grouping.values) if grouping else 0,

@@ -93,7 +93,7 @@ function search() {
   results = sample.filter((source) =>
     (topic === "" || source.topic === Number(topic)) &&
     wanted.every((word) => (source.folded ??= fold(source.text)).includes(word)));
-  const whole = counted(sample.length, sample.length < data.counts.used ? "sampled text" : "text");
+  const whole = counted(sample.length, sample.length < data.counts.passages ? `sampled ${data.unit}` : data.unit);
   byId("found").textContent = results.length === sample.length ? whole : `${number(results.length)} of ${whole}`;
   byId("results").replaceChildren();
   byId("results").scrollTop = 0;
@@ -118,8 +118,9 @@ function afterPause(action) {
 }
 
 async function showDocuments() {
-  if (mapped.length < data.counts.used) {
-    byId("sampling").textContent = `The map shows ${number(mapped.length)} texts, picked at random.`;
+  byId("unit").textContent = data.unit;
+  if (mapped.length < data.counts.passages) {
+    byId("sampling").textContent = `The map shows ${counted(mapped.length, data.unit)}, picked at random.`;
   }
   byId("search-field").hidden = !data.hasTexts;
   byId("filter").append(...bySize.map((topic) => new Option(topic.name, topic.number)));

@@ -1,7 +1,7 @@
 // How the report was made, and what it left out.
 
 function showMethod() {
-  const { all, used, blank } = data.counts;
+  const { all, used, blank, passages } = data.counts;
   const lacking = (comparison) => (comparison ? used - sum(comparison.texts) : 0);
   const rows = [
     ["Texts given", all],
@@ -18,7 +18,9 @@ function showMethod() {
   const notes = [
     ...data.notes,
     `A program found the topics: ${data.model}, of gensim-ot. Unless someone renamed a topic, ` +
-      "its name is its leading words. Read a topic’s examples before you rely on it.",
+      "a program named it too. Read a topic’s examples before you rely on it.",
+    data.unit === "passage" && `The texts were read in ${counted(passages, "passage")}. A text’s percentages are ` +
+      "those of its passages, weighted by their length.",
     data.shaky && "The topics were found again several times, each from four fifths of the texts. " +
       (data.shaky.length ? "Those that did not come back well are marked as shaky." : "All of them came back."),
     ranges && "A likely range is a 95% confidence interval. It allows for the luck of which texts were " +
@@ -29,8 +31,8 @@ function showMethod() {
     data.halves && "A topic rose or fell only if its earlier and later ranges do not overlap. The more topics " +
       "there are, the clearer a change must be, since some would otherwise pass by luck.",
     data.groups && data.groups.labels.length < data.counts.groups && "The smallest groups are shown as one.",
-    sample.length < used && `All percentages count every text, but the search covers a random ${number(sample.length)}.`,
-    data.hasTexts && "The search sees only the start of a long text. Texts are numbered from 1, in the order given.",
+    sample.length < passages && `All percentages count every text, but the search covers a random ${number(sample.length)}.`,
+    data.hasTexts && `The search sees only the start of a long ${data.unit}.`,
   ];
   byId("notes").append(...notes.filter(Boolean).map((note) => make("li", note)));
 }

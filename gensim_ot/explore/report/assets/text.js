@@ -5,7 +5,7 @@ const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("findings").textContent);
 const topics = data.topics;
 const bySize = [...topics].sort((a, b) => b.share - a.share);
-const asDocument = ([position, topic, date, group, text]) => ({ position, topic, date, group, text });
+const asDocument = ([citation, topic, date, group, text]) => ({ citation, topic, date, group, text });
 const examples = data.examples.map(asDocument);
 
 /** Make an element from a name such as "p.quiet", and elements or strings to put in it. */
@@ -77,7 +77,7 @@ function quotation(source, pattern, withTopic = false) {
     withTopic && topicLink(topics[source.topic]),
     source.date,
     source.group && make("bdi", source.group),
-    `text ${number(source.position + 1)}`,
+    make("bdi", source.citation),
   ].filter(Boolean);
   const caption = make("figcaption", facts.flatMap((fact, i) => (i ? [" · ", fact] : [fact])));
   return make("figure.quotation", source.text && text, caption);

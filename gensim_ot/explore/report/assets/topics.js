@@ -67,17 +67,19 @@ function topicPanel(topic) {
   const groups = data.groups && make("div", heading("By group", "The line is the likely range."), groupBars(topic));
   const browse = make("button.screen", "Browse its texts");
   browse.addEventListener("click", () => browseTopic(topic));
+  const leads = counted(topic.texts, "text") + (data.unit === "passage" ? `, and of ${counted(topic.passages, "passage")}` : "");
   return make(
     "div.panel",
+    topic.description && make("p.description", make("bdi", topic.description)),
     isShaky(topic) && make("p", "This topic is shaky: when the topics are found again, many of its texts are grouped differently. Do not rely on its size."),
-    make("p.quiet", `Topic ${topic.number} is the main topic of ${counted(topic.texts, "text")}. Its words, commonest first:`),
+    make("p.quiet", `Topic ${topic.number} is the main topic of ${leads}. Its words, commonest first:`),
     make("ul.words", words),
     make(
       "div.columns",
       quotes.length > 0 && make("div", make("h3", "Examples"), quotes),
       (trend || groups) && make("div.charts", trend, groups),
     ),
-    topic.texts > 0 && browse,
+    topic.passages > 0 && browse,
   );
 }
 
