@@ -49,7 +49,7 @@ def cut(text: str, unit: str, abbreviations: Collection[str] = ()) -> list[Span]
 
 
 def _is_long(text: str) -> bool:
-    return len(text) > 2 * LONG_TEXT_WORDS and _count_words(text) > LONG_TEXT_WORDS
+    return len(text) > LONG_TEXT_WORDS and _count_words(text) > LONG_TEXT_WORDS
 
 
 def _count_words(text: str) -> int:

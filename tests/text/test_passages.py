@@ -41,7 +41,7 @@ def test_passages_keep_to_paragraphs_and_a_heading_joins_its_own():
 
 
 @pytest.mark.parametrize(
-    ("sentence", "count"), [("One two three four five. ", 40), ("一二三四五六七八。", 40)]
+    ("sentence", "count"), [("One two three four five. ", 40), ("一二三四五六七八九十。", 33)]
 )
 def test_auto_cuts_only_what_is_long(sentence, count):
     assert len(cut(sentence * count, "auto")) == 1
