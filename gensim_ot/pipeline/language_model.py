@@ -28,6 +28,8 @@ one sentence. Use the language of its words. Reply with exactly two lines, the f
 with "Name:" and the second with "Description:"."""
 _THOUGHTS = re.compile(r"(?s)<think>.*?</think>")
 _FIELD = r"""(?im)^[\W\d]*(?:topic )?{}[\s*"']*[:：][\s*]*(.+)"""
+# Small models keep to no form, but put the name in quotation marks, or give nothing else.
+_UNLABELLED = r'["“«]([^"”»\n]+)["”»]', r"\A\s*([^.!?\n]+)\s*\Z"
 _WRAPPING = " *`\"'“”„«»,{}"
 
 
@@ -112,13 +114,14 @@ def _opened(name: str) -> Callable[[str], str]:
 
 def _parsed(reply: str, taken: Collection[str]) -> Wording | None:
     reply = _THOUGHTS.sub("", reply)
-    name, description = (_field(reply, label) for label in ("name", "description"))
+    found = (_field(reply, pattern) for pattern in (_FIELD.format("name"), *_UNLABELLED))
+    name, description = next(filter(None, found), ""), _field(reply, _FIELD.format("description"))
     if not (name := name.rstrip(".")) or len(name) > _LONGEST_NAME or name.casefold() in taken:
         return None
     return Wording(name, quote(description))
 
 
-def _field(reply: str, label: str) -> str:
-    found = re.search(_FIELD.format(label), reply)
+def _field(reply: str, pattern: str) -> str:
+    found = re.search(pattern, reply)
     line = " ".join(found[1].split()) if found else ""
     return "".join(filter(str.isprintable, line)).strip(_WRAPPING)

@@ -121,6 +121,13 @@ def test_replies_stay_text_and_names_differ(out, server, capsys):
     assert "topics [1, 2]" in capsys.readouterr().err
 
 
+def test_a_small_models_replies_are_understood(out, server):
+    replies = ['The topic is "Refunds".', "Late parcels\n", '{"name": "Signing in"}']
+    server.reply = lambda _: replies[len(server.prompts) - 1]
+    assert name(out) == 0
+    assert by_number(out, "name") == ["Refunds", "Late parcels", "Signing in"]
+
+
 def test_an_unknown_model_is_refused(out, server, capsys):
     assert main(["name", str(out), "--llm", "no-such-model"]) == 1
     assert "llm models" in capsys.readouterr().err
