@@ -48,6 +48,10 @@ FittedText = Annotated[
 FittedEncoder = Annotated[
     str | None, Option(metavar="NAME", help="The encoder that fit had, if it is asked for.")
 ]
+Codebook = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="A name and a sentence for each code: two columns, or JSON."),
+]
 Format = Annotated[
     str | None, _file_option("csv, tsv, xlsx, jsonl, parquet, pdf, docx or lines.", "NAME")
 ]
@@ -123,6 +127,10 @@ def fit(
         list[str] | None,
         Option(metavar="WORD,...", help="Words to build a topic around. Repeat for more topics."),
     ] = None,
+    labels: Annotated[
+        str | None, Option(metavar="COLUMN", help="Your codes for some texts, to code the rest by.")
+    ] = None,
+    codebook: Codebook = None,
     encoder: Annotated[
         str | None,
         Option(
@@ -163,7 +171,7 @@ def fit(
         "stop_words": _words(",".join(stop_words or ())),
         "seed_topics": list(map(_words, seed_words)) if seed_words else None,
     }
-    learning.fit(source, _reading(context), given, title, out)
+    learning.fit(source, _reading(context), given, title, out, labels, codebook)
 
 
 @app.command(cls=Command)
@@ -225,6 +233,54 @@ def assign(
     from gensim_ot.cli import assigning
 
     assigning.assign(folder, source, _reading(context), threshold, encoder, out)
+
+
+@app.command(cls=Command)
+def sample(
+    folder: Folder,
+    out: Annotated[Path, Option(metavar="FILE", help="The CSV to write.")],
+    count: Annotated[
+        int | None,
+        Option(
+            metavar="NUMBER", min=1, max=5000, help="How many. By default 50, or 200 at random."
+        ),
+    ] = None,
+    random: Annotated[
+        bool,
+        Option("--random", help="Draw at random, to check the codes and correct their shares."),
+    ] = False,
+) -> None:
+    """Write the texts most worth labelling, for a spreadsheet."""
+    from gensim_ot.cli import coding
+
+    coding.sample(folder, out, count or (200 if random else 50), random)
+
+
+@app.command(cls=Command)
+def label(
+    context: typer.Context,
+    folder: Folder,
+    source: Annotated[
+        str | None, Argument(metavar="[FILE]", help="What sample wrote, with your codes.")
+    ] = None,
+    column: Annotated[str, Option(metavar="NAME", help="The column of codes.")] = "code",
+    codebook: Codebook = None,
+    new_code: Annotated[
+        list[str] | None, Option(metavar="CODE", help="Keep a code that looks like a slip.")
+    ] = None,
+    encoder: FittedEncoder = None,
+    format: Format = None,
+    encoding: Encoding = None,
+    separator: Separator = None,
+    sheet: Sheet = None,
+    header: Header = None,
+) -> None:
+    """Code every text from your labels or a codebook, and rewrite the outputs."""
+    if not (source or codebook):
+        raise typer.BadParameter("give a file of labels, or --codebook.")
+    from gensim_ot.cli import coding
+
+    coding.label(folder, source, column, _reading(context), codebook, new_code or [], encoder)
 
 
 @app.command(cls=Command)

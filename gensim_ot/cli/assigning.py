@@ -18,8 +18,9 @@ from gensim_ot.cli.folder import (
     digest_of,
     refuse_input,
 )
-from gensim_ot.cli.outputs import opened, write_documents
+from gensim_ot.cli.outputs import opened
 from gensim_ot.cli.rows import Rows
+from gensim_ot.cli.tables import write_documents
 from gensim_ot.files.reader import read_source
 from gensim_ot.support.alerts import counted
 
@@ -43,11 +44,13 @@ def assign(
     say(f"Read {counted(len(table.texts), 'row')}, with texts in {table.columns['text']!r}")
 
     topics = opened(folder, encoder)
-    documents = topics.document_table((rows := Rows.of(table)).texts, threshold=threshold)
+    encoded = topics.encode((rows := Rows.of(table)).texts)
+    documents = topics.document_table(encoded, threshold=threshold)
+    codes = topics.code_table(encoded) if topics.model._fitted.coder else None
 
     if out is None and isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
-    write_documents(out or sys.stdout, rows, documents)
+    write_documents(out or sys.stdout, rows, documents, codes)
     if out:
         with contextlib.suppress(OSError):  # then the next run refuses to replace the file
             _receipt(out).parent.mkdir(parents=True, exist_ok=True)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import gensim_ot
 from gensim_ot.cli import outputs
 from gensim_ot.cli.console import say, show
 from gensim_ot.cli.folder import EDITED, MODEL, ROWS, Folder, before_edit
@@ -16,7 +15,10 @@ from gensim_ot.pipeline.language_model import Questions
 def edit(path: Path, command: str, change: Callable[[Any, Any], Any]) -> None:
     """Change the topics, given the texts, and say what became of the numbers and names."""
     with Folder.locked(path) as folder:
-        before, rows = _without_preprocessor(folder.file(MODEL)), Rows.load(folder.file(ROWS))
+        before, rows = (
+            outputs.without_preprocessor(folder.file(MODEL)),
+            Rows.load(folder.file(ROWS)),
+        )
         folder.check_free(EDITED)
         after = change(before, rows.encoded)  # a renaming is in place
         if after and (merged := [k for k in after._changed(before.names) if after.origins[k][1:]]):
@@ -35,7 +37,10 @@ def edit(path: Path, command: str, change: Callable[[Any, Any], Any]) -> None:
 def name(path: Path, llm: str, quotations: int, is_dry_run: bool) -> None:
     """Have a language model name and describe the topics, or print what it would be sent."""
     with Folder.locked(path) as folder:
-        topics, rows = _without_preprocessor(folder.file(MODEL)), Rows.load(folder.file(ROWS))
+        topics, rows = (
+            outputs.without_preprocessor(folder.file(MODEL)),
+            Rows.load(folder.file(ROWS)),
+        )
         questions = Questions(topics.model, rows.encoded, quotations)
         if is_dry_run:
             show("\n\n---\n\n".join(map(questions.prompt, questions.topics)))
@@ -44,8 +49,9 @@ def name(path: Path, llm: str, quotations: int, is_dry_run: bool) -> None:
         found = questions.ask(llm)
         suggest(topics.model, {topic: wording.name for topic, wording in found.items()})
         note = f"A language model, {llm}, wrote names and descriptions."
-        descriptions = {name: description for name, description in found.values() if description}
-        outputs.edit(folder, topics, rows, f"name --llm {llm}", note, EDITED, descriptions)
+        written = {name: description for name, description in found.values() if description}
+        written = folder.record["descriptions"] | written
+        outputs.edit(folder, topics, rows, f"name --llm {llm}", note, EDITED, descriptions=written)
 
 
 def undo(path: Path) -> None:
@@ -56,14 +62,8 @@ def undo(path: Path) -> None:
             raise ValueError(f"{folder.path} has no edit to undo.")
         kept = {name: before_edit(len(edits), name) for name in edits[-1]["files"]}
         files = {ROWS: folder.file(ROWS)} | {name: folder.file(old) for name, old in kept.items()}
-        record = folder.record | {key: edits[-1][key] for key in outputs.UNDONE}
-        record["edits"] = edits[:-1]
-        topics, rows = _without_preprocessor(files[MODEL]), Rows.load(files[ROWS])
+        record = folder.record | edits[-1]["before"] | {"edits": edits[:-1]}
+        topics, rows = outputs.without_preprocessor(files[MODEL]), Rows.load(files[ROWS])
         copies = {name: files[name] for name in kept}
         outputs.rewrite(folder, topics, rows, record, EDITED[1:], copies, tuple(kept.values()))
     say(f"Undone: {edits[-1]['command']}")
-
-
-def _without_preprocessor(model: Path) -> Any:
-    """Open no pipeline: the folder has its rows' words, and it may not be one to trust."""
-    return gensim_ot.TextModel.of(gensim_ot.load(model), None)

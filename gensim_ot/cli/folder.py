@@ -16,9 +16,13 @@ import filelock
 
 REPORT, TOPICS, DOCUMENTS, PASSAGES = "report.html", "topics.csv", "documents.csv", "passages.csv"
 MODEL, PREPROCESSOR, ROWS, RECORD = "model.bin", "preprocessor.bin", "rows.npz", "gensim-ot.json"
-EDITED = MODEL, REPORT, TOPICS, DOCUMENTS, PASSAGES
+CODES, CODES_BY_GROUP = "code-shares.csv", "code-shares-by-group.csv"
+CODES_BY_PERIOD = "code-shares-by-period.csv"
+OPTIONAL = PASSAGES, CODES, CODES_BY_GROUP, CODES_BY_PERIOD
+EDITED = MODEL, REPORT, TOPICS, DOCUMENTS, *OPTIONAL
 SOURCES = MODEL, PREPROCESSOR, ROWS  # of the other files
 FITTED = ROWS, PREPROCESSOR, *EDITED
+NO_CODING: dict[str, dict[str, str]] = {"labels": {}, "checks": {}, "codebook": {}}
 _LOCK = ".lock"
 _FORMAT = 2  # 1 had no edits or passages, and named its columns only in the notes
 _STANDARD_INPUT = 0
@@ -30,6 +34,7 @@ _SHAPE = {
     "edits": list,
     "columns": dict,
     "unit": str,
+    "coding": dict,
     "descriptions": dict,  # by a language model, for the names that it wrote
 }
 
@@ -143,7 +148,7 @@ class Folder:
                 "unit": "text",
                 "descriptions": {},
             }
-            record = record | added | {"format": _FORMAT}
+            record = record | added | {"coding": NO_CODING, "format": _FORMAT}
         if isinstance(record, dict) and record["format"] != _FORMAT:
             raise ValueError(f"Another release wrote {self.path}. Upgrade gensim-ot.")
         if (
@@ -164,7 +169,10 @@ def _columns_in(record: dict[str, Any]) -> dict[str, str | None]:
 
 def _is_edit(edit: Any) -> bool:
     """Check that it can name no file but ours."""
-    return isinstance(edit, dict) and edit.get("files") in ([MODEL], list(SOURCES))
+    if not (isinstance(edit, dict) and isinstance(edit.get("before"), dict)):
+        return False
+    is_harmless = edit["before"].keys() <= {"notes", "descriptions", "coding"}
+    return is_harmless and edit.get("files") in ([MODEL], list(SOURCES))
 
 
 def refuse_input(source: str, outputs: list[Path]) -> None:

@@ -6,16 +6,23 @@ from pathlib import Path
 from typing import Any
 
 import gensim_ot
-from gensim_ot.cli import outputs
+from gensim_ot.cli import coding, outputs
 from gensim_ot.cli.console import say
-from gensim_ot.cli.folder import FITTED, MODEL, RECORD, ROWS, Folder, refuse_input
+from gensim_ot.cli.folder import FITTED, MODEL, NO_CODING, RECORD, ROWS, Folder, refuse_input
+from gensim_ot.cli.labels import labels_in
 from gensim_ot.cli.rows import Rows
 from gensim_ot.files.reader import read_source
 from gensim_ot.support.alerts import counted, warn
 
 
 def fit(
-    source: str, reading: dict[str, Any], given: dict[str, Any], title: str | None, out: Path
+    source: str,
+    reading: dict[str, Any],
+    given: dict[str, Any],
+    title: str | None,
+    out: Path,
+    labels: str | None,
+    codebook: Path | None,
 ) -> None:
     """Go from a file to a folder of outputs. What can be refused at once is refused first."""
     folder = Folder(out)
@@ -23,10 +30,13 @@ def fit(
     folder.check_free(FITTED)
     _refuse_edited(folder)
     table = _announced(gensim_ot.read_texts(source, **reading))
+    codes = coding.with_labels(NO_CODING, labels_in(table, labels) if labels else [], codebook, [])
     model_class = getattr(gensim_ot, given["model_class"])
     rows, encoder = Rows.of(table), given["encoder"] and _encoder(given["encoder"], folder)
     topics = gensim_ot.TextModel(**given | {"model_class": model_class, "encoder": encoder})
     rows = rows.with_words(topics.fit_encode(rows.texts))
+    if labels or codebook:
+        coding.learn(topics, rows, codes)
     name = _name(source)
     record = {
         "title": title or ("Topics" if source == "-" else _title(name)),
@@ -36,6 +46,7 @@ def fit(
         "edits": [],
         "unit": topics.unit_,
         "descriptions": {},
+        "coding": codes,
     }
     outputs.rewrite(folder, topics, rows, record, FITTED, removed=folder.earlier_files())
 
@@ -61,7 +72,14 @@ def update(
             earlier.encoded.followed_by(encoded, topics.preprocessor)
         )
         note = f"Updated with {counted(len(new.cells), 'row')} of {_name(source)}."
-        outputs.edit(folder, topics, rows, f"update {_name(source)}", note, FITTED)
+        if (codes := folder.record["coding"])["checks"]:
+            say(
+                "The random sample lacks the new rows, so it becomes ordinary labels. Draw another."
+            )
+            codes = codes | {"labels": codes["labels"] | codes["checks"], "checks": {}}
+        if topics.model._fitted.coder:
+            coding.learn(topics, rows, codes)
+        outputs.edit(folder, topics, rows, f"update {_name(source)}", note, FITTED, coding=codes)
     for row in changes:
         where = "" if row["topic"] is None else f"Topic {row['topic']}: "
         say(f"{where}{row['change']} ({', '.join(row['words'])})")
@@ -106,8 +124,8 @@ def _refuse_edited(folder: Folder) -> None:
     is_edited = folder.record["edits"] or outputs.EDITED_NOTE in folder.record["notes"]
     if is_edited or outputs.given_names(gensim_ot.load(folder.file(MODEL))):
         raise ValueError(
-            f"The topics in {folder.path} were named or edited by hand, or updated, and a new fit "
-            "would lose that. Give another --out, or move or delete the folder first."
+            f"The topics in {folder.path} were named or edited by hand, labelled or updated, "
+            "and a new fit would lose that. Give another --out, or move or delete the folder first."
         )
 
 

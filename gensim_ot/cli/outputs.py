@@ -1,18 +1,19 @@
 """From a folder to a `TextModel`, and back to its files, the report and the tables."""
 
-import itertools
 import shutil
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import gensim_ot
+from gensim_ot.cli import tables
 from gensim_ot.cli.console import say, show
 from gensim_ot.cli.folder import (
+    CODES,
     DOCUMENTS,
     MODEL,
+    OPTIONAL,
     PASSAGES,
     PREPROCESSOR,
     REPORT,
@@ -24,12 +25,12 @@ from gensim_ot.cli.folder import (
 )
 from gensim_ot.cli.rows import Rows
 from gensim_ot.explore.stability import Stability
-from gensim_ot.explore.table import Table, write_csv
+from gensim_ot.explore.table import Table
 
 EDITED_NOTE = "Afterwards, topics were merged, split or dropped by hand."
 MOST_REFITTED_ENTRIES, _USUAL_TOPICS = 300_000, 50  # about ten seconds on two cores
-UNDONE = "notes", "descriptions"  # of the record
-_ADDED = "topic", "name", "share"
+_PERCENTAGES = "counted", "share", "low", "high", "precision", "recall"
+_SHOWN = ("topic", "share", "documents", "verdict", "name"), ("documents", *_PERCENTAGES, "code")
 
 
 def opened(folder: Folder, encoder: str | None) -> Any:
@@ -41,6 +42,11 @@ def opened(folder: Folder, encoder: str | None) -> Any:
     return gensim_ot.TextModel.of(
         *parts, folder.record["encoder"], folder.record["unit"]
     ).set_params(encoder=encoder)
+
+
+def without_preprocessor(model: Path) -> Any:
+    """Open no pipeline: the folder has its rows' words, and it may not be one to trust."""
+    return gensim_ot.TextModel.of(gensim_ot.load(model), None)
 
 
 def given_names(model: Any) -> set[str]:
@@ -55,15 +61,15 @@ def edit(
     command: str,
     note: str | None,
     names: tuple[str, ...],
-    descriptions: dict[str, str] | None = None,
+    **changes: Any,
 ) -> None:
-    """Rewrite some files, and keep what `undo` needs of them."""
+    """Rewrite some files and change the record, and keep what `undo` needs of both."""
     record, files = folder.record, [name for name in SOURCES if name in names]
-    before = {key: record[key] for key in UNDONE}
-    edits = [*record["edits"], {"command": command, "files": files} | before]
-    notes = [*(old for old in record["notes"] if old != note), note] if note else record["notes"]
-    written = record["descriptions"] | (descriptions or {})
-    record = record | {"notes": notes, "edits": edits, "descriptions": written}
+    if note:
+        changes["notes"] = [*(old for old in record["notes"] if old != note), note]
+    before = {key: record[key] for key in changes}
+    edits = [*record["edits"], {"command": command, "files": files, "before": before}]
+    record = record | changes | {"edits": edits}
     copies = {before_edit(len(edits), name): folder.file(name) for name in files}
     rewrite(folder, topics, rows, record, names, copies)
 
@@ -81,28 +87,37 @@ def rewrite(
     stability = _stability(topics, rows, record.get("stability"))
     record = record | {"stability": stability and [stability._digest, stability.scores.tolist()]}
     say("Writing the report")
-    if not (encoded := rows.encoded).spans.are_cut:
-        names = tuple(name for name in names if name != PASSAGES)
-        removed += (PASSAGES,) * folder.is_ours(PASSAGES)
+    encoded, lineage = rows.encoded, topics.model._fitted.lineage
+    by_name, documents = record["descriptions"], topics.document_table(encoded)
+    descriptions = {k: by_name[name] for k, name in enumerate(lineage.suggested) if name in by_name}
+    written = {TOPICS: tables.topic_table(topics, encoded, documents, stability, descriptions)}
+    given = {"stability": stability, "descriptions": descriptions, "sources": rows.sources}
+    codes = None
+    if topics.model._fitted.coder:
+        labels, checks = (_by_row(record["coding"][kind]) for kind in ("labels", "checks"))
+        codes, given["checked"] = topics.code_table(encoded, labels | checks), checks
+        written |= tables.code_tables(topics, rows, checks)
+    absent = set(OPTIONAL) - {*written, *[PASSAGES] * encoded.spans.are_cut}
+    names = tuple(name for name in names if name not in absent)
+    removed += tuple(filter(folder.is_ours, absent))
     with folder.replacing((*names, *(copies or ())), record, removed) as drafts:
         for name, source in (copies or {}).items():
             shutil.copy(source, drafts / name)
         for name, part in (MODEL, topics.model), (PREPROCESSOR, topics.preprocessor), (ROWS, rows):
             if name in names:
                 part.save(drafts / name)
-        write_documents(drafts / DOCUMENTS, rows, documents := topics.document_table(encoded))
+        tables.write_documents(drafts / DOCUMENTS, rows, documents, codes)
         if PASSAGES in names:
-            _write_passages(drafts / PASSAGES, rows, topics.passage_table(encoded))
-        suggested = enumerate(topics.model._fitted.lineage.suggested)
-        written = {
-            k: record["descriptions"][n] for k, n in suggested if n in record["descriptions"]
-        }
-        table = _topic_table(topics, encoded, documents, stability, written)
-        table.to_csv(drafts / TOPICS)
-        heading = {"title": record["title"], "notes": record["notes"], "descriptions": written}
-        columns = {"dates": rows.dates, "groups": rows.groups, "sources": rows.sources}
-        topics.report(encoded, drafts / REPORT, stability=stability, **heading, **columns)
-    _announce(table, folder.path, [TOPICS, *[PASSAGES] * (PASSAGES in names)])
+            tables.write_passages(drafts / PASSAGES, rows, topics.passage_table(encoded))
+        for name, table in written.items():
+            table.to_csv(drafts / name)
+        given |= {"title": record["title"], "notes": record["notes"]}
+        topics.report(encoded, drafts / REPORT, dates=rows.dates, groups=rows.groups, **given)
+    _announce(written, folder.path, names)
+
+
+def _by_row(codes: dict[str, str]) -> dict[int, str]:
+    return {int(row): code for row, code in codes.items()}
 
 
 def _stability(topics: Any, rows: Rows, kept: Any) -> Stability | None:
@@ -117,61 +132,12 @@ def _stability(topics: Any, rows: Rows, kept: Any) -> Stability | None:
     return topics.stability(rows.encoded)
 
 
-def write_documents(target: Any, rows: Rows, documents: Table) -> None:
-    """Write the user's rows, each with its topic. The user's columns keep their names."""
-    taken, header = {name.strip().casefold() for name in rows.header}, list(rows.header)
-    for name in _ADDED:
-        spellings = itertools.chain([name], (f"{name}_{n}" for n in itertools.count(2)))
-        header.append(free := next(spelling for spelling in spellings if spelling not in taken))
-        if free != name:
-            say(f"Your file has a column {name}, so the new one is {free}.")
-    lines = (
-        [*cells, found["topic"], found["name"], round(found["share"], 4)]
-        for cells, found in zip(rows.cells, documents, strict=True)
-    )
-    write_csv(target, header, lines)
-
-
-def _write_passages(path: Path, rows: Rows, passages: Table) -> None:
-    lines = (
-        [
-            rows.sources[p["document"]],
-            p["document"],
-            p["start"],
-            p["stop"],
-            p["topic"],
-            p["name"],
-            round(p["share"], 4),
-            p["text"],
-        ]
-        for p in passages
-    )
-    write_csv(path, ["source", "document", "start", "stop", *_ADDED, "text"], lines)
-
-
-def _announce(topics: Table, folder: Path, tables: list[str]) -> None:
-    """List the topics on standard output, and say where the report is."""
-    shown = [key for key in ("topic", "share", "documents", "verdict", "name") if key in topics[0]]
-    show(Table({key: row[key] for key in shown} for row in topics))
-    say(f"Open {folder / REPORT} in a browser. The tables are {', '.join(tables)} and {DOCUMENTS}.")
-
-
-def _topic_table(
-    topics: Any,
-    encoded: Any,
-    documents: Table,
-    stability: Stability | None,
-    written: dict[int, str],
-) -> Table:
-    """Give the report's figures, where the model's own table counts training words."""
-    from gensim_ot.pipeline.describing import describe
-
-    means = topics.prevalence(encoded, [0] * len(documents))
-    sizes = Counter(row["topic"] for row in documents)
-    descriptions = describe(topics.model, encoded) | written
-    found = []
-    for row in topics.model.table():
-        row |= {"share": means[topic := row["topic"]]["share"], "documents": sizes[topic]}
-        row |= {key: stability[topic][key] for key in ("stability", "verdict")} if stability else {}
-        found.append(row | {"description": descriptions.get(topic, "")})
-    return Table(sorted(found, key=lambda row: -row["share"]))
+def _announce(written: dict[str, Table], folder: Path, names: tuple[str, ...]) -> None:
+    """List the codes or else the topics on standard output, and say where the report is."""
+    table = written.get(CODES) or written[TOPICS]
+    shown = [key for key in _SHOWN[CODES in written] if any(r.get(key) is not None for r in table)]
+    show(Table(({key: row[key] for key in shown} for row in table), percentages=_PERCENTAGES))
+    if uncovered := [row["name"] for row in written[TOPICS] if not row.get("covered", True)]:
+        say(f"No code covers these topics: {'; '.join(uncovered)}")
+    *others, last = (name for name in names if name.endswith(".csv"))
+    say(f"Open {folder / REPORT} in a browser. The tables are {', '.join(others)} and {last}.")

@@ -3,12 +3,15 @@
 import contextlib
 from collections.abc import Hashable, Iterable, Mapping, Set
 from itertools import starmap
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from gensim_ot.corpus.parsed import ParsedCorpus
 from gensim_ot.solvers.stc.supervised import Labels
+from gensim_ot.support.arrays import Ints
+from gensim_ot.support.missing import is_missing
 from gensim_ot.support.workers import Workers
 
 Classes = tuple[Hashable, ...]
@@ -62,3 +65,47 @@ def _check(label: Any, position: int) -> None:
         f"Document {position} has the label {label!r}. Use None, not NaN, for a document "
         "without a label."
     )
+
+
+def given_labels(name: str, labels: Any, count: int) -> dict[int, Hashable]:
+    """Return labels by position, from a list or a mapping. Only a mapping's may be ``None``."""
+    if labels is None:
+        return {}
+    if isinstance(labels, (str, bytes, Set)) or not isinstance(labels, Iterable):
+        raise TypeError(
+            f"{name} must be a list with one label per document, or a mapping from positions; "
+            f"got {type(labels).__name__}."
+        )
+    if isinstance(labels, Mapping):
+        if strangers := [
+            p for p in labels if not (isinstance(p, Integral) and 0 <= int(p) < count)
+        ]:
+            raise IndexError(f"{name} has the position {strangers[0]!r}. Use 0 to {count - 1:,}.")
+        found = {int(place): None if is_missing(own) else own for place, own in labels.items()}
+    elif len(labels := list(labels)) == count:
+        found = {place: own for place, own in enumerate(labels) if not is_missing(own)}
+    else:
+        raise ValueError(
+            f"{name} has {len(labels):,} values for {count:,} documents. Give one per document, "
+            "with None where it has no label, or a mapping from positions."
+        )
+    for position, label in found.items():
+        _check(label, position)
+    return found
+
+
+def joined(earlier: Iterable[Hashable], labels: Iterable[Hashable]) -> Classes:
+    """Return the earlier classes, and then any new ones in order."""
+    earlier = tuple(earlier)
+    new: list[Any] = list(dict.fromkeys(labels).keys() - {None, *earlier})
+    try:
+        return (*earlier, *sorted(new))
+    except TypeError:  # of mixed types
+        return (*earlier, *sorted(new, key=repr))
+
+
+def numbered(labels: Mapping[int, Hashable], classes: Classes, count: int) -> Ints:
+    """Return each document's place among the classes, or -1."""
+    places, found = {None: -1} | {own: n for n, own in enumerate(classes)}, np.full(count, -1)
+    found[list(labels)] = [places[label] for label in labels.values()]
+    return found

@@ -33,6 +33,12 @@ class Block:
     positions: Ints  # each document's place in its corpus
     metadata: Mapping[str, Any] = field(default_factory=dict)  # arrays with a row per document
 
+    @classmethod
+    def of_csr(cls, matrix: sparse.csr_matrix, first: int = 0) -> Block:
+        """Take rows that came from blocks, or their sums."""
+        arrays = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data
+        return cls(*arrays, matrix.shape[1], first + np.arange(matrix.shape[0]))
+
     def __len__(self) -> int:
         return len(self.indptr) - 1
 

@@ -23,14 +23,14 @@ class Copies:
     def find(cls, sample: Block) -> Copies | None:
         """Choose the copies to keep, or return ``None`` if there is no surplus."""
         sample = sample.select(sample.sizes > 0)
-        if not (extra := surplus(hashes := _hash(sample))).any():
+        if not (extra := surplus(hashes := bag_hashes(sample))).any():
             return None
         thinned = np.unique(hashes[extra])
         return cls(thinned, sample.positions[np.isin(hashes, thinned) & ~extra])
 
     def thin(self, block: Block) -> Block:
         """Empty the surplus copies."""
-        extra = np.isin(_hash(block), self.hashes) & ~np.isin(block.positions, self.kept)
+        extra = np.isin(bag_hashes(block), self.hashes) & ~np.isin(block.positions, self.kept)
         return block.where(~extra.repeat(block.sizes)) if extra.any() else block
 
 
@@ -61,7 +61,7 @@ def point_hashes(points: Floats) -> Ints:
     return np.rint(points * 1024).astype(np.int16) @ factors
 
 
-def _hash(block: Block) -> Ints:
+def bag_hashes(block: Block) -> Ints:
     """Return 64 bits per document, which do not depend on the order of its entries."""
     bits = (block.words.astype(np.uint64) << np.uint64(32) | block.weights.view(np.uint32)) * _ODD
     bits = (bits ^ bits >> np.uint64(32)) * _ODD

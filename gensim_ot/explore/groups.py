@@ -84,8 +84,11 @@ def dated(groups: Groups, is_asked: bool) -> tuple[Groups, np.ndarray | None]:
     return (groups, None) if days is None else (known, days)
 
 
-def read_groups(by: Any, period: str | int | None) -> Groups:
-    """Put dates in periods, which are named by their first day, and take the rest as categories."""
+def read_groups(by: Any, period: str | int | None, wanted: int | None = None) -> Groups:
+    """Put dates in periods, which are named by their first day, and take the rest as categories.
+
+    Without a `period`, there are no more than are `wanted`, or than the documents can fill.
+    """
     groups = categories("by", by)
     if not groups.values:
         raise ValueError("by has no value for any document.")
@@ -93,7 +96,9 @@ def read_groups(by: Any, period: str | int | None) -> Groups:
     if days is None:
         return groups
     if period is None:
-        most = np.clip(np.count_nonzero(groups.codes >= 0) / _LEAST_DOCUMENTS, 2, _MOST_PERIODS)
+        most = np.clip(
+            wanted or np.count_nonzero(groups.codes >= 0) / _LEAST_DOCUMENTS, 2, _MOST_PERIODS
+        )
         fits = (p for p in _LADDER if np.ptp(_period_numbers(days, p)) < most)
         period = next(fits, _LADDER[-1])
     (unit, size), found = _period(period), _period_numbers(days, period)

@@ -51,7 +51,7 @@ def with_texts(
         raise TypeError("texts must be a list or a column, with one text per document.")
     remaining, documents, found = iter(texts), 0, 0
     for batch in batches:
-        own = list(map(_as_text, islice(remaining, len(batch.shares))))
+        own = list(map(as_text, islice(remaining, len(batch.shares))))
         documents, found = documents + len(batch.shares), found + len(own)
         if found == documents:
             yield batch, own
@@ -62,7 +62,8 @@ def with_texts(
         )
 
 
-def _as_text(text: Any) -> str:
+def as_text(text: Any) -> str:
+    """Take tokens, a missing value or anything else as a text."""
     if isinstance(text, (list, tuple)):
         return " ".join(map(str, text))
     return "" if is_missing(text) and not isinstance(text, str) else str(text)

@@ -52,7 +52,10 @@ def _texts(passages: Mixtures, spans: Spans) -> Mixtures:
     counts = sparse.csr_matrix((np.ones_like(weights), cells)) @ passages.counts
     typicality = None if passages.typicality is None else _typicality(passages.typicality, means)
     shares, *refitted = (means @ own for own in (passages.shares, *passages.refitted))
-    return Mixtures(shares, counts, has_content, typicality, tuple(refitted), (passages, spans))
+    points = None if passages.points is None else means @ passages.points
+    return Mixtures(
+        shares, counts, has_content, typicality, tuple(refitted), (passages, spans), points
+    )
 
 
 def _typicality(ranks: Floats, means: sparse.csr_matrix) -> Floats:

@@ -41,17 +41,19 @@ class Mixtures(NamedTuple):
     typicality: Floats | None = None
     refitted: tuple[Floats, ...] = ()  # the same shares, by any refits
     cut: tuple[Mixtures, Spans] | None = None  # their passages, if they were read in passages
+    points: Floats | None = None  # their projected embeddings
 
     @classmethod
     def stacked(cls, batches: Sequence[Mixtures]) -> Mixtures:
         """Join batches that are not cut."""
-        shares, counts, has_content, typicality, refitted, _ = zip(*batches, strict=True)
+        shares, counts, has_content, typicality, refitted, _, points = zip(*batches, strict=True)
         return cls(
             np.concatenate(shares),
             sparse.vstack(counts, "csr"),
             np.concatenate(has_content),
             None if typicality[0] is None else np.concatenate(typicality),
             tuple(map(np.concatenate, zip(*refitted, strict=True))),
+            points=None if points[0] is None else np.concatenate(points),
         )
 
     def select(self, rows: slice | Mask) -> Mixtures:
@@ -62,6 +64,7 @@ class Mixtures(NamedTuple):
             self.has_content[rows],
             None if self.typicality is None else self.typicality[rows],
             tuple(shares[rows] for shares in self.refitted),
+            points=None if self.points is None else self.points[rows],
         )
 
     def passages(self, texts: list[str] | None) -> tuple[Mixtures, Spans, list[str] | None]:

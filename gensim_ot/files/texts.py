@@ -71,10 +71,10 @@ def pick_texts(
         cure = " A scan needs OCR first." if table.unit == "page" else ""
         raise ReadError(f"It has no rows of data.{cure}")
     titles = table.names
-    at = {role: _find(titles, name, role) for role, name in names.items() if name is not None}
+    at = {role: find_column(titles, name, role) for role, name in names.items() if name is not None}
     if "text" not in at and expected is not None:
         with contextlib.suppress(ReadError):
-            at["text"] = _find(titles, expected, "text")
+            at["text"] = find_column(titles, expected, "text")
     if "text" not in at:
         at["text"] = _find_texts(table, at.values())
         if expected is not None and len(titles) > 1:
@@ -93,7 +93,7 @@ def pick_texts(
         dates = parse_dates(column, date_format, table)
         counts["no_date"] = int(np.isnat(dates).sum()) - counts["no_text"]
     if "group" in at:
-        groups = _merge_spellings(cells["group"])
+        groups = merge_spellings(cells["group"])
         counts["no_group"] = [*compress(groups, texts)].count(None)
 
     skipped = table.skipped + Counter(blank_rows=filled.count(False))
@@ -111,7 +111,7 @@ def pick_texts(
     )
 
 
-def _find(names: list[str], name: str, option: str) -> int:
+def find_column(names: list[str], name: str, option: str) -> int:
     """Return the position of the column that the user means."""
     keys, key = list(map(normalized, names)), normalized(name)
     matches = (
@@ -152,7 +152,7 @@ def _find_texts(table: Table, taken: Collection[int]) -> int:
     raise ReadError(f"The texts could be in any of {listing(titles)}.", "text", *titles[:2])
 
 
-def _merge_spellings(groups: list[str]) -> list[str | None]:
+def merge_spellings(groups: list[str]) -> list[str | None]:
     """Give groups that differ only in case, width or spacing their most common spelling."""
     usual: dict[str, str] = {}
     merged = {

@@ -14,6 +14,7 @@ from gensim_ot.corpus.boilerplate import Boilerplate
 from gensim_ot.corpus.columns import Columns
 from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.inference import hierarchy
+from gensim_ot.inference.coder import Coder
 from gensim_ot.inference.edited import EditedInferencer, Unedited
 from gensim_ot.inference.lineage import Change, Lineage
 from gensim_ot.inference.mixture import MixtureModel, TopicCounts
@@ -51,6 +52,7 @@ class Fit:
     typicality: Typicality | None = None
     mixture: MixtureModel | None = None  # estimated from the counts
     teacher: Teacher | None = None  # if training had sentence embeddings
+    coder: Coder | None = None  # if the user has given labels or a codebook
     unedited: Unedited | None = None  # from an edit until the next update
     recent: DocumentCounts | None = None  # small updates in which surges are still sought
     history: tuple[float, ...] = ()
@@ -84,6 +86,7 @@ class Fit:
             counts=self.counts and self.counts.renumbered(transfer),
             mixture=None,
             teacher=self.teacher and self.teacher.renumbered(renumbering.targets, transfer),
+            coder=self.coder and self.coder.renumbered(transfer),
             lineage=self.lineage.renumbered(transfer, self.mass),
             documents=None
             if self.documents is None

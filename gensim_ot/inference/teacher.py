@@ -57,12 +57,13 @@ class Regression:
         """Carry the weights, which are linear in the targets, through new topics by old."""
         return replace(self, weights=self.weights @ transfer.T.astype(np.float32, order="C"))
 
-    def including(self, tfidf: sparse.csr_matrix, topics: Ints, workers: Workers) -> Regression:
+    def including(
+        self, features: sparse.csr_matrix, targets: Floats, workers: Workers
+    ) -> Regression:
         """Fit more documents. The earlier ones hold each weight where it is, word by word."""
-        residuals = -multiply(tfidf, self.weights, workers)
-        residuals[np.arange(len(topics)), topics] += 1
-        change = ridge(tfidf, residuals, self.precision + np.float32(_PENALTY), workers)
-        return Regression(self.weights + change, self.precision + _squares(tfidf), self.unit)
+        residuals = targets.astype(np.float32) - multiply(features, self.weights, workers)
+        change = ridge(features, residuals, self.precision + np.float32(_PENALTY), workers)
+        return Regression(self.weights + change, self.precision + _squares(features), self.unit)
 
 
 def ridge(

@@ -271,6 +271,12 @@ chunks_as_numpy
         """Finish the solver that `from_gensim` has made."""
         return solver
 
+    def _finished(
+        self, fit: Fit, earlier: Fit | None, documents: Documents, workers: Workers
+    ) -> Fit:
+        """Add whatever a model learns from the documents once it has its topics."""
+        return fit
+
     def _take_priors(self, alpha: Any, eta: Any) -> None:
         """Deal with LDA's Dirichlet priors, which most models do not have."""
         arguments.review_alpha(alpha, type(self).__name__)
@@ -359,6 +365,7 @@ chunks_as_numpy
                 fit = restarted(earlier, documents, settings)
             else:
                 fit = updated(earlier, documents, settings, self._new_topics(policy))
+            fit = self._finished(fit, earlier, documents, workers)
         if fit.history and not fit.converged:
             warn(
                 f"{type(self).__name__} had not converged when it stopped at "

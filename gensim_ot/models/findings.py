@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -17,8 +18,10 @@ from gensim_ot.explore.report.writing import Subject, write_report
 from gensim_ot.explore.representatives import representative_table
 from gensim_ot.explore.stability import Stability
 from gensim_ot.explore.table import Table
+from gensim_ot.models import coded
 from gensim_ot.models.answering import MOST_ROWS
-from gensim_ot.models.comparing import ComparedModel, checked_stability
+from gensim_ot.models.coding import CodingModel
+from gensim_ot.models.comparing import checked_stability
 from gensim_ot.models.query import Query
 from gensim_ot.models.tidying import topic_list
 from gensim_ot.support import checks
@@ -30,7 +33,7 @@ if TYPE_CHECKING:
 _MOST_PANELS, _MOST_LINES = 20, 6
 
 
-class FindingsModel(ComparedModel):
+class FindingsModel(CodingModel):
     """A `TopicModel` with the calls that lead from a fit to a finding."""
 
     # Names
@@ -314,6 +317,7 @@ class FindingsModel(ComparedModel):
         groups: Any = None,
         sources: Any = None,
         stability: Stability | None = None,
+        checked: Any = None,
         embeddings: Any = None,
         title: str = "Topics",
         notes: Iterable[str] = (),
@@ -335,6 +339,8 @@ class FindingsModel(ComparedModel):
             What each document is cited as, such as its id or its file. By default its place.
         stability : Stability, optional
             What `stability` returned, so that the page marks the shaky topics.
+        checked : list or mapping, optional
+            As for `code_shares`. A model that has codes gives them a section.
         title : str
             The page's heading.
         notes : list of str
@@ -347,9 +353,14 @@ class FindingsModel(ComparedModel):
         scores = None if stability is None else checked_stability(stability, query.fit).scores
         facts = query.fit.hierarchy(), query.words_of, scores, descriptions or {}
         subject = Subject(self._saved_as, summary, *facts)
-        write_report(
-            path, subject, query.mixtures(corpus, True), texts, dates, groups, sources, title, notes
-        )
+        with ExitStack() as held:
+            if query.fit.coder or checked is not None:
+                corpus, _ = held.enter_context(self._held(query, corpus))
+                texts = list(texts) if isinstance(texts, Iterator) else texts
+                codes = coded.check(query, corpus, texts, checked)
+                subject = subject._replace(codes=codes, uncovered=self.uncovered_topics)
+            batches = query.mixtures(corpus, True)
+            write_report(path, subject, batches, texts, dates, groups, sources, title, notes)
 
     # Plots. Each takes, and returns, a matplotlib Axes.
 

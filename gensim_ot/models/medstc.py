@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from dataclasses import replace
 from itertools import repeat
 from typing import Any
 
 import numpy as np
 from gensim.models import LdaModel
 
-from gensim_ot.compat.labels import labels_of_corpus
+from gensim_ot.compat.labels import joined, labels_of_corpus
 from gensim_ot.corpus.parsed import ParsedCorpus
 from gensim_ot.corpus.reading import Annotated
-from gensim_ot.corpus.training_set import TrainingSet
+from gensim_ot.corpus.training_set import Documents, TrainingSet
 from gensim_ot.explore.table import Table
+from gensim_ot.inference.fit import Fit
+from gensim_ot.models import coded
+from gensim_ot.models.query import Query
 from gensim_ot.models.stc import StcModel
 from gensim_ot.solvers.base import Solver
 from gensim_ot.solvers.stc.supervised import Labels, MedStcSolver
 from gensim_ot.support.arrays import Floats
 from gensim_ot.support.checks import optional_number, whole_number
 from gensim_ot.support.workers import Workers
+from gensim_ot.training.coding import fit_coder, updated_coder
 from gensim_ot.training.settings import Method
 
 
@@ -40,7 +45,7 @@ class MedStcModel(StcModel):
         The other arguments of `StcModel`.
     labels : iterable
         One hashable value per document. ``None`` marks a document without a label, which still
-        shapes the topics.
+        shapes the topics and the classifier.
     label_weight : float, optional
         C, the weight of the hinge loss.
     margin : float, optional
@@ -98,8 +103,8 @@ class MedStcModel(StcModel):
 
     @property
     def classes(self) -> list[Hashable]:
-        """The labels, in the order of `decision_function`'s columns."""
-        return list(self._solver.classes)
+        """The labels, in the order of `decision_function`'s and `predict_proba`'s columns."""
+        return super().classes if self._fitted.coder else list(self._solver.classes)
 
     @property
     def penalties(self) -> dict[str, float]:
@@ -107,39 +112,44 @@ class MedStcModel(StcModel):
         solver = self._solver
         return super().penalties | {"label_weight": solver.label_weight, "margin": solver.margin}
 
-    def decision_function(self, corpus: Any, *, embeddings: Any = None) -> Floats:
-        """Return each class's score ``η · θ`` for each document.
+    def decision_function(
+        self, corpus: Any, *, texts: Any = None, embeddings: Any = None
+    ) -> Floats:
+        """Return each class's score for each document.
 
         Parameters
         ----------
-        corpus : iterable of bags of words
-            The documents.
-        embeddings : array, optional
-            A row per document, if the model was trained with them. They add to the scores.
+        corpus, texts, embeddings
+            As for `label`.
 
         Returns
         -------
         ndarray of shape (documents, classes)
-            Also for two classes. A document without a known word scores zero for all.
+            The logits of `predict_proba` or, with ``smoothing=0``, the paper's ``η · θ``. A
+            document without content scores zero for all.
         """
-        query = self._query(embeddings)
+        if (query := self._query(embeddings)).fit.coder:
+            return coded.code(query, corpus, texts).logits.astype(self.dtype)
         return query.rows(corpus, query.fit.class_scores)
 
-    def predict(self, corpus: Any, *, embeddings: Any = None) -> list[Hashable]:
+    def predict(self, corpus: Any, *, texts: Any = None, embeddings: Any = None) -> list[Hashable]:
         """Return each document's best-scoring label.
 
         Parameters
         ----------
-        corpus : iterable of bags of words
-            The documents.
-        embeddings : array, optional
-            A row per document, if the model was trained with them. They add to the scores.
+        corpus, texts, embeddings
+            As for `label`.
 
         Returns
         -------
         list
             Labels from `classes`. A tie, as for an empty document, goes to the commonest.
         """
+        if self._fitted.coder:
+            return super().predict(corpus, texts=texts, embeddings=embeddings)
+        return self._predict_by_topics(corpus, embeddings)
+
+    def _predict_by_topics(self, corpus: Any, embeddings: Any) -> list[Hashable]:
         query = self._query(embeddings)
         scores, solver = query.rows(corpus, query.fit.class_scores), query.solver
         sizes = np.bincount(solver.kept.labels, solver.kept.sizes, len(solver.classes))
@@ -164,6 +174,31 @@ class MedStcModel(StcModel):
             label: [(topic, float(row[topic])) for topic in np.argsort(-row)[:topn].tolist()]
             for label, row in zip(solver.classes, solver.trained_classifier, strict=True)
         }
+
+    def _finished(
+        self, fit: Fit, earlier: Fit | None, documents: Documents, workers: Workers
+    ) -> Fit:
+        """Fit the coder, or teach it an update's labels. The paper's method has none."""
+        solver: Any = fit.solver
+        is_first = earlier is None or not getattr(earlier.solver, "classes", ())
+        labels = documents.corpus.metadata["labels"]
+        if not self._method.cleans or not (is_first or fit.coder) or (labels < 0).all():
+            return fit
+        query = Query(fit, self.id2word, self.dtype, workers.count, documents.embeddings)
+        codes = (
+            joined(fit.coder.codes if fit.coder else (), solver.classes)
+            if not is_first
+            else solver.classes
+        )
+        labels = np.array([*map(codes.index, solver.classes), -1])[labels]
+        sample, keys = coded.gather(query, documents.corpus, None, labels, self._seed)
+        own = labels[sample.documents.positions]
+        if is_first or not fit.coder:
+            coder = fit_coder(sample, codes, own)
+        else:
+            is_new = coded.labels_in(sample.documents.metadata["keys"], fit.coder.labelled) < 0
+            coder = updated_coder(fit.coder, sample, codes, np.where(is_new, own, -1))
+        return replace(fit, coder=coded.with_labels(coder, keys, labels))
 
     def _given_labels(self, labels: Any, corpus: ParsedCorpus) -> list[Any]:
         if labels is None:

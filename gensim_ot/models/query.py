@@ -127,7 +127,8 @@ class Query:
             scores = fit.typicality_of(block) if with_typicality and fit.typicality else None
             refitted = tuple(by_refit(ids, *refit) for refit in self.refits)
             shares = fit.inferencer.proportions(block)
-            return Mixtures(shares, block.to_csr(), has_content(block), scores, refitted)
+            found = shares, block.to_csr(), has_content(block), scores, refitted
+            return Mixtures(*found, points=block.metadata.get("points"))
 
         def by_refit(ids: Block, refit: Fit, transfer: Floats) -> Floats:
             block = refit.translate(replace(self, fit=refit).with_points(ids, finds_blanks=True))

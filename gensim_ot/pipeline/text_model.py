@@ -7,12 +7,13 @@ import io
 import json
 import logging
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gensim_ot.explore.table import Table
+from gensim_ot.models.coded import remember
 from gensim_ot.models.findings import FindingsModel
 from gensim_ot.models.medstc import MedStcModel
 from gensim_ot.models.otlda import OTLdaModel
@@ -79,6 +80,7 @@ class TextModel(Estimator):
     model_: Any
     preprocessor_: Any
     unit_: str = "text"
+    codebook_: Mapping[Any, str] = {}
     _descriptions: Mapping[int, str] = {}  # users' own words, so never saved
     _encoder_record: Record | None = None  # of the encoder that the model was trained with
     _opened_encoder: Encoder | None = None
@@ -155,9 +157,11 @@ class TextModel(Estimator):
         encoder = None if self.encoder is None else Encoder.of(self.encoder)
         encoded = Encoded(raw, spans, corpus, encoder(passages) if encoder else None)
         logger.info("Finding topics")
-        model.update(corpus, embeddings=encoded.embeddings, **_labels(model, y))
+        model.update(corpus, embeddings=encoded.embeddings, **(given := _labels(model, y)))
+        remember(model, raw, given.get("labels"))
         self._descriptions = describe(model, encoded, preprocessor, range(model.num_topics))
         self.model_, self.preprocessor_, self.unit_ = model, preprocessor, unit
+        self.codebook_ = {}
         self._opened_encoder, self._encoder_record = encoder, encoder.record if encoder else None
         return encoded
 
@@ -186,13 +190,51 @@ class TextModel(Estimator):
         # On a copy, since the model may yet refuse them. The pipeline is shared.
         preprocessor = copy.deepcopy(self.preprocessor, {id(nlp := self.preprocessor.nlp): nlp})
         corpus = preprocessor._update(passages, spans.texts if spans.are_cut else None).corpus
-        changes = model.update(corpus, embeddings=embeddings, **_labels(model, y), **options)
+        given = _labels(model, y)
+        changes = model.update(corpus, embeddings=embeddings, **given, **options)
+        remember(model, raw, given.get("labels"))
         self.preprocessor_, model.id2word = preprocessor, preprocessor.dictionary
         encoded = Encoded(raw, spans, corpus, embeddings)
         if changed := self._changed(before):
             found = describe(model, encoded, preprocessor, changed)
             self._descriptions = {**self._descriptions, **{k: found.get(k, "") for k in changed}}
         return changes, encoded
+
+    def label(
+        self, texts: Any, labels: Any = None, codebook: Mapping[Any, str] | None = None
+    ) -> Self:
+        """Learn your own codes for all the texts, from some labels, a codebook or both.
+
+        The topics stay as they are. Then `predict`, `code_table` and `code_shares` answer.
+
+        Parameters
+        ----------
+        texts : iterable of str
+            All of them, each time.
+        labels : list or mapping, optional
+            As for the model's ``label``. They join the earlier ones, or replace them.
+        codebook : mapping, optional
+            A sentence about each code, by its name. It replaces any earlier one.
+
+        Returns
+        -------
+        self
+        """
+        book = self.codebook_ if codebook is None else codebook
+        if not (isinstance(book, Mapping) and all(isinstance(own, str) for own in book.values())):
+            raise TypeError('codebook must map names to sentences, as in {"Late": "A delay."}.')
+        encoded, given = self.encode(texts), dict[str, Any]()
+        if sentences := [f"{name}: {own}" if own else str(name) for name, own in book.items()]:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # the model refuses a sentence that it cannot read
+                bags = self.preprocessor.transform(sentences).corpus
+            given["codebook"] = dict(zip(book, bags, strict=True))
+            given["codebook_embeddings"] = self._embedded(sentences)
+        self.model.label(
+            encoded.by_text, labels, texts=encoded.texts, embeddings=encoded.embeddings, **given
+        )
+        self.codebook_ = dict(book)
+        return self
 
     # Texts
 
@@ -285,6 +327,7 @@ class TextModel(Estimator):
         return np.array(self.model.names, object)
 
     names, origins = forwarded("names"), forwarded("origins")
+    classes, uncovered_topics = forwarded("classes"), forwarded("uncovered_topics")
     align, plot_alignment = forwarded("align"), forwarded("plot_alignment")
     hierarchy, plot_hierarchy = forwarded("hierarchy"), forwarded("plot_hierarchy")
     plot_topics, plot_shares = forwarded("plot_topics"), forwarded("plot_shares")
@@ -305,7 +348,12 @@ class TextModel(Estimator):
     reduce_topics = on_texts(FindingsModel.reduce_topics)
     drop_topics = on_texts(FindingsModel.drop_topics)
     split_topic = on_texts(FindingsModel.split_topic)
-    predict = on_texts(MedStcModel.predict)
+    documents_to_label = on_texts(FindingsModel.documents_to_label)
+    predict = on_texts(FindingsModel.predict)
+    predict_proba = on_texts(FindingsModel.predict_proba)
+    code_table = on_texts(FindingsModel.code_table)
+    code_accuracy = on_texts(FindingsModel.code_accuracy)
+    code_shares = on_texts(FindingsModel.code_shares)
     decision_function = on_texts(MedStcModel.decision_function)
 
     # Saving and loading
@@ -327,6 +375,7 @@ class TextModel(Estimator):
             "preprocessor": preprocessor.getvalue(),
             "encoder": self._encoder_record,
             "unit": self.unit_,
+            "codebook": dict(self.codebook_),
         }
         container.write(path, "TextModel", state)
 
@@ -370,7 +419,9 @@ class TextModel(Estimator):
         preprocessor = Preprocessor.load(io.BytesIO(state["preprocessor"]), trusted=trusted)
         model.id2word = preprocessor.dictionary
         arguments = state["arguments"] | {"encoder": None}  # `Encoder.again` decides on a file's
-        return cls.of(model, preprocessor, state["encoder"], state["unit"]).set_params(**arguments)
+        topics = cls.of(model, preprocessor, state["encoder"], state["unit"])
+        topics.codebook_ = state["codebook"]
+        return topics.set_params(**arguments)
 
     def __getstate__(self) -> dict[str, Any]:
         return {
@@ -389,7 +440,7 @@ class TextModel(Estimator):
         teacher, encoder = self.model._fitted.teacher, self._opened_encoder
         if self._encoder_record is None:
             return None
-        if encoder is None or encoder.given is not self.encoder:
+        if encoder is None or not (self.encoder is encoder.given or self.encoder is encoder):
             self._opened_encoder = encoder = Encoder.again(self._encoder_record, self.encoder)
         return encoder(passages, len(teacher.projection.centre)) if teacher else None
 
@@ -426,7 +477,11 @@ def _listed(texts: Any) -> list[str]:
 
 
 def _labels(model: FindingsModel, y: Any) -> dict[str, Any]:
-    return {"labels": y} if isinstance(model, MedStcModel) else {}
+    return (
+        {"labels": list(y) if isinstance(y, Iterator) else y}
+        if isinstance(model, MedStcModel)
+        else {}
+    )
 
 
 def _check_size(texts: int, noun: str, topics: int | str) -> None:

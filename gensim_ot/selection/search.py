@@ -280,7 +280,7 @@ class _Fits:
     def _held_out(self, settings: Settings, labels: Ints, hidden: Any) -> tuple[float, float]:
         shown = np.where(hidden, -1, labels).tolist()
         model, seconds = self.fit(settings, (None if label < 0 else label for label in shown))
-        predicted = model.predict(self.corpus, embeddings=self.options.get("embeddings"))
+        predicted = model._predict_by_topics(self.corpus, self.options.get("embeddings"))
         return float(np.mean((np.array(predicted) == labels)[hidden])), seconds
 
 

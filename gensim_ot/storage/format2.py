@@ -28,6 +28,7 @@ def migrate_model(state: State) -> State:
             "typicality": fit["typicality"] and _typicality(fit),
             "first_documents": (fit["early_documents"] or {}).get("at_start", fit["num_documents"]),
             "lineage": fit["lineage"] | {"suggested": (None,) * len(fit["lineage"]["names"])},
+            "coder": None,
             "unedited": None,
             "recent": None,
         }

@@ -13,6 +13,7 @@ from gensim_ot.geometry.dense import DenseGeometry
 from gensim_ot.geometry.near_far import NearFarGeometry, NearFarKernel, Quantised
 from gensim_ot.geometry.projection import Projection
 from gensim_ot.geometry.word_space import Pretrained
+from gensim_ot.inference.coder import Coder, Head, Labelled
 from gensim_ot.inference.edited import Unedited
 from gensim_ot.inference.fit import Fit
 from gensim_ot.inference.lineage import Lineage
@@ -218,6 +219,32 @@ _TEACHER = Record(
     blanks=Array("f4", "some blanks", "fingerprint"),
     classes=Optional(_prototypes("classes")),
 )
+
+
+def _head(features: str) -> Record:
+    regression = Record(
+        Regression,
+        weights=Array("f4", features, "codes"),
+        precision=Array("f4", features),
+        unit=FLOAT,
+    )
+    means = Sparse("codes", features, f"means of {features}")
+    return Record(Head, regression=regression, means=means, sharpness=FLOAT)
+
+
+_CODER = Record(
+    Coder,
+    sizes=Array("f8", "codes"),
+    codes=Plain(tuple, lambda value, sizes: len(value) == sizes["codes"]),
+    frequencies=Record(DocumentFrequencies, documents=INT, by_word=Array("i8", "coded words")),
+    by_words=_head("word features"),
+    by_embeddings=Optional(_head("features")),
+    labelled=Record(
+        Labelled, keys=Array("i8", "some labels"), codes=Array("i4", "some labels", into="codes")
+    ),
+    covered=Array("?", "topics"),
+    abstains=BOOL,
+)
 _BY_TOPIC = Plain(tuple, lambda value, sizes: len(value) == sizes["topics"])
 _LINEAGE = Record(Lineage, names=_BY_TOPIC, origins=_BY_TOPIC, suggested=_BY_TOPIC)
 
@@ -308,6 +335,7 @@ def _model(module: str, options: Record, **solvers: Record) -> ModelSchema:
         counts=Optional(_COUNTS),
         mixture=Optional(_MIXTURE),
         guide=("teacher", Optional(_TEACHER)),
+        coder=Optional(_CODER),
         unedited=Optional(unedited),
         recent=Optional(_RECENT),
         history=TUPLE,

@@ -22,3 +22,8 @@ def shares(rows: Floats) -> Floats:
     if totals.all():
         return rows / totals
     return shares(np.where(totals > 0, rows, rows.dtype.type(1)))
+
+
+def one_hot(labels: Ints, count: int) -> Floats:
+    """Return a row per label, with a one in its column. That of -1 is zero."""
+    return np.equal.outer(labels, np.arange(count)).astype(np.float32)

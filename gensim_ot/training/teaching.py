@@ -15,7 +15,7 @@ from gensim_ot.inference.fit import Fit
 from gensim_ot.inference.prototypes import Prototypes
 from gensim_ot.inference.teacher import Regression, Teacher
 from gensim_ot.solvers.start import Start
-from gensim_ot.support.arrays import Ints, unit_rows
+from gensim_ot.support.arrays import Ints, one_hot, unit_rows
 from gensim_ot.support.workers import Workers
 
 _ONE_THEME = 0.5  # the mean cosine between the documents
@@ -68,7 +68,8 @@ def first_teacher(
     prototypes = Prototypes.fit(data.points[data.placed], topics, rng)
     prototypes = replace(prototypes, sizes=prototypes.sizes * data.scale)
     regression = Regression.none(start.num_topics, typical_weight(data.sample))
-    regression = regression.widened(len(data.columns)).including(data.tfidf, topics, data.workers)
+    targets = one_hot(topics, start.num_topics)
+    regression = regression.widened(len(data.columns)).including(data.tfidf, targets, data.workers)
     classes = None
     if (labels := data.sample.metadata.get("labels")) is not None:
         classes = Prototypes.fit(data.points[labels >= 0], labels[labels >= 0], rng)
@@ -83,7 +84,8 @@ def later_teacher(
         return None
     topics = np.where(themes >= 0, themes, fit.main_topics(data))[data.placed]
     tfidf = fit.solver.frequencies.tfidf(data.sample, teacher.regression.unit).select(data.placed)
-    regression = teacher.regression.including(tfidf.to_csr(), topics, data.workers)
+    targets = one_hot(topics, teacher.regression.weights.shape[1])
+    regression = teacher.regression.including(tfidf.to_csr(), targets, data.workers)
     teacher = replace(teacher, regression=regression, blanks=documents.blanks)
     if data.points is None:
         return teacher

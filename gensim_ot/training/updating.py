@@ -49,6 +49,7 @@ def restarted(earlier: Fit, documents: Documents, settings: Settings) -> Fit:
     return replace(
         fit,
         columns=settings.columns,
+        coder=earlier.coder and replace(earlier.coder, covered=np.ones(len(names), bool)),
         num_documents=earlier.num_documents + len(documents.corpus),
         lineage=replace(fit.lineage, names=names).suggesting(kept),
         changes=tuple(Change(topic, "restarted") for topic, name in enumerate(names) if not name),

@@ -4,18 +4,21 @@ import base64
 import hashlib
 import html
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib.resources import files
 from string import Template
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from gensim_ot.explore.checking import Checked
 from gensim_ot.explore.groups import check_length
+from gensim_ot.explore.model_tables import as_text
 from gensim_ot.explore.prevalence import ShareTally
 from gensim_ot.explore.report import findings
 from gensim_ot.explore.report.axes import day_labels, largest_groups, read_column, read_timeline
 from gensim_ot.explore.report.branches import branches
+from gensim_ot.explore.report.codes import code_examples, code_findings
 from gensim_ot.explore.report.excerpts import excerpt, label
 from gensim_ot.explore.report.findings import directions, favourites
 from gensim_ot.explore.report.survey import MOST_GROUPS, GroupWords, Survey
@@ -27,7 +30,7 @@ from gensim_ot.support.files import replacing
 _OUTLIERS, _FAVOURITES = 8, 4
 _FEWEST_UNQUOTED = 5  # texts in a group that is named, where the texts themselves are private
 MOST_BYTES = 9_900_000
-_SCRIPTS = "text", "charts", "topics", "comparisons", "documents", "method", "start"
+_SCRIPTS = "text", "charts", "topics", "codes", "comparisons", "documents", "method", "start"
 
 
 class Subject(NamedTuple):
@@ -39,6 +42,8 @@ class Subject(NamedTuple):
     words_of: Callable[[Ints], list[str]]
     stability: Floats | None
     descriptions: Mapping[int, str]
+    codes: Checked | None = None
+    uncovered: Sequence[int] = ()  # the topics that no code covers
 
 
 def write_report(
@@ -53,7 +58,7 @@ def write_report(
     notes: Iterable[str],
 ) -> None:
     """Read the corpus once, and write the page."""
-    model, summary, linkage, words_of, stability, descriptions = subject
+    model, summary, linkage, words_of, stability, descriptions, codes, uncovered = subject
     timeline, grouping = read_timeline(dates), read_column("groups", groups)
     clusters = timeline.sources if timeline else None
     has_trend = timeline is not None and timeline.halves is not None
@@ -112,6 +117,15 @@ def write_report(
         content["counts"]["groups"] -= content["groups"]["texts"].count(0)  # only empty texts
         content["groups"]["favourites"] = favourites(tallies["groups"], _FAVOURITES)
         content["groups"]["words"] = wording and wording.words(names, words_of)
+    if codes:
+        quoted = [] if texts is None else code_examples(codes, list(map(as_text, texts)))
+        content["codes"] = code_findings(
+            codes, grouping and tallies["groups"].groups, timeline and timeline.days
+        )
+        content["codes"] |= {
+            "uncovered": uncovered,
+            "examples": findings.document_rows(quoted, *cited),
+        }
     _write(path, label(title), content, findings.document_rows(sample, *cited))
 
 

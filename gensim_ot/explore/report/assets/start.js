@@ -32,6 +32,7 @@ addEventListener("click", (event) => {
 });
 
 showSummary();
+showCodes();
 showTree();
 showGroups();
 showStrays();

@@ -1,0 +1,76 @@
+"""The command's CSV files."""
+
+import itertools
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from gensim_ot.cli.console import say
+from gensim_ot.cli.folder import CODES, CODES_BY_GROUP, CODES_BY_PERIOD
+from gensim_ot.cli.rows import Rows
+from gensim_ot.explore.stability import Stability
+from gensim_ot.explore.table import Table, write_csv
+from gensim_ot.pipeline.describing import describe
+
+_OF_TOPIC, _OF_CODE = ("topic", "name", "share"), ("code", "probability", "labelled")
+
+
+def write_documents(target: Any, rows: Rows, documents: Table, codes: Table | None) -> None:
+    """Write the user's rows, each with its topic and any code. Their columns keep their names."""
+    taken, header = {name.strip().casefold() for name in rows.header}, list(rows.header)
+    for name in (added := _OF_TOPIC + (_OF_CODE if codes else ())):
+        spellings = itertools.chain([name], (f"{name}_{n}" for n in itertools.count(2)))
+        header.append(free := next(spelling for spelling in spellings if spelling not in taken))
+        if free != name:
+            say(f"Your file has a column {name}, so the new one is {free}.")
+    found = zip(rows.cells, documents, codes or documents, strict=True)
+    write_csv(target, header, ([*cells, *_cells(own | code, added)] for cells, own, code in found))
+
+
+def write_passages(path: Path, rows: Rows, passages: Table) -> None:
+    """Write each passage, with where it is from."""
+    columns = "document", "start", "stop", *_OF_TOPIC, "text"
+    lines = ([rows.sources[row["document"]], *_cells(row, columns)] for row in passages)
+    write_csv(path, ["source", *columns], lines)
+
+
+def topic_table(
+    topics: Any,
+    encoded: Any,
+    documents: Table,
+    stability: Stability | None,
+    written: dict[int, str],
+) -> Table:
+    """Give the report's figures, where the model's own table counts training words."""
+    means = topics.prevalence(encoded, [0] * len(documents))
+    sizes = Counter(row["topic"] for row in documents)
+    descriptions = describe(topics.model, encoded) | written
+    found, coder = [], topics.model._fitted.coder
+    for row in topics.model.table():
+        row |= {"share": means[topic := row["topic"]]["share"], "documents": sizes[topic]}
+        row |= {key: stability[topic][key] for key in ("stability", "verdict")} if stability else {}
+        row |= {"covered": bool(coder.covered[topic])} if coder else {}
+        found.append(row | {"description": descriptions.get(topic, "")})
+    return Table(sorted(found, key=lambda row: -row["share"]))
+
+
+def code_tables(topics: Any, rows: Rows, checked: dict[int, str]) -> dict[str, Table]:
+    """Return the codes' shares, by the names of their files."""
+    shares, accuracy = (
+        topics.code_shares(rows.encoded, checked),
+        topics.code_accuracy(rows.encoded, checked),
+    )
+    for row, own in zip(shares, accuracy, strict=True):
+        row |= {"precision": own["precision"], "recall": own["recall"]}
+    shares.sort(key=lambda row: -row["documents"])
+    axes = {CODES_BY_GROUP: rows.groups, CODES_BY_PERIOD: rows.dates}
+    by = {
+        name: topics.code_shares(rows.encoded, checked, own)
+        for name, own in axes.items()
+        if own is not None
+    }
+    return {CODES: shares} | by
+
+
+def _cells(row: dict[str, Any], columns: tuple[str, ...]) -> list[Any]:
+    return [round(row[key], 4) if isinstance(row[key], float) else row[key] for key in columns]

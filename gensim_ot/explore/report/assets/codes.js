@@ -1,0 +1,47 @@
+// The user's own codes: their shares, how well they were given, and what they leave out.
+
+const orDash = (share) => (share === null ? "–" : percent(share));
+const rangeIn = ({ low, high }) => (low === null ? "" : `${percent(low)} to ${percent(high)}`);
+
+function codeTable(caption, headings, rows) {
+  const heading = (cell, scope) => Object.assign(make("th", make("bdi", cell)), { scope });
+  const body = rows.map(([name, ...cells]) => make("tr", heading(name, "row"), cells.map((cell) => make("td", cell))));
+  const head = make("thead", make("tr", headings.map((title) => heading(title, "col"))));
+  return Object.assign(make("div.wide", make("table", make("caption", caption), head, make("tbody", body))), { tabIndex: 0 });
+}
+
+function codesBy(caption, columns, ranked) {
+  if (!(columns?.length > 1)) return [];
+  const cell = (own) => (own.share === null ? `${percent(own.counted)}*` : [percent(own.share), make("div.quiet", rangeIn(own))]);
+  const rows = ranked.map((row) => [row.code, ...columns.map((column) => cell(column.cells[row.place]))]);
+  const isCounted = columns.some((column) => column.cells[0].share === null);
+  return [
+    codeTable(caption, ["Code", ...columns.map((column) => column.label)], rows),
+    isCounted && make("p.quiet", "* Only counted, since too few of these texts were checked."),
+  ];
+}
+
+function showCodes() {
+  if (!data.codes) return removeSection("codes");
+  const { rows, labelled, uncoded, uncovered, groups, periods } = data.codes;
+  const ranked = rows.map((row, place) => ({ ...row, place })).sort((a, b) => (b.share ?? b.counted) - (a.share ?? a.counted));
+  const isCorrected = rows[0].share !== null;
+  byId("codes-intro").append(
+    `${counted(labelled, "text")} came with a code, and a program coded the rest. `,
+    !isCorrected ? "It makes mistakes, so its counts are biased. Check a random sample of its codes to correct them."
+      : rows[0].checked ? `A random ${number(rows[0].checked)} of those were checked, and the shares are corrected for the mistakes found. ` +
+        "Precision is how often a code was right when given; recall is how often it was given when right." : "",
+  );
+  const headings = ["Code", "Texts", "Counted", ...(isCorrected ? ["Corrected", "Likely range", "Precision", "Recall"] : [])];
+  const cells = (row) => [row.code, number(row.documents), percent(row.counted), orDash(row.share), rangeIn(row), orDash(row.precision), orDash(row.recall)];
+  const quotes = data.codes.examples.map(asDocument);
+  const cards = ranked.map((row) => make("article.card", make("h3", make("bdi", row.code)), quotes.filter((own) => own.topic === row.place).map((own) => quotation(own, null))));
+  byId("codes").append(...[
+    codeTable("All texts", headings, ranked.map((row) => cells(row).slice(0, headings.length))),
+    uncoded > 0 && make("p", `${counted(uncoded, "text")} got no code.`),
+    uncovered.length > 0 && make("p", "No code covers these topics: ", uncovered.flatMap((topic, i) => [i ? " · " : "", topicLink(topics[topic])])),
+    ...codesBy("By group", groups, ranked),
+    ...codesBy("Over time", periods, ranked),
+    quotes.length > 0 && make("details.rest", make("summary", "Examples of each code"), make("div.cards", cards)),
+  ].filter(Boolean));
+}

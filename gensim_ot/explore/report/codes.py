@@ -1,0 +1,60 @@
+"""The report's section on the user's own codes."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gensim_ot.explore.checking import Checked, accuracy_table, share_table
+from gensim_ot.explore.groups import Groups
+from gensim_ot.explore.report.excerpts import label
+from gensim_ot.explore.report.survey import Document
+from gensim_ot.explore.representatives import QUOTABLE_CHARACTERS, quote
+from gensim_ot.explore.table import Table
+
+_EXAMPLES, _LEVEL = 2, 0.95
+
+
+def code_findings(found: Checked, groups: Groups | None, days: Groups | None) -> dict[str, Any]:
+    """Return the codes' shares and accuracy, and their shares in any groups and periods."""
+    shares = share_table(found, None, None, _LEVEL)
+    rows = zip(shares, accuracy_table(found), strict=True)
+
+    def by(axis: Groups | None, values: list[Any]) -> list[dict[str, Any]] | None:
+        if not axis:
+            return None
+        column = list(map([*values, None].__getitem__, axis.codes.tolist()))
+        return _by_group(share_table(found, column, None, _LEVEL), len(found.names))
+
+    sizes = Counter(found.codes[found.is_counted].tolist())
+    return {
+        "rows": [accuracy | own | {"code": label(own["code"])} for own, accuracy in rows],
+        "labelled": int(found.is_labelled.sum()),
+        "uncoded": sizes[-1],
+        # A group's name goes in a tuple, so that one that looks like a date is not taken for one.
+        "groups": by(groups, [(name,) for name in groups.values] if groups else []),
+        "periods": by(days, days.values if days else []),
+    }
+
+
+def code_examples(found: Checked, texts: Sequence[str]) -> list[Document]:
+    """Return each code's likeliest short texts. A document's ``topic`` is here its code."""
+    excess = np.maximum(np.array(list(map(len, texts))) / QUOTABLE_CHARACTERS, 1)
+    ratings, examples = found.probabilities.max(axis=1) * found.is_counted / excess, []
+    for code in range(len(found.names)):
+        own = np.flatnonzero(found.codes == code)
+        best = own[np.argsort(-ratings[own], kind="stable")[: 5 * _EXAMPLES]].tolist()
+        distinct = list({quote(texts[d]): d for d in best}.items())[:_EXAMPLES]
+        examples += [Document(0, d, code, 1, code, text) for text, d in distinct]
+    return examples
+
+
+def _by_group(table: Table, count: int) -> list[dict[str, Any]]:
+    found = []
+    for start in range(0, len(table), count):
+        rows, name = table[start : start + count], table[start]["by"]
+        title = name[0] if isinstance(name, tuple) else f"From {name.day} {name:%b %Y}"
+        cells = [{key: row[key] for key in ("counted", "share", "low", "high")} for row in rows]
+        found.append({"label": title, "checked": rows[0]["checked"], "cells": cells})
+    return found

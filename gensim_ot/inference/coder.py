@@ -1,0 +1,155 @@
+"""A linear classifier of words and embeddings, which gives documents the user's codes."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from gensim_ot.corpus.block import Block
+from gensim_ot.corpus.frequencies import DocumentFrequencies, typical_weight
+from gensim_ot.geometry.embedding import multiply
+from gensim_ot.inference.prototypes import FEWEST_DOCUMENTS
+from gensim_ot.inference.teacher import Regression
+from gensim_ot.support.arrays import Floats, Ints, Mask, unit_rows
+from gensim_ot.support.workers import Workers
+
+_INTERCEPT = 0.3  # a feature of every document, beside two of length one
+
+
+@dataclass(frozen=True, eq=False)
+class Head:
+    """A ridge regression of the codes' probabilities. Its features are words, after any others."""
+
+    regression: Regression
+    means: sparse.csr_matrix  # by code: the features of its documents, who are not kept
+    sharpness: float = 1.0  # turns its scores into calibrated logits
+
+    @classmethod
+    def none(cls, unit: float) -> Head:
+        """Return the head before any document."""
+        return cls(Regression.none(0, unit), sparse.csr_matrix((0, 0), dtype=np.float32))
+
+    def scores(self, features: sparse.csr_matrix) -> Floats:
+        """Return documents by codes. Later words have no weight."""
+        weights = self.regression.weights
+        return multiply(features[:, : len(weights)], weights, Workers())
+
+    def including(
+        self, features: sparse.csr_matrix, targets: Floats, sizes: Floats, workers: Workers
+    ) -> Head:
+        """Fit more documents. The means of `sizes` earlier ones keep their scores."""
+        (means := self.means.copy()).resize(len(sizes), features.shape[1])
+        regression = self.regression.widened(features.shape[1])
+        weights = np.pad(regression.weights, ((0, 0), (0, len(sizes) - self.means.shape[0])))
+        totals = sizes + targets.sum(axis=0)
+        # A document counts by the root of its code's rarity, so that rare codes are found too.
+        rarity = np.maximum(totals, 1) ** -0.5
+        rarity *= totals.sum() / (rarity @ totals)
+        roots = np.sqrt(np.append(targets @ rarity, sizes * rarity)).astype(np.float32)
+        rows = sparse.diags(roots) @ sparse.vstack((features, means), "csr")
+        wanted = roots[:, None] * np.vstack((targets, means @ weights))
+        regression = replace(regression, weights=weights).including(rows, wanted, workers)
+        sums = sparse.diags(sizes) @ means + sparse.csr_matrix(targets.T) @ features
+        means = (sparse.diags(1 / np.maximum(totals, 1e-9)) @ sums).astype(np.float32)
+        return replace(self, regression=regression, means=means)
+
+    def without(self, codes: Mask, width: int, stand_in: Head) -> Head:
+        """Let some codes be known by their words alone. `width` features are not words."""
+        weights, others = self.regression.weights.copy(), stand_in.regression.weights
+        weights[:, codes] = np.pad(others, ((width, 0), (0, 0)))[:, codes]
+        means = self.means.copy()
+        means.data[codes.repeat(np.diff(means.indptr)) & (means.indices < width)] = 0
+        means.eliminate_zeros()
+        return replace(self, regression=replace(self.regression, weights=weights), means=means)
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """The labelled documents' codes, by digests from which no document can be read."""
+
+    keys: Ints  # ascending
+    codes: Ints
+
+    @classmethod
+    def none(cls) -> Labelled:
+        """Return those of no document."""
+        return cls(*np.empty((2, 0), np.int64))
+
+    def including(self, keys: Ints, codes: Ints) -> Labelled:
+        """Add labels. The latest for a key replaces the others."""
+        distinct, latest = np.unique(np.append(self.keys, keys)[::-1], return_index=True)
+        return Labelled(distinct, np.append(self.codes, codes)[::-1][latest])
+
+    def find(self, keys: Ints) -> Ints:
+        """Return each key's code, or -1."""
+        places = self.keys.searchsorted(keys)
+        is_known = np.append(self.keys, 0)[places] == keys
+        return np.where(is_known, np.append(self.codes, -1)[places], -1)
+
+
+@dataclass(frozen=True, eq=False)
+class Coder:
+    """Apart from the digests, its size does not depend on the number of documents."""
+
+    codes: tuple[Hashable, ...]
+    sizes: Floats  # by code: the documents that it was learned from
+    frequencies: DocumentFrequencies
+    by_words: Head
+    by_embeddings: Head | None  # and words
+    labelled: Labelled
+    covered: Mask  # by topic: whether it has a labelled document, or a code's sentence is near
+    abstains: bool  # in the other topics
+
+    @classmethod
+    def none(cls, documents: Block, num_topics: int) -> Coder:
+        """Return a coder that weighs words as suits some documents, and knows no code."""
+        holders = np.bincount(documents.words, minlength=documents.num_words)
+        head = Head.none(typical_weight(documents))
+        heads = head, head if "points" in documents.metadata else None
+        frequencies = DocumentFrequencies(len(documents), holders)
+        return cls(
+            (), np.zeros(0), frequencies, *heads, Labelled.none(), np.zeros(num_topics, bool), False
+        )
+
+    def logits(self, block: Block) -> Floats:
+        """Return documents by codes. One with an embedding is read with it."""
+        logits = self.by_words.sharpness * self.by_words.scores(self.features(block, False))
+        if self.by_embeddings and "points" in block.metadata:
+            head, has_point = self.by_embeddings, block.metadata["points"].any(axis=1)
+            logits[has_point] = head.sharpness * head.scores(self.features(block, True))[has_point]
+        return logits
+
+    def including(
+        self, codes: tuple[Hashable, ...], documents: Block, targets: Floats, workers: Workers
+    ) -> Coder:
+        """Learn from documents' probabilities of the codes, of which any new ones come last."""
+        sizes = np.pad(self.sizes, (0, len(codes) - len(self.codes)))
+        by_words = self.by_words.including(self.features(documents, False), targets, sizes, workers)
+        totals, head = sizes + targets.sum(axis=0), self.by_embeddings
+        if head:
+            width = len(head.regression.weights) - len(self.by_words.regression.weights)
+            points = documents.metadata.get("points", np.zeros((len(documents), width), "f4"))
+            features = self.features(documents.with_metadata(points=points), True)
+            head = head.including(features, targets, sizes, workers)
+            # The weights of a code with one or two documents would give their embeddings away.
+            head = head.without(totals < FEWEST_DOCUMENTS, points.shape[1], by_words)
+        return replace(self, codes=codes, sizes=totals, by_words=by_words, by_embeddings=head)
+
+    def renumbered(self, transfer: Floats) -> Coder:
+        """Follow an edit of the topics, given as new topics by old."""
+        return replace(self, covered=transfer @ self.covered > 0)
+
+    def tfidf(self, block: Block) -> sparse.csr_matrix:
+        """Return unit rows, in which a word that came later is as rare as any."""
+        documents, by_word = self.frequencies.documents, self.frequencies.by_word
+        later = DocumentFrequencies(documents, np.pad(by_word, (0, block.num_words - len(by_word))))
+        return later.tfidf(block, self.by_words.regression.unit).to_csr()
+
+    def features(self, block: Block, with_points: bool) -> sparse.csr_matrix:
+        """Return what a head reads."""
+        dense = np.full((len(block), 1), _INTERCEPT, np.float32)
+        dense = np.hstack((unit_rows(block.metadata["points"]), dense)) if with_points else dense
+        return sparse.hstack((sparse.csr_matrix(dense), self.tfidf(block)), "csr")

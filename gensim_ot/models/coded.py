@@ -1,0 +1,166 @@
+"""A fit's coder at work: the sample that it learns from, and the codes that it gives."""
+
+from __future__ import annotations
+
+import hashlib
+import unicodedata
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+from itertools import compress
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from gensim_ot.compat.labels import given_labels, joined, numbered
+from gensim_ot.corpus.block import Block, concatenate
+from gensim_ot.corpus.copies import bag_hashes
+from gensim_ot.corpus.embeddings import Embeddings
+from gensim_ot.explore.checking import Checked
+from gensim_ot.explore.model_tables import with_texts
+from gensim_ot.inference.coder import Coder, Labelled
+from gensim_ot.models.query import Query
+from gensim_ot.solvers.stc.max_margin import stratified_sample
+from gensim_ot.support.arrays import Floats, Ints, Mask, one_hot, shares
+from gensim_ot.support.workers import Workers
+from gensim_ot.training.coding import Sample
+
+_MOST_LABELLED, _MOST_UNLABELLED = 50_000, 20_000  # that a coder learns from
+_SURE = 30.0  # the lead of a labelled document's code, in logits
+
+
+class NoCodesError(RuntimeError, AttributeError):
+    """Also an AttributeError, so that ``hasattr`` and debuggers can look at ``classes``."""
+
+
+class Coded(NamedTuple):
+    """Documents as a coder reads them."""
+
+    logits: Floats  # zero for a document without content
+    probabilities: Floats
+    codes: Ints  # -1 in a topic that no code covers
+    is_labelled: Mask
+    has_content: Mask
+    is_blank: Mask  # as far as any texts show
+
+
+def read(query: Query, corpus: Any, texts: Any) -> Iterator[Block]:
+    """Yield whole documents, with their main ``topics``, their ``keys`` and any ``points``.
+
+    Of its two keys, a document's text gives the first and its words the second. Zero is none.
+    """
+    first = 0
+    for batch, own in with_texts(query.mixtures(corpus), texts):
+        block = Block.of_csr(batch.counts, first)
+        keys = np.zeros((len(block), 2), np.int64)
+        keys[:, 0], keys[:, 1] = (
+            list(map(_digest, own)) if own else 0,
+            bag_hashes(block).view(np.int64),
+        )
+        points = {} if batch.points is None else {"points": batch.points}
+        yield block.with_metadata(topics=batch.main_topics(), keys=keys, **points)
+        first += len(block)
+
+
+def labels_in(keys: Ints, labelled: Labelled) -> Ints:
+    """Return the code that each document was given, or -1."""
+    by_text, by_words = map(labelled.find, keys.T)
+    return np.where(by_text >= 0, by_text, by_words)
+
+
+def with_labels(coder: Coder, keys: Ints, labels: Ints) -> Coder:
+    """Remember labelled documents by their texts or, without those, by their words."""
+    own = np.where(keys[:, 0] != 0, keys[:, 0], keys[:, 1])
+    known = (labels >= 0) & (own != 0)
+    return replace(coder, labelled=coder.labelled.including(own[known], labels[known]))
+
+
+def gather(query: Query, corpus: Any, texts: Any, labels: Ints, seed: int) -> tuple[Sample, Ints]:
+    """Keep a bounded sample, the labelled documents first. Also return all documents' keys."""
+    known, unknown = np.flatnonzero(labels >= 0), np.flatnonzero(labels < 0)
+    wanted = np.zeros(len(labels), bool)
+    wanted[np.random.default_rng(seed).permutation(unknown)[:_MOST_UNLABELLED]] = True
+    if len(known):
+        wanted[known[stratified_sample(labels[known], _MOST_LABELLED)]] = True
+    blocks, keys = [], []
+    for block in read(query, corpus, texts):
+        keys.append(block.metadata["keys"])
+        blocks.append(block.select(wanted[block.positions] & (block.metadata["topics"] >= 0)))
+    if not len((documents := concatenate(blocks)).words):
+        raise ValueError("No document has a word that the model knows. Check the dictionary.")
+    return Sample(documents, len(query.fit.tokens), Workers.of(query.workers), seed), np.vstack(
+        keys
+    )
+
+
+def code(query: Query, corpus: Any, texts: Any) -> Coded:
+    """Code a corpus. A labelled document keeps its label."""
+    coder = coder_of(query)
+
+    def coded(block: Block) -> Coded:
+        topics, labels = block.metadata["topics"], labels_in(block.metadata["keys"], coder.labelled)
+        is_labelled, has_content = labels >= 0, topics >= 0
+        logits = coder.logits(block) * has_content[:, None]
+        sure = (np.ptp(logits, axis=1, keepdims=True) + _SURE) * one_hot(labels, len(coder.codes))
+        probabilities = softmax(logits := logits + sure, axis=1)
+        probabilities[~has_content & ~is_labelled] = shares(coder.sizes[None])
+        is_left = coder.abstains & ~is_labelled & ~(coder.covered[topics] & has_content)
+        codes = np.where(is_left, -1, probabilities.argmax(axis=1))
+        is_blank = (block.metadata["keys"][:, 0] == 0) & (texts is not None)
+        return Coded(logits, probabilities, codes, is_labelled, has_content, is_blank)
+
+    return Coded(*map(np.concatenate, zip(*map(coded, read(query, corpus, texts)), strict=True)))
+
+
+def check(query: Query, corpus: Any, texts: Any, checked: Any) -> Checked:
+    """Code a corpus, beside a sample's true codes. The coder may never give some of those."""
+    found, known = code(query, corpus, texts), coder_of(query).codes
+    given = given_labels("checked", checked, size := len(found.codes))
+    truth = numbered(given, names := joined(known, given.values()), size)
+    probabilities = np.pad(found.probabilities, ((0, 0), (0, len(names) - len(known))))
+    predicted = np.where(found.has_content | found.is_labelled, found.codes, -1)
+    return Checked(probabilities, predicted, found.is_labelled, truth, ~found.is_blank, names)
+
+
+def cosines(query: Query, sample: Sample, codebook: dict[Hashable, Any], embeddings: Any) -> Floats:
+    """Compare documents with the codes' sentences: by any embeddings, or else by words."""
+    if embeddings is None or query.fit.teacher is None:
+        sentences = concatenate(list(read(query, list(codebook.values()), None)))
+        if unknown := list(compress(codebook, sentences.sizes == 0)):
+            raise ValueError(
+                f"The topics know no word of what the codebook says of {unknown[0]!r}. Describe it "
+                "in the texts' own words, or use an encoder."
+            )
+        return sample.plain @ sample.placed(sentences).T
+    (rows := Embeddings.of(embeddings)).check_rows(len(codebook))
+    (projection := query.fit.teacher.projection).check_width(rows)
+    points = sample.documents.metadata["points"]
+    return projection.restored(points) @ rows.rows(slice(None)).T * points.any(axis=1)[:, None]
+
+
+def remember(model: Any, texts: list[str], labels: Any) -> None:
+    """Know labelled documents by their texts too, which outlast a change of the dictionary."""
+    with model._store.changing():
+        if labels is not None and (coder := model._fitted.coder):
+            given = {d: own for d, own in enumerate(labels) if own in coder.codes}
+            keys = np.array([(_digest(text), 0) for text in texts], np.int64)
+            coder = with_labels(coder, keys, numbered(given, coder.codes, len(texts)))
+            model._store.fit = replace(model._fitted, coder=coder)
+
+
+def names_of(codes: Ints, coder: Coder) -> list[Hashable]:
+    """Return the user's own values, and ``None`` for -1."""
+    return list(map((*coder.codes, None).__getitem__, codes.tolist()))
+
+
+def coder_of(query: Query) -> Coder:
+    """Return a fit's coder, or refuse the call."""
+    if query.fit.coder is None:
+        raise NoCodesError("This model has no codes. Call label, with labels or a codebook.")
+    return query.fit.coder
+
+
+def _digest(text: str) -> int:
+    line = unicodedata.normalize("NFC", " ".join(text.split())).encode(errors="replace")
+    digest = hashlib.blake2b(line, digest_size=8).digest()
+    return int.from_bytes(digest, "little", signed=True) if line else 0

@@ -1,0 +1,253 @@
+"""Coding a corpus from a few labels, with any model."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gensim_ot.compat.labels import given_labels, joined, numbered
+from gensim_ot.explore import checking
+from gensim_ot.explore.passages import Passages
+from gensim_ot.explore.table import Table
+from gensim_ot.models import coded
+from gensim_ot.models.comparing import ComparedModel
+from gensim_ot.models.query import Query
+from gensim_ot.support import checks
+from gensim_ot.support.arrays import Floats, unit_rows
+from gensim_ot.support.workers import serial_blas
+from gensim_ot.training.choosing import choose, doubts_of
+from gensim_ot.training.coding import fit_coder, spread
+
+
+class CodingModel(ComparedModel):
+    """A `TopicModel` that also learns the user's own categories, which are called codes."""
+
+    def documents_to_label(
+        self,
+        corpus: Any,
+        count: int,
+        labels: Any = None,
+        embeddings: Any = None,
+        *,
+        texts: Any = None,
+    ) -> list[int]:
+        """Return the positions of the documents most worth labelling, the best first.
+
+        They are typical ones from every theme that has no label yet, and then doubtful ones.
+
+        Parameters
+        ----------
+        corpus, embeddings
+            As for `transform`.
+        count : int
+            How many. There are fewer if too few documents with content are left.
+        labels, texts
+            As for `label`. No document that is labelled, here or earlier, is chosen.
+
+        Returns
+        -------
+        list of int
+            They are no random sample, so never use them as `checked` ones.
+        """
+        query, count = self._query(embeddings), checks.whole_number("count", count, 1)
+        with self._labelled(query, corpus, labels, texts) as (corpus, texts, size, given):
+            known = numbered(given, codes := joined((), given.values()), size)
+            sample, _ = coded.gather(query, corpus, texts, known, self._seed)
+            known, doubts = (
+                known[positions := sample.documents.positions],
+                np.ones(len(positions), "f4"),
+            )
+            if (known >= 0).any():
+                doubts = doubts_of(spread(sample.points, known, None, len(codes)))
+            return positions[
+                choose(unit_rows(sample.points), known >= 0, doubts, count, sample.rng())
+            ].tolist()
+
+    def label(
+        self,
+        corpus: Any,
+        labels: Any = None,
+        codebook: Mapping[Hashable, Any] | None = None,
+        *,
+        texts: Any = None,
+        embeddings: Any = None,
+        codebook_embeddings: Any = None,
+    ) -> None:
+        """Learn codes for a whole corpus from some labels, a codebook or both, in place.
+
+        The topics stay as they are. A labelled document keeps its label in every answer.
+
+        Parameters
+        ----------
+        corpus, embeddings
+            As for `transform`. Give the whole corpus each time: it learns from the unlabelled too.
+        labels : list or mapping, optional
+            One per document, with ``None`` where there is none; or by position. They join the
+            corpus's earlier labels, or replace them. In a mapping, ``None`` takes one away.
+        codebook : mapping, optional
+            For each code, the bag of words of its name and a sentence about it. Documents in a
+            topic that no code covers then get none.
+        texts : iterable of str, optional
+            The documents as text. With them a labelled one is known by its text, else by its words.
+        codebook_embeddings : array, optional
+            A row per code of the codebook.
+        """
+        with self._store.changing():
+            query, book = self._query(embeddings), dict(codebook or {})
+            if book and (embeddings is None) != (codebook_embeddings is None):
+                raise ValueError("Pass both embeddings and codebook_embeddings, or neither.")
+            with self._labelled(query, corpus, labels, texts) as (corpus, texts, size, given):
+                if len(codes := joined(book, given.values())) < 2:
+                    raise ValueError(
+                        f"Coding needs at least two codes, and got {len(codes)}. Label some "
+                        "documents that have another, or give a codebook."
+                    )
+                known = numbered(given, codes, size)
+                sample, keys = coded.gather(query, corpus, texts, known, self._seed)
+                cosines = coded.cosines(query, sample, book, codebook_embeddings) if book else None
+                coder = fit_coder(sample, codes, known[sample.documents.positions], cosines)
+            self._store.fit = replace(query.fit, coder=coded.with_labels(coder, keys, known))
+
+    @property
+    def classes(self) -> list[Hashable]:
+        """The codes, in the order of `predict_proba`'s columns."""
+        return list(coded.coder_of(self._query()).codes)
+
+    @property
+    def uncovered_topics(self) -> list[int]:
+        """The topics that have no labelled document, and are near no sentence of a codebook."""
+        return np.flatnonzero(~coded.coder_of(self._query()).covered).tolist()
+
+    def predict(self, corpus: Any, *, texts: Any = None, embeddings: Any = None) -> list[Hashable]:
+        """Return each document's code.
+
+        Parameters
+        ----------
+        corpus, texts, embeddings
+            As for `label`.
+
+        Returns
+        -------
+        list
+            Values of `classes`; an empty document gets the commonest. With a codebook, it and
+            those in `uncovered_topics` get ``None``.
+        """
+        query = self._query(embeddings)
+        return coded.names_of(coded.code(query, corpus, texts).codes, coded.coder_of(query))
+
+    def predict_proba(self, corpus: Any, *, texts: Any = None, embeddings: Any = None) -> Floats:
+        """Return each document's probability of each code.
+
+        Parameters
+        ----------
+        corpus, texts, embeddings
+            As for `label`.
+
+        Returns
+        -------
+        ndarray of shape (documents, classes)
+            From ten labels on, they are calibrated by cross-validation.
+        """
+        return coded.code(self._query(embeddings), corpus, texts).probabilities.astype(self.dtype)
+
+    def code_table(
+        self, corpus: Any, checked: Any = None, *, texts: Any = None, embeddings: Any = None
+    ) -> Table:
+        """Return a row per document, in the corpus's order.
+
+        Parameters
+        ----------
+        corpus, checked, texts, embeddings
+            As for `code_accuracy`.
+
+        Returns
+        -------
+        Table
+            The ``document``'s position, its ``code``, that code's ``probability``, and whether you
+            ``labelled`` or checked it. An empty document has no code.
+        """
+        return checking.document_table(coded.check(self._query(embeddings), corpus, texts, checked))
+
+    def code_accuracy(
+        self, corpus: Any, checked: Any, *, texts: Any = None, embeddings: Any = None
+    ) -> Table:
+        """Return each code's precision and recall.
+
+        Parameters
+        ----------
+        corpus, texts, embeddings
+            As for `label`.
+        checked : list or mapping
+            The true codes of a random sample, in either form that ``labels`` takes. Do not give
+            them to `label`: a document that was labelled there is left out.
+
+        Returns
+        -------
+        Table
+            By ``code``: its ``precision`` and ``recall``, and the sample's documents that were
+            ``checked`` as it and ``predicted`` as it. With none of those, a figure is ``None``.
+        """
+        return checking.accuracy_table(coded.check(self._query(embeddings), corpus, texts, checked))
+
+    def code_shares(
+        self,
+        corpus: Any,
+        checked: Any = None,
+        by: Any = None,
+        *,
+        period: str | None = None,
+        level: float = 0.95,
+        texts: Any = None,
+        embeddings: Any = None,
+    ) -> Table:
+        """Return each code's share of the documents, corrected for the classifier's errors.
+
+        Parameters
+        ----------
+        corpus, checked, texts, embeddings
+            As for `code_accuracy`. Empty documents are left out, if `texts` shows them.
+        by, period : optional
+            As for `prevalence`. By default a period has about 30 checked documents.
+        level : float
+            Of the intervals, for the true shares in these very documents.
+
+        Returns
+        -------
+        Table
+            By any group, and ``code``: the ``documents`` that got it, and their ``counted`` share,
+            which is biased. ``share``, ``low`` and ``high`` are from the difference estimator, on
+            the group's ``checked`` documents. They are ``None`` where ``reason`` says why.
+        """
+        level = checks.number("level", level, 0.01, 0.9999)
+        found = coded.check(self._query(embeddings), corpus, texts, checked)
+        return checking.share_table(found, by, period, level)
+
+    @contextmanager
+    def _held(self, query: Query, corpus: Any) -> Iterator[tuple[Any, int]]:
+        """Yield a corpus that can be read again, and its number of whole documents."""
+        with self._documents(query, corpus) as (parsed, *_), serial_blas():
+            if isinstance(corpus, Passages):
+                yield Passages(parsed, corpus.spans), corpus.spans.num_texts
+            else:
+                yield parsed, len(parsed)
+
+    @contextmanager
+    def _labelled(
+        self, query: Query, corpus: Any, labels: Any, texts: Any
+    ) -> Iterator[tuple[Any, Any, int, dict[int, Hashable]]]:
+        """Yield a corpus and texts to read again, their number, and their labels so far."""
+        texts = list(texts) if isinstance(texts, Iterator) else texts
+        with self._held(query, corpus) as (parsed, size):
+            given, earlier = given_labels("labels", labels, size), {}
+            if coder := query.fit.coder:
+                keys = np.vstack([b.metadata["keys"] for b in coded.read(query, parsed, texts)])
+                names = coded.names_of(coded.labels_in(keys, coder.labelled), coder)
+                earlier = {d: name for d, name in enumerate(names) if name is not None}
+                # A copy of a document that is labelled anew follows it.
+                renewed = set(map(tuple, keys[list(given)].tolist()))
+                earlier = {d: name for d, name in earlier.items() if tuple(keys[d]) not in renewed}
+            yield parsed, texts, size, earlier | given

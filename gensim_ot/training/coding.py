@@ -1,0 +1,186 @@
+"""Learns the user's codes from a few labels, a codebook, and all the documents without either.
+
+A logistic regression on each document and its neighbourhood spreads the labels over the corpus. It
+needs the corpus to answer, so a `Coder` is then fitted to what it says.
+"""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.special import log_softmax
+
+from gensim_ot.corpus.block import Block
+from gensim_ot.geometry import clustering, embedding, neighbours
+from gensim_ot.inference.coder import Coder, Head
+from gensim_ot.support.arrays import Floats, Ints, Mask, one_hot, shares, unit_rows
+from gensim_ot.support.workers import Workers
+
+_DIMENSIONS, _NEIGHBOURS, _SMOOTHING_STEPS, _STRENGTH = 128, 20, 4, 10.0
+_SENTENCE_WORTH = 10  # labelled documents
+_FOLDS, _ENOUGH_HELD_OUT, _FEWEST_CALIBRATING = 5, 400, 10
+_SHARPNESS = 0.5, 100.0
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Documents with content. Their metadata has their main ``topics``, and any ``points``."""
+
+    documents: Block
+    num_topics: int
+    workers: Workers
+    seed: int
+
+    @cached_property
+    def blank_coder(self) -> Coder:
+        """A coder that knows their words, and no code."""
+        return Coder.none(self.documents, self.num_topics)
+
+    @cached_property
+    def plain(self) -> Floats:
+        """A unit vector per document."""
+        return self.placed(self.documents)
+
+    @cached_property
+    def points(self) -> Floats:
+        """Each document's vector, and beside it that of its neighbourhood."""
+        links = int(np.clip(len(self.plain) / _NEIGHBOURS, 1, _NEIGHBOURS))
+        nearest = neighbours.nearest_points(self.plain, links + 1, self.workers, self.rng())
+        graph = neighbours.neighbour_graph(nearest)
+        around = neighbours.smoothed(self.plain, graph, _SMOOTHING_STEPS, self.workers)
+        return np.hstack((self.plain, around))
+
+    def placed(self, block: Block) -> Floats:
+        """Join the direction of some documents' words with that of any embeddings."""
+        vectors, common = self._word_space
+        words = unit_rows(embedding.multiply(self.blank_coder.tfidf(block), vectors, self.workers))
+        words = unit_rows(words - common) * (block.sizes > 0)[:, None]
+        if "points" not in block.metadata:
+            return words
+        return unit_rows(np.hstack((unit_rows(block.metadata["points"]), words)))
+
+    def rng(self) -> np.random.Generator:
+        """Return the same random numbers each time."""
+        return np.random.default_rng(self.seed)
+
+    @cached_property
+    def _word_space(self) -> tuple[Floats, Floats]:
+        tfidf = self.blank_coder.tfidf(self.documents)
+        latent = embedding.latent_semantics(tfidf, _DIMENSIONS, self.workers, self.rng())
+        vectors = embedding.embed(tfidf, latent, None, self.workers, self.rng()).weighted
+        documents = unit_rows(embedding.multiply(tfidf, vectors, self.workers))
+        return vectors, clustering.common_direction(documents[documents.any(axis=1)])
+
+
+def fit_coder(
+    sample: Sample, codes: tuple[Hashable, ...], labels: Ints, cosines: Floats | None = None
+) -> Coder:
+    """Learn from labels (places in `codes`, or -1), and any cosines with the first codes."""
+    topics = sample.documents.metadata["topics"]
+    covered = np.bincount(topics[labels >= 0], minlength=sample.num_topics) > 0
+    guesses = None
+    if cosines is not None:
+        guesses, is_near = _by_codebook(cosines, one_hot(topics, sample.num_topics))
+        covered |= is_near
+
+    def trained(labels: Ints, hidden: Mask | bool = False) -> tuple[Coder, Floats]:
+        """Hidden documents join the unlabelled ones, if there are any."""
+        known = np.where(hidden, -1, labels)
+        targets = one_hot(known, len(codes))
+        if (labels < 0).any():
+            targets[known < 0] = spread(sample.points, known, guesses, len(codes))[known < 0]
+        return sample.blank_coder.including(
+            codes, sample.documents, targets, sample.workers
+        ), targets
+
+    coder, targets = trained(labels)
+    trials = [(trained(labels, hidden)[0], hidden) for hidden in _folds(labels, sample.rng())]
+    coder = _calibrated(coder, trials or [(coder, np.ones(len(labels), bool))], sample, targets)
+    return replace(coder, covered=covered, abstains=cosines is not None)
+
+
+def updated_coder(coder: Coder, sample: Sample, codes: tuple[Hashable, ...], labels: Ints) -> Coder:
+    """Learn from more labels, without the earlier documents."""
+    documents, targets = (
+        sample.documents.select(labels >= 0),
+        one_hot(labels[labels >= 0], len(codes)),
+    )
+    has_label = np.bincount(documents.metadata["topics"], minlength=sample.num_topics) > 0
+    return replace(
+        coder.including(codes, documents, targets, sample.workers),
+        covered=coder.covered | has_label,
+    )
+
+
+def spread(points: Floats, labels: Ints, guesses: Ints | None, count: int) -> Floats:
+    """Return every document's probabilities. All of a code's guesses weigh as a few labels."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import LogisticRegression
+
+    guesses = np.full(len(labels), -1) if guesses is None else guesses
+    known = np.where(labels >= 0, labels, guesses)
+    rows, found = np.flatnonzero(known >= 0), np.zeros((len(labels), count), np.float32)
+    if len(present := np.unique(known[rows])) < 2:
+        found[:, present] = 1
+        return found
+    guessed = np.maximum(np.bincount(guesses[guesses >= 0], minlength=count), _SENTENCE_WORTH)
+    weights = np.where(labels >= 0, 1, _SENTENCE_WORTH / guessed[known])[rows]
+    weights *= weights.sum() / len(present) / np.bincount(known[rows], weights)[known[rows]]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        model = LogisticRegression(C=_STRENGTH, tol=1e-3).fit(points[rows], known[rows], weights)
+    found[:, present] = model.predict_proba(points)
+    return found
+
+
+def _by_codebook(cosines: Floats, members: Floats) -> tuple[Ints, Mask]:
+    """Guess the surer half of each code's nearest documents, and find the topics that are covered.
+
+    One is not if it has under half the usual share of guesses, and stands out for no code half as
+    much as a code's best topic usually does.
+    """
+    nearest, best = cosines.argmax(axis=1), cosines.max(axis=1)
+    guesses = np.full(len(best), -1)
+    for code in np.unique(nearest[best > 0]):
+        own = (nearest == code) & (best > 0)
+        guesses[own & (best >= np.median(best[own]))] = code
+    means = shares(members.T)
+    leads = means @ cosines - cosines.mean(axis=0)
+    is_near = leads.max(axis=1) >= np.median(leads.max(axis=0)) / 2
+    return guesses, is_near | (means @ (guesses >= 0) >= (guesses >= 0).mean() / 2)
+
+
+def _folds(labels: Ints, rng: np.random.Generator) -> list[Mask]:
+    """Hold out each fifth of the labels in turn, until enough have been."""
+    if len(rows := rng.permutation(np.flatnonzero(labels >= 0))) < _FEWEST_CALIBRATING:
+        return []
+    folds = np.full(len(labels), -1)
+    folds[rows[np.argsort(labels[rows], kind="stable")]] = np.arange(len(rows)) % _FOLDS
+    count = min(-(-_ENOUGH_HELD_OUT * _FOLDS // len(rows)), _FOLDS)
+    return [folds == fold for fold in range(count)]
+
+
+def _calibrated(
+    coder: Coder, trials: list[tuple[Coder, Mask]], sample: Sample, targets: Floats
+) -> Coder:
+    """Give each head the sharpness under which held-out labels are likeliest."""
+    from scipy.optimize import minimize_scalar
+
+    wanted = np.vstack([targets[rows] for _, rows in trials])
+    wanted += 1 / wanted.size  # one imagined error, in case there is none
+    heads: dict[str, Head] = {}
+    for name, with_points in ("by_words", False), ("by_embeddings", True):
+        if head := getattr(coder, name):
+            features = coder.features(sample.documents, with_points)
+            scores = np.vstack([getattr(own, name).scores(features[rows]) for own, rows in trials])
+
+            def loss(sharpness: float, scores: Floats = scores) -> float:
+                return -float((wanted * log_softmax(sharpness * scores, axis=1)).sum())
+
+            heads[name] = replace(head, sharpness=float(minimize_scalar(loss, bounds=_SHARPNESS).x))
+    return replace(coder, **heads)  # type: ignore[arg-type]
