@@ -21,6 +21,7 @@ from sklearn.base import (
     TransformerMixin,
 )
 from sklearn.utils import validation
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_non_negative
 
@@ -225,7 +226,8 @@ class StcTransformer(_SparseCoder):
 class MedStcClassifier(ClassifierMixin, _SparseCoder):  # type: ignore[misc]
     """`gensim_ot.MedStcModel` as a scikit-learn classifier, which also transforms.
 
-    Give it more topics than there are classes. Its arguments are like `OTLdaTransformer`'s.
+    Its arguments are like `OTLdaTransformer`'s, and shape the topics. Those decide the class only
+    with ``smoothing=0``, the paper's method.
 
     Attributes
     ----------
@@ -287,6 +289,26 @@ class MedStcClassifier(ClassifierMixin, _SparseCoder):  # type: ignore[misc]
             commonest = self.classes_.searchsorted(self.model_.predict([[]])[0])
             scores[tied, commonest] = np.finfo(scores.dtype).tiny
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    @available_if(lambda self: self.smoothing != 0)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any, embeddings: Any = None) -> Floats:
+        """Return each class's calibrated probability.
+
+        Parameters
+        ----------
+        X, embeddings
+            As for `decision_function`.
+
+        Returns
+        -------
+        ndarray of shape (documents, classes)
+            Each row sums to one.
+        """
+        corpus = self._corpus(X)
+        known = self.model_.predict_proba(corpus, embeddings=embeddings)
+        found = np.zeros((len(known), len(self.classes_)), known.dtype)
+        found[:, self.classes_.searchsorted(self.model_.classes)] = known
+        return found
 
     def predict(self, X: Any, embeddings: Any = None) -> Any:
         """Return each document's label.

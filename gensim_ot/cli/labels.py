@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 from gensim_ot.cli.rows import Rows
-from gensim_ot.files.errors import excerpt
+from gensim_ot.files.errors import ReadError, excerpt
 from gensim_ot.files.reader import read_source
 from gensim_ot.files.tables import normalized
 from gensim_ot.files.texts import find_column, merge_spellings
@@ -33,23 +33,22 @@ def id_of(row: int, rows: Rows, is_check: bool) -> str:
 
 def labels_in(table: Any, column: str) -> list[Label]:
     """Take the labels that came with the texts."""
-    cells = table.table.iloc[:, find_column(list(table.table.columns), column, "labels")]
-    return [Label(row, code) for row, code in enumerate(merge_spellings(list(cells))) if code]
+    return [Label(row, code) for row, code in enumerate(_codes(table, column, "labels")) if code]
 
 
 def read_labels(source: str, column: str, reading: dict[str, Any], rows: Rows) -> list[Label]:
     """Find the labelled rows by their ids or, in a file without those, by their texts."""
-    table, texts = read_source(source, {"text": None, "group": column}, "id", **reading), rows.texts
+    table, texts = read_source(source, {"text": None}, "id", **reading), rows.texts
+    codes = _codes(table, column, "column")
     places = {_gist(text): row for row, text in enumerate(texts)}
-    filled = [n for n, code in enumerate(table.groups or ()) if code]
+    filled = [n for n, code in enumerate(codes) if code]
     if not filled:
         raise ValueError(f"{source} has no label yet. Fill in its column {column!r}.")
-    codes = table.groups or []
     if normalized(table.columns["text"] or "") != "id":
         known = [n for n in filled if _gist(table.texts[n]) in places]
         if len(known) < len(filled):
             warn(f"Left out {counted(len(filled) - len(known), 'label')} whose text is not here.")
-        return [Label(places[_gist(table.texts[n])], codes[n] or "") for n in known]
+        return [Label(places[_gist(table.texts[n])], codes[n]) for n in known]
 
     labels, strangers, stale = [], [], 0
     shown = [n for n, name in enumerate(table.table.columns) if normalized(name) == "text"]
@@ -67,7 +66,7 @@ def read_labels(source: str, column: str, reading: dict[str, Any], rows: Rows) -
                 )
         is_check = found["of"] is not None and int(found["of"]) == len(texts)
         stale += found["of"] is not None and not is_check
-        labels.append(Label(row, codes[n] or "", is_check))
+        labels.append(Label(row, codes[n], is_check))
     if stale:
         warn("This random sample is from before an update, so it counts as ordinary labels.")
     elif any(label.is_check for label in labels) and len(filled) < len(codes):
@@ -99,6 +98,14 @@ def respelled(labels: list[Label], known: Iterable[str], accepted: Collection[st
         )
     kept = (label for label in labels if label.code not in slips)
     return [label._replace(code=usual.get(_key(label.code), label.code)) for label in kept]
+
+
+def _codes(table: Any, column: str, flag: str) -> list[str]:
+    try:
+        cells = table.table.iloc[:, find_column(list(table.table.columns), column, "codes")]
+    except ReadError as error:
+        raise ValueError(f"{error.problem} Name the right one with --{flag}.") from error
+    return [code or "" for code in merge_spellings(list(cells))]
 
 
 def _key(code: str) -> str:

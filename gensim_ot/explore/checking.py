@@ -70,7 +70,7 @@ def accuracy_table(found: Checked) -> Table:
 def share_table(found: Checked, by: Any, period: str | None, level: float) -> Table:
     """Return each code's share, overall or in each group. Periods are long enough to correct."""
     codes, table = found.names, Table(percentages=("counted", "share", "low", "high"))
-    periods = int(np.count_nonzero(found.truth >= 0)) // (3 * FEWEST_CHECKED) or None
+    periods = int(np.count_nonzero(found.truth >= 0)) // (2 * FEWEST_CHECKED) or None
     if groups := None if by is None else read_groups(by, period, periods):
         check_length("by", len(groups.codes), len(found.truth))
     places = np.where(found.is_counted, groups.codes if groups else 0, -1)

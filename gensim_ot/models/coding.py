@@ -108,6 +108,13 @@ class CodingModel(ComparedModel):
                     )
                 known = numbered(given, codes, size)
                 sample, keys = coded.gather(query, corpus, texts, known, self._seed)
+                if (old := query.fit.coder) and 2 * np.isin(old.labelled.keys, keys).sum() < len(
+                    old.labelled.keys
+                ):
+                    raise ValueError(
+                        "Most of the documents that were labelled before are not in this corpus, "
+                        "and their labels would be lost. Give them too, with any texts= as before."
+                    )
                 cosines = coded.cosines(query, sample, book, codebook_embeddings) if book else None
                 coder = fit_coder(sample, codes, known[sample.documents.positions], cosines)
             self._store.fit = replace(query.fit, coder=coded.with_labels(coder, keys, known))
@@ -211,7 +218,7 @@ class CodingModel(ComparedModel):
         corpus, checked, texts, embeddings
             As for `code_accuracy`. Empty documents are left out, if `texts` shows them.
         by, period : optional
-            As for `prevalence`. By default a period has about 30 checked documents.
+            As for `prevalence`. By default a period has 20 checked documents or more, on average.
         level : float
             Of the intervals, for the true shares in these very documents.
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import replace
 from itertools import repeat
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from gensim.models import LdaModel
@@ -178,27 +178,29 @@ class MedStcModel(StcModel):
     def _finished(
         self, fit: Fit, earlier: Fit | None, documents: Documents, workers: Workers
     ) -> Fit:
-        """Fit the coder, or teach it an update's labels. The paper's method has none."""
-        solver: Any = fit.solver
-        is_first = earlier is None or not getattr(earlier.solver, "classes", ())
-        labels = documents.corpus.metadata["labels"]
-        if not self._method.cleans or not (is_first or fit.coder) or (labels < 0).all():
+        """Fit the coder, or teach it an update's labels. Without one, ``η`` goes on deciding."""
+        solver, before, coder = (
+            cast(MedStcSolver, fit.solver),
+            earlier and cast(MedStcSolver, earlier.solver),
+            fit.coder,
+        )
+        labels, is_first = (
+            documents.corpus.metadata["labels"],
+            not (before and len(before.kept.labels)),
+        )
+        if not (coder or (is_first and self._method.cleans)) or (labels < 0).all():
             return fit
         query = Query(fit, self.id2word, self.dtype, workers.count, documents.embeddings)
-        codes = (
-            joined(fit.coder.codes if fit.coder else (), solver.classes)
-            if not is_first
-            else solver.classes
-        )
+        codes = joined(coder.codes, solver.classes) if coder else solver.classes
         labels = np.array([*map(codes.index, solver.classes), -1])[labels]
         sample, keys = coded.gather(query, documents.corpus, None, labels, self._seed)
         own = labels[sample.documents.positions]
-        if is_first or not fit.coder:
-            coder = fit_coder(sample, codes, own)
-        else:
-            is_new = coded.labels_in(sample.documents.metadata["keys"], fit.coder.labelled) < 0
-            coder = updated_coder(fit.coder, sample, codes, np.where(is_new, own, -1))
-        return replace(fit, coder=coded.with_labels(coder, keys, labels))
+        if coder:  # a document that is labelled again is not learned twice
+            is_new = coded.labels_in(sample.documents.metadata["keys"], coder.labelled) < 0
+            coder = updated_coder(coder, sample, codes, np.where(is_new, own, -1))
+        return replace(
+            fit, coder=coded.with_labels(coder or fit_coder(sample, codes, own), keys, labels)
+        )
 
     def _given_labels(self, labels: Any, corpus: ParsedCorpus) -> list[Any]:
         if labels is None:

@@ -82,7 +82,6 @@ def fit_coder(
     """Learn from labels (places in `codes`, or -1), and any cosines with the first codes."""
     topics = sample.documents.metadata["topics"]
     covered = np.bincount(topics[labels >= 0], minlength=sample.num_topics) > 0
-    guesses = None
     if cosines is not None:
         guesses, is_near = _by_codebook(cosines, one_hot(topics, sample.num_topics))
         covered |= is_near
@@ -92,7 +91,8 @@ def fit_coder(
         known = np.where(hidden, -1, labels)
         targets = one_hot(known, len(codes))
         if (labels < 0).any():
-            targets[known < 0] = spread(sample.points, known, guesses, len(codes))[known < 0]
+            own = None if cosines is None else _upheld(guesses, cosines, topics, known)
+            targets[known < 0] = spread(sample.points, known, own, len(codes))[known < 0]
         return sample.blank_coder.including(
             codes, sample.documents, targets, sample.workers
         ), targets
@@ -153,6 +153,13 @@ def _by_codebook(cosines: Floats, members: Floats) -> tuple[Ints, Mask]:
     leads = means @ cosines - cosines.mean(axis=0)
     is_near = leads.max(axis=1) >= np.median(leads.max(axis=0)) / 2
     return guesses, is_near | (means @ (guesses >= 0) >= (guesses >= 0).mean() / 2)
+
+
+def _upheld(guesses: Ints, cosines: Floats, topics: Ints, labels: Ints) -> Ints:
+    """Drop a code's guesses in a topic where the labels mostly contradict them."""
+    nearest = cosines.argmax(axis=1)
+    cells, votes = topics * cosines.shape[1] + nearest, np.where(labels == nearest, 1, -1)
+    return np.where(np.bincount(cells, votes * (labels >= 0))[cells] < 0, -1, guesses)
 
 
 def _folds(labels: Ints, rng: np.random.Generator) -> list[Mask]:

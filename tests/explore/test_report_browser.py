@@ -4,7 +4,7 @@ import copy
 import shutil
 
 import pytest
-from tickets import Fitted
+from tickets import Fitted, theme_of
 
 pytestmark = pytest.mark.browser
 
@@ -158,3 +158,32 @@ def test_a_shaky_topic_says_so(case, visit, tmp_path):
     assert page.locator("#tree .shaky").count() == page.locator("#topic-1 .shaky").count() == 1
     page.click("#topic-1 > summary")
     page.wait_for_selector("text=This topic is shaky")
+
+
+@pytest.mark.parametrize("width", [1200, 360])
+def test_codes_show_their_corrected_shares_as_text(case, visit, tmp_path, width):
+    model, themes = copy.deepcopy(case.model), list(map(theme_of, case.texts))
+    labels = {
+        d: MARKUP if themes[d] == "billing" else "Parcels"
+        for d in range(20)
+        if themes[d] != "login"
+    }
+    model.label(case.corpus, labels)
+    checked = {
+        d: MARKUP if themes[d] == "billing" else themes[d].replace("delivery", "Parcels")
+        for d in range(21, 240, 2)
+    }
+    given = {"texts": case.texts, "dates": case.dates, "groups": case.groups, "checked": checked}
+    model.report(case.corpus, tmp_path / "a.html", **given)
+    page = visit(tmp_path / "a.html", width)
+    expected = model.code_shares(case.corpus, checked)[0]
+    first = page.locator("#codes tbody tr").first
+    assert first.locator("th").inner_text() == MARKUP
+    assert first.locator("td").nth(2).inner_text() == f"{expected['share']:.1%}"
+    assert page.locator("#codes caption").all_inner_texts() == [
+        "All texts",
+        "By group",
+        "Over time",
+    ]
+    assert page.locator("#codes a").all_inner_texts() == [model.names[case.topics["login"]]]
+    assert page.evaluate("document.documentElement.scrollWidth") <= width

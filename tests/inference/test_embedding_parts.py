@@ -72,6 +72,8 @@ def test_the_regression_converges_to_ridge(monkeypatch):
     monkeypatch.setattr(teacher, "STEPS", 40)
     features = sparse.random(80, 30, 0.2, "csr", np.float32, random_state=0)
     topics = np.arange(80) % 4
-    found = teacher.Regression.none(4, 1).widened(30).including(features, topics, Workers())
+    found = (
+        teacher.Regression.none(4, 1).widened(30).including(features, np.eye(4)[topics], Workers())
+    )
     expected = Ridge(1.0, fit_intercept=False).fit(features.toarray(), np.eye(4)[topics]).coef_
     np.testing.assert_allclose(found.weights, expected.T, atol=1e-3)

@@ -172,9 +172,9 @@ def test_topics_set_from_outside_need_a_new_classifier(planted):
     model.state.sstats = model.state.sstats[::-1]
     model.sync_state()
     with pytest.raises(RuntimeError, match="labels=labels"):
-        model.predict(planted.corpus)
+        model.class_topics()
     model.update(planted.corpus, labels=planted.labels)
-    assert model.predict(planted.corpus) == planted.labels
+    assert model._predict_by_topics(planted.corpus, None) == planted.labels
 
 
 def test_a_word_counts_by_what_it_says_of_the_labels():

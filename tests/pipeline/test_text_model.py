@@ -158,7 +158,7 @@ def test_only_a_supervised_model_predicts(shared):
     assert TextModel(3, model_class=MedStcModel).fit(TEXTS, LABELS).predict(["A refund"]) == [
         "billing"
     ]
-    with pytest.raises(AttributeError, match="MedStcModel"):
+    with pytest.raises(AttributeError, match="Call label"):
         shared.predict(TEXTS)
 
 

@@ -54,9 +54,13 @@ def closest_to_a_document(model, embeddings):
 def test_a_saved_model_does_not_grow_with_its_documents(kind):
     few, many = (Planted(documents=count) for count in (4000, 8000))
     sizes = [len(saved(kind(data.corpus, 4, data.dictionary))) for data in (few, many)]
-    assert sizes[1] < 1.02 * sizes[0]
+    digests = (
+        4000 * 12 * (kind.name == "MedStcModel")
+    )  # by which labelled documents keep their labels
+    assert sizes[1] - digests < 1.02 * sizes[0]
     model = kind(few.corpus[:397], 4, few.dictionary)
-    assert not [array for array in arrays_in(model) if {397, 398} & set(array.shape)]
+    by_document = [array.shape for array in arrays_in(model) if {397, 398} & set(array.shape)]
+    assert by_document == [(397,), (397,)] * bool(digests)
 
 
 @pytest.mark.parametrize("topics", [4, 30])

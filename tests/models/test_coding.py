@@ -1,0 +1,171 @@
+"""Coding a corpus from a few labels."""
+
+import copy
+import io
+
+import numpy as np
+import pytest
+from planted import Planted
+
+import gensim_ot
+from gensim_ot import MedStcModel, StcModel
+from gensim_ot.support.arrays import unit_rows
+from gensim_ot.training.choosing import choose
+
+DATA = Planted()
+FEW = {DATA.labels.index(theme): theme for theme in range(DATA.themes)}
+
+
+def noisy(count, seed, themes=(0.5, 0.3, 0.2)):
+    """Short documents, whose theme is seldom certain."""
+    rng = np.random.default_rng(seed)
+    labels = rng.choice(len(themes), count, p=themes)
+    words = np.where(
+        rng.random((count, 6)) < 0.45, labels[:, None], rng.integers(3, size=(count, 6))
+    )
+    words = words * 40 + rng.integers(40, size=words.shape)
+    return [list(zip(*np.unique(row, return_counts=True), strict=True)) for row in words], labels
+
+
+@pytest.fixture(scope="module")
+def shared():
+    return StcModel(DATA.corpus, DATA.themes, DATA.dictionary, random_state=0)
+
+
+@pytest.fixture
+def stc(shared):
+    return copy.deepcopy(shared)
+
+
+def reopened(model):
+    model.save(file := io.BytesIO())
+    return gensim_ot.load(io.BytesIO(file.getvalue()))
+
+
+def test_every_model_chooses_one_document_of_each_theme_first(kind, fitted, planted):
+    if kind.name == "MedStcModel":
+        assert fitted.documents_to_label(planted.corpus, 4) == []  # all have labels
+        return
+    chosen = fitted.documents_to_label(iter([[], *planted.corpus]), 4)
+    assert sorted(planted.labels[d - 1] for d in chosen) == [0, 1, 2, 3]
+
+
+def test_a_theme_without_a_label_comes_up_next(stc):
+    labels = [label if label < 3 and d % 9 == 0 else None for d, label in enumerate(DATA.labels)]
+    chosen = stc.documents_to_label(DATA.corpus, 10**4, labels)
+    assert DATA.labels[chosen[0]] == 3
+    assert sorted(chosen) == [d for d, label in enumerate(labels) if label is None]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_lazy_choice_is_the_greedy_one(seed):
+    rng = np.random.default_rng(seed)
+    points, doubts, chosen = unit_rows(rng.normal(size=(60, 5))), rng.random(60), [0, 1]
+    similarity = np.maximum(points @ points[2:].T, 0)
+    for _ in range(6):
+        values = [similarity[[*chosen, d]].max(axis=0) @ doubts[2:] for d in range(60)]
+        chosen.append(int(np.argmax(values)))
+    assert choose(points, np.arange(60) < 2, doubts, 6, rng) == chosen[2:]
+
+
+def test_one_label_of_each_theme_codes_words_that_no_label_has(shared, stc):
+    stc.label(iter(DATA.corpus), FEW)
+    assert reopened(stc).predict(DATA.corpus) == DATA.labels
+    seen = {word for d in FEW for word, _ in DATA.corpus[d]}
+    others = [[pair for pair in bag if pair[0] not in seen] for bag in DATA.corpus]
+    right = [
+        p == y for p, y, bag in zip(stc.predict(others), DATA.labels, others, strict=True) if bag
+    ]
+    assert len(right) > 50
+    assert np.mean(right) > 0.9
+    np.testing.assert_array_equal(stc.get_topics(), shared.get_topics())
+
+
+def test_embeddings_decide_where_words_leave_doubt():
+    corpus, labels = noisy(400, 0)
+    embeddings = np.eye(16)[labels] + np.random.default_rng(0).normal(0, 0.15, (400, 16))
+    given = [*labels[:15].tolist(), *[None] * 285]
+    model = MedStcModel(corpus[:300], 3, labels=given, embeddings=embeddings[:300], random_state=0)
+    assert np.mean(model.predict(corpus[300:], embeddings=embeddings[300:]) == labels[300:]) > 0.95
+    assert 0.6 < np.mean(model.predict(corpus[300:]) == labels[300:]) < 0.9
+
+
+@pytest.mark.parametrize("count", [150, 1500])
+def test_probabilities_are_calibrated(count):
+    (corpus, labels), (test, truth) = noisy(1500, 0), noisy(3000, 1)
+    given = [*labels[:count].tolist(), *[None] * (1500 - count)]
+    found = MedStcModel(corpus, 3, labels=given, random_state=0).predict_proba(test)
+    np.testing.assert_allclose(found.sum(axis=1), 1, rtol=1e-5)
+    sureness, is_right = found.max(axis=1), found.argmax(axis=1) == truth
+    assert 0.6 < is_right.mean() < 0.9
+    for third in np.array_split(sureness.argsort(), 3):
+        assert sureness[third].mean() == pytest.approx(is_right[third].mean(), abs=0.08)
+
+
+def test_a_correction_holds_and_replaces_the_earlier_label(stc):
+    (position, other), once = [d for d in range(50) if d not in FEW][:2], copy.deepcopy(stc)
+    wrong = (DATA.labels[position] + 1) % 4
+    stc.label(DATA.corpus, FEW | {position: "a slip", other: 0})
+    stc.label(DATA.corpus, {position: wrong, other: None})
+    once.label(DATA.corpus, FEW | {position: wrong})
+    assert stc.classes == [0, 1, 2, 3]
+    np.testing.assert_array_equal(stc.predict_proba(DATA.corpus), once.predict_proba(DATA.corpus))
+    for model in stc, reopened(stc), stc.merge_topics([[0, 1]]):
+        row = model.code_table([DATA.corpus[position]])[0]
+        assert (row["code"], row["probability"], row["labelled"]) == (wrong, 1, True)
+
+
+def test_an_update_relabels_a_document_without_learning_it_twice():
+    model = MedStcModel(DATA.corpus, 4, DATA.dictionary, labels=DATA.labels, random_state=0)
+    before, wrong = model.predict_proba(DATA.corpus[1:]), (DATA.labels[0] + 1) % 4
+    model.update(DATA.corpus[:1], labels=[wrong])
+    assert model.predict(DATA.corpus[:1]) == [wrong]
+    assert model.decision_function(DATA.corpus[:1]).argmax() == wrong
+    assert model._fitted.coder.sizes.sum() == len(DATA.corpus)
+    np.testing.assert_allclose(model.predict_proba(DATA.corpus[1:]), before, atol=1e-5)
+
+
+def test_classes_that_come_one_at_a_time_are_told_apart_in_new_documents():
+    data = Planted(themes=6, documents=360)
+    known = [(bag, label) for bag, label in zip(data.corpus[:240], data.labels, strict=False)]
+    first, labels = zip(*(pair for pair in known if pair[1] < 2), strict=True)
+    model = MedStcModel(first, 6, data.dictionary, labels=labels, random_state=0)
+    for theme in range(2, 6):
+        own = [bag for bag, label in known if label == theme]
+        model.update(own, labels=[theme] * len(own), new_topics="never")
+    assert model.predict(data.corpus[240:]) == data.labels[240:]
+
+
+def test_no_weight_gives_away_the_embedding_of_a_class_of_one():
+    embeddings = np.eye(12)[DATA.labels] + np.random.default_rng(0).normal(
+        0, 0.2, (len(DATA.labels), 12)
+    )
+    labels = [9, *DATA.labels[1:]]
+    model = MedStcModel(DATA.corpus, 4, DATA.dictionary, labels=labels, embeddings=embeddings)
+    head = reopened(model)._fitted.coder.by_embeddings
+    assert head.regression.weights[:12, 0].any()
+    assert not head.regression.weights[:12, 4].any()
+    assert not head.means[4, :12].nnz
+
+
+@pytest.mark.parametrize(
+    ("labels", "error", "message"),
+    [
+        ({0: "a"}, ValueError, "at least two codes"),
+        (["a", "b"], ValueError, "2 values for"),
+        ({-1: "a"}, IndexError, "position -1"),
+        ("ab", TypeError, "mapping from positions"),
+        ({0: ["a"]}, TypeError, "not hashable"),
+    ],
+)
+def test_bad_labels_are_refused_and_change_nothing(stc, labels, error, message):
+    with pytest.raises(error, match=message):
+        stc.label(DATA.corpus, labels)
+    assert not hasattr(stc, "classes")
+
+
+def test_another_corpus_cannot_wipe_out_the_labels(stc):
+    stc.label(DATA.corpus, FEW)
+    with pytest.raises(ValueError, match="would be lost"):
+        stc.label(DATA.corpus[100:], {0: "a", 1: "b"})
+    assert stc.classes == [0, 1, 2, 3]
