@@ -28,6 +28,7 @@ TUTORIALS, PAGES = ROOT / "tutorials", ROOT / "docs" / "tutorials"
 PICTURES = {
     "choosing_settings": ["coupling", "topics"],
     "classifying": ["topics"],
+    "coding": ["shares"],
     "for_a_paper": ["alignment", "effects"],
     "from_bertopic": ["tree"],
     "over_time": ["shares"],
@@ -207,6 +208,20 @@ def test_labels_help_to_classify_the_generated_texts(script):
     assert "are generated" in output
     assert numbers(output, "MedStcModel")[0] > max(0.85, numbers(output, "StcModel, then")[0])
     assert numbers(output, "pipeline accuracy")[0] > 0.85
+
+
+def test_coding_finds_the_forgotten_theme_and_its_true_share(script):
+    output, _ = script("coding")
+    assert re.search(
+        r"Not covered:\n.*(tennis|football|marathon|volley|striker|sprint|relay)", output, re.DOTALL
+    )
+    true = (
+        100
+        * labelled_texts.generate(2000, 10, noise=0.5, breadth=0.15, seed=0)[1].count("sport")
+        / 2000
+    )
+    *_, low, high, _ = numbers(output[output.index("counted") :], "sport")
+    assert low < true < high < low + 11
 
 
 def test_the_search_agrees_with_coherencemodel(script):

@@ -2,7 +2,7 @@
 # # Classifying with MedSTC
 #
 # `MedStcModel` learns topics and a classifier together, so the topics are those that tell your
-# labels apart, and you can read what the classifier relies on.
+# labels apart. With few labels, see [coding a corpus](../docs/tutorials/coding.md).
 #
 # To use your own data, pass a file, or set `path` in a notebook:
 #
@@ -26,7 +26,6 @@ from pathlib import Path
 import labelled_texts
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.metrics import accuracy_score
-from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.svm import LinearSVC
 
@@ -74,8 +73,7 @@ for label, guess, document in zip(test_labels[:4], predicted, test_documents, st
 #
 # Accuracy needs something to stand beside. The second row has as many topics, learned without the
 # labels, so its gap from the first is what supervision gave. The third is a linear SVM on all the
-# words, which is a strong rival on real text. Where it wins, the gap is the price of having a few
-# readable features in place of one per word.
+# words, which is a strong rival on real text.
 
 # %%
 unsupervised = StcModel(corpus, **settings)
@@ -91,11 +89,11 @@ for name, guesses in {
     print(f"{name:20}{accuracy_score(test_labels, guesses):8.3f}")
 
 # %% [markdown]
-# ## What it relies on
+# ## What each label is about
 #
-# A label's score is a weighted sum of the document's code. `class_topics` gives the topics with
-# the largest weights. If their words are beside the point, such as a sender's signature, the
-# classifier has learned a shortcut. A weight near zero says nothing. We print the two strongest
+# The paper's classifier is a weighted sum of a document's topics. `class_topics` gives those with
+# the largest weights. If their words are beside the point, such as a sender's signature, the labels
+# have a shortcut in the texts. A weight near zero says nothing. We print the two strongest
 # for up to ten labels, and draw the first of each.
 
 # %%
@@ -113,16 +111,12 @@ figure.savefig(output / "classifying_topics.png")
 # ## In scikit-learn
 #
 # `MedStcClassifier` is the same model as an estimator. It goes after `CountVectorizer`, so the
-# pipeline takes strings. Here cross-validation on the training texts chooses the number of topics,
-# and the test texts are kept for the final score.
+# pipeline takes strings.
 
 # %%
 pipeline = Pipeline([("counts", CountVectorizer()), ("medstc", MedStcClassifier(random_state=0))])
-grid = {"medstc__num_topics": [len(set(labels)), 3 * len(set(labels))]}
-best = GridSearchCV(pipeline, grid, cv=KFold(3, shuffle=True, random_state=0))
-best.fit(documents, labels)
-print(f"\n{best.best_params_}")
-print(f"pipeline accuracy {best.score(test_documents, test_labels):.3f}")
+pipeline.fit(documents, labels)
+print(f"\npipeline accuracy {pipeline.score(test_documents, test_labels):.3f}")
 
 # %% [markdown]
 # [StcModel and MedStcModel](../docs/stc.md#medstcmodel) covers unlabelled documents and `update`.
