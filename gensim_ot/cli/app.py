@@ -48,6 +48,9 @@ FittedText = Annotated[
 FittedEncoder = Annotated[
     str | None, Option(metavar="NAME", help="The encoder that fit had, if it is asked for.")
 ]
+Since = Annotated[
+    str | None, Option(metavar="DATE", help="Compare the texts from then on with those before.")
+]
 Codebook = Annotated[
     Path | None,
     Option(metavar="FILE", help="A name and a sentence for each code: two columns, or JSON."),
@@ -103,7 +106,24 @@ def fit(
     out: Annotated[Path, Option(metavar="FOLDER", help="Where the report and the tables go.")],
     text: Text = None,
     date: Annotated[str | None, Option(metavar="COLUMN", help="Dates, for trends.")] = None,
-    group: Annotated[str | None, Option(metavar="COLUMN", help="Groups, to compare.")] = None,
+    since: Since = None,
+    group: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Groups, to compare. It can be repeated.")
+    ] = None,
+    score: Annotated[
+        str | None, Option(metavar="COLUMN", help="Stars or numbers, to see what pulls them down.")
+    ] = None,
+    where: Annotated[
+        list[str] | None,
+        Option(
+            metavar="CONDITION",
+            help='Keep some rows, as in "stars<=2" or "shop=A|B". It can be repeated.',
+        ),
+    ] = None,
+    id: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="What texts are cited by. By default id, or the row."),
+    ] = None,
     topics: Annotated[
         str,
         Option(metavar="NUMBER", help="How many topics. Or the texts decide: auto, broad or fine."),
@@ -160,6 +180,7 @@ def fit(
         message = f"{topics!r} is not a count, or auto, broad or fine."
         raise typer.BadParameter(message, param_hint="--topics")
     from gensim_ot.cli import learning
+    from gensim_ot.cli.questions import read_since
 
     given = {
         "num_topics": topics if topics in _GRAINS else int(topics),
@@ -171,7 +192,16 @@ def fit(
         "stop_words": _words(",".join(stop_words or ())),
         "seed_topics": list(map(_words, seed_words)) if seed_words else None,
     }
-    learning.fit(source, _reading(context), given, title, out, labels, codebook)
+    first, *others = dict.fromkeys(group or [""])
+    asked = {
+        "where": where or [],
+        "groups": others,
+        "score": score,
+        "id": id,
+        "since": read_since(since),
+    }
+    reading = _reading(context) | {"group": first or None}
+    learning.fit(source, reading, given, title, out, asked, labels, codebook)
 
 
 @app.command(cls=Command)
@@ -182,6 +212,7 @@ def update(
     text: FittedText = None,
     date: Annotated[str | None, Option(metavar="COLUMN", help="By default fit's.")] = None,
     group: Annotated[str | None, Option(metavar="COLUMN", help="By default fit's.")] = None,
+    since: Since = None,
     new_topics: Annotated[
         Literal["add", "replace", "never"] | None,
         Option(
@@ -199,8 +230,9 @@ def update(
 ) -> None:
     """Learn from more texts, and rewrite the outputs with all so far."""
     from gensim_ot.cli import learning
+    from gensim_ot.cli.questions import read_since
 
-    learning.update(folder, source, _reading(context), encoder, new_topics)
+    learning.update(folder, source, _reading(context), encoder, new_topics, read_since(since))
 
 
 @app.command(cls=Command)

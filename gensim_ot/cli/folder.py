@@ -18,11 +18,14 @@ REPORT, TOPICS, DOCUMENTS, PASSAGES = "report.html", "topics.csv", "documents.cs
 MODEL, PREPROCESSOR, ROWS, RECORD = "model.bin", "preprocessor.bin", "rows.npz", "gensim-ot.json"
 CODES, CODES_BY_GROUP = "code-shares.csv", "code-shares-by-group.csv"
 CODES_BY_PERIOD = "code-shares-by-period.csv"
-OPTIONAL = PASSAGES, CODES, CODES_BY_GROUP, CODES_BY_PERIOD
-EDITED = MODEL, REPORT, TOPICS, DOCUMENTS, *OPTIONAL
+SHARES = "shares-by-document.csv"
+_OF_REPORT = "changes", "since", "scores", "shares-by-period", "shares-by-group"
+OPTIONAL = PASSAGES, CODES, CODES_BY_GROUP, CODES_BY_PERIOD, *(f"{name}.csv" for name in _OF_REPORT)
+EDITED = MODEL, REPORT, TOPICS, DOCUMENTS, SHARES, *OPTIONAL
 SOURCES = MODEL, PREPROCESSOR, ROWS  # of the other files
 FITTED = ROWS, PREPROCESSOR, *EDITED
 NO_CODING: dict[str, dict[str, str]] = {"labels": {}, "checks": {}, "codebook": {}}
+_NOT_ASKED = {"where": (), "groups": (), "score": None, "id": None, "since": None}
 _LOCK = ".lock"
 _FORMAT = 2  # 1 had no edits or passages, and named its columns only in the notes
 _STANDARD_INPUT = 0
@@ -35,6 +38,7 @@ _SHAPE = {
     "columns": dict,
     "unit": str,
     "coding": dict,
+    "asked": dict,
     "descriptions": dict,  # by a language model, for the names that it wrote
 }
 
@@ -148,7 +152,7 @@ class Folder:
                 "unit": "text",
                 "descriptions": {},
             }
-            record = record | added | {"coding": NO_CODING, "format": _FORMAT}
+            record = record | added | {"coding": NO_CODING, "asked": _NOT_ASKED, "format": _FORMAT}
         if isinstance(record, dict) and record["format"] != _FORMAT:
             raise ValueError(f"Another release wrote {self.path}. Upgrade gensim-ot.")
         if (
@@ -171,7 +175,7 @@ def _is_edit(edit: Any) -> bool:
     """Check that it can name no file but ours."""
     if not (isinstance(edit, dict) and isinstance(edit.get("before"), dict)):
         return False
-    is_harmless = edit["before"].keys() <= {"notes", "descriptions", "coding"}
+    is_harmless = edit["before"].keys() <= {"notes", "descriptions", "coding", "asked"}
     return is_harmless and edit.get("files") in ([MODEL], list(SOURCES))
 
 

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
-from gensim_ot.cli.rows import Rows
-from gensim_ot.files.errors import ReadError, excerpt
+from gensim_ot.cli.rows import Rows, column_of
+from gensim_ot.files.errors import excerpt
 from gensim_ot.files.reader import read_source
 from gensim_ot.files.tables import normalized
-from gensim_ot.files.texts import find_column, merge_spellings
+from gensim_ot.files.texts import merge_spellings
 from gensim_ot.support.alerts import counted, warn
 
 NO_LABEL = "-"
@@ -31,15 +31,20 @@ def id_of(row: int, rows: Rows, is_check: bool) -> str:
     return f"check-{len(rows.cells)}-{row + 1}" if is_check else str(row + 1)
 
 
-def labels_in(table: Any, column: str) -> list[Label]:
+def labels_in(rows: Rows, column: str) -> list[Label]:
     """Take the labels that came with the texts."""
-    return [Label(row, code) for row, code in enumerate(_codes(table, column, "labels")) if code]
+    return [
+        Label(row, code)
+        for row, code in enumerate(merge_spellings(rows.column(column, "labels")))
+        if code
+    ]
 
 
 def read_labels(source: str, column: str, reading: dict[str, Any], rows: Rows) -> list[Label]:
     """Find the labelled rows by their ids or, in a file without those, by their texts."""
     table, texts = read_source(source, {"text": None}, "id", **reading), rows.texts
-    codes = _codes(table, column, "column")
+    cells = column_of(list(table.table.columns), table.table.to_numpy().tolist(), column, "column")
+    codes = [code or "" for code in merge_spellings(cells)]
     places = {_gist(text): row for row, text in enumerate(texts)}
     filled = [n for n, code in enumerate(codes) if code]
     if not filled:
@@ -98,14 +103,6 @@ def respelled(labels: list[Label], known: Iterable[str], accepted: Collection[st
         )
     kept = (label for label in labels if label.code not in slips)
     return [label._replace(code=usual.get(_key(label.code), label.code)) for label in kept]
-
-
-def _codes(table: Any, column: str, flag: str) -> list[str]:
-    try:
-        cells = table.table.iloc[:, find_column(list(table.table.columns), column, "codes")]
-    except ReadError as error:
-        raise ValueError(f"{error.problem} Name the right one with --{flag}.") from error
-    return [code or "" for code in merge_spellings(list(cells))]
 
 
 def _key(code: str) -> str:

@@ -10,6 +10,7 @@ from gensim_ot.cli import coding, outputs
 from gensim_ot.cli.console import say
 from gensim_ot.cli.folder import FITTED, MODEL, NO_CODING, RECORD, ROWS, Folder, refuse_input
 from gensim_ot.cli.labels import labels_in
+from gensim_ot.cli.questions import Asked, report_arguments, wanted_rows
 from gensim_ot.cli.rows import Rows
 from gensim_ot.files.reader import read_source
 from gensim_ot.support.alerts import counted, warn
@@ -21,6 +22,7 @@ def fit(
     given: dict[str, Any],
     title: str | None,
     out: Path,
+    asked: Asked,
     labels: str | None,
     codebook: Path | None,
 ) -> None:
@@ -30,9 +32,10 @@ def fit(
     folder.check_free(FITTED)
     _refuse_edited(folder)
     table = _announced(gensim_ot.read_texts(source, **reading))
-    codes = coding.with_labels(NO_CODING, labels_in(table, labels) if labels else [], codebook, [])
+    report_arguments(rows := wanted_rows(table, asked), asked, table.columns["group"])
+    codes = coding.with_labels(NO_CODING, labels_in(rows, labels) if labels else [], codebook, [])
     model_class = getattr(gensim_ot, given["model_class"])
-    rows, encoder = Rows.of(table), given["encoder"] and _encoder(given["encoder"], folder)
+    encoder = given["encoder"] and _encoder(given["encoder"], folder)
     topics = gensim_ot.TextModel(**given | {"model_class": model_class, "encoder": encoder})
     rows = rows.with_words(topics.fit_encode(rows.texts))
     if labels or codebook:
@@ -40,19 +43,29 @@ def fit(
     name = _name(source)
     record = {
         "title": title or ("Topics" if source == "-" else _title(name)),
-        "notes": [*_source_notes(name, table), *_method_notes(topics)],
+        "notes": [
+            *_source_notes(name, table),
+            *_kept_notes(asked, rows, table),
+            *_method_notes(topics),
+        ],
         "encoder": topics._encoder_record or {},
         "columns": table.columns | {"text": rows.text_name},
         "edits": [],
         "unit": topics.unit_,
         "descriptions": {},
         "coding": codes,
+        "asked": asked,
     }
     outputs.rewrite(folder, topics, rows, record, FITTED, removed=folder.earlier_files())
 
 
 def update(
-    path: Path, source: str, reading: dict[str, Any], encoder: str | None, policy: str | None
+    path: Path,
+    source: str,
+    reading: dict[str, Any],
+    encoder: str | None,
+    policy: str | None,
+    since: str | None,
 ) -> None:
     """Learn from more rows, add them to the folder's, and rewrite the outputs."""
     with Folder.locked(path) as folder:
@@ -65,7 +78,9 @@ def update(
         names |= {role: names[role] or fitted[role] for role in ("date", "group")}
         table = _announced(read_source(source, names, earlier.text_name, **reading))
         topics = outputs.opened(folder, encoder)
-        new = _without_known(Rows.of(table), earlier)
+        asked = folder.record["asked"] | ({"since": since} if since else {})
+        new = _without_known(wanted_rows(table, asked), earlier)
+        report_arguments(earlier.followed_by(new), asked, fitted["group"])
         new = replace(new, sources=[f"{_name(source)}, {place}" for place in new.sources])
         changes, encoded = topics.update_encode(new.texts, new_topics=policy)
         rows = earlier.followed_by(new).with_words(
@@ -79,7 +94,9 @@ def update(
             codes = codes | {"labels": codes["labels"] | codes["checks"], "checks": {}}
         if topics.model._fitted.coder:
             coding.learn(topics, rows, codes)
-        outputs.edit(folder, topics, rows, f"update {_name(source)}", note, FITTED, coding=codes)
+        outputs.edit(
+            folder, topics, rows, f"update {_name(source)}", note, FITTED, coding=codes, asked=asked
+        )
     for row in changes:
         where = "" if row["topic"] is None else f"Topic {row['topic']}: "
         say(f"{where}{row['change']} ({', '.join(row['words'])})")
@@ -145,6 +162,11 @@ def _source_notes(name: str, table: Any) -> list[str]:
     if skipped := [counted(n, key.replace("_", " ").removesuffix("s")) for key, n in left_out]:
         notes.append(f"Skipped in reading: {', '.join(skipped)}.")
     return notes
+
+
+def _kept_notes(asked: Asked, rows: Rows, table: Any) -> list[str]:
+    kept = f"{len(rows.cells):,} of {counted(len(table.texts), 'row')}"
+    return [f"Only where {' and '.join(asked['where'])}: {kept}."] * bool(asked["where"])
 
 
 def _method_notes(topics: Any) -> list[str]:

@@ -1,5 +1,6 @@
 """From a folder to a `TextModel`, and back to its files, the report and the tables."""
 
+import io
 import shutil
 from pathlib import Path
 from typing import Any
@@ -18,11 +19,13 @@ from gensim_ot.cli.folder import (
     PREPROCESSOR,
     REPORT,
     ROWS,
+    SHARES,
     SOURCES,
     TOPICS,
     Folder,
     before_edit,
 )
+from gensim_ot.cli.questions import report_arguments
 from gensim_ot.cli.rows import Rows
 from gensim_ot.explore.stability import Stability
 from gensim_ot.explore.table import Table
@@ -91,12 +94,15 @@ def rewrite(
     by_name, documents = record["descriptions"], topics.document_table(encoded)
     descriptions = {k: by_name[name] for k, name in enumerate(lineage.suggested) if name in by_name}
     written = {TOPICS: tables.topic_table(topics, encoded, documents, stability, descriptions)}
-    given = {"stability": stability, "descriptions": descriptions, "sources": rows.sources}
+    given = report_arguments(rows, record["asked"], record["columns"]["group"])
+    given |= {"title": record["title"], "notes": record["notes"], "descriptions": descriptions}
     codes = None
     if topics.model._fitted.coder:
         labels, checks = (_by_row(record["coding"][kind]) for kind in ("labels", "checks"))
         codes, given["checked"] = topics.code_table(encoded, labels | checks), checks
-        written |= tables.code_tables(topics, rows, checks)
+        written |= tables.code_tables(topics, rows, checks, given["groups"] or {})
+    found = topics.report(encoded, page := io.BytesIO(), stability=stability, **given)
+    written |= {f"{name}.csv": table for name, table in found.items() if table}
     absent = set(OPTIONAL) - {*written, *[PASSAGES] * encoded.spans.are_cut}
     names = tuple(name for name in names if name not in absent)
     removed += tuple(filter(folder.is_ours, absent))
@@ -111,9 +117,9 @@ def rewrite(
             tables.write_passages(drafts / PASSAGES, rows, topics.passage_table(encoded))
         for name, table in written.items():
             table.to_csv(drafts / name)
-        given |= {"title": record["title"], "notes": record["notes"]}
-        topics.report(encoded, drafts / REPORT, dates=rows.dates, groups=rows.groups, **given)
-    _announce(written, folder.path, names)
+        tables.write_shares(drafts / SHARES, rows, topics)
+        (drafts / REPORT).write_bytes(page.getvalue())
+    _announce(written, folder.path)
 
 
 def _by_row(codes: dict[str, str]) -> dict[int, str]:
@@ -132,12 +138,11 @@ def _stability(topics: Any, rows: Rows, kept: Any) -> Stability | None:
     return topics.stability(rows.encoded)
 
 
-def _announce(written: dict[str, Table], folder: Path, names: tuple[str, ...]) -> None:
+def _announce(written: dict[str, Table], folder: Path) -> None:
     """List the codes or else the topics on standard output, and say where the report is."""
     table = written.get(CODES) or written[TOPICS]
     shown = [key for key in _SHOWN[CODES in written] if any(r.get(key) is not None for r in table)]
     show(Table(({key: row[key] for key in shown} for row in table), percentages=_PERCENTAGES))
     if uncovered := [row["name"] for row in written[TOPICS] if not row.get("covered", True)]:
         say(f"No code covers these topics: {'; '.join(uncovered)}")
-    *others, last = (name for name in names if name.endswith(".csv"))
-    say(f"Open {folder / REPORT} in a browser. The tables are {', '.join(others)} and {last}.")
+    say(f"Open {folder / REPORT} in a browser. Its figures are in the CSV files beside it.")

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from gensim_ot.files.errors import ReadError
 from gensim_ot.support.alerts import warn
 from gensim_ot.support.arrays import Floats
 from gensim_ot.support.spans import Spans
@@ -114,6 +115,10 @@ class Rows:
         name = self.header[self.text_column]
         return name if self.header.count(name) == 1 else f"column {self.text_column + 1}"
 
+    def column(self, name: str, flag: str) -> list[str]:
+        """Return the cells of the column that a flag names."""
+        return column_of(self.header, self.cells, name, flag)
+
     def save(self, path: Path) -> None:
         """Write the archive."""
         assert self.words is not None
@@ -142,6 +147,17 @@ class Rows:
             spans = Spans(*file["spans"]) if rest else Spans.whole(lengths)
             words = Words(spans, counts, file.get("embeddings"))
             return cls(header, cells, text_column, groups, file.get("dates"), sources, words)
+
+
+def column_of(header: list[str], cells: list[list[str]], name: str, flag: str) -> list[str]:
+    """Find a column by its name, in any case."""
+    from gensim_ot.files.texts import find_column
+
+    try:
+        place = find_column(header, name, flag)
+    except ReadError as error:
+        raise ValueError(f"{error.problem} Name the right one with --{flag}.") from error
+    return [row[place] for row in cells]
 
 
 def _text_column(table: Any) -> int:

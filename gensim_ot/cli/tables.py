@@ -5,6 +5,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from gensim_ot.cli.console import say
 from gensim_ot.cli.folder import CODES, CODES_BY_GROUP, CODES_BY_PERIOD
 from gensim_ot.cli.rows import Rows
@@ -34,6 +36,20 @@ def write_passages(path: Path, rows: Rows, passages: Table) -> None:
     write_csv(path, ["source", *columns], lines)
 
 
+def write_shares(path: Path, rows: Rows, topics: Any) -> None:
+    """Write each text's share of every topic. An empty text has none."""
+    batches = topics.model._query(rows.encoded.embeddings).mixtures(rows.encoded.by_text)
+    shares = (
+        row
+        for own in batches
+        for row in np.where(own.has_content[:, None], own.shares, np.nan).round(4).tolist()
+    )
+    header = ["source", *(f"{topic}: {name}" for topic, name in enumerate(topics.names))]
+    write_csv(
+        path, header, ([source, *own] for source, own in zip(rows.sources, shares, strict=True))
+    )
+
+
 def topic_table(
     topics: Any,
     encoded: Any,
@@ -54,7 +70,9 @@ def topic_table(
     return Table(sorted(found, key=lambda row: -row["share"]))
 
 
-def code_tables(topics: Any, rows: Rows, checked: dict[int, str]) -> dict[str, Table]:
+def code_tables(
+    topics: Any, rows: Rows, checked: dict[int, str], groups: dict[str, Any]
+) -> dict[str, Table]:
     """Return the codes' shares, by the names of their files."""
     shares, accuracy = (
         topics.code_shares(rows.encoded, checked),
@@ -63,13 +81,13 @@ def code_tables(topics: Any, rows: Rows, checked: dict[int, str]) -> dict[str, T
     for row, own in zip(shares, accuracy, strict=True):
         row |= {"precision": own["precision"], "recall": own["recall"]}
     shares.sort(key=lambda row: -row["documents"])
-    axes = {CODES_BY_GROUP: rows.groups, CODES_BY_PERIOD: rows.dates}
-    by = {
-        name: topics.code_shares(rows.encoded, checked, own)
-        for name, own in axes.items()
-        if own is not None
-    }
-    return {CODES: shares} | by
+    found = {CODES: shares}
+    for name, column in groups.items():
+        own = topics.code_shares(rows.encoded, checked, column)
+        found.setdefault(CODES_BY_GROUP, Table()).extend({"column": name} | row for row in own)
+    if rows.dates is not None:
+        found[CODES_BY_PERIOD] = topics.code_shares(rows.encoded, checked, rows.dates)
+    return found
 
 
 def _cells(row: dict[str, Any], columns: tuple[str, ...]) -> list[Any]:

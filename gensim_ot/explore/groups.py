@@ -99,9 +99,9 @@ def read_groups(by: Any, period: str | int | None, wanted: int | None = None) ->
         most = np.clip(
             wanted or np.count_nonzero(groups.codes >= 0) / _LEAST_DOCUMENTS, 2, _MOST_PERIODS
         )
-        fits = (p for p in _LADDER if np.ptp(_period_numbers(days, p)) < most)
+        fits = (p for p in _LADDER if np.ptp(period_numbers(days, p)) < most)
         period = next(fits, _LADDER[-1])
-    (unit, size), found = _period(period), _period_numbers(days, period)
+    (unit, size), found = _period(period), period_numbers(days, period)
     distinct, codes = np.unique(found, return_inverse=True)
     starts = (np.datetime64(_ORIGINS[unit], unit) + distinct * size).astype("M8[D]")  # type: ignore[call-overload]
     return Groups(starts.tolist(), np.append(codes, -1)[groups.codes], "by")
@@ -156,7 +156,8 @@ def _period(period: str | int) -> tuple[str, int]:
     return unit, size * int(match[1] or 1)
 
 
-def _period_numbers(days: np.ndarray, period: str | int) -> Ints:
+def period_numbers(days: np.ndarray, period: str | int) -> Ints:
+    """Count the periods from a round date to each day."""
     unit, size = _period(period)
     origin = np.datetime64(_ORIGINS[unit], unit)  # type: ignore[call-overload]
     return (days.astype(f"M8[{unit}]") - origin).astype(np.int64) // size

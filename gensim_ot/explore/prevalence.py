@@ -45,6 +45,13 @@ class ShareTally:
         """By group."""
         return np.bincount(self._parents, self._sizes, len(self.groups.values)).astype(np.int64)
 
+    @property
+    def sums(self) -> Floats:
+        """Groups by topics."""
+        sums = np.zeros_like(self._squares)
+        _add_rows(sums, self._parents, self._sums)
+        return sums
+
     def add(self, batch: Mixtures, span: slice) -> None:
         """Count the documents at some places in the corpus."""
         used = batch.has_content & (self.groups.codes[span] >= 0)

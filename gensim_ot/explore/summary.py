@@ -78,6 +78,14 @@ class Mixtures(NamedTuple):
         """The model's shares, and beside them each refit's."""
         return np.hstack((self.shares, *self.refitted))
 
+    def votes(self) -> sparse.csr_matrix:
+        """Give each document's one vote to its main topic, or share it among its passages'."""
+        passages, spans = self.cut or (self, Spans.whole([1] * len(self.shares)))
+        rows = np.flatnonzero((topics := passages.main_topics()) >= 0)
+        lengths, texts = np.maximum(spans.stops - spans.starts, 1)[rows], spans.texts[rows]
+        weights = lengths / np.bincount(texts, lengths)[texts]
+        return sparse.csr_matrix((weights, (texts, topics[rows])), self.shares.shape)
+
     def main_topics(self, threshold: float = 0.0) -> Ints:
         """Return each document's largest topic, or -1 if it is empty or less typical than that."""
         belongs = self.has_content

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -14,15 +13,12 @@ from gensim_ot.explore import model_plots, model_tables, prevalence
 from gensim_ot.explore.effects import effect_table
 from gensim_ot.explore.groups import categories, read_groups
 from gensim_ot.explore.names import read_names, renamed
-from gensim_ot.explore.report.writing import Subject, write_report
 from gensim_ot.explore.representatives import representative_table
 from gensim_ot.explore.stability import Stability
 from gensim_ot.explore.table import Table
-from gensim_ot.models import coded
 from gensim_ot.models.answering import MOST_ROWS
-from gensim_ot.models.coding import CodingModel
-from gensim_ot.models.comparing import checked_stability
 from gensim_ot.models.query import Query
+from gensim_ot.models.reporting import ReportingModel
 from gensim_ot.models.tidying import topic_list
 from gensim_ot.support import checks
 from gensim_ot.support.arrays import Floats, Ints
@@ -33,7 +29,7 @@ if TYPE_CHECKING:
 _MOST_PANELS, _MOST_LINES = 20, 6
 
 
-class FindingsModel(CodingModel):
+class FindingsModel(ReportingModel):
     """A `TopicModel` with the calls that lead from a fit to a finding."""
 
     # Names
@@ -304,63 +300,6 @@ class FindingsModel(CodingModel):
         query = self._pooling(stability, embeddings)
         level = checks.number("level", level, 0.01, 0.9999)
         return effect_table(query.mixtures(corpus), query.names(), formula, data, clusters, level)
-
-    # The report
-
-    def report(
-        self,
-        corpus: Any,
-        path: Any,
-        *,
-        texts: Any = None,
-        dates: Any = None,
-        groups: Any = None,
-        sources: Any = None,
-        stability: Stability | None = None,
-        checked: Any = None,
-        embeddings: Any = None,
-        title: str = "Topics",
-        notes: Iterable[str] = (),
-        descriptions: Mapping[int, str] | None = None,
-    ) -> None:
-        """Write the findings as one web page, which works offline and stays under 10 MB.
-
-        Parameters
-        ----------
-        corpus, embeddings
-            As for `transform`.
-        path : str, path or binary file
-            Where to write. If that fails, any earlier file stays as it was.
-        texts : iterable of str, optional
-            The same documents as text, in the same order, to quote and to search.
-        dates, groups : list or column, optional
-            A date, and a category, per document. ``None`` and NaN are missing values.
-        sources : list or column, optional
-            What each document is cited as, such as its id or its file. By default its place.
-        stability : Stability, optional
-            What `stability` returned, so that the page marks the shaky topics.
-        checked : list or mapping, optional
-            As for `code_shares`. A model that has codes gives them a section.
-        title : str
-            The page's heading.
-        notes : list of str
-            Lines to add under "How this was made", such as where the texts came from.
-        descriptions : mapping, optional
-            A sentence about each of some topics, by their numbers.
-        """
-        query = self._query(embeddings)
-        summary = query.summary(12, range(len(query.fit.tokens)))
-        scores = None if stability is None else checked_stability(stability, query.fit).scores
-        facts = query.fit.hierarchy(), query.words_of, scores, descriptions or {}
-        subject = Subject(self._saved_as, summary, *facts)
-        with ExitStack() as held:
-            if query.fit.coder or checked is not None:
-                corpus, _ = held.enter_context(self._held(query, corpus))
-                texts = list(texts) if isinstance(texts, Iterator) else texts
-                codes = coded.check(query, corpus, texts, checked)
-                subject = subject._replace(codes=codes, uncovered=self.uncovered_topics)
-            batches = query.mixtures(corpus, True)
-            write_report(path, subject, batches, texts, dates, groups, sources, title, notes)
 
     # Plots. Each takes, and returns, a matplotlib Axes.
 

@@ -342,6 +342,8 @@ class TextModel(Estimator):
     plot_prevalence = on_texts(FindingsModel.plot_prevalence)
     words_by_group = on_texts(FindingsModel.words_by_group)
     effects = on_texts(FindingsModel.effects)
+    changes = on_texts(FindingsModel.changes)
+    score_effects = on_texts(FindingsModel.score_effects)
     report = on_texts(FindingsModel.report)
     rename_topics = on_texts(FindingsModel.rename_topics)
     merge_topics = on_texts(FindingsModel.merge_topics)

@@ -90,7 +90,7 @@ def test_an_update_adds_its_rows_and_can_be_undone(out, run):
         ("3", "mail", "2025-01-15")
     }
     found = findings(out / "report.html")
-    assert found["counts"]["groups"] == 2
+    assert found["columns"][0]["count"] == 2
     assert "2025" in found["span"][1]
     assert run("assign", out, "later.csv").out.splitlines()[1].split(",")[5] == "3"
     assert "updated" in run("fit", "tickets.csv", "--out", out, code=1).err
@@ -269,7 +269,7 @@ def test_edits_need_only_the_folder(out, run):
     assert read_rows(out / "documents.csv")[0]["name"] == "'=Money"
     data = findings(out / "report.html")
     assert "=Money" in [topic["name"] for topic in data["topics"]]
-    assert (len(data["topics"]), data["counts"]["groups"]) == (2, 2)
+    assert (len(data["topics"]), data["columns"][0]["count"]) == (2, 2)
 
 
 @pytest.mark.parametrize(
@@ -298,7 +298,7 @@ def test_edits_need_only_the_folder(out, run):
         ("drop out 0 1 2", 1, "every topic"),
         ("undo out", 1, "no edit to undo"),
         ("undo .", 1, "the folder that fit wrote"),
-        ("fit tickets.csv --out out --group id --group product", 2, "--group is given 2 times"),
+        ("fit tickets.csv --out out --date id --date created", 2, "--date is given 2 times"),
         ("assign out tickets.csv --text id --text=body", 2, "--text is given 2 times"),
     ],
 )

@@ -13,8 +13,8 @@ TEXTS = [text for text, *_ in letters()]
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    write_rows("a.csv", [[d, f"  {text}"] for d, text in enumerate(TEXTS[:30])], ["id", "text"])
-    write_rows("b.csv", [[], *([d, TEXTS[d]] for d in range(30, 40))], ["id", "text"])
+    write_rows("a.csv", [[d, f"  {text}"] for d, text in enumerate(TEXTS[:30])], ["n", "text"])
+    write_rows("b.csv", [[], *([d, TEXTS[d]] for d in range(30, 40))], ["n", "text"])
 
 
 def run(line):

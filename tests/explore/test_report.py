@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from scipy import sparse
 from scipy.cluster import hierarchy
-from scipy.spatial.distance import pdist
 from tickets import Fitted, findings, theme_of
 
+from gensim_ot import TextModel
+from gensim_ot.explore.report.axes import read_columns, read_timeline
 from gensim_ot.explore.report.excerpts import passage
-from gensim_ot.explore.report.writing import Subject, write_report
+from gensim_ot.explore.report.questions import Questions
+from gensim_ot.explore.report.writing import Heading, Subject, write_report
 from gensim_ot.explore.summary import Mixtures, Summary, TopicSummary
 
 
@@ -42,59 +44,106 @@ def plain_report(path, leaders, count, texts=None, dates=None, groups=None, word
     subject = Subject(
         "Model", Summary(topics, [], True), linkage, lambda ids: [word] * len(ids), None, {}
     )
-    write_report(path, subject, batches, texts, dates, groups, None, "Title", [])
+    questions = Questions(read_timeline(dates), read_columns(groups, count, 1))
+    write_report(path, subject, batches, texts, None, questions, Heading())
     return findings(path)
 
 
 def test_one_pass_finds_the_planted_trends_groups_and_examples(case, report):
     given = {"texts": case.texts, "dates": case.dates, "groups": case.groups}
     data = report(iter(case.corpus), **{name: iter(values) for name, values in given.items()})
-    directions = {theme: data["halves"]["directions"][t] for theme, t in case.topics.items()}
-    assert directions == {"billing": 0, "delivery": -1, "login": 1}
-    favourites = dict(zip(data["groups"]["labels"], data["groups"]["favourites"], strict=True))
-    assert favourites["Shop"] == [case.topics["billing"]]
-    assert set(favourites["App"]) == {case.topics["login"], case.topics["delivery"]}
+    ways = {row["topic"]: row["after"] > row["before"] for row in data["changes"]}
+    assert ways == {case.topics["delivery"]: False, case.topics["login"]: True}
+    (column,) = data["columns"]
+    more = {(column["labels"][group], topic) for group, topic, _ in column["more"]}
+    assert more == {
+        ("Shop" if theme == "billing" else "App", t) for theme, t in case.topics.items()
+    }
     assert data["periods"]["labels"][:2] == ["Jan 2024", "Feb 2024"]
     assert {row[1] for row in data["examples"]} == {0, 1, 2}
-    for source, topic, _, group, text in data["examples"] + data["sample"]:
+    assert len(data["held"]) == 240
+    for source, topic, day, (group,), *_, text in data["examples"] + data["held"]:
         position = int(source.removeprefix("text ")) - 1
         assert (text, topic) == (case.texts[position], case.topics[theme_of(text)])
-        assert group == case.groups[position]
+        assert (data["days"][day][0], column["labels"][group]) == (
+            case.dates[position],
+            case.groups[position],
+        )
 
 
 def test_a_few_groups_get_their_own_words(case, report):
-    groups = report(groups=case.groups)["groups"]
+    (groups,) = report(groups=case.groups)["columns"]
     for row in case.model.words_by_group(case.corpus, case.groups, 5):
         assert groups["words"][row["topic"]][groups["labels"].index(row["by"])] == row["words"]
 
 
-def test_shares_and_intervals_are_those_of_prevalence(case, report):
-    groups = report(groups=case.groups)["groups"]
+def test_the_page_its_tables_and_the_public_calls_agree(case, tmp_path):
+    stars = [1 + 3 * (theme_of(text) != "login") + d % 2 for d, text in enumerate(case.texts)]
+    given = {
+        "dates": case.dates,
+        "since": "2024-07-01",
+        "groups": {"shop": case.groups},
+        "scores": stars,
+    }
+    tables = case.model.report(case.corpus, tmp_path / "a.html", **given)
+    assert tables["changes"] == case.model.changes(case.corpus, case.dates)
+    assert tables["since"] == case.model.changes(case.corpus, case.dates, "2024-07-01")
+    assert tables["scores"] == case.model.score_effects(case.corpus, stars)
+    (groups,) = findings(tmp_path / "a.html")["columns"]
+    own = {(row["by"], row["topic"]): row for row in tables["shares-by-group"]}
     for row in case.model.prevalence(case.corpus, case.groups):
         for key in ("share", "low", "high"):
             shown = groups[key][row["topic"]][groups["labels"].index(row["by"])]
-            assert shown == pytest.approx(row[key], abs=1e-4)
+            assert [shown, own[row["by"], row["topic"]][key]] == pytest.approx(
+                [row[key]] * 2, abs=1e-4
+            )
 
 
-def test_paragraphs_of_a_few_speeches_are_not_a_trend(tmp_path):
-    leaders = np.repeat([0, 1, 0, 0, 1, 0, 0, 1, 1, 0, 1, 1, 0, 1], 100)
-    years = np.repeat(np.arange(2000, 2014), 100)
-    speeches = plain_report(tmp_path / "a.html", leaders, 2, dates=years)
-    assert speeches["halves"]["directions"] == [0, 0]
-    days = np.datetime64("2000-01-01") + np.arange(len(leaders))
-    letters = plain_report(tmp_path / "b.html", leaders, 2, dates=days)
-    assert letters["halves"]["directions"] == [-1, 1]
-
-
-def test_among_many_topics_chance_is_not_a_finding(tmp_path):
-    rng = np.random.default_rng(0)
-    dates, groups = (
-        np.datetime64("2020-01-01") + rng.integers(900, size=4000),
-        rng.integers(8, size=4000),
+def test_since_finds_the_new_words_inside_an_old_topic(case):
+    texts = [
+        text + " masks" * (d >= 180 and theme_of(text) == "billing")
+        for d, text in enumerate(case.texts)
+    ]
+    table = (
+        TextModel(3, "en", preprocessor_options={"phrases": False})
+        .fit(texts)
+        .changes(texts, case.dates, case.dates[180])
     )
-    data = plain_report(tmp_path / "a.html", rng.integers(60, size=4000), 60, None, dates, groups)
-    assert not any(data["halves"]["directions"])
-    assert sum(map(len, data["groups"]["favourites"])) <= 1  # plain intervals would give a dozen
+    assert [(theme_of(row["name"]), row["new_words"]) for row in table if row["new_words"]] == [
+        ("billing", ["masks"])
+    ]
+
+
+def test_groups_of_a_few_speeches_are_not_compared(tmp_path):
+    leaders, years = np.repeat(np.arange(12) % 3, 100), np.repeat(np.arange(2000, 2012), 100)
+    data = plain_report(tmp_path / "a.html", leaders, 3, dates=years, groups=years // 3)
+    assert data["sharesDates"]
+    assert not data["changes"]
+    assert all(data["columns"][0]["reasons"])
+
+
+def test_a_store_that_was_surveyed_on_its_own_day_stands_out(tmp_path):
+    rng, stores = np.random.default_rng(0), np.repeat(np.arange(12), 200)
+    leaders = np.where(
+        rng.random(2400) < np.where(stores == 4, 0.29, 0.005), 0, rng.integers(1, 12, 2400)
+    )
+    data = plain_report(
+        tmp_path / "a.html", leaders, 12, None, np.datetime64("2025-03-01") + stores, stores
+    )
+    assert [row[:2] for row in data["columns"][0]["more"]] == [[4, 0]]
+
+
+def test_an_odd_date_is_set_aside_and_months_without_texts_leave_a_gap(tmp_path):
+    dates = np.datetime64("2025-01-01") + np.append(np.arange(120), np.arange(212, 365))
+    dates[0] = "1970-01-01"
+    data = plain_report(tmp_path / "a.html", np.arange(273) % 2, 2, dates=dates)
+    assert (data["span"], data["counts"]["oddDates"]) == (["2 Jan 2025", "31 Dec 2025"], 1)
+    assert data["periods"]["places"] == [0, 1, 2, 3, 7, 8, 9, 10, 11]
+
+
+def test_numbers_sort_as_numbers(report):
+    ratings = [f"{d % 10 + 1} stars" for d in range(237)] + ["7 stars"] * 3
+    assert report(groups=ratings)["columns"][0]["labels"] == [f"{n} stars" for n in range(1, 11)]
 
 
 def test_the_worst_corpus_stays_under_ten_megabytes(tmp_path):
@@ -104,26 +153,22 @@ def test_the_worst_corpus_stays_under_ten_megabytes(tmp_path):
     dates = np.datetime64("1900-01-01") + 11 * np.arange(size)
     data = plain_report(path, np.arange(size) % 200, 200, texts, dates, groups, "<" * 300)
     assert path.stat().st_size < 10_000_000
-    assert data["groups"]["labels"][-1] == "1,970 other groups"
-    assert sum(data["groups"]["texts"]) == size
+    (column,) = data["columns"]
+    assert (column["labels"][-1], sum(column["all"])) == ("1,850 other groups", size)
+    assert column["reasons"][-1] == "they are many small groups"
 
     def leaves(branches):
         assert len(branches) <= 10
         return [t for b in branches for t in ([b] if isinstance(b, int) else leaves(b["children"]))]
 
     assert sorted(leaves(data["tree"])) == list(range(200))
-    dots = np.column_stack([data["map"]["x"], data["map"]["y"]])
-    assert len(dots) == 3000 <= len(data["sample"])
-    assert pdist(dots).min() > 1.45  # the width of a dot
-    for dot, row in zip(dots, data["sample"], strict=False):
-        *centre, radius = data["map"]["islands"][row[1]]
-        assert np.linalg.norm(dot - centre) < radius
+    assert {len(row[-1]) > 3000 for row in data["held"]} == {True}
 
 
 def test_the_sample_is_drawn_from_the_whole_corpus(tmp_path):
-    data = plain_report(tmp_path / "a.html", np.arange(30_000) // 15_000, 2)
-    assert len({row[0] for row in data["sample"]}) == 10_000
-    assert np.mean([row[1] for row in data["sample"][:3000]]) == pytest.approx(0.5, abs=0.04)
+    data = plain_report(tmp_path / "a.html", np.arange(6000) // 3000, 2, ["word " * 1000] * 6000)
+    assert 1800 < len({row[0] for row in data["held"]}) < 2000
+    assert np.mean([row[1] for row in data["held"]]) == pytest.approx(0.5, abs=0.04)
 
 
 def test_what_was_left_out_is_counted(case, report):
@@ -133,7 +178,7 @@ def test_what_was_left_out_is_counted(case, report):
         dates=[None, *case.dates[1:], *case.dates[:3]],
     )
     assert (data["counts"]["all"], data["counts"]["used"], data["counts"]["blank"]) == (243, 240, 2)
-    assert sum(data["periods"]["texts"]) == 239
+    assert sum(data["periods"]["all"]) == 239
 
 
 @pytest.mark.parametrize(
@@ -161,6 +206,10 @@ def test_a_long_text_is_quoted_where_its_topic_is():
         ({"groups": ["a"] * 241}, "groups has 241 values for 240"),
         ({"dates": ["soon"] * 240}, "dates must hold dates"),
         ({"groups": [None] * 240}, "groups has no value"),
+        ({"since": "2024-05-01"}, "since needs dates"),
+        ({"dates": ["2024-01-01"] * 240, "since": "soon"}, "since must be a date"),
+        ({"scores": ["good"] * 240}, "scores must be numbers"),
+        ({"scores": [1]}, "scores has 1 values"),
         ({"corpus": []}, "nothing to report"),
     ],
 )

@@ -1,6 +1,8 @@
 """The report in Chromium."""
 
 import copy
+import io
+import re
 import shutil
 
 import pytest
@@ -34,15 +36,31 @@ def path(case, tmp_path_factory):
     model.rename_topics({case.topics["billing"]: NAME})
     texts = [f"{ARABIC} {ARABIC}", CHINESE, "Un café " + "w" * 300]
     texts += [f"{text} {MARKUP}" for text in case.texts[3:]]
-    groups = [group + MARKUP for group in case.groups]
+    texts[3:9] = (
+        "Top-up: I can’t",
+        "top of the year, up año",
+        "shopping Provenzano ano",
+        "アピール",
+        "ビールのpin",
+        "x " * 900 + "needle",
+    )
+    stars = [1 + 3 * (theme_of(text) != "login") + d % 2 for d, text in enumerate(case.texts)]
+    groups = {
+        "shop": [group + MARKUP for group in case.groups],
+        "desk": [0, *(1 + d % 21 for d in range(240))],
+    }
+    groups["shop"].append(None)
+    given = {"dates": [*case.dates, None], "scores": [*stars, None], "since": "2024-07-01"}
     model.report(
-        case.corpus,
+        [*case.corpus, []],
         path,
-        texts=texts,
-        dates=case.dates,
+        texts=[*texts, "12345 zebra"],
         groups=groups,
+        sources=[f"T{d}" for d in range(241)],
         title=MARKUP,
         notes=[MARKUP],
+        score_name=MARKUP,
+        **given,
     )
     return path
 
@@ -56,7 +74,9 @@ def visit(browser):
         pages.append(page := browser.new_page(viewport={"width": width, "height": 800}))
         page.on("pageerror", lambda error: problems.append(error))
         page.on("console", lambda line: line.type == "error" and problems.append(line.text))
-        page.on("request", lambda r: r.url != path.as_uri() and problems.append(r.url))
+        page.on(
+            "request", lambda r: r.url.partition("#")[0] != path.as_uri() and problems.append(r.url)
+        )
         page.goto(path.as_uri())
         page.wait_for_selector("#map .point")
         return page
@@ -69,13 +89,13 @@ def visit(browser):
 
 def test_users_text_stays_text(visit, path):
     page = visit(path)
-    page.click("#largest a")
-    page.wait_for_selector(".panel .trend .point")
+    page.click("#summary a")
+    page.wait_for_selector(".panel .trend")
     assert page.title() == page.inner_text("h1") == page.inner_text("#notes li") == MARKUP
-    assert NAME in page.locator("#map .annotation-text").all_text_contents()
-    assert page.inner_text(".panel blockquote").endswith(MARKUP)
-    assert page.inner_text(".group-bars bdi") == "Shop" + MARKUP
-    assert page.locator("img, svg a").count() == 0
+    assert page.inner_text("#summary a") == NAME
+    assert page.inner_text("#scores h2") == f"What moves the {MARKUP}?"
+    assert page.inner_text(".group-bar bdi") == "Shop" + MARKUP
+    assert page.locator("img, b > a").count() == 0
 
 
 def test_the_policy_stops_requests_and_other_scripts(browser, path):
@@ -87,67 +107,137 @@ def test_the_policy_stops_requests_and_other_scripts(browser, path):
     page.close()
 
 
-def test_a_topic_opens_by_keyboard_with_its_words_marked(visit, path):
-    page = visit(path)
-    for _ in range(20):
-        page.keyboard.press("Tab")
-        if page.evaluate("document.activeElement.tagName") == "SUMMARY":
-            break
-    page.keyboard.press("Enter")
-    page.wait_for_selector(".panel mark")
-    marks = set(page.locator(".panel mark").all_inner_texts())
-    assert len(marks) > 4
-    assert marks <= set(page.locator(".panel .words li").all_inner_texts())
-    page.keyboard.press("Tab")
-    page.keyboard.press("Enter")
-    assert page.inner_text("#found") == "96 of 240 texts"
+def test_every_topic_is_ranked_with_its_count_trend_and_quotation(visit, path):
+    rows = visit(path).locator("#ranking .topic")
+    assert rows.locator(".count").all_inner_texts() == ["96 texts", "72 texts", "72 texts"]
+    for row in rows.all():
+        assert row.locator(".small .bar").count() == 12
+        assert row.locator("blockquote").is_visible()
 
 
-def test_changes_name_the_right_topics(visit, path, case):
+def test_the_keyboard_leads_to_a_topics_texts_and_back_to_the_same_place(visit, path):
     page = visit(path)
-    for side, theme in (("#rose", "login"), ("#fell", "delivery")):
-        assert page.locator(f"{side} a").all_inner_texts() == [case.model.names[case.topics[theme]]]
+    page.locator("#ranking .count a").last.focus()
+    before = page.evaluate("scrollY")
+    page.keyboard.press("Enter")
+    assert page.inner_text("#found") == "72 of 241 texts"
+    assert page.evaluate("document.activeElement.id") == "texts"
+    assert page.evaluate("scrollY") > before + 500
+    page.go_back()
+    page.wait_for_function("top => Math.abs(scrollY - top) < 2", arg=before)
+    assert page.evaluate("document.activeElement.textContent") == "72 texts"
+
+
+def test_changes_say_what_and_when_and_lead_to_their_texts(visit, path, case):
+    page, name = visit(path), case.model.names[case.topics["login"]]
+    card = page.locator(".change", has_text=name)
+    assert re.match(rf"{name} rose around \d+ Ju(n|l) 2024, from 2\d", card.inner_text())
+    assert "up" in page.locator(".since tr", has_text=name).inner_text().split()
+    count = (figure := card.locator("p.quiet a")).inner_text().split()[0]
+    figure.click()
+    assert page.inner_text("#found") == f"{count} of 241 texts"
+
+
+def test_the_topic_that_hurts_the_rating_comes_first_with_its_worst_texts(visit, path, case):
+    page = visit(path)
+    name, count, mean, pull, _ = (
+        page.locator("#scores tbody tr").first.locator("th, td").all_inner_texts()
+    )
+    assert (name, count) == (case.model.names[case.topics["login"]], "72")
+    assert (float(mean), float(pull.replace("−", "-"))) == pytest.approx((1.5, -0.9), abs=0.1)
+    assert page.inner_text("#scores figcaption").startswith(f"{MARKUP} 1 ·")
+
+
+def test_every_group_differs_or_is_tested_or_is_said_not_to_be(visit, path):
+    page = visit(path)
+    shops, desks = page.locator("#groups .column").all()
+    assert shops.locator(".card").count() == 2
+    assert desks.locator(".untested").inner_text().endswith(": 0 (1)")
+    assert desks.locator(".plain bdi").all_text_contents() == list(map(str, range(1, 22)))
+    shops.locator(".card", has_text="Shop").locator("li a").last.click()
+    assert page.inner_text("#found") == "82 of 241 texts"
 
 
 @pytest.mark.parametrize(
-    ("query", "start", "direction"),
-    [("الطرد", ARABIC, "rtl"), ("包裹", CHINESE, "ltr"), ("CAFE", "Un café", "ltr")],
+    ("query", "expected"),
+    [
+        ("الطرد", [0]),
+        ("包裹", [1]),
+        ("CAFÉ", [2]),
+        ('"top up"', [3]),
+        ("top up", [3, 4]),
+        ("can't", [3]),
+        ("año", [4]),
+        ("ano", [5]),
+        ("ビール", [7]),
+        ("pin", [7]),
+        ("shop*", [5]),
+        ("needle", [8]),
+        ("zebra", [240]),
+        ("(.+", []),
+    ],
 )
-def test_search_finds_a_text_and_its_dot(visit, path, query, start, direction):
+def test_search_finds_whole_words_and_phrases_anywhere(visit, path, query, expected):
     page = visit(path)
     page.fill("#search", query)
-    page.wait_for_selector("#found:text-is('1 of 240 texts')")
-    found = page.locator("#results blockquote")
-    assert found.inner_text().startswith(start)
-    assert found.evaluate("e => getComputedStyle(e).direction") == direction
-    page.locator("#map .point:not([style*='223, 221, 214'])").hover(force=True)
-    page.wait_for_selector("#pointed blockquote")
-    assert page.inner_text("#pointed blockquote") == found.inner_text()
+    page.wait_for_selector(f"#found:text-is('{len(expected)} of 241 texts')")
+    assert page.locator("#results figcaption > bdi:last-of-type").all_inner_texts() == [
+        f"T{d}" for d in expected
+    ]
+    assert page.locator("#results mark").count() >= len(expected)
+
+
+def test_hits_are_counted_by_topic_and_a_sample_is_called_one(
+    visit, path, case, tmp_path, monkeypatch
+):
+    page = visit(path)
+    page.fill("#search", "refund")
+    count = sum("refund" in text for text in case.texts[9:])
+    page.wait_for_selector(f"#found:text-is('{count} of 241 texts')")
+    assert page.inner_text("#hits") == f"{NAME} ({count})"
+    monkeypatch.setattr("gensim_ot.explore.report.writing.MOST_BYTES", 150_000)
+    case.model.report(case.corpus, tmp_path / "a.html", texts=[text * 20 for text in case.texts])
+    assert re.fullmatch(
+        r"(\d+) of a random sample of \1 of the 240 texts",
+        visit(tmp_path / "a.html").inner_text("#found"),
+    )
+
+
+def test_the_odd_ones_out_can_all_be_read(visit, case, tmp_path):
+    corpus = [*case.corpus, *([(word, 1) for word in range(first, 24, 2)] for first in range(9))]
+    case.model.report(corpus, tmp_path / "a.html", texts=[*case.texts, *map(str, range(9))])
+    page = visit(tmp_path / "a.html")
+    page.click("#oddest .intro a")
+    assert (
+        page.inner_text("#found") == f"{(case.model.typicality(corpus) < 0.05).sum()} of 249 texts"
+    )
+    assert "0" in page.locator("#results blockquote").all_inner_texts()
 
 
 def test_nothing_is_wider_than_a_phone(visit, path):
     page = visit(path, 340)
-    page.click("#largest a")
-    page.wait_for_selector(".panel .trend .point")
+    page.click("#summary a")
+    page.wait_for_selector(".panel .trend")
     edges = "all => all.map(element => element.getBoundingClientRect().right)"
-    assert max(page.locator("main :not(svg *)").evaluate_all(edges)) <= 340
+    assert max(page.locator("body :not(.wide *)").evaluate_all(edges)) <= 340
 
 
-def test_printing_unfolds_every_topic_for_a_while(visit, path):
+def test_a_print_opens_with_a_summary_and_unfolds_every_group(visit, path):
+    from pypdf import PdfReader
+
     page = visit(path)
-    count = "document.querySelectorAll('.topic[open] .trend .js-line').length"
-    page.evaluate(f"addEventListener('beforeprint', () => window.printed = {count})")
-    page.pdf()
-    assert page.evaluate("window.printed") >= 3
-    assert page.evaluate(count) == 0
+    first, *rest = (own.extract_text() for own in PdfReader(io.BytesIO(page.pdf())).pages)
+    assert all(title in first for title in ("Most written about", "What changed", "Who differs"))
+    assert "What do people write about" not in first
+    assert len(re.findall(r"\d of 1[12]\b", " ".join(rest))) >= 3 * 21
+    assert page.locator("details[open]").count() == 0
 
 
 def test_a_bare_report_has_only_what_it_can_fill(visit, case, tmp_path):
     case.model.reduce_topics(1).report(case.corpus, tmp_path / "bare.html")
     page = visit(tmp_path / "bare.html")
-    assert page.locator("nav a").all_inner_texts() == ["Topics", "Map and search", "Method"]
+    assert page.locator("nav a").all_inner_texts() == ["Topics", "Method"]
     assert page.inner_text("#lede") == "240 texts, sorted into 1 topic."
-    assert not page.is_visible("#search")
 
 
 def test_a_shaky_topic_says_so(case, visit, tmp_path):
@@ -155,8 +245,8 @@ def test_a_shaky_topic_says_so(case, visit, tmp_path):
     stability.scores[1] = 0.3
     case.model.report(case.corpus, path := tmp_path / "shaky.html", stability=stability)
     page = visit(path)
-    assert page.locator("#tree .shaky").count() == page.locator("#topic-1 .shaky").count() == 1
-    page.click("#topic-1 > summary")
+    assert page.locator("#ranking .shaky").count() == page.locator("#topic-1 .shaky").count() == 1
+    page.click("#topic-1 summary")
     page.wait_for_selector("text=This topic is shaky")
 
 
@@ -185,5 +275,5 @@ def test_codes_show_their_corrected_shares_as_text(case, visit, tmp_path, width)
         "By group",
         "Over time",
     ]
-    assert page.locator("#codes a").all_inner_texts() == [model.names[case.topics["login"]]]
+    assert page.locator("#codes p a").all_inner_texts() == [model.names[case.topics["login"]]]
     assert page.evaluate("document.documentElement.scrollWidth") <= width

@@ -102,8 +102,8 @@ def test_the_report_has_the_tables_figures(topics, tmp_path):
     by_group = {
         (row["by"], row["code"]): row["share"] for row in topics.code_shares(TEXTS, checked, GROUPS)
     }
-    assert [own["cells"][0]["share"] for own in found["groups"]] == pytest.approx(
-        [by_group[own["label"], "billing"] for own in found["groups"]]
+    assert [own["cells"][0]["share"] for own in found["groups"][0]] == pytest.approx(
+        [by_group[own["label"], "billing"] for own in found["groups"][0]]
     )
     assert found["uncovered"] == topics.uncovered_topics
-    assert all(theme_of(row[-1]) == shares[row[1]]["code"] for row in found["examples"])
+    assert all(theme_of(row[-1]) == shares[row[-3]]["code"] for row in found["examples"])

@@ -67,7 +67,7 @@ def test_passages_and_quotations_cite_their_text(topics, tmp_path):
     topics.report(TEXTS, tmp_path / "a.html", sources=[f"{d}.txt" for d in range(40)])
     data = findings(tmp_path / "a.html")
     assert (data["counts"]["used"], data["counts"]["passages"]) == (40, len(passages))
-    for source, *_, text in data["examples"] + data["sample"]:
+    for source, *_, text in data["examples"] + data["held"]:
         assert text.strip("… ") in TEXTS[int(source.removesuffix(".txt"))]
     with pytest.raises(ValueError, match="sources"):
         topics.report(TEXTS, tmp_path / "a.html", sources=["one"])

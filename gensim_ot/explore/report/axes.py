@@ -1,16 +1,18 @@
-"""What the report compares texts by: periods of time, the two halves of that time, and groups."""
+"""What the report compares texts by: periods of time, and groups."""
 
 import datetime
+import re
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gensim_ot.explore.groups import Groups, categories, dated, read_groups
+from gensim_ot.explore.groups import Groups, categories, dated, period_numbers, read_groups
 from gensim_ot.explore.report.excerpts import label
 
-_MOST_GROUPS, _MOST_PERIODS = 30, 40
-_FEWEST_DATES = 12  # with fewer, how much one date differs from the next cannot be measured
-_PERIOD_DATES, _PERIOD_TEXTS = 5, 10  # at least, on average
+_MOST_PERIODS, _PERIOD_TEXTS = 60, 20
+_MOST_CELLS, _FEWEST_NAMED = 30_000, 30  # of groups by topics; groups
+_ODD_DATES = 0.01  # at most, at either end
 _LABELS = {
     "day": "{day} {month} {year}",
     "week": "Week of {day} {month} {year}",
@@ -28,65 +30,65 @@ _LABELS = {
 class Timeline(NamedTuple):
     """When the documents were written."""
 
-    days: Groups
+    days: Groups  # without odd ones
+    all_days: Groups
     periods: Groups  # their values are first days
     period: str
-    halves: Groups | None  # their values are labels
-    sources: Groups | None  # the exact dates, where intervals should allow for that
 
     @property
     def labels(self) -> list[str]:
         """The periods' names."""
         return [date_label(start, self.period) for start in self.periods.values]
 
+    @property
+    def places(self) -> list[int]:
+        """Each period's number from the first, so that those without texts leave a gap."""
+        numbers = period_numbers(np.array(self.periods.values, "M8[D]"), self.period)
+        return (numbers - numbers[0]).tolist()
+
+
+class Column(NamedTuple):
+    """A column of groups."""
+
+    title: str
+    every: Groups
+    compared: Groups  # their values are labels
+    pooled: int  # the smallest groups, which are the last of those as one
+
 
 def read_timeline(dates: Any) -> Timeline | None:
-    """Put dates in the finest periods that have enough texts, and dates, for an interval."""
-    if (exact := read_column("dates", dates)) is None:
+    """Put dates in the finest periods that have enough texts."""
+    if dates is None:
         return None
+    exact = _filled("dates", dates)
     try:
-        exact = dated(exact, is_asked=True)[0]
-        days = _regrouped(exact, "day")
+        all_days = _regrouped(dated(exact, is_asked=True)[0], "day")
     except ValueError as error:
         raise ValueError(
             "dates must hold dates, ISO strings such as '2024-04-03', or years. Convert them, as "
             "with pandas.to_datetime and their format."
         ) from error
-    texts, distinct = int(np.count_nonzero(exact.codes >= 0)), len(exact.values)
-    is_clustered = distinct >= _FEWEST_DATES
-    most = min(_MOST_PERIODS, texts // _PERIOD_TEXTS)
-    most = max(min(most, distinct // _PERIOD_DATES) if is_clustered else most, 2)
-    counts = {period: len(read_groups(days.values, period).values) for period in _LABELS}
-    count = max((n for n in counts.values() if n <= most), default=0)
-    if count < 2:  # rather a few thin periods than no trend
-        count = min((n for n in counts.values() if n > 1), default=1)
-    # Of those that divide the dates alike, the coarsest up to a year has the plainest names.
-    alike = [period for period in _LABELS if counts[period] == count]
-    period = next((p for p in ("year", "month", "day") if p in alike and count > 1), alike[0])
-    periods = _regrouped(days, period)
-    return Timeline(days, periods, period, _halves(days), exact if is_clustered else None)
+    days = _without_odd_ones(all_days)
+    most = np.clip(np.count_nonzero(days.codes >= 0) // _PERIOD_TEXTS, 4, _MOST_PERIODS)
+    ends = np.array(days.values, "M8[D]")
+    period = next((p for p in _LABELS if np.ptp(period_numbers(ends, p)) < most), "500 years")
+    # Dates that are each the first of a month, or of a year, mean no less than that.
+    period = max(period, _precision(days), key=list(_LABELS).index)
+    return Timeline(days, all_days, _regrouped(days, period), period)
 
 
-def read_column(name: str, values: Any) -> Groups | None:
-    """Take a value per document, if any were given."""
-    if values is None:
-        return None
-    if not (found := categories(name, values)).values:
-        raise ValueError(f"{name} has no value for any document. Give some, or leave {name} out.")
-    return found
-
-
-def largest_groups(found: Groups, fewest: int) -> Groups:
-    """Return the largest groups of enough texts, in order of size, and then the rest as one."""
-    count = len(found.values)
-    sizes = np.bincount(found.codes[found.codes >= 0], minlength=count)
-    kept = np.argsort(-sizes, kind="stable")[: min(_MOST_GROUPS, np.count_nonzero(sizes >= fewest))]
-    places = np.full(count, len(kept))
-    places[kept] = np.arange(len(kept))
-    names = [label(found.values[group]) for group in kept]
-    if others := count - len(kept):
-        names.append(f"{others:,} other group{'s' * (others > 1)}")
-    return Groups(names, np.append(places, -1)[found.codes], "groups")
+def read_columns(groups: Any, num_topics: int, fewest: int) -> list[Column]:
+    """Take one value per document, or several such columns by their names."""
+    if groups is None:
+        return []
+    given = (
+        groups.items()
+        if isinstance(groups, Mapping) or hasattr(groups, "columns")
+        else [("", groups)]
+    )
+    found = [(label(title), _filled("groups", values)) for title, values in given]
+    most = max(_MOST_CELLS // num_topics // max(len(found), 1), _FEWEST_NAMED)
+    return [Column(title, own, *_largest(own, most, fewest)) for title, own in found]
 
 
 def date_label(day: datetime.date, period: str = "day") -> str:
@@ -100,12 +102,43 @@ def date_label(day: datetime.date, period: str = "day") -> str:
     )
 
 
-def day_labels(days: Groups, places: list[int]) -> list[str]:
-    """Name some of the days. If all are the first of a year or month, that is what they mean."""
-    period = "day"
-    if all(day.day == 1 for day in days.values):
-        period = "year" if all(day.month == 1 for day in days.values) else "month"
-    return [date_label(days.values[place], period) if place >= 0 else "" for place in places]
+def day_labels(days: Groups, some: list[datetime.date]) -> list[str]:
+    """Name some days. If all are the first of a year or month, that is what they mean."""
+    period = _precision(days)
+    return [date_label(day, period) for day in some]
+
+
+def _precision(days: Groups) -> str:
+    if not all(day.day == 1 for day in days.values):
+        return "day"
+    return "year" if all(day.month == 1 for day in days.values) else "month"
+
+
+def _filled(name: str, values: Any) -> Groups:
+    if not (found := categories(name, values)).values:
+        raise ValueError(f"{name} has no value for any document. Give some, or leave {name} out.")
+    return found
+
+
+def _largest(found: Groups, most: int, fewest: int) -> tuple[Groups, int]:
+    """Keep the largest groups, by size or else as numbers, and put the rest together."""
+    count = len(found.values)
+    sizes = np.bincount(found.codes[found.codes >= 0], minlength=count)
+    kept = np.argsort(-sizes, kind="stable")[: min(most, np.count_nonzero(sizes >= fewest))]
+    if None not in (numbers := [number_in(str(found.values[group])) for group in kept]):
+        kept = kept[np.argsort(np.array(numbers, float), kind="stable")]
+    places = np.full(count, len(kept))
+    places[kept] = np.arange(len(kept))
+    names = [label(found.values[group]) for group in kept]
+    if others := count - len(kept):
+        names.append(f"{others:,} other group{'s' * (others > 1)}")
+    return Groups(names, np.append(places, -1)[found.codes], "groups"), others
+
+
+def number_in(name: str) -> float | None:
+    """Return the number that a group's name starts with, as that of "10 stars" does."""
+    found = re.match(r"\s*-?\d+(?:[.,]\d+)?", name)
+    return float(found[0].replace(",", ".")) if found else None
 
 
 def _regrouped(dates: Groups, period: str) -> Groups:
@@ -113,12 +146,14 @@ def _regrouped(dates: Groups, period: str) -> Groups:
     return Groups(periods.values, np.append(periods.codes, -1)[dates.codes], "dates")
 
 
-def _halves(days: Groups) -> Groups | None:
-    """Cut time between two days, where about half of the texts lie on either side."""
-    if len(days.values) < 2:
-        return None
-    totals = np.bincount(days.codes[days.codes >= 0]).cumsum()
-    cut = int(np.abs(totals[:-1] - totals[-1] / 2).argmin())
-    ends = day_labels(days, [0, cut, cut + 1, len(totals) - 1])
-    names = [" to ".join(dict.fromkeys(pair)) for pair in (ends[:2], ends[2:])]
-    return Groups(names, np.where(days.codes < 0, -1, days.codes > cut), "dates")
+def _without_odd_ones(days: Groups) -> Groups:
+    """Leave out a few dates, such as 1970's, that are further from the rest than those span."""
+    numbers = np.array(days.values, "M8[D]").astype(np.int64)
+    low, high = np.quantile(
+        numbers[days.codes[days.codes >= 0]], [_ODD_DATES, 1 - _ODD_DATES], method="nearest"
+    )
+    return (
+        days.without(((numbers < 2 * low - high) | (numbers > 2 * high - low)).tolist())
+        if high > low
+        else days
+    )

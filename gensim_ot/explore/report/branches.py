@@ -13,7 +13,7 @@ _MOST_LISTED, _MOST_BRANCHES, _NAME_PARTS = 10, 8, 3
 _STEM = 6  # letters, so that currency and currencies are not both in a name
 
 Branch = int | dict[str, Any]
-"""A topic's number, or a ``name``, the ``topics`` below it and its ``children``."""
+"""A topic's number, or a ``name``, the ``topics`` below it, a ``share`` and ``children``."""
 
 
 def branches(linkage: Floats, topics: Sequence[TopicSummary], shares: Floats) -> list[Branch]:
@@ -36,7 +36,8 @@ def branches(linkage: Floats, topics: Sequence[TopicSummary], shares: Floats) ->
         if node < count:
             return node
         own = sorted(below[node], key=lambda topic: -shares[topic])
-        return {"name": _name([topics[t] for t in own]), "topics": own, "children": children(node)}
+        name, share = _name([topics[t] for t in own]), float(shares[own].sum() / shares.sum())
+        return {"name": name, "topics": own, "share": share, "children": children(node)}
 
     return children(len(below) - 1)
 

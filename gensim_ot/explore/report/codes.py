@@ -8,6 +8,7 @@ import numpy as np
 
 from gensim_ot.explore.checking import Checked, accuracy_table, share_table
 from gensim_ot.explore.groups import Groups
+from gensim_ot.explore.report.axes import Column
 from gensim_ot.explore.report.excerpts import label
 from gensim_ot.explore.report.survey import Document
 from gensim_ot.explore.representatives import QUOTABLE_CHARACTERS, quote
@@ -16,7 +17,7 @@ from gensim_ot.explore.table import Table
 _EXAMPLES, _LEVEL = 2, 0.95
 
 
-def code_findings(found: Checked, groups: Groups | None, days: Groups | None) -> dict[str, Any]:
+def code_findings(found: Checked, columns: Sequence[Column], days: Groups | None) -> dict[str, Any]:
     """Return the codes' shares and accuracy, and their shares in any groups and periods."""
     shares = share_table(found, None, None, _LEVEL)
     rows = zip(shares, accuracy_table(found), strict=True)
@@ -33,20 +34,20 @@ def code_findings(found: Checked, groups: Groups | None, days: Groups | None) ->
         "labelled": int(found.is_labelled.sum()),
         "uncoded": sizes[-1],
         # A group's name goes in a tuple, so that one that looks like a date is not taken for one.
-        "groups": by(groups, [(name,) for name in groups.values] if groups else []),
+        "groups": [by(own, [(name,) for name in own.values]) for *_, own, _ in columns],
         "periods": by(days, days.values if days else []),
     }
 
 
 def code_examples(found: Checked, texts: Sequence[str]) -> list[Document]:
-    """Return each code's likeliest short texts. A document's ``topic`` is here its code."""
+    """Return each code's likeliest short texts."""
     excess = np.maximum(np.array(list(map(len, texts))) / QUOTABLE_CHARACTERS, 1)
     ratings, examples = found.probabilities.max(axis=1) * found.is_counted / excess, []
     for code in range(len(found.names)):
         own = np.flatnonzero(found.codes == code)
         best = own[np.argsort(-ratings[own], kind="stable")[: 5 * _EXAMPLES]].tolist()
         distinct = list({quote(texts[d]): d for d in best}.items())[:_EXAMPLES]
-        examples += [Document(0, d, code, 1, code, text) for text, d in distinct]
+        examples += [Document(0, d, -1, text) for text, d in distinct]
     return examples
 
 

@@ -1,29 +1,50 @@
-"""All that the page shows, as JSON's types."""
+"""The topics and the texts, as JSON's types."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gensim_ot.explore.groups import Groups
-from gensim_ot.explore.intervals import as_cells
-from gensim_ot.explore.prevalence import ShareTally
-from gensim_ot.explore.report.axes import Timeline, day_labels
 from gensim_ot.explore.report.excerpts import excerpt, label, passage
-from gensim_ot.explore.report.islands import lay_out
+from gensim_ot.explore.report.questions import Questions
 from gensim_ot.explore.report.survey import Document, Survey
+from gensim_ot.explore.representatives import QUOTABLE_CHARACTERS, quote
 from gensim_ot.explore.summary import Summary
 from gensim_ot.support.arrays import Floats, Ints
 
-_MAPPED = 3000
-LEVEL = 0.95
+_SHORTEST_QUOTED, _SCORED_QUOTES = 40, 2
+
+
+class Citer(NamedTuple):
+    """What is known of each document."""
+
+    questions: Questions
+    sources: Sequence[Any] | None
+    codes: Ints | None
+
+    def rows(self, documents: Iterable[Document]) -> list[list[Any]]:
+        """Return lists, to save room. The page's ``asDocument`` names their fields."""
+        timeline, columns, scores, *_ = self.questions
+        return [
+            [
+                label(self.sources[d]) if self.sources else f"text {d + 1:,}",
+                topic,
+                int(timeline.all_days.codes[d]) if timeline else -1,
+                [int(column.compared.codes[d]) for column in columns],
+                None if scores is None or np.isnan(scores[d]) else float(scores[d]),
+                -1 if self.codes is None else int(self.codes[d]),
+                int(is_odd),
+                text,
+            ]
+            for _, d, topic, text, is_odd in documents
+        ]
 
 
 def topic_rows(
     summary: Summary, survey: Survey, descriptions: Mapping[int, str]
 ) -> list[dict[str, Any]]:
     """Describe the topics, by number."""
-    rows: list[dict[str, Any]] = [
+    return [
         {
             "number": topic.number,
             "name": label(topic.name),
@@ -32,84 +53,33 @@ def topic_rows(
             "texts": int(survey.sizes[topic.number]),
             "passages": int(survey.passages[topic.number]),
             "words": [label(word.replace("_", " ")) for word in topic.words],
-            "weights": _rounded(np.divide(topic.probabilities, topic.probabilities[0] or 1)),
         }
         for topic in summary.topics
     ]
-    return rows
 
 
-def example_documents(topics: Sequence[dict[str, Any]], survey: Survey) -> list[Document]:
+def examples(topics: Sequence[dict[str, Any]], survey: Survey) -> list[Document]:
     """Return each topic's examples, cut to the passage that shows it best."""
     return [
-        Document(0, row["document"], t, row["share"], t, passage(row["text"], topics[t]["words"]))
+        Document(0, row["document"], t, passage(row["text"], topics[t]["words"]))
         for row in survey.examples
         if row["text"].strip() and survey.passages[t := row["topic"]]
     ]
 
 
-def document_rows(
-    documents: Sequence[Document],
-    timeline: Timeline | None,
-    groups: Groups | None,
-    sources: Sequence[Any] | None,
-) -> list[list[Any]]:
-    """Return each document's source, topic, date, group and text, unnamed to save room."""
-    places, count = [document.position for document in documents], len(documents)
-    days = timeline and day_labels(timeline.days, timeline.days.codes[places].tolist())
-    codes = groups.codes[places].tolist() if groups else [-1] * count
-    names = [label(groups.values[code]) if groups and code >= 0 else "" for code in codes]
-    cited = [label(sources[place]) if sources else f"text {place + 1:,}" for place in places]
-    return [
-        [source, document.topic, *rest, document.text]
-        for document, source, *rest in zip(
-            documents, cited, days or [""] * count, names, strict=True
-        )
-    ]
+def scored_examples(
+    rows: Sequence[dict[str, Any]], scores: Floats, held: Sequence[Document]
+) -> list[Document]:
+    """Quote, for each topic that clearly pulls the score, typical texts that pull it that way."""
+    signs = {row["topic"]: np.sign(row["pull"]) for row in rows if row["isClear"]}
 
+    def rank(own: Document) -> tuple[bool, float]:
+        is_quotable = _SHORTEST_QUOTED <= len(own.text) <= QUOTABLE_CHARACTERS and not own.is_odd
+        return not is_quotable, -signs[own.topic] * scores[own.position]
 
-def comparison(tally: ShareTally, labels: Sequence[str]) -> dict[str, Any]:
-    """Return the shares and intervals of some periods or groups, by topic."""
-    share, low, high, reasons = tally.shares(LEVEL)
-    numbers = {"share": share, "low": low, "high": high}
-    columns = {name: list(map(as_cells, values.T.round(4))) for name, values in numbers.items()}
-    return {"labels": labels, "texts": tally.documents.tolist(), "reasons": reasons, **columns}
-
-
-def island_map(sample: Sequence[Document], linkage: Floats) -> dict[str, Any]:
-    """Place the first of the sample."""
-    centres, radii, dots = lay_out(sample[:_MAPPED], linkage)
-    islands = np.column_stack([centres.real, centres.imag, radii])
-    return {"x": _rounded(dots.real, 2), "y": _rounded(dots.imag, 2), "islands": _rounded(islands)}
-
-
-def _rounded(values: Floats, digits: int = 4) -> list[Any]:
-    return values.round(digits).tolist()
-
-
-def directions(halves: ShareTally) -> Ints:
-    """Return 1 for a topic that rose, -1 for one that fell, and 0 where chance could explain it."""
-    _, low, high, _ = halves.shares(LEVEL)
-    earlier, later = (_excess(halves) > 0) & (low > high[::-1])
-    return later.astype(np.int64) - earlier
-
-
-def favourites(groups: ShareTally, most: int) -> list[list[int]]:
-    """Return, by group, the topics that it has clearly more of than the other groups have."""
-    excess = _excess(groups)
-    orders = np.argsort(-excess, axis=1, kind="stable")[:, :most]
-    return [order[own[order] > 0].tolist() for order, own in zip(orders, excess, strict=True)]
-
-
-def _excess(tally: ShareTally) -> Floats:
-    """Return a lower bound on each group's share less that of the rest, for all topics at once.
-
-    The two sides' intervals are combined in quadrature, at Bonferroni's level.
-    """
-    sizes, tests = tally.documents, tally.shares(LEVEL).share.size
-    share, low, high, _ = tally.shares(1 - 2 * (1 - LEVEL) / max(tests, 2))
-    low, high = np.nan_to_num(low, nan=0), np.nan_to_num(high, nan=1)
-    others = sizes * (1 - np.eye(len(sizes)))
-    weights = others / np.maximum(others.sum(axis=1, keepdims=True), 1)
-    radii = np.sqrt((share - low) ** 2 + weights**2 @ (high - share) ** 2)
-    return (share - weights @ share - radii) * (others.sum(axis=1, keepdims=True) > 0)
+    found: dict[int, dict[str, Document]] = {topic: {} for topic in signs}
+    scored = (own for own in held if own.topic in signs and not np.isnan(scores[own.position]))
+    for own in sorted(scored, key=rank):
+        if len(quotes := found[own.topic]) < _SCORED_QUOTES:
+            quotes[own.text] = own._replace(text=quote(own.text))
+    return [own for quotes in found.values() for own in quotes.values()]

@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gensim_ot.explore.groups import Groups, check_length
+from gensim_ot.explore.groups import Groups
 from gensim_ot.explore.model_tables import with_texts
-from gensim_ot.explore.prevalence import ShareTally, word_table
+from gensim_ot.explore.prevalence import word_table
 from gensim_ot.explore.report.excerpts import excerpt
-from gensim_ot.explore.representatives import representative_table
+from gensim_ot.explore.representatives import quote, representative_table
 from gensim_ot.explore.summary import Mixtures
 from gensim_ot.explore.table import Table
-from gensim_ot.support.arrays import Floats, Ints
+from gensim_ot.support.arrays import Ints
 
-_SAMPLED, _OUTLIERS = 10_000, 100
+_ODDEST, _BESIDE_TEXT = 6, 30
 _UNTYPICAL = 0.05  # as in `assign`
 _TELLING_WORDS = 8
 _EXAMPLES, _ALL_EXAMPLES = 4, 800
@@ -24,52 +24,51 @@ _WORDED_DOCUMENTS, _WORDS, _LONGEST_WORD, _FEWEST_DOCUMENTS = 10_000, 5, 30, 3
 
 
 class Document(NamedTuple):
-    """One that was kept."""
+    """A text, or a passage of one."""
 
-    key: float
+    key: float  # by which it was kept
     position: int
     topic: int
-    share: float
-    runner_up: int
     text: str
+    is_odd: bool = False
 
 
-class Lowest:
-    """The documents with the lowest keys so far."""
+class Held:
+    """Whole texts with the lowest keys so far, within a number of characters."""
 
-    def __init__(self, most: int) -> None:
-        self._most, self._bar = most, np.inf
-        self._kept: list[Document] = []
+    def __init__(self, room: int) -> None:
+        self._room, self._size, self._bar, self._kept = room, 0, np.inf, list[Document]()
 
-    def offer(self, keys: Floats, batch: Mixtures, texts: list[str] | None, places: Ints) -> None:
-        """Consider a batch, in which an infinite key rules a document out."""
-        rows = np.flatnonzero(keys < self._bar)
-        leaders = np.argsort(-batch.shares[rows], axis=1, kind="stable")[:, :2]
-        for d, own in zip(rows.tolist(), leaders.tolist(), strict=True):
-            mixture = own[0], float(batch.shares[d, own[0]]), own[-1]
-            text = excerpt(texts[d]) if texts else ""
-            self._kept.append(Document(float(keys[d]), int(places[d]), *mixture, text))
-        if len(self._kept) > 1.2 * self._most:
+    def offer(self, documents: Iterable[Document]) -> None:
+        """Consider more."""
+        for document in documents:
+            if document.key < self._bar and _size(document) <= self._room // 4:
+                self._kept.append(document)
+                self._size += _size(document)
+        if self._size > 1.2 * self._room:
             self._kept = self.documents()
-            self._bar = self._kept[-1].key
+            self._size, self._bar = sum(map(_size, self._kept)), self._kept[-1].key
 
     def documents(self) -> list[Document]:
         """Return them, lowest first."""
-        return sorted(self._kept)[: self._most]
+        ends = np.cumsum(list(map(_size, kept := sorted(self._kept))))
+        return kept[: ends.searchsorted(self._room, "right")]
+
+
+def _size(document: Document) -> int:
+    return len(document.text) + _BESIDE_TEXT
 
 
 class Survey:
-    """Counts, sums, examples and samples of a corpus."""
+    """Counts, sums, examples and a sample of a corpus."""
 
-    def __init__(self, names: Sequence[str], tallies: Sequence[ShareTally]) -> None:
-        self._names, self._tallies = names, tallies
-        self._rng = np.random.default_rng(0)
-        self.documents = self.blank = self.untypical = 0
+    def __init__(self, names: Sequence[str], room: int) -> None:
+        self._names, self._rng = names, np.random.default_rng(0)
+        self.documents = self.blank = self.pieces = self.odd = 0
         self.sums, self.sizes = np.zeros(len(names)), np.zeros(len(names), np.int64)
         self.passages = np.zeros(len(names), np.int64)  # as sizes, if no text is cut
         self.is_cut = False
-        self.sample, self.outliers = Lowest(_SAMPLED), Lowest(_OUTLIERS)
-        self.examples = Table()
+        self.sample, self.oddest, self.examples = Held(room), list[Document](), Table()
 
     def read(self, batches: Iterable[Mixtures], texts: Any) -> None:
         """Go through the corpus and its texts, once."""
@@ -90,8 +89,6 @@ class Survey:
         else:
             count = int(np.clip(_ALL_EXAMPLES // len(self._names), 1, _EXAMPLES))
             self.examples = representative_table(counted(), self._names, count, their_texts())
-        for tally in self._tallies:
-            check_length(tally.groups.name, len(tally.groups.codes), self.documents)
         if not self.sizes.any():
             raise ValueError(
                 "No document has a word that the model knows, so there is nothing to report. "
@@ -101,26 +98,33 @@ class Survey:
     def _add(self, batch: Mixtures, texts: list[str] | None) -> None:
         first, used = self.documents, batch.has_content
         self.documents += len(used)
-        for tally in self._tallies:
-            if self.documents <= len(tally.groups.codes):
-                tally.add(batch, slice(first, self.documents))
         self.sums += batch.shares[used].sum(axis=0, dtype=np.float64)
         self.sizes += np.bincount(batch.main_topics()[used], minlength=len(self.sizes))
-        if texts:
-            self.blank += sum(not texts[d].strip() for d in np.flatnonzero(~used))
         self.is_cut |= batch.cut is not None
         passages, spans, pieces = batch.passages(texts)
-        main = passages.main_topics()
-        self.passages += np.bincount(main[main >= 0], minlength=len(self.sizes))
-        keys = np.where(main >= 0, self._rng.random(len(main)), np.inf)
-        self.sample.offer(keys, passages, pieces, first + spans.texts)
-        if batch.typicality is not None:
-            is_stray = used & (batch.typicality < _UNTYPICAL)
-            self.untypical += int(is_stray.sum())
-            # A text of a word or two fits badly whatever it says, and tells the reader little.
-            words = np.clip(batch.counts.getnnz(axis=1), 1, _TELLING_WORDS)
-            keys = np.where(is_stray, (batch.typicality + _UNTYPICAL) / words, np.inf)
-            self.outliers.offer(keys, batch, texts, np.arange(first, self.documents))
+        topics = passages.main_topics()
+        self.passages += np.bincount(topics[topics >= 0], minlength=len(self.sizes))
+        if not (texts and pieces):
+            return
+        self.blank += sum(not texts[d].strip() for d in np.flatnonzero(~used))
+        ranks = np.ones(len(topics)) if passages.typicality is None else passages.typicality
+        keys, is_odd = self._rng.random(len(topics)), (topics >= 0) & (ranks < _UNTYPICAL)
+        columns = (
+            keys.tolist(),
+            (first + spans.texts).tolist(),
+            topics.tolist(),
+            pieces,
+            is_odd.tolist(),
+        )
+        found = list(map(Document, *columns))
+        self.sample.offer(filled := [own for own in found if own.text.strip()])
+        self.pieces, self.odd = self.pieces + len(filled), self.odd + int(is_odd.sum())
+        # A text of a word or two fits badly whatever it says, and tells the reader little.
+        oddness = (ranks + _UNTYPICAL) / np.clip(passages.counts.getnnz(axis=1), 1, _TELLING_WORDS)
+        odd = (
+            found[d]._replace(key=oddness[d], text=quote(pieces[d])) for d in np.flatnonzero(is_odd)
+        )
+        self.oddest = sorted({own.text: own for own in (*odd, *self.oddest)}.values())[:_ODDEST]
 
 
 class GroupWords:

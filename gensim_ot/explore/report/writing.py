@@ -14,23 +14,32 @@ import numpy as np
 from gensim_ot.explore.checking import Checked
 from gensim_ot.explore.groups import check_length
 from gensim_ot.explore.model_tables import as_text
-from gensim_ot.explore.prevalence import ShareTally
 from gensim_ot.explore.report import findings
-from gensim_ot.explore.report.axes import day_labels, largest_groups, read_column, read_timeline
+from gensim_ot.explore.report.axes import day_labels
 from gensim_ot.explore.report.branches import branches
 from gensim_ot.explore.report.codes import code_examples, code_findings
 from gensim_ot.explore.report.excerpts import excerpt, label
-from gensim_ot.explore.report.findings import directions, favourites
+from gensim_ot.explore.report.questions import Answers, Questions
 from gensim_ot.explore.report.survey import MOST_GROUPS, GroupWords, Survey
 from gensim_ot.explore.stability import SHAKY
 from gensim_ot.explore.summary import Mixtures, Summary
+from gensim_ot.explore.table import Table
 from gensim_ot.support.arrays import Floats, Ints
 from gensim_ot.support.files import replacing
 
-_OUTLIERS, _FAVOURITES = 8, 4
-_FEWEST_UNQUOTED = 5  # texts in a group that is named, where the texts themselves are private
 MOST_BYTES = 9_900_000
-_SCRIPTS = "text", "charts", "topics", "codes", "comparisons", "documents", "method", "start"
+_SCRIPTS = (
+    "text",
+    "charts",
+    "topics",
+    "changes",
+    "scores",
+    "groups",
+    "codes",
+    "search",
+    "method",
+    "start",
+)
 
 
 class Subject(NamedTuple):
@@ -46,107 +55,105 @@ class Subject(NamedTuple):
     uncovered: Sequence[int] = ()  # the topics that no code covers
 
 
+class Heading(NamedTuple):
+    """The user's own words for the page."""
+
+    title: str = "Topics"
+    notes: Iterable[str] = ()
+    score: str = "score"
+
+
 def write_report(
     path: Any,
     subject: Subject,
     batches: Iterable[Mixtures],
     texts: Any,
-    dates: Any,
-    groups: Any,
     sources: Any,
-    title: str,
-    notes: Iterable[str],
-) -> None:
-    """Read the corpus once, and write the page."""
-    model, summary, linkage, words_of, stability, descriptions, codes, uncovered = subject
-    timeline, grouping = read_timeline(dates), read_column("groups", groups)
-    clusters = timeline.sources if timeline else None
-    has_trend = timeline is not None and timeline.halves is not None
-    axes = {"periods": timeline.periods, "halves": timeline.halves} if timeline else {}
-    fewest = 1 if texts is not None else _FEWEST_UNQUOTED
-    tallies = {
-        name: ShareTally(axis, clusters, len(summary.topics))
-        for name, axis in (axes | {"groups": grouping and largest_groups(grouping, fewest)}).items()
-        if axis
+    questions: Questions,
+    heading: Heading,
+) -> dict[str, Table]:
+    """Read the corpus once, write the page, and return the tables that it shows."""
+    summary, (timeline, columns, scores, *_) = subject.summary, questions
+    answers = Answers(questions, names := [topic.name for topic in summary.topics])
+    batches = answers.watch(batches)
+    wordings = {
+        n: GroupWords(own.compared)
+        for n, own in enumerate(columns)
+        if 1 < len(own.every.values) <= MOST_GROUPS
     }
-    names, wording = [topic.name for topic in summary.topics], None
-    if grouping and 1 < len(grouping.values) <= MOST_GROUPS:
-        batches = (wording := GroupWords(tallies["groups"].groups)).watch(batches)
-    (survey := Survey(names, list(tallies.values()))).read(batches, texts)
+    for wording in wordings.values():
+        batches = wording.watch(batches)
+    (survey := Survey(names, MOST_BYTES)).read(batches, texts)
     if sources is not None:
         check_length("sources", len(sources := list(sources)), survey.documents)
+    answers.finish()
+    for place, wording in wordings.items():
+        answers.page["columns"][place]["words"] = wording.words(names, subject.words_of)
 
-    topics, sample = findings.topic_rows(summary, survey, descriptions), survey.sample.documents()
-    outliers = list(
-        {outlier.text: outlier for outlier in survey.outliers.documents() if outlier.text}.values()
+    topics, held = (
+        findings.topic_rows(summary, survey, subject.descriptions),
+        survey.sample.documents(),
     )
-    # Without the texts, no document is shown with its date or its group either.
-    cited = (timeline, grouping, sources) if texts is not None else (None, None, None)
-    examples = findings.example_documents(topics, survey)
-    content: dict[str, Any] = {
-        "model": model,
+    citer, notes = (
+        findings.Citer(questions, sources, subject.codes and subject.codes.codes),
+        heading.notes,
+    )
+    content: dict[str, Any] = answers.page | {
+        "model": subject.kind,
         "notes": [excerpt(str(note)) for note in ([notes] if isinstance(notes, str) else notes)],
-        "unit": "passage" if survey.is_cut else "text",
+        "scoreName": label(heading.score),
         "hasTexts": texts is not None,
-        "sharesDates": clusters is not None,
-        "counts": {
-            "all": survey.documents,
-            "used": int(survey.sizes.sum()),
-            "passages": int(survey.passages.sum()),
-            "blank": survey.blank,
-            "untypical": survey.untypical,
-            "groups": len(grouping.values) if grouping else 0,
-        },
+        "unit": "passage" if survey.is_cut else "text",
+        "counts": _counts(survey, answers, questions),
         "topics": topics,
-        "shaky": None if stability is None else np.flatnonzero(stability < SHAKY).tolist(),
-        "tree": branches(linkage, summary.topics, survey.sums),
-        "examples": findings.document_rows(examples, *cited),
-        "strays": findings.document_rows(outliers[:_OUTLIERS], *cited),
-        "map": findings.island_map(sample, linkage),
+        "shaky": None
+        if subject.stability is None
+        else np.flatnonzero(subject.stability < SHAKY).tolist(),
+        "tree": branches(subject.linkage, summary.topics, survey.sums),
+        "examples": citer.rows(findings.examples(topics, survey)),
+        "oddest": citer.rows(survey.oddest),
     }
     if timeline:
-        content["span"] = day_labels(timeline.days, [0, len(timeline.days.values) - 1])
-    if timeline and has_trend:
-        starts = [start.isoformat() for start in timeline.periods.values]
-        content["periods"] = findings.comparison(tallies["periods"], timeline.labels)
-        content["periods"] |= {"starts": starts, "unit": timeline.period}
-        content["halves"] = findings.comparison(halves := tallies["halves"], halves.groups.values)
-        content["halves"]["directions"] = directions(halves).tolist()
-    if grouping:
-        content["groups"] = findings.comparison(tallies["groups"], tallies["groups"].groups.values)
-        content["counts"]["groups"] -= content["groups"]["texts"].count(0)  # only empty texts
-        content["groups"]["favourites"] = favourites(tallies["groups"], _FAVOURITES)
-        content["groups"]["words"] = wording and wording.words(names, words_of)
-    if codes:
+        days = timeline.all_days.values if texts is not None else []
+        content["days"] = list(zip(map(str, days), day_labels(timeline.days, days), strict=True))
+        content["span"] = day_labels(timeline.days, [timeline.days.values[end] for end in (0, -1)])
+    if scores is not None:
+        content["scored"] = citer.rows(findings.scored_examples(content["scores"], scores, held))
+    if codes := subject.codes:
         quoted = [] if texts is None else code_examples(codes, list(map(as_text, texts)))
-        content["codes"] = code_findings(
-            codes, grouping and tallies["groups"].groups, timeline and timeline.days
+        content["codes"] = code_findings(codes, columns, timeline and timeline.days)
+        content["codes"] |= {"uncovered": subject.uncovered, "examples": citer.rows(quoted)}
+    _write(path, label(heading.title), content, citer.rows(held), [own.position for own in held])
+    return answers.tables
+
+
+def _counts(survey: Survey, answers: Answers, questions: Questions) -> dict[str, int]:
+    counts = {"all": survey.documents, "used": int(survey.sizes.sum()), "blank": survey.blank}
+    counts |= {"passages": int(survey.passages.sum()), "pieces": survey.pieces, "odd": survey.odd}
+    if timeline := questions.timeline:
+        undated, unplaced = (
+            int(((own.codes < 0) & (answers.census.main >= 0)).sum())
+            for own in (timeline.all_days, timeline.days)
         )
-        content["codes"] |= {
-            "uncovered": uncovered,
-            "examples": findings.document_rows(quoted, *cited),
-        }
-    _write(path, label(title), content, findings.document_rows(sample, *cited))
+        counts |= {"undated": undated, "oddDates": unplaced - undated}
+    return counts
 
 
-def _write(path: Any, title: str, content: dict[str, Any], sample: list[list[Any]]) -> None:
-    """Fill the room that is left with the sample, whose order is random."""
+def _write(
+    path: Any, title: str, content: dict[str, Any], held: list[list[Any]], positions: list[int]
+) -> None:
+    """Fill the room that is left with texts, which come in a random order and go in their own."""
     before, after = frame(title)
-    room = MOST_BYTES - len(before) - len(after) - len(as_json(content | {"sample": []}))
-    mapped = len(content["map"]["x"])
-    sizes = np.cumsum([len(as_json(row)) + 1 for row in sample])
-    while sizes[mapped - 1] > room:  # the map needs all its dots, so their texts give way
-        if (longest := max(len(text) for row in sample for text in row[-2:])) <= 1:
-            raise ValueError(
-                f"{len(content['topics']):,} topics are too many for one page. Report on fewer, as "
-                "with reduce_topics(200)."
-            )
-        cut = longest * 2 // 3
-        sample = [[*row[:-2], *(excerpt(s, cut) for s in row[-2:])] for row in sample[:mapped]]
-        sizes = np.cumsum([len(as_json(row)) + 1 for row in sample])
-    data = as_json(content | {"sample": sample[: sizes.searchsorted(room, "right")]})
+    room = MOST_BYTES - len(before) - len(after) - len(as_json(content | {"held": []}))
+    if room < 0:
+        raise ValueError(
+            f"{len(content['topics']):,} topics are too many for one page. Report on fewer, as "
+            "with reduce_topics(200)."
+        )
+    count = np.cumsum([len(as_json(row)) + 1 for row in held]).searchsorted(room, "right")
+    kept = [held[place] for place in np.argsort(positions[:count], kind="stable")]
     with replacing(path) as file:
-        file.write(before + data + after)
+        file.write(before + as_json(content | {"held": kept}) + after)
 
 
 def as_json(value: Any) -> bytes:
@@ -157,16 +164,12 @@ def as_json(value: Any) -> bytes:
 
 def frame(title: str) -> tuple[bytes, bytes]:
     """Return what comes before the findings, and what comes after."""
-    from plotly.offline import get_plotlyjs
-
-    library = get_plotlyjs()
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     parts = {
         "title": html.escape(title),
         "style": _asset("report.css"),
-        "library": library,
         "script": script,
-        "hashes": f"{_hash(library)} {_hash(script)}",
+        "hashes": _hash(script),
     }
     before, after = (
         Template(half).substitute(parts).encode(errors="replace")

@@ -1,84 +1,72 @@
-// Trends are drawn by Plotly. Bars are plain elements, so that their labels wrap and stay text.
+// Bars are plain elements, so that they print, wrap, and keep their labels as text.
 
-const LISTED_GROUPS = 6;
-const QUIET = "#5b6472";
-const CHART_OPTIONS = { displayModeBar: false, responsive: true };
+const LISTED_GROUPS = 8;
 
-/** Plotly reads tags and entities in its labels. */
-const plainLabel = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
-
-function chartLayout(settings) {
-  const font = { family: getComputedStyle(document.body).fontFamily, size: 12, color: QUIET };
-  const clear = "rgba(0,0,0,0)";
-  return { font, paper_bgcolor: clear, plot_bgcolor: clear, showlegend: false, dragmode: false, ...settings };
-}
-
-/** Return a topic's share and interval in each period or group that has texts. */
+/** Return a topic's figures in each period or group that has texts. */
 function estimates(comparison, topic) {
-  const [share, low, high] = ["share", "low", "high"].map((key) => comparison[key][topic.number]);
+  const own = (key, i) => comparison[key][topic.number][i];
   return comparison.labels
-    .map((label, i) => ({ i, label, texts: comparison.texts[i], share: share[i], low: low[i], high: high[i] }))
-    .map((row) => ({ ...row, reason: comparison.reasons[row.i].replace("document", "text").replace("cluster", "date") }))
-    .filter((row) => row.texts);
+    .map((label, i) => ({ i, label, all: comparison.all[i], share: own("share", i), low: own("low", i), high: own("high", i), count: own("documents", i) }))
+    .filter((row) => row.all);
 }
 
-/** A few texts, or a few dates, say too little of how far another might differ. */
 const hasRange = (row) => row.low !== null;
-const rangeOf = (row) => (hasRange(row) ? `${(100 * row.low).toFixed(1)}–${percent(row.high)}` : `no range: ${row.reason}`);
+const rangeOf = (row) => (hasRange(row) ? `${percent(row.low)} to ${percent(row.high)}` : "no range");
+const outOf = (count, all) => `${number(count)} of ${number(all)}`;
 
-/** One very wide interval should not flatten all the rest. */
-function ceiling(rows) {
-  const most = (key) => Math.max(...rows.map((row) => row[key]), 0.001);
-  return Math.min(Math.max(most("high"), most("share")), 1.5 * most("share"));
+/** Neither one very wide range nor a group of one should flatten all the rest. */
+function scaleFor(rows) {
+  const steady = rows.some(hasRange) ? rows.filter(hasRange) : rows;
+  const most = (key) => Math.max(...steady.map((row) => row[key]), 0.001);
+  const top = Math.min(Math.max(most("high"), most("share")), 1.3 * most("share"));
+  return Object.assign((share) => `${100 * Math.min(share / top, 1)}%`, { top });
 }
 
-/** Add a chart to an element that is already on the page. */
-function drawTrend(parent, topic) {
+function bar(row, along, direction) {
+  const element = make(`span.bar.${direction}`, hasRange(row) && make("span.range"));
+  element.classList.toggle("thin", !hasRange(row));
+  return styled(element, { "--size": along(row.share), "--low": along(row.low), "--high": along(row.high) });
+}
+
+const periodFilter = (topic, i) => ({ topic: topic.number, from: data.periods.starts[i], before: data.periods.starts[i + 1] ?? "" });
+
+/** A period without texts leaves a gap. */
+function columns(topic, name, wrap) {
   const rows = estimates(data.periods, topic);
-  const chart = parent.appendChild(make("div.trend"));
-  chart.setAttribute("role", "img");
-  chart.setAttribute("aria-label", rows.map((row) => `${row.label}: ${percent(row.share)}`).join(", "));
-  const x = rows.map((row) => data.periods.starts[row.i]);
-  const ranged = rows.filter(hasRange);
-  const edge = (key) => ({
-    x: ranged.map((row) => data.periods.starts[row.i]),
-    y: ranged.map((row) => row[key]),
-    mode: "lines",
-    line: { width: 0 },
-    hoverinfo: "skip",
-  });
-  const line = {
-    x,
-    y: rows.map((row) => row.share),
-    mode: "lines+markers",
-    line: { color: topic.colour, width: 2 },
-    marker: { size: 4, color: rows.map((row) => (hasRange(row) ? topic.colour : "#fff")), line: { color: topic.colour, width: 1 } },
-    text: rows.map((row) => `${row.label}, ${counted(row.texts, "text")}<br>${percent(row.share)} (${rangeOf(row)})`),
-    hoverinfo: "text",
-  };
-  const band = { ...edge("high"), fill: "tonexty", fillcolor: `${topic.colour}29` };
-  const ticks = rows.length <= 4 ? { tickvals: x, ticktext: rows.map((row) => row.label) } : { nticks: 7 };
-  const layout = chartLayout({
-    margin: { l: 40, r: 12, t: 8, b: 24 },
-    hovermode: "x",
-    hoverlabel: { bgcolor: "#fff", font: { color: "#1c2330" } },
-    xaxis: { type: "date", fixedrange: true, showgrid: false, automargin: true, ...ticks },
-    yaxis: { range: [0, 1.05 * ceiling(rows)], tickformat: ".1~%", nticks: 5, fixedrange: true, gridcolor: "#e9e7e1", zerolinecolor: "#c9c6bd" },
-  });
-  Plotly.newPlot(chart, [edge("low"), band, line], layout, CHART_OPTIONS);
+  const along = scaleFor(rows);
+  const cells = rows.map((row) => styled(wrap(row, bar(row, along, "up")), { "grid-column": data.periods.places[row.i] + 1 }));
+  return [styled(make(name, cells), { "--count": data.periods.places.at(-1) + 1 }), rows, along.top];
 }
 
-function groupBars(topic) {
-  const rows = estimates(data.groups, topic).sort((a, b) => b.share - a.share);
-  const top = ceiling(rows);
-  const along = (share) => `${100 * Math.min(share / top, 1)}%`;
-  const bars = rows.map((row) => {
-    const bar = make("span.bar", hasRange(row) && make("span.range"));
-    styled(bar, { "--size": along(row.share), "--low": along(row.low), "--high": along(row.high) });
-    const range = make("span.quiet", rangeOf(row));
-    const own = groupWords(topic)[row.i] ?? [];
-    const words = own.length > 0 && make("span.quiet.own-words", "Its words: ", make("bdi", own.join(", ")));
-    return make("div.group-bar", make("bdi", row.label), bar, make("b", percent(row.share)), range, words);
+const smallTrend = (topic) => Object.assign(columns(topic, "span.bars.small", (_, element) => element)[0], { ariaHidden: "true" });
+
+/** Draw a topic over time, with the periods of any change picked out. */
+function trend(topic, change) {
+  const { starts, labels } = data.periods;
+  const isWithin = (i) => !change || (starts[i] <= change.end && !(starts[i + 1] <= change.start));
+  const [chart, rows, top] = columns(topic, "div.bars", (row, element) => {
+    const title = `${row.label}: ${percent(row.share)} (${rangeOf(row)}); the main topic of ${outOf(row.count, row.all)} texts`;
+    const cell = make(isWithin(row.i) ? "span" : "span.faint", toTexts(periodFilter(topic, row.i), element));
+    cell.querySelector("a")?.setAttribute("tabindex", -1); // the table below has the same links
+    return Object.assign(cell, { title });
   });
-  return make("div.group-bars", firstFew(bars, LISTED_GROUPS, (count) => `${count} more`));
+  chart.ariaHidden = "true";
+  const lines = rows.map((row) => [row.label, toTexts(periodFilter(topic, row.i), outOf(row.count, row.all)), percent(row.share), rangeOf(row)]);
+  const figures = make("details.rest.screen", make("summary", "The figures"), figureTable("", ["Period", "Texts mainly about it", "Share", "Likely range"], lines));
+  const ends = make("div.ends.quiet", make("span", labels[0]), make("span", labels.at(-1)));
+  return make("div.trend", make("div.top.quiet", percent(top)), chart, ends, figures);
+}
+
+/** Groups go by what they surely have, so that a single text cannot lead. */
+function groupBars(topic, column, place) {
+  const rows = estimates(column, topic);
+  if (!column.isNumbered) rows.sort((a, b) => (b.low ?? -1) - (a.low ?? -1) || b.count - a.count);
+  const along = scaleFor(rows);
+  const bars = rows.map((row) => {
+    const own = column.words?.[topic.number][row.i] ?? [];
+    const count = make("span.quiet", toTexts({ topic: topic.number, column: place, group: row.i }, outOf(row.count, row.all)));
+    const words = own.length > 0 && make("span.quiet.own-words", "Its words: ", make("bdi", own.join(", ")));
+    return Object.assign(make("div.group-bar", make("bdi", row.label), bar(row, along, "across"), make("b", percent(row.share)), count, words), { title: rangeOf(row) });
+  });
+  return make("div.group-bars", make("h3", "By ", make("bdi", column.title || "group")), firstFew(bars, column.isNumbered ? 12 : LISTED_GROUPS, "group"));
 }

@@ -3,20 +3,13 @@
 const orDash = (share) => (share === null ? "–" : percent(share));
 const rangeIn = ({ low, high }) => (low === null ? "" : `${percent(low)} to ${percent(high)}`);
 
-function codeTable(caption, headings, rows) {
-  const heading = (cell, scope) => Object.assign(make("th", make("bdi", cell)), { scope });
-  const body = rows.map(([name, ...cells]) => make("tr", heading(name, "row"), cells.map((cell) => make("td", cell))));
-  const head = make("thead", make("tr", headings.map((title) => heading(title, "col"))));
-  return Object.assign(make("div.wide", make("table", make("caption", caption), head, make("tbody", body))), { tabIndex: 0 });
-}
-
 function codesBy(caption, columns, ranked) {
   if (!(columns?.length > 1)) return [];
   const cell = (own) => (own.share === null ? `${percent(own.counted)}*` : [percent(own.share), make("div.quiet", rangeIn(own))]);
   const rows = ranked.map((row) => [row.code, ...columns.map((column) => cell(column.cells[row.place]))]);
   const isCounted = columns.some((column) => column.cells[0].share === null);
   return [
-    codeTable(caption, ["Code", ...columns.map((column) => column.label)], rows),
+    figureTable(caption, ["Code", ...columns.map((column) => column.label)], rows),
     isCounted && make("p.quiet", "* Only counted, since too few of these texts were checked."),
   ];
 }
@@ -33,15 +26,18 @@ function showCodes() {
         "Precision is how often a code was right when given; recall is how often it was given when right." : "",
   );
   const headings = ["Code", "Texts", "Counted", ...(isCorrected ? ["Corrected", "Likely range", "Precision", "Recall"] : [])];
-  const cells = (row) => [row.code, number(row.documents), percent(row.counted), orDash(row.share), rangeIn(row), orDash(row.precision), orDash(row.recall)];
+  const cells = (row) => [row.code, toTexts({ code: row.place }, number(row.documents)), percent(row.counted), orDash(row.share), rangeIn(row), orDash(row.precision), orDash(row.recall)];
   const quotes = data.codes.examples.map(asDocument);
-  const cards = ranked.map((row) => make("article.card", make("h3", make("bdi", row.code)), quotes.filter((own) => own.topic === row.place).map((own) => quotation(own, null))));
-  byId("codes").append(...[
-    codeTable("All texts", headings, ranked.map((row) => cells(row).slice(0, headings.length))),
+  const cards = ranked.map((row) => make("article.card", make("h3", make("bdi", row.code)), quotes.filter((own) => own.code === row.place).map((own) => quotation(own, null))));
+  const line = (row) => [make("bdi", row.code), `: ${percent(row.share ?? row.counted)}`, isCorrected ? ` (${rangeIn(row)})` : ", as counted"];
+  summarise("By code", "codes", ranked.map(line), 4);
+  fill(
+    byId("codes"),
+    figureTable("All texts", headings, ranked.map((row) => cells(row).slice(0, headings.length))),
     uncoded > 0 && make("p", `${counted(uncoded, "text")} got no code.`),
-    uncovered.length > 0 && make("p", "No code covers these topics: ", uncovered.flatMap((topic, i) => [i ? " · " : "", topicLink(topics[topic])])),
-    ...codesBy("By group", groups, ranked),
-    ...codesBy("Over time", periods, ranked),
+    uncovered.length > 0 && make("p", "No code covers these topics: ", joined(uncovered.map((topic) => topicLink(topics[topic])), " · ")),
+    groups.map((own, place) => codesBy(make("bdi", `By ${data.columns[place].title || "group"}`), own, ranked)),
+    codesBy("Over time", periods, ranked),
     quotes.length > 0 && make("details.rest", make("summary", "Examples of each code"), make("div.cards", cards)),
-  ].filter(Boolean));
+  );
 }

@@ -1,20 +1,19 @@
 // How the report was made, and what it left out.
 
 function showMethod() {
-  const { all, used, blank, passages } = data.counts;
-  const lacking = (comparison) => (comparison ? used - sum(comparison.texts) : 0);
+  const { all, used, blank, passages, pieces, undated, oddDates } = data.counts;
+  const ungrouped = (column) => used - column.all.reduce((total, count) => total + count, 0);
   const rows = [
     ["Texts given", all],
     ["Left out: empty", blank],
     [`Left out: ${data.hasTexts ? "" : "empty, or "}no word that the topics know`, all - used - blank],
     ["Texts in this report", used],
-    lacking(data.periods) > 0 && ["Of those, without a date", lacking(data.periods)],
-    lacking(data.groups) > 0 && ["Of those, without a group", lacking(data.groups)],
+    undated > 0 && ["Of those, without a date", undated],
+    oddDates > 0 && ["Of those, dated far from all the rest, and so taken as undated", oddDates],
+    ...data.columns.map((column) => ungrouped(column) > 0 && [`Of those, without a ${column.title || "group"}`, ungrouped(column)]),
   ];
-  for (const [name, count] of rows.filter(Boolean)) {
-    byId("counts").tBodies[0].append(make("tr", make("th", name), make("td", number(count))));
-  }
-  const ranges = data.periods || data.groups;
+  fill(byId("counts").tBodies[0], rows.filter(Boolean).map(([name, count]) => make("tr", make("th", name), make("td", number(count)))));
+  const compares = data.periods || data.columns.length > 0 || data.scores;
   const notes = [
     ...data.notes,
     `A program found the topics: ${data.model}, of gensim-ot. Unless someone renamed a topic, ` +
@@ -23,16 +22,15 @@ function showMethod() {
       "those of its passages, weighted by their length.",
     data.shaky && "The topics were found again several times, each from four fifths of the texts. " +
       (data.shaky.length ? "Those that did not come back well are marked as shaky." : "All of them came back."),
-    ranges && "A likely range is a 95% confidence interval. It allows for the luck of which texts were " +
-      "collected, but not for mistakes in the topics. " + (data.sharesDates
-      ? "Texts with the same date may have one source, as the paragraphs of a speech do, so the ranges treat them as related."
+    compares && "A likely range, the thin line on a bar, is a 95% confidence interval. It allows for the luck of which " +
+      "texts were collected, but not for mistakes in the topics. " + (data.sharesDates
+      ? "Texts of one date are much alike here, as the paragraphs of a speech are, so ranges and tests treat them as related."
       : "It takes the texts as unrelated, and is too narrow if many have one source."),
-    data.periods && "On a chart over time, a hollow dot has too few dates or texts behind it to have a range.",
-    data.halves && "A topic rose or fell only if its earlier and later ranges do not overlap. The more topics " +
-      "there are, the clearer a change must be, since some would otherwise pass by luck.",
-    data.groups && data.groups.labels.length < data.counts.groups && "The smallest groups are shown as one.",
-    sample.length < passages && `All percentages count every text, but the search covers a random ${number(sample.length)}.`,
-    data.hasTexts && `The search sees only the start of a long ${data.unit}.`,
+    compares && "The tests allow for their own number. Where nothing differs, a section has a finding in at most one " +
+      "report of twenty. A small difference can go unnoticed.",
+    data.periods && "A hollow bar has too few texts or dates to have a range, and a gap has no texts.",
+    data.hasTexts && held.length < pieces && `All figures count every text, but the page has room for only a random ${number(held.length)}.`,
+    "A print leaves out the search, and the figures under each chart.",
   ];
-  byId("notes").append(...notes.filter(Boolean).map((note) => make("li", note)));
+  fill(byId("notes"), notes.filter(Boolean).map((note) => make("li", note)));
 }

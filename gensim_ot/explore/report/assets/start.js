@@ -1,46 +1,49 @@
 // Builds the page, follows its links, and unfolds it for printing.
 
-const PRINTED_TRENDS = 30;
 let unfolded = [];
 
-function resizeCharts() {
-  for (const chart of document.querySelectorAll("details[open] .trend, .charted .trend")) {
-    if (chart.clientWidth) Plotly.relayout(chart, { autosize: true });
-  }
-  drawMap();
-}
-
 addEventListener("beforeprint", () => {
-  // Charts keep the width that they were drawn at, so the page takes the paper's first.
-  document.body.classList.add("on-paper");
-  unfolded = [...document.querySelectorAll("details:not([open], .panel *)")];
+  for (const topic of topics) fillPanel(byId(`topic-${topic.number}`).querySelector("details"), topic);
+  unfolded = [...document.querySelectorAll("details:not([open], .screen)")];
   for (const node of unfolded) node.open = true;
-  bySize.forEach((topic, rank) => fillTopic(topic, rank < PRINTED_TRENDS));
-  resizeCharts();
 });
 
 addEventListener("afterprint", () => {
-  document.body.classList.remove("on-paper");
   for (const node of unfolded) node.open = false;
-  resizeCharts();
 });
 
-addEventListener("hashchange", () => revealTopic(location.hash));
+/** Go where the address says or, on the way back, to where the reader was. */
+function follow() {
+  const [id, query] = location.hash.slice(1).split("?");
+  const place = history.state;
+  if (data.hasTexts && (place || id === "texts")) search(place?.filters ?? Object.fromEntries(new URLSearchParams(query)), place?.results);
+  if (place) {
+    document.links[place.link]?.focus({ preventScroll: true });
+    scrollTo(0, place.top);
+  } else if (id && byId(id)) {
+    if (id.startsWith("topic-")) byId(id).querySelector("details").open = true;
+    Object.assign(byId(id), { tabIndex: -1 }).focus({ preventScroll: true });
+    byId(id).scrollIntoView();
+  }
+}
+
 addEventListener("click", (event) => {
-  const link = event.target.closest?.("a.topic-link");
-  if (link?.hash === location.hash) revealTopic(link.hash); // the address would not change
+  const target = event.target.closest?.("a");
+  if (!target || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const place = { top: scrollY, link: [...document.links].indexOf(target), filters, results: byId("results")?.childElementCount || PAGE };
+  history.replaceState(place, "");
+  history.pushState(null, "", target.hash);
+  follow();
 });
 
-showSummary();
+history.scrollRestoration = "manual";
+addEventListener("popstate", follow);
+showTopics();
 showCodes();
-showTree();
+showChanges();
+showScores();
 showGroups();
-showStrays();
+showTexts();
 showMethod();
-// The chart library comes last in the file, so that there is something to read while it loads.
-addEventListener("DOMContentLoaded", async () => {
-  showChanges();
-  await showDocuments();
-  for (const topic of topics) if (byId(`topic-${topic.number}`).open) fillTopic(topic);
-  revealTopic(location.hash);
-});
+follow();

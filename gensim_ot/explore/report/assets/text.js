@@ -5,15 +5,18 @@ const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("findings").textContent);
 const topics = data.topics;
 const bySize = [...topics].sort((a, b) => b.share - a.share);
-const asDocument = ([citation, topic, date, group, text]) => ({ citation, topic, date, group, text });
-const examples = data.examples.map(asDocument);
+const asDocument = ([citation, topic, day, groups, score, code, isOdd, text]) => ({ citation, topic, day, groups, score, code, isOdd, text });
 
 /** Make an element from a name such as "p.quiet", and elements or strings to put in it. */
 function make(name, ...children) {
   const [tag, ...classes] = name.split(".");
   const element = document.createElement(tag);
   element.classList.add(...classes);
-  element.append(...children.flat().filter(Boolean));
+  return fill(element, children);
+}
+
+function fill(element, ...children) {
+  element.append(...children.flat(Infinity).filter(Boolean));
   return element;
 }
 
@@ -22,74 +25,77 @@ function styled(element, properties) {
   return element;
 }
 
-const sum = (values) => values.reduce((total, value) => total + value, 0);
 const number = (count) => count.toLocaleString("en");
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
+const joined = (parts, separator) => parts.filter(Boolean).map((part, i) => [i ? separator : "", part]);
+const link = (hash, ...children) => Object.assign(make("a", children), { href: hash });
+const topicLink = (topic) => link(`#topic-${topic.number}`, make("bdi.name", topic.name));
 
-const COLOURS = [
-  "#2a6fb0", "#d0691c", "#23876b", "#b5447c", "#7459b8",
-  "#a08209", "#1a8ca3", "#c4433c", "#66842a", "#6b7280",
-];
-const topicsOf = (branch) => branch.topics ?? [branch];
-data.tree.forEach((branch, place) => {
-  for (const topic of topicsOf(branch)) topics[topic].colour = COLOURS[place % COLOURS.length];
-});
+/** Lead from a figure to the texts behind it. */
+const toTexts = (filters, ...children) => (data.hasTexts ? link(`#texts?${new URLSearchParams(filters)}`, children) : children);
 
-const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
-const literal = (text) => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+const UNSPACED = "[\\p{sc=Han}\\p{scx=Hiragana}\\p{scx=Katakana}\\p{sc=Hangul}\\p{sc=Thai}\\p{sc=Lao}\\p{sc=Khmer}\\p{sc=Myanmar}]";
+const LETTER = `(?!${UNSPACED})[\\p{L}\\p{N}\\p{M}]`;
+const isLetter = (character) => new RegExp(LETTER, "u").test(character);
 
-/** Match whole words. A word may be a lemma, so a longer one may take a short ending. */
-function wordPattern(words) {
-  const patterns = words.filter(Boolean).sort((a, b) => b.length - a.length).map((word) => {
-    if (UNSPACED.test(word)) return literal(word).replaceAll(" ", " ?");
-    const ending = word.length > 3 ? "(?:e?s|e?d|ing)?" : "s?";
-    const letter = "[\\p{L}\\p{N}\\p{M}]";
-    return `(?<!${letter})${literal(word).replaceAll(" ", "[\\s_-]+")}${ending}(?!${letter})`;
-  });
-  return patterns.length ? new RegExp(`(${patterns.join("|")})`, "iu") : null;
+/** Match words in a row, and no part of a word, unless its script has no spaces to tell by. */
+function phrase(text, ending = "") {
+  const letters = [...text];
+  const gap = letters.some(isLetter) ? "[\\s_-]+" : "\\s*";
+  const body = text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&").replace(/['’‘`´]/g, "['’‘`´]").replace(/\s+/g, gap);
+  return (isLetter(letters[0]) ? `(?<!${LETTER})` : "") + body + (isLetter(letters.at(-1)) ? `${ending}(?!${LETTER})` : "");
 }
 
-const groupWords = (topic) => data.groups?.words?.[topic.number] ?? [];
-const topicPattern = (topic) => (topic.pattern ??= wordPattern([...topic.words, ...groupWords(topic).flat()]));
+const anyOf = (patterns) => (patterns.length ? new RegExp(`(${patterns.join("|")})`, "iu") : null);
+
+/** A topic's word may be a lemma, so it may take a short ending. */
+function topicPattern(topic) {
+  const words = () => [...topic.words, ...data.columns.flatMap((column) => column.words?.[topic.number].flat() ?? [])];
+  const longestFirst = () => words().filter(Boolean).sort((a, b) => b.length - a.length);
+  return topic && (topic.pattern ??= anyOf(longestFirst().map((word) => phrase(word, word.length > 3 ? "(?:e?s|e?d|ing)?" : "s?"))));
+}
 
 function shortened(text, longest) {
-  const letters = [...text];
+  const letters = [...text.slice(0, 2 * longest + 2)];
   if (letters.length <= longest) return text;
   return `${letters.slice(0, longest - 1).join("").replace(/ \S{0,15}$/u, "")}…`;
 }
 
-function marked(text, pattern) {
-  return pattern ? text.split(pattern).map((part, i) => (i % 2 ? make("mark", part) : part)) : [text];
-}
-
-function topicLink(topic) {
-  const link = make("a.topic-link", make("bdi", topic.name));
-  link.href = `#topic-${topic.number}`;
-  return styled(link, { "--colour": topic.colour });
-}
+const marked = (text, pattern) => (pattern ? text.split(pattern).map((part, i) => (i % 2 ? make("mark", part) : part)) : [text]);
 
 /** Show a text, and under it where it is from. */
-function quotation(source, pattern, withTopic = false) {
-  const text = make("blockquote", marked(source.text, pattern));
-  text.dir = "auto";
+function quotation(source, pattern = topicPattern(topics[source.topic]), withTopic = false) {
   const facts = [
-    withTopic && topicLink(topics[source.topic]),
-    source.date,
-    source.group && make("bdi", source.group),
+    withTopic && (source.topic < 0 ? "no topic" : topicLink(topics[source.topic])),
+    source.score !== null && make("bdi", `${data.scoreName} ${number(source.score)}`),
+    data.days?.[source.day]?.[1],
+    ...source.groups.map((group, place) => group >= 0 && make("bdi", data.columns[place].labels[group])),
     make("bdi", source.citation),
-  ].filter(Boolean);
-  const caption = make("figcaption", facts.flatMap((fact, i) => (i ? [" · ", fact] : [fact])));
-  return make("figure.quotation", source.text && text, caption);
+  ];
+  const text = Object.assign(make("blockquote", marked(source.text, pattern)), { dir: "auto" });
+  return make("figure.quotation", text, make("figcaption", joined(facts, " · ")));
 }
 
-const examplesOf = (topic) => examples.filter((example) => example.topic === topic.number);
-
 /** Return the first few elements, and the rest behind a line that opens. */
-function firstFew(elements, count, describe, container = "div") {
+function firstFew(elements, count, noun, container = "div") {
   const rest = elements.slice(count);
-  const fold = make("details.rest", make("summary", describe(rest.length)), make(container, rest));
-  return rest.length > 1 ? [...elements.slice(0, count), fold] : elements;
+  if (rest.length < 2) return elements;
+  return [...elements.slice(0, count), make("details.rest", make("summary", counted(rest.length, `more ${noun}`)), make(container, rest))];
+}
+
+function figureTable(caption, headings, rows) {
+  const heading = (cell, scope) => Object.assign(make("th", typeof cell === "string" ? make("bdi", cell) : cell), { scope });
+  const body = rows.map(([name, ...cells]) => make("tr", heading(name, "row"), cells.map((cell) => make("td", cell))));
+  const head = make("thead", make("tr", headings.map((title) => heading(title, "col"))));
+  return Object.assign(make("div.wide", make("table", caption && make("caption", caption), head, make("tbody", body))), { tabIndex: 0 });
+}
+
+/** Put a section's first findings on the opening page. */
+function summarise(title, section, lines, shown, otherwise) {
+  const rest = lines.length - shown;
+  const list = lines.length ? make("ul", lines.slice(0, shown).map((line) => make("li", line))) : make("p", otherwise);
+  byId("summary").append(make("article.card", make("h2", title), list, rest > 0 && make("p.quiet", link(`#${section}`, `and ${rest} more`))));
 }
 
 function removeSection(id) {

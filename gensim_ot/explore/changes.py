@@ -1,0 +1,178 @@
+"""What changed, and when: spikes, steps, steady trends and new themes."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import chdtrc, fdtrc
+
+from gensim_ot.explore import shapes
+from gensim_ot.explore.census import Census
+from gensim_ot.explore.prevalence import ShareTally
+from gensim_ot.explore.shapes import Shape
+from gensim_ot.explore.table import Table
+from gensim_ot.support.arrays import Floats, Ints
+
+FALSE_ALARMS = 0.05  # the share of tables that have a finding, where nothing has changed
+_MOST_CELLS, _FEWEST_CELLS, _MOST_SPIKES = 400, 5, 3
+# What a topic's tests count as, which overlap: for each cell in spikes, and at most in steps.
+_SPIKE_TESTS, _STEP_TESTS, _TREND_TESTS = 24, 40, 10
+_NEW = 10  # times as common
+_RELATED = 1.5  # the dispersion from which texts of one date are taken to have one source
+
+
+class History:
+    """The topics' votes by date. Beyond 400 dates, neighbouring ones share a cell."""
+
+    def __init__(
+        self, census: Census, days: ShareTally, since: datetime.date | None = None
+    ) -> None:
+        (used,) = np.nonzero(days.documents)
+        if not len(used):
+            raise ValueError("No document has both a word that the model knows and a date.")
+        dates = np.array(days.groups.values, "M8[D]")[used]
+        starts = np.unique(np.linspace(0, len(used), _MOST_CELLS, endpoint=False, dtype=int))
+        self._since = None
+        if since is not None:
+            if not 0 < (cut := dates.searchsorted(np.datetime64(since))) < len(dates):
+                raise ValueError(
+                    f"The dates run from {dates[0]} to {dates[-1]}, so {since} does not divide "
+                    "them. Give a date in between."
+                )
+            self._since = int((starts := np.union1d(starts, [cut])).searchsorted(cut))
+        votes, leads = census.by_group(days.groups.codes, len(days.documents))
+        columns: tuple[Any, ...] = votes, leads, days.sums, days.documents
+        found = (np.add.reduceat(column[used], starts) for column in columns)
+        self._votes, self._leads, self._shares, self._totals = found
+        self._firsts, self._lasts = dates[starts], dates[np.append(starts[1:], len(dates)) - 1]
+        self._floors = census.largest_votes
+
+    @cached_property
+    def dispersions(self) -> Floats:
+        """By topic: how many times more its votes vary from date to date than chance would have."""
+        if len(self._totals) < _FEWEST_CELLS:
+            return self._floors
+        fits = (self._lasting(own, self._totals) for own in self._votes.T)
+        return np.maximum([min(shape.dispersion for shape in own) for own in fits], self._floors)
+
+    @cached_property
+    def _usual(self) -> float:
+        return float(np.median((self.dispersions / self._floors)[self._votes.any(axis=0)]))
+
+    @property
+    def are_related(self) -> bool:
+        """Whether the texts of one date are alike, as the paragraphs of one speech are."""
+        return self._usual >= _RELATED
+
+    def changes(self, names: Sequence[str]) -> Table:
+        """Test the clearest first, and the others among the texts that those leave.
+
+        Or one topic's spike would be a fall of all the others.
+        """
+        table, totals = Table(percentages=("before", "after")), self._totals.astype(np.float64)
+        if len(totals) < 2:
+            return table
+        chances = [
+            self._likeliest(topic, own, totals)[1] for topic, own in enumerate(self._votes.T)
+        ]
+        for topic in np.argsort(chances, kind="stable").tolist():
+            is_open = np.ones(len(totals), bool)
+            for _ in range(_MOST_SPIKES):
+                votes = self._votes[:, topic] * is_open
+                shape, chance = self._likeliest(topic, votes, np.maximum(totals * is_open, votes))
+                if chance > FALSE_ALARMS:
+                    break
+                table.append(self._row(topic, names[topic], shape, chance, is_open))
+                if shape.kind != "spike":
+                    totals = totals - votes * self._is_minor(votes, totals)
+                    break
+                totals[shape.start : shape.stop] -= votes[shape.start : shape.stop]
+                is_open[shape.start : shape.stop] = False
+        return table
+
+    def since(self, names: Sequence[str]) -> Table:
+        """Compare every topic from the chosen date on with what came before."""
+        table, is_open = Table(percentages=("before", "after")), np.ones(len(self._totals), bool)
+        for topic, votes in enumerate(self._votes.T):
+            shape = shapes.step(votes, self._totals, self._since)
+            # Unless a date is a source, a burst on some dates is part of what is being compared.
+            shape = shape if self.are_related else shape._replace(dispersion=0)
+            row = self._row(topic, names[topic], shape, self._chance(topic, shape, 1), is_open)
+            way = "up" if row["after"] > row["before"] else "down"
+            table.append(row | {"change": way if row["p"] <= FALSE_ALARMS else "unclear"})
+        table.sort(key=lambda row: -abs(row["after"] - row["before"]))
+        return table
+
+    def _is_minor(self, votes: Floats, totals: Floats) -> bool:
+        """Keep enough texts to test the last topics among."""
+        return bool(totals.sum() - votes.sum() >= self._totals.sum() * 3 / 4)
+
+    def _lasting(self, votes: Floats, totals: Floats) -> tuple[Shape, Shape]:
+        times = self._firsts.astype(np.float64)
+        return shapes.step(votes, totals), shapes.trend(votes, totals, times)
+
+    def _likeliest(self, topic: int, votes: Floats, totals: Floats) -> tuple[Shape, float]:
+        """Choose by deviance. A step pays Akaike's price for its date, and a spike also Schwarz's.
+
+        Or the luck of the last few dates would turn a step into a spike.
+        """
+        count = len(totals)
+        if not 0 < votes.sum() < totals.sum():
+            return Shape("step", 0, count, 0, 1), 1.0
+        step, trend = self._lasting(votes, totals)
+        options = [(step, 2.0, 2 * min(count - 1, _STEP_TESTS))]  # with a price, and tests
+        if count >= _FEWEST_CELLS:
+            spike, price = shapes.spike(votes, totals), 2 + np.log(totals.sum())
+            options += [(trend, 0, _TREND_TESTS), (spike, price, count * _SPIKE_TESTS)]
+            if spike.start == 0 and spike.stop == step.start <= count // 8:
+                options[0] = spike, *options[0][1:]  # a short burst at the very start is no fall
+        scale = self._scale(topic, min(shape.dispersion for shape, *_ in options))
+        shape = max(options, key=lambda option: option[0].deviance / scale - option[1])[0]
+        return shape, min(self._chance(topic, own, tests) for own, _, tests in options)
+
+    def _scale(self, topic: int, dispersion: float) -> float:
+        own = dispersion if len(self._totals) >= _FEWEST_CELLS else 0
+        return max(own, self._floors[topic] * self._usual)
+
+    def _chance(self, topic: int, shape: Shape, tests: int) -> float:
+        """Return a quasi-binomial p-value, times the number of tests of all topics."""
+        ratio, freedom = (
+            shape.deviance / self._scale(topic, shape.dispersion),
+            len(self._totals) - 2,
+        )
+        is_estimated = self.are_related or shape.dispersion >= _RELATED * self._floors[topic]
+        chance = fdtrc(1, freedom, ratio) if is_estimated and freedom > 2 else chdtrc(1, ratio)
+        return min(float(chance) * tests * self._votes.shape[1], 1.0)
+
+    def _row(
+        self, topic: int, name: str, shape: Shape, chance: float, is_open: Any
+    ) -> dict[str, Any]:
+        """Compare a stretch with the rest or, in a trend, the last quarter with the first."""
+        cells: Ints = np.arange(count := len(self._totals))
+        after = (shape.start <= cells) & (cells < shape.stop)
+        before, kind = ~after, shape.kind
+        if kind == "trend":
+            before, after = cells < (quarter := max(count // 4, 1)), cells >= count - quarter
+        sides = {"before": before & is_open, "after": after & is_open}
+        totals = {side: max(int(self._totals[own].sum()), 1) for side, own in sides.items()}
+        rates = [self._votes[own, topic].sum() / totals[side] for side, own in sides.items()]
+        kind = "new theme" if kind == "step" and _NEW * rates[0] < rates[1] else kind
+        row: dict[str, Any] = {"topic": topic, "name": name, "change": kind}
+        row |= {
+            "start": self._firsts[shape.start].item(),
+            "end": self._lasts[shape.stop - 1].item(),
+        }
+        row |= {
+            side: float(self._shares[own, topic].sum() / totals[side])
+            for side, own in sides.items()
+        }
+        for side, own in sides.items():
+            row |= {
+                f"documents_{side}": int(self._leads[own, topic].sum()),
+                f"all_{side}": totals[side],
+            }
+        return row | {"p": chance}
