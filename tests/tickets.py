@@ -73,10 +73,10 @@ def findings(path):
 class Fitted:
     """The tickets, and a model of them."""
 
-    def __init__(self):
+    def __init__(self, count=240):
         from gensim_ot import OTLdaModel, Preprocessor
 
-        _, self.texts, self.dates, self.groups = map(list, zip(*tickets(), strict=True))
+        _, self.texts, self.dates, self.groups = map(list, zip(*tickets(count), strict=True))
         _, dictionary, self.corpus = Preprocessor("en", phrases=False).fit_transform(self.texts)
         self.model = OTLdaModel(self.corpus, 3, dictionary, random_state=0)
         self.topics = {theme_of(name): topic for topic, name in enumerate(self.model.names)}

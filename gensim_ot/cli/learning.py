@@ -166,7 +166,9 @@ def _source_notes(name: str, table: Any) -> list[str]:
 
 def _kept_notes(asked: Asked, rows: Rows, table: Any) -> list[str]:
     kept = f"{len(rows.cells):,} of {counted(len(table.texts), 'row')}"
-    return [f"Only where {' and '.join(asked['where'])}: {kept}."] * bool(asked["where"])
+    others = ", ".join(f"“{name}”" for name in filter(None, [*asked["groups"], asked["score"]]))
+    notes = [f"Also compared by {others}."] * bool(others)
+    return notes + [f"Only where {' and '.join(asked['where'])}: {kept}."] * bool(asked["where"])
 
 
 def _method_notes(topics: Any) -> list[str]:

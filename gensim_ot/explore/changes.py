@@ -21,7 +21,7 @@ FALSE_ALARMS = 0.05  # the share of tables that have a finding, where nothing ha
 _MOST_CELLS, _FEWEST_CELLS, _MOST_SPIKES = 400, 5, 3
 # What a topic's tests count as, which overlap: for each cell in spikes, and at most in steps.
 _SPIKE_TESTS, _STEP_TESTS, _TREND_TESTS = 24, 40, 10
-_NEW = 10  # times as common
+_NEW, _ABSENT = 10, 0.01  # times as common as before, when it had under this share
 _RELATED = 1.5  # the dispersion from which texts of one date are taken to have one source
 
 
@@ -54,14 +54,18 @@ class History:
     @cached_property
     def dispersions(self) -> Floats:
         """By topic: how many times more its votes vary from date to date than chance would have."""
-        if len(self._totals) < _FEWEST_CELLS:
-            return self._floors
-        fits = (self._lasting(own, self._totals) for own in self._votes.T)
-        return np.maximum([min(shape.dispersion for shape in own) for own in fits], self._floors)
+        level = np.ones(len(self._totals)) / self._totals.sum()
+        found = [shapes.dispersion(own, self._totals, own.sum() * level) for own in self._votes.T]
+        return np.maximum(found, self._floors)
 
     @cached_property
     def _usual(self) -> float:
-        return float(np.median((self.dispersions / self._floors)[self._votes.any(axis=0)]))
+        """The median topic's dispersion around its step or its trend."""
+        if len(self._totals) < _FEWEST_CELLS:
+            return 1.0
+        fits = (self._lasting(own, self._totals) for own in self._votes.T)
+        ratios = np.array([min(shape.dispersion for shape in own) for own in fits]) / self._floors
+        return float(np.median(np.maximum(ratios, 1)[self._votes.any(axis=0)]))
 
     @property
     def are_related(self) -> bool:
@@ -84,7 +88,8 @@ class History:
             for _ in range(_MOST_SPIKES):
                 votes = self._votes[:, topic] * is_open
                 shape, chance = self._likeliest(topic, votes, np.maximum(totals * is_open, votes))
-                if chance > FALSE_ALARMS:
+                is_slope = shape.kind == "spike" and not is_open[shape.start : shape.stop].all()
+                if chance > FALSE_ALARMS or is_slope:  # of a spike that has its row
                     break
                 table.append(self._row(topic, names[topic], shape, chance, is_open))
                 if shape.kind != "spike":
@@ -160,7 +165,8 @@ class History:
         sides = {"before": before & is_open, "after": after & is_open}
         totals = {side: max(int(self._totals[own].sum()), 1) for side, own in sides.items()}
         rates = [self._votes[own, topic].sum() / totals[side] for side, own in sides.items()]
-        kind = "new theme" if kind == "step" and _NEW * rates[0] < rates[1] else kind
+        if kind == "step" and rates[0] < min(rates[1] / _NEW, _ABSENT):
+            kind = "new theme"
         row: dict[str, Any] = {"topic": topic, "name": name, "change": kind}
         row |= {
             "start": self._firsts[shape.start].item(),

@@ -45,7 +45,7 @@ def trend(votes: Floats, totals: Floats, times: Floats) -> Shape:
         weights += np.linalg.solve(curvature, design.T @ (votes - totals * rates)).clip(-3, 3)
     rates = np.clip(expit(design @ weights), 1e-12, 1 - 1e-12)
     gain = _likelihood(votes, totals, rates).sum() - _likelihood(votes, totals, mean).sum()
-    return Shape("trend", 0, len(votes), max(2 * gain, 0), _dispersion(votes, totals, rates))
+    return Shape("trend", 0, len(votes), max(2 * gain, 0), dispersion(votes, totals, rates))
 
 
 def _best(kind: str, votes: Floats, totals: Floats, starts: np.ndarray, stops: np.ndarray) -> Shape:
@@ -60,7 +60,7 @@ def _best(kind: str, votes: Floats, totals: Floats, starts: np.ndarray, stops: n
     best = np.argmax(gains := gains * (rates[0] > rates[1]) if kind == "spike" else gains)
     fitted = np.full(len(votes), rates[1][best])
     fitted[starts[best] : stops[best]] = rates[0][best]
-    found = max(2 * gains[best], 0), _dispersion(votes, totals, fitted)
+    found = max(2 * gains[best], 0), dispersion(votes, totals, fitted)
     return Shape(kind, int(starts[best]), int(stops[best]), *found)
 
 
@@ -69,7 +69,7 @@ def _likelihood(votes: Floats, totals: Floats, rates: Floats | float) -> Floats:
     return votes * np.log(rates) + (totals - votes) * np.log1p(-rates)
 
 
-def _dispersion(votes: Floats, totals: Floats, rates: Floats) -> float:
+def dispersion(votes: Floats, totals: Floats, rates: Floats) -> float:
     """Pool Pearson's statistic, so that one vote where none is expected does not decide it."""
     cells = totals > 0
     squares = np.square(votes - totals * rates)[cells] / totals[cells]

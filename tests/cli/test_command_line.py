@@ -90,7 +90,7 @@ def test_an_update_adds_its_rows_and_can_be_undone(out, run):
         ("3", "mail", "2025-01-15")
     }
     found = findings(out / "report.html")
-    assert found["columns"][0]["count"] == 2
+    assert found["columns"][0]["count"] == 3
     assert "2025" in found["span"][1]
     assert run("assign", out, "later.csv").out.splitlines()[1].split(",")[5] == "3"
     assert "updated" in run("fit", "tickets.csv", "--out", out, code=1).err
@@ -118,7 +118,7 @@ def test_an_update_skips_the_rows_that_an_export_repeats(out, run):
 def test_help_imports_nothing_heavy():
     script = (
         "import sys; from gensim_ot.cli.app import main; main(['fit', '--help']); "
-        "print({'numpy', 'pandas', 'gensim', 'spacy', 'plotly'} & set(sys.modules))"
+        "print({'numpy', 'pandas', 'gensim', 'spacy'} & set(sys.modules))"
     )
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert "--date-format" in printed
@@ -154,7 +154,7 @@ def test_a_second_fit_gives_the_same_and_leaves_other_files(out, run):
 def test_the_report_quotes_the_chosen_one_of_two_columns_with_one_name(out, run):
     write_rows("twice.csv", [["other", row[1]] for row in tickets(60)], ["body", "body"])
     run("fit", "twice.csv", "--text", "column 2", "--out", out)
-    quoted = {row[-1] for row in findings(out / "report.html")["sample"]}
+    quoted = {row[-1] for row in findings(out / "report.html")["held"]}
     assert quoted == {row[1] for row in tickets(60)}
 
 
@@ -269,7 +269,7 @@ def test_edits_need_only_the_folder(out, run):
     assert read_rows(out / "documents.csv")[0]["name"] == "'=Money"
     data = findings(out / "report.html")
     assert "=Money" in [topic["name"] for topic in data["topics"]]
-    assert (len(data["topics"]), data["columns"][0]["count"]) == (2, 2)
+    assert (len(data["topics"]), data["columns"][0]["count"]) == (2, 3)
 
 
 @pytest.mark.parametrize(

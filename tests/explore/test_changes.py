@@ -165,3 +165,15 @@ def test_a_pull_is_what_the_mean_loses_by_a_topics_texts_and_its_interval_covers
         assert row["pull"] == pytest.approx(scores.mean() - scores[leaders != row["topic"]].mean())
         covers.append(row["low"] < 4.0 - 3.8 / 0.9 < row["high"])
     assert 0.91 < np.mean(covers) < 0.99
+
+
+def test_the_slopes_of_a_spike_are_no_second_spike():
+    found = changes(*year(1, 1 + 2 * (abs(DAYS - 180) < 60) + 12 * (abs(DAYS - 180) < 10)))
+    assert [row["change"] for row in found if row["topic"] == 0] == ["spike"]
+
+
+def test_groups_of_whole_speeches_are_held_to_all_that_speeches_vary_by():
+    rng, rates = np.random.default_rng(0), np.repeat([0.1, 0.6], 20)
+    leaders = (rng.random((40, 200)) < rates[:, None]).ravel().astype(int)
+    found = history(leaders, (NEW_YEAR + 30 * np.arange(40)).repeat(200), count=2)
+    assert found.dispersions == pytest.approx(200 * rates.var() / (0.35 * 0.65), rel=0.15)

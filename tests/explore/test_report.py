@@ -49,9 +49,11 @@ def plain_report(path, leaders, count, texts=None, dates=None, groups=None, word
     return findings(path)
 
 
-def test_one_pass_finds_the_planted_trends_groups_and_examples(case, report):
-    given = {"texts": case.texts, "dates": case.dates, "groups": case.groups}
-    data = report(iter(case.corpus), **{name: iter(values) for name, values in given.items()})
+def test_one_pass_finds_the_planted_trends_groups_and_examples(tmp_path):
+    case, path = Fitted(720), tmp_path / "report.html"
+    given = {"texts": iter(case.texts), "dates": iter(case.dates), "groups": iter(case.groups)}
+    case.model.report(iter(case.corpus), path, **given)
+    data = findings(path)
     ways = {row["topic"]: row["after"] > row["before"] for row in data["changes"]}
     assert ways == {case.topics["delivery"]: False, case.topics["login"]: True}
     (column,) = data["columns"]
@@ -61,7 +63,7 @@ def test_one_pass_finds_the_planted_trends_groups_and_examples(case, report):
     }
     assert data["periods"]["labels"][:2] == ["Jan 2024", "Feb 2024"]
     assert {row[1] for row in data["examples"]} == {0, 1, 2}
-    assert len(data["held"]) == 240
+    assert len(data["held"]) == 720
     for source, topic, day, (group,), *_, text in data["examples"] + data["held"]:
         position = int(source.removeprefix("text ")) - 1
         assert (text, topic) == (case.texts[position], case.topics[theme_of(text)])

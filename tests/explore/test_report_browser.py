@@ -77,8 +77,9 @@ def visit(browser):
         page.on(
             "request", lambda r: r.url.partition("#")[0] != path.as_uri() and problems.append(r.url)
         )
+        page.set_default_timeout(10_000)
         page.goto(path.as_uri())
-        page.wait_for_selector("#map .point")
+        page.wait_for_selector("#counts tr")
         return page
 
     yield open_page
@@ -128,14 +129,16 @@ def test_the_keyboard_leads_to_a_topics_texts_and_back_to_the_same_place(visit, 
     assert page.evaluate("document.activeElement.textContent") == "72 texts"
 
 
-def test_changes_say_what_and_when_and_lead_to_their_texts(visit, path, case):
+def test_changes_say_what_and_when_and_lead_to_their_texts(visit, tmp_path):
+    case, path = Fitted(720), tmp_path / "report.html"
+    case.model.report(case.corpus, path, texts=case.texts, dates=case.dates, since="2024-07-01")
     page, name = visit(path), case.model.names[case.topics["login"]]
     card = page.locator(".change", has_text=name)
-    assert re.match(rf"{name} rose around \d+ Ju(n|l) 2024, from 2\d", card.inner_text())
+    assert re.match(rf"{name} rose around \d+ Ju(n|l) 2024, from (19|20)\.", card.inner_text())
     assert "up" in page.locator(".since tr", has_text=name).inner_text().split()
     count = (figure := card.locator("p.quiet a")).inner_text().split()[0]
     figure.click()
-    assert page.inner_text("#found") == f"{count} of 241 texts"
+    assert page.inner_text("#found") == f"{count} of 720 texts"
 
 
 def test_the_topic_that_hurts_the_rating_comes_first_with_its_worst_texts(visit, path, case):

@@ -2,9 +2,9 @@
 
 const CHARTED_CHANGES = 6;
 
-function verbOf({ change, before, after }) {
+function verbOf({ change, before, after, all_before, all_after }) {
   const way = after > before ? "rose" : "fell";
-  return { spike: "spiked", step: way, trend: `${way} steadily`, "new theme": "is new" }[change];
+  return { spike: 2 * all_after > all_before ? "was high" : "spiked", step: way, trend: `${way} steadily`, "new theme": "is new" }[change];
 }
 
 function changeSentence(row) {
@@ -32,7 +32,7 @@ function sinceSection() {
   const title = `Since ${data.since[0].when[0]}`;
   const words = (row) => row.new_words.length > 0 && make("bdi", row.new_words.join(", ").replaceAll("_", " "));
   const hadSpiked = (row) => row.change === "down" && data.changes.some((own) => own.topic === row.topic && own.change === "spike" && own.start < row.start);
-  const way = (row) => row.change + (hadSpiked(row) ? " after an earlier spike" : "");
+  const way = (row) => row.change + (hadSpiked(row) ? " after an earlier high" : "");
   const side = (row, name, filters) => [percent(row[name]), make("div.quiet", toTexts({ topic: row.topic, ...filters }, counted(row[`documents_${name}`], "text")))];
   const line = (row) => [topicLink(topics[row.topic]), side(row, "before", { before: row.start }), side(row, "after", { from: row.start }), way(row), words(row)];
   const table = (rows) => figureTable("", ["Topic", "Before", "Since", "Change", "New words in it"], rows.map(line));
