@@ -139,7 +139,7 @@ def test_a_report_without_texts_names_only_the_groups_that_it_compares(fitted, p
     groups = [f"Customer {d:03}" if d >= 20 else "Large" for d in range(120)]
     fitted.report(planted.corpus, path := tmp_path / "report.html", groups=groups)
     assert "Customer " not in path.read_text(encoding="utf-8")
-    assert findings(path)["groups"]["labels"] == ["Large", "100 other groups"]
+    assert findings(path)["columns"][0]["labels"] == ["Large", "100 other groups"]
 
 
 def test_a_report_does_not_list_one_texts_words_as_a_groups(fitted, planted, tmp_path):
@@ -149,6 +149,6 @@ def test_a_report_does_not_list_one_texts_words_as_a_groups(fitted, planted, tmp
         texts=planted.texts,
         groups=["one", *["rest"] * 119],
     )
-    groups = findings(path)["groups"]
+    groups = findings(path)["columns"][0]
     assert groups["labels"] == ["rest", "one"]
     assert [(bool(rest), one) for rest, one in groups["words"]] == [(True, [])] * 4
