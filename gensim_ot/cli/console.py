@@ -1,5 +1,6 @@
 """What a command says on standard error, and how it ends."""
 
+import gc
 import io
 import logging
 import os
@@ -17,6 +18,7 @@ from gensim_ot.support.alerts import IN_COMMAND
 
 INTERRUPTED = 130
 _LONGEST_LINE = 800
+_RARELY = 10**6  # new objects between two collections
 
 
 def say(message: object) -> None:
@@ -39,6 +41,9 @@ def run(command: Callable[[], int | None]) -> int:
     """Turn warnings and errors into plain lines, and return the exit code."""
     # Being told to end is then an interrupt, which clears away unfinished files.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Millions of small objects live to the end, and the collector would keep visiting them all.
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_RARELY)
     try:
         with warnings.catch_warnings(), _speaking():
             warnings.showwarning = _show_warning
@@ -54,6 +59,7 @@ def run(command: Callable[[], int | None]) -> int:
         return 1
     finally:
         signal.signal(signal.SIGTERM, previous)
+        gc.set_threshold(*thresholds)
     if code == INTERRUPTED:
         say("error: Interrupted.")
     return code

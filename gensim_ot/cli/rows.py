@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import unicodedata
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, compress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -93,16 +94,15 @@ class Rows:
             dates = np.append(dates, missing if later.dates is None else later.dates)
         return Rows(header, cells, self.text_column, groups, dates, self.sources + later.sources)
 
-    @property
+    @cached_property
     def encoded(self) -> Any:
         """The rows, as a `TextModel` takes them."""
-        from gensim.matutils import Sparse2Corpus
-
+        from gensim_ot.models.query import KeptCorpus
         from gensim_ot.pipeline.encoded import Encoded
 
         assert self.words is not None
         spans, counts, embeddings = self.words
-        return Encoded(self.texts, spans, Sparse2Corpus(counts, False), embeddings)
+        return Encoded(self.texts, spans, KeptCorpus(counts, False), embeddings)
 
     @property
     def texts(self) -> list[str]:

@@ -40,7 +40,7 @@ _HEADER = b"%%%%MatrixMarket matrix coordinate real general\n%d %d %d\n"
 def parse_corpus(corpus: Any, most_documents: int = 2**12) -> Iterator[Block]:
     """Yield a corpus as blocks, reading it once. An empty corpus yields one empty block."""
     if isinstance(corpus, Sparse2Corpus) and type(corpus).__iter__ is Sparse2Corpus.__iter__:
-        yield from _parse_matrix(corpus.sparse.T, most_documents)
+        yield from _parse_matrix(corpus.sparse.T.tocsr(), most_documents)
         return
     if is_plain_file(corpus):
         yield from _parse_file(corpus, most_documents)
@@ -85,9 +85,9 @@ def check_container(corpus: Any) -> None:
 def _parse_matrix(rows: sparse.csr_matrix, most_documents: int) -> Iterator[Block]:
     """Read a matrix of documents by words as it is, without making a Python object per entry."""
     for span in tiles(rows.shape[0], most_documents) or [slice(0, 0)]:
-        part = rows[span]
-        weights = part.data.astype(np.float64)
-        yield _validated(part.indptr.astype(np.int64), part.indices, weights, span.start)
+        indptr = rows.indptr[span.start : span.stop + 1].astype(np.int64)
+        words, weights = (own[indptr[0] : indptr[-1]] for own in (rows.indices, rows.data))
+        yield _validated(indptr - indptr[0], words, weights.astype(np.float64), span.start)
 
 
 def _parse_file(corpus: Any, most_documents: int) -> Iterator[Block]:

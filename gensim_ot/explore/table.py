@@ -11,6 +11,8 @@ import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
 from gensim_ot.support.files import replacing
 from gensim_ot.support.missing import is_missing
 
@@ -136,10 +138,16 @@ def write_csv(target: Any, header: Sequence[Any], rows: Iterable[Sequence[Any]])
 
 def as_cell(value: Any) -> str:
     """Return a value as text that stays text."""
-    if is_missing(value) and not isinstance(value, str):
-        return ""
-    if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral):
-        return f"{float(value):.7g}" if abs(float(value)) < 1e7 else repr(float(value))
-    text = ", ".join(map(str, value)) if isinstance(value, (list, tuple)) else str(value)
-    text = text.replace("\0", "")
+    if not isinstance(value, str):
+        if isinstance(value, (float, np.floating)):
+            number = float(value)
+            return (
+                "" if number != number else f"{number:.7g}" if abs(number) < 1e7 else repr(number)
+            )
+        if isinstance(value, int):
+            return str(value)
+        if is_missing(value):
+            return ""
+        value = ", ".join(map(str, value)) if isinstance(value, (list, tuple)) else str(value)
+    text = value.replace("\0", "")
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text

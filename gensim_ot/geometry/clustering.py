@@ -7,11 +7,11 @@ from scipy import sparse
 
 from gensim_ot.kernels.merging import cheapest_merges
 from gensim_ot.kernels.padding import Padded
-from gensim_ot.kernels.product import transposed_product
+from gensim_ot.kernels.product import group_sums
 from gensim_ot.support.arrays import Floats, Ints, unit_rows
 from gensim_ot.support.workers import Workers, tiles
 
-_TILE_POINTS = 1024
+_TILE_POINTS = 2048
 _SEEDING_POINTS_PER_CENTRE, _SEEDING_ROUNDS = 12, 16
 _LEAST_DENSITY = 0.1  # of the mean point's
 
@@ -39,11 +39,9 @@ def k_means(
 
 def refine(points: Floats, labels: Ints, steps: int, workers: Workers) -> Ints:
     """Improve labels by Lloyd's steps, and number them without gaps."""
-    starts, ones = np.arange(len(points) + 1), np.ones(len(points), np.float32)
     table = Padded.of(points)
     for _ in range(steps):
-        totals = transposed_product((starts, labels, ones), table, labels.max() + 1)
-        previous, labels = labels, nearest(points, unit_rows(totals), workers)
+        previous, labels = labels, nearest(points, unit_rows(group_sums(table, labels)), workers)
         if np.array_equal(previous, labels):
             break
     return np.unique(labels, return_inverse=True)[1]
@@ -59,6 +57,8 @@ def nearest(points: Floats, centres: Floats, workers: Workers) -> Ints:
 
 def sums(points: Floats, labels: Ints) -> Floats:
     """Add up each cluster's points."""
+    if not sparse.issparse(points) and points.dtype == np.float32:
+        return group_sums(points, labels)
     ones = np.ones(len(labels), np.float32)
     return sparse.csr_matrix((ones, (labels, np.arange(len(labels))))) @ points
 

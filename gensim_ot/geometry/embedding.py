@@ -96,8 +96,7 @@ def multiply(matrix: sparse.csr_matrix, table: Floats | Padded, workers: Workers
     def fill(tile: tuple[int, int]) -> None:
         multiply_rows(indptr[tile[0] :], *entries, storage, out[slice(*tile)])
 
-    for _ in (workers if cuts else Workers()).map(fill, pairwise((0, *cuts, len(out)))):
-        pass
+    (workers if cuts else Workers()).each(fill, pairwise((0, *cuts, len(out))))
     return np.ascontiguousarray(out[:, :width])
 
 

@@ -11,7 +11,6 @@ import numpy as np
 
 from gensim_ot.geometry import clustering
 from gensim_ot.geometry.cost import word_costs
-from gensim_ot.kernels.lanes import LANES
 from gensim_ot.kernels.padding import Padded, aligned
 from gensim_ot.kernels.product import product, smallest_in_rows
 from gensim_ot.kernels.sinkhorn import NearFar, Topics, split_kernel
@@ -20,12 +19,12 @@ from gensim_ot.support.workers import Workers, tiles
 
 _LEVELS, _TILE_ROWS = 256, 4096
 GROUPS = 256
-LARGE_VOCABULARY = 2**15  # beyond it, there are fewer groups and the tables are quantised
-_FEWEST_GROUPS = 64
+_FEWER_GROUPS = 5_000, 2**15  # half as many past each number of words, to stay in the cache
+LARGE_VOCABULARY = 2**14  # beyond it, a finished model's tables are quantised
 NEIGHBOURS = 8
 _GROUPING_STEPS = 2
 LARGEST_FULL_SEARCH = 5_000
-_SAMPLED_PER_GROUP = 8
+_SAMPLED_WORDS = 2048
 _TILE_WORDS, _TILES_PER_TASK = 128, 4
 # The kernel's floor, which keeps Sinkhorn's scalings inside float32.
 _FLOOR = 1e-15
@@ -126,9 +125,7 @@ def build_kernels(
     rng: np.random.Generator,
 ) -> list[NearFarKernel]:
     """Build one kernel per regulariser, from a few rows of the cost matrix at a time."""
-    count = min(
-        GROUPS, max(GROUPS * LARGE_VOCABULARY // len(embedding) // LANES * LANES, _FEWEST_GROUPS)
-    )
+    count = GROUPS >> sum(len(embedding) > words for words in _FEWER_GROUPS)
     group = clustering.k_means(embedding, count, _GROUPING_STEPS, workers, rng)
     kernels = {gamma: _allocate(gamma, group) for gamma in regularizers}
     _fill(
@@ -213,8 +210,7 @@ def _fill(
                 kernel.far[words] = far = np.maximum(totals / np.maximum(far_words, 1), _FLOOR)
                 kernel.excess[words] = np.maximum(exact - far[near_groups], 0)
 
-    for _ in workers.map(fill, searches):
-        pass
+    workers.each(fill, searches)
 
 
 def _plan_searches(embedding: Floats, group: Ints, rng: np.random.Generator) -> Iterator[_Search]:
@@ -239,7 +235,7 @@ def _plan_searches(embedding: Floats, group: Ints, rng: np.random.Generator) -> 
         own = others[: max(int(sizes[others].cumsum().searchsorted(_TILE_WORDS + 1)), 1)]
         waiting[own] = False
         closest = np.argsort(-similarity[own].max(axis=0))
-        taken = np.minimum(sizes, _SAMPLED_PER_GROUP * GROUPS // len(sizes))
+        taken = np.minimum(sizes, _SAMPLED_WORDS // len(sizes))
         whole = np.append(closest[sizes[closest].cumsum() <= LARGEST_FULL_SEARCH // 2], own)
         taken[whole] = sizes[whole]
         chosen = words[ranks < taken.repeat(sizes)]

@@ -26,8 +26,7 @@ def nearest_points(points: Floats, count: int, workers: Workers, rng: np.random.
             distances = -points[own[tile]] @ others
             found[own[tile]] = candidates[smallest_in_rows(distances, found.shape[1])]
 
-    for _ in workers.map(search, _plan_searches(points, workers, rng)):
-        pass
+    workers.each(search, _plan_searches(points, workers, rng))
     return found
 
 

@@ -50,7 +50,7 @@ def _typicality(fit: Fit, data: TrainingSet, main: Ints) -> Typicality:
         typicality = replace(fit.typicality, frequencies=frequencies)
     if data.points is not None:
         sample = sample.with_metadata(points=data.points)
-    return typicality.including(sample, main, data.rng("typicality"))
+    return typicality.including(sample, main, data.rng("typicality"), data.workers)
 
 
 class _Tokens(NamedTuple):

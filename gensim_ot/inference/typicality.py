@@ -18,9 +18,10 @@ from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.copies import distinct_points
 from gensim_ot.corpus.frequencies import DocumentFrequencies
 from gensim_ot.inference.prototypes import FEWEST_DOCUMENTS
-from gensim_ot.kernels.padding import Padded
+from gensim_ot.kernels.padding import Padded, aligned, whole
 from gensim_ot.kernels.product import product
 from gensim_ot.support.arrays import Floats, Ints, Mask, unit_rows
+from gensim_ot.support.workers import Workers
 
 _RANKS, _FOLDS, _MOST_LEFT_OUT = 1000, 10, 5000
 _PRIOR_DOCUMENTS = 5  # draw a small topic's standard towards that of the median topic
@@ -66,7 +67,12 @@ class Profiles:
         return Profiles(*(part[keep] for part in parts), self.quantiles)  # type: ignore[call-arg]
 
     def including(
-        self, features: Any, topics: Ints, cosines: Cosines, rng: np.random.Generator
+        self,
+        features: Any,
+        topics: Ints,
+        cosines: Cosines,
+        rng: np.random.Generator,
+        workers: Workers,
     ) -> Profiles:
         """Add documents to the rows of their topics, and measure how well they fit without that."""
         if not len(topics):
@@ -80,10 +86,13 @@ class Profiles:
             return self
         folds = np.argsort(rows, kind="stable").argsort() % _FOLDS
         found = np.zeros((np.count_nonzero(left_out), len(grown.topics)), np.float32)
-        for fold in np.unique(folds[left_out]):
+
+        def measure(fold: int) -> None:
             own = folds == fold
             rest = sums - _members(np.where(own, rows, -1), len(grown.topics)) @ features
             found[own[left_out]] = cosines(rest, own & left_out)
+
+        workers.each(measure, np.unique(folds[left_out]))
         calibrated = grown._calibrated(found, rows[left_out], left_out.mean())
         return replace(calibrated, sums=sums, documents=grown.documents + members.getnnz(axis=1))
 
@@ -161,10 +170,12 @@ class Typicality:
         assert self.embeddings is not None
         return unit_rows(self.embeddings.sums)
 
-    def including(self, sample: Block, topics: Ints, rng: np.random.Generator) -> Typicality:
+    def including(
+        self, sample: Block, topics: Ints, rng: np.random.Generator, workers: Workers
+    ) -> Typicality:
         """Take in training documents, each with its largest topic or -1."""
         worded = (sample.sizes > 0) & (topics >= 0)
-        words = self._with_words(sample.select(worded), topics[worded], rng)
+        words = self._with_words(sample.select(worded), topics[worded], rng, workers)
         if (points := sample.metadata.get("points")) is None:
             return replace(self, words=words)
         embedded = points.any(axis=1) & (topics >= 0)
@@ -179,7 +190,9 @@ class Typicality:
         words = self.words.select(self.words.topics != topic)
         if (embeddings := self.embeddings) and has_points:
             embeddings = embeddings.select(embeddings.topics != topic)
-        found = replace(self, words=words, embeddings=embeddings).including(sample, parts, rng)
+        found = replace(self, words=words, embeddings=embeddings).including(
+            sample, parts, rng, Workers()
+        )
         words = replace(found.words, quantiles=self.words.quantiles)
         if found.embeddings and self.embeddings:
             embeddings = replace(found.embeddings, quantiles=self.embeddings.quantiles)
@@ -191,7 +204,9 @@ class Typicality:
         has_rows = embeddings is not None and len(embeddings.topics)
         return replace(self, words=change(self.words), embeddings=embeddings if has_rows else None)
 
-    def _with_words(self, sample: Block, topics: Ints, rng: np.random.Generator) -> Profiles:
+    def _with_words(
+        self, sample: Block, topics: Ints, rng: np.random.Generator, workers: Workers
+    ) -> Profiles:
         present = sample.reweighted(np.ones(len(sample.words))).to_csr()
         frequency = self.frequencies.by_word
         least = frequency[frequency > 0].min()  # the dictionary's own limit, as far as can be seen
@@ -204,7 +219,7 @@ class Typicality:
             known, block = np.ravel(sums.sum(axis=0)) + uncounted >= least, sample.select(chosen)
             return self._cosines(block.where(known[block.words]), self._as_table(sums))
 
-        return self.words.including(present, topics, cosines, rng)
+        return self.words.including(present, topics, cosines, rng, workers)
 
     def _with_points(
         self, points: Floats, topics: Ints, rng: np.random.Generator
@@ -215,7 +230,9 @@ class Typicality:
         # A sum of fewer would give a document's embedding away.
         kept = np.isin(topics, np.append(before.topics, numbers[counts >= FEWEST_DOCUMENTS]))
         points, topics = points[kept], topics[kept]
-        after = before.including(points, topics, lambda s, own: points[own] @ unit_rows(s).T, rng)
+        after = before.including(
+            points, topics, lambda s, own: points[own] @ unit_rows(s).T, rng, Workers()
+        )
         return after if len(after.topics) else None
 
     @cached_property
@@ -224,12 +241,13 @@ class Typicality:
 
     def _as_table(self, sums: sparse.csr_matrix) -> Padded:
         """Return words by rows: the cube root of each word's documents, times idf."""
-        entries = sums.tocoo()
-        values = np.cbrt(entries.data) * self.frequencies.idf[entries.col]
-        lengths = np.sqrt(np.bincount(entries.row, values**2, sums.shape[0]))
-        table = Padded.of(np.zeros((len(self.frequencies.idf), sums.shape[0]), np.float32))
-        table.storage[entries.col, entries.row] = values / np.maximum(lengths, 1e-9)[entries.row]
-        return table
+        rows = np.arange(sums.shape[0]).repeat(np.diff(sums.indptr))
+        values = np.cbrt(sums.data) * self.frequencies.idf.take(sums.indices)
+        lengths = np.sqrt(np.bincount(rows, values**2, sums.shape[0])).astype(np.float32)
+        storage = aligned(len(self.frequencies.idf), whole(sums.shape[0]))
+        places = sums.indices * np.int64(storage.shape[1]) + rows
+        storage.ravel()[places] = values / np.maximum(lengths, 1e-9).take(rows)
+        return Padded(storage, sums.shape[0])
 
     def _cosines(self, block: Block, table: Padded) -> Floats:
         """Discount a document of few words, which can match a topic by luck."""

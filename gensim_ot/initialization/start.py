@@ -26,22 +26,25 @@ def find_start(data: TrainingSet, space: WordSpace, count: int, seeds: Seeds | N
         return whole
 
     held_out = HeldOut.of(data, _fixed(data, count, seeds))
-    counts = held_out.of_clusters(clusters, count)
-    candidates = [held_out.grown(counts)]
-    if seeds:  # they cost clusters more than mixtures, which is no sign of mixing
-        counts = held_out.of_clusters(find_clusters(data, space, count, None), count)
+    # Seeds cost clusters more than mixtures, which is no sign of mixing.
+    plain = find_clusters(data, space, count, None) if seeds else clusters
+    plain_counts = held_out.of_clusters(plain, count)
+    by_clusters = held_out.one_theme_likelihoods(plain_counts)
+    has_enough = np.count_nonzero(data.placed) >= _FEWEST_DOCUMENTS * count
+    candidates = []
     if count <= MOST_FACTORS:
+        rough = held_out.grown_from(factor_topics(data, count, rotations=1))
+        if has_enough and _clearly_leads(by_clusters, rough.likelihoods):
+            return whole  # better mixtures would hardly make that up
         candidates.append(held_out.grown_from(factor_topics(data, count)))
+    candidates.insert(0, held_out.grown(held_out.of_clusters(clusters, count)))
     best = max(candidates, key=lambda candidate: candidate.likelihoods.sum())
-    by_clusters = held_out.one_theme_likelihoods(counts)
-    leads = best.likelihoods - by_clusters
     # A near tie goes to the simpler model, or the answer would change with the seed.
-    mixes = len(leads) > 0 and leads.sum() > _CLEAR_LEAD * leads.std() * np.sqrt(len(leads))
+    mixes = _clearly_leads(best.likelihoods, by_clusters)
     if data.points is None:
-        has_enough = np.count_nonzero(data.placed) >= _FEWEST_DOCUMENTS * count
         return whole if has_enough and not mixes else _in_parts(data, held_out, best)
 
-    no_topics = held_out.one_theme_likelihoods(counts.sum(axis=1, keepdims=True))
+    no_topics = held_out.one_theme_likelihoods(plain_counts.sum(axis=1, keepdims=True))
     one_theme, mixture = (by_clusters - no_topics).sum(), (best.likelihoods - no_topics).sum()
     if not mixes or one_theme >= _EMBEDDED_GAIN * mixture:
         return whole
@@ -57,6 +60,11 @@ def mixed_start(data: TrainingSet, count: int) -> Start:
     """Cut the documents into parts, whatever their clusters would predict."""
     held_out = HeldOut.of(data)
     return _in_parts(data, held_out, held_out.grown_from(factor_topics(data, count)))
+
+
+def _clearly_leads(first: Floats, second: Floats) -> bool:
+    leads = first - second
+    return len(leads) > 0 and bool(leads.sum() > _CLEAR_LEAD * leads.std() * np.sqrt(len(leads)))
 
 
 def _in_parts(data: TrainingSet, held_out: HeldOut, candidate: Candidate) -> Start:

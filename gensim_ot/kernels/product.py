@@ -27,6 +27,14 @@ def transposed_product(matrix: Documents, table: Floats | Padded, num_columns: i
     return product((by_column.indptr.astype(np.int64), rows, by_column.data), table)
 
 
+def group_sums(table: Floats | Padded, groups: Ints) -> Floats:
+    """Add up the rows of each group."""
+    sizes = np.bincount(groups)
+    # NumPy sorts integers of up to 16 bits by radix.
+    rows = groups.astype(np.min_scalar_type(len(sizes))).argsort(kind="stable").astype(np.int32)
+    return product((np.append(0, sizes.cumsum()), rows, np.ones(len(rows), np.float32)), table)
+
+
 @kernel
 def multiply_rows(indptr: Ints, columns: Ints, values: Floats, table: Floats, out: Floats) -> None:
     """Add ``matrix @ table`` to `out`."""

@@ -31,7 +31,6 @@ from gensim_ot.training.resampling import REFITTED_SHARE, drawn, part_of
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_AT_ONCE = 4  # refits, each of which takes a fit's memory
 _NAMING_WORDS = 12
 
 
@@ -131,8 +130,7 @@ class ComparedModel(TidiedModel):
     ) -> list[Fit]:
         """Draw whole texts, since the passages of one are no independent witnesses."""
         count = max(len(fit.tokens), len(fit.unedited.heirs) if fit.unedited else 0)
-        at_once = min(self.workers, runs, _MOST_AT_ONCE)
-        workers = Workers(self.workers // at_once)
+        side_by_side, workers = Workers(self.workers).divided(runs)
 
         def refit(run: int) -> Fit:
             rng = np.random.default_rng([self._seed, run + 1])
@@ -147,7 +145,7 @@ class ComparedModel(TidiedModel):
 
         fits = []
         with progress_line("stability") as progress:
-            for found in Workers(at_once).map(refit, range(runs), ahead=1):
+            for found in side_by_side.map(refit, range(runs), ahead=1):
                 fits.append(found)
                 progress.announce(f"refit {len(fits)} of {runs}")
         return fits

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from gensim.matutils import Sparse2Corpus
 
 from gensim_ot.compat import vocabulary
 from gensim_ot.corpus import blanks
@@ -35,6 +36,13 @@ class Refit(NamedTuple):
 
     fit: Fit
     transfer: Floats  # its topics by the model's
+
+
+class KeptCorpus(Sparse2Corpus):
+    """A corpus that keeps the latest fit's answers for further tables. Its embeddings are fixed."""
+
+    fit: Fit | None = None
+    batches: list[Mixtures]
 
 
 @dataclass(frozen=True)
@@ -120,6 +128,15 @@ class Query:
 
     def mixtures(self, corpus: Any, with_typicality: bool = False) -> Iterator[Mixtures]:
         """Read a corpus for tables and plots."""
+        if isinstance(bags := bags_of(corpus), KeptCorpus) and not self.refits:
+            if bags.fit is not self.fit:
+                bags.batches, bags.fit = list(self._mixtures(bags, True)), self.fit
+            batches = iter(bags.batches)
+        else:
+            batches = self._mixtures(bags, with_typicality)
+        return by_text(batches, corpus.spans) if isinstance(corpus, Passages) else batches
+
+    def _mixtures(self, corpus: Any, with_typicality: bool) -> Iterator[Mixtures]:
         fit = self.fit
 
         def read(ids: Block) -> Mixtures:
@@ -134,8 +151,7 @@ class Query:
             block = refit.translate(replace(self, fit=refit).with_points(ids, finds_blanks=True))
             return refit.inferencer.proportions(block) @ transfer.astype(np.float32)
 
-        batches = Workers.of(self.workers).map(read, self.blocks(bags_of(corpus)))
-        return by_text(batches, corpus.spans) if isinstance(corpus, Passages) else batches
+        return Workers.of(self.workers).map(read, self.blocks(corpus))
 
     def require_typicality(self) -> None:
         """Refuse a fit that has no record of how typical its training documents were."""

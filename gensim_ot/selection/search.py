@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from gensim import utils
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Settings = dict[str, Any]
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -174,11 +175,11 @@ def search(
         for run in reversed(range(seeds)):  # the best model then reuses the last one's geometry
             parsed.memo.clear()
             fits.options = options | {"random_state": (seed + run) % 2**32}
-            tried = _announced(combinations, f"seed {seeds - run} of {seeds}")
+            fits.stage = f"seed {seeds - run} of {seeds}"
             results.append(
-                fits.accuracies(tried, folds)
+                fits.accuracies(combinations, folds)
                 if by_accuracy
-                else fits.qualities(tried, texts, scoring)
+                else fits.qualities(combinations, texts, scoring)
             )
         measure = "accuracy" if by_accuracy else "score"
         rows = [
@@ -221,6 +222,23 @@ class _Fits:
     labels: Any
     workers: Workers
     modularity: scores.Modularity | None = None  # one graph, for all fits
+    stage: str = ""
+
+    def each(
+        self, task: Callable[[Settings], Result], combinations: list[Settings]
+    ) -> list[Result]:
+        """Try the first setting alone, since it builds what all share; the rest side by side."""
+        first, *rest = combinations
+        # A cluster is kept busy by one fit, and callbacks may not expect threads.
+        is_shared = self.options.get("client") or self.options.get("callbacks")
+        side_by_side, own = self.workers.divided(1 if is_shared else len(rest))
+        with progress_line("search") as progress:
+            progress.announce(self.stage)
+            found = [task(first)]
+            for result in side_by_side.map(task, ({"workers": own.count} | s for s in rest)):
+                found.append(result)
+                progress.announce(f"{self.stage}, {len(found)} of {len(combinations)} settings")
+        return found
 
     def fit(self, settings: Settings, labels: Any) -> tuple[Any, float]:
         extra = {"labels": labels} if issubclass(self.model_class, MedStcModel) else {}
@@ -231,21 +249,22 @@ class _Fits:
         return model, time.perf_counter() - started
 
     def qualities(
-        self, combinations: Iterable[Settings], texts: Any, scoring: str
+        self, combinations: list[Settings], texts: Any, scoring: str
     ) -> list[dict[str, float]]:
-        top_words, rows = [], []
-        for settings in combinations:
+        def measure(settings: Settings) -> tuple[Ints, dict[str, float]]:
             model, seconds = self.fit(settings, self.labels)
             terms = [model.get_topic_terms(k, TOP_WORDS) for k in range(model.num_topics)]
-            top_words.append(np.array([[word for word, _ in topic] for topic in terms]))
-            rows.append({"seconds": seconds})
+            row = {"seconds": seconds}
             if scoring == "modularity":
                 given = model._query(self.options.get("embeddings")).embeddings
                 documents, fit = Documents(self.corpus, given), model._fitted
                 self.modularity = self.modularity or scores.Modularity(
                     documents, fit, model._seed, self.workers
                 )
-                rows[-1] = {"score": self.modularity(fit)} | rows[-1]
+                row = {"score": self.modularity(fit)} | row
+            return np.array([[word for word, _ in topic] for topic in terms]), row
+
+        top_words, rows = zip(*self.each(measure, combinations), strict=True)
         if texts is None:
             coherences = scores.coherence_in_corpus(top_words, self.corpus, self.workers)
         else:
@@ -255,15 +274,16 @@ class _Fits:
             for c, d, row in zip(coherences, map(scores.diversity, top_words), rows, strict=True)
         ]
 
-    def accuracies(self, combinations: Iterable[Settings], count: int) -> list[dict[str, float]]:
+    def accuracies(self, combinations: list[Settings], count: int) -> list[dict[str, float]]:
         labels = labels_of_corpus(self.labels, self.corpus, self.workers, ()).by_document
         if np.count_nonzero(np.bincount(labels[labels >= 0]) >= count) < 2:
             raise ValueError(
                 f"Cross-validation in {count} folds needs two classes with {count} labelled "
                 "documents each. Label more documents, or lower folds."
             )
-        folds, rows = scores.stratified_folds(labels, count, self.options["random_state"]), []
-        for settings in combinations:
+        folds = scores.stratified_folds(labels, count, self.options["random_state"])
+
+        def measure(settings: Settings) -> dict[str, float]:
             if issubclass(self.model_class, MedStcModel):
                 results = [self._held_out(settings, labels, folds == fold) for fold in range(count)]
                 accuracies, seconds = [score for score, _ in results], results[0][1]
@@ -274,8 +294,9 @@ class _Fits:
                     labels,
                     folds,
                 )
-            rows.append({"accuracy": float(np.mean(accuracies)), "seconds": seconds})
-        return rows
+            return {"accuracy": float(np.mean(accuracies)), "seconds": seconds}
+
+        return self.each(measure, combinations)
 
     def _held_out(self, settings: Settings, labels: Ints, hidden: Any) -> tuple[float, float]:
         shown = np.where(hidden, -1, labels).tolist()
@@ -293,13 +314,6 @@ def _warn_at_edges(best: Settings, combinations: list[Settings]) -> None:
         if is_least or value == max(tried):
             side = "smaller" if is_least else "larger"
             warn(f"The best {name}, {value}, is at the edge of the grid. Try {side} values too.")
-
-
-def _announced(combinations: list[Settings], stage: str) -> Iterator[Settings]:
-    with progress_line("search") as progress:
-        for number, settings in enumerate(combinations, 1):
-            progress.announce(f"{stage}, setting {number} of {len(combinations)}")
-            yield settings
 
 
 def _combinations(grid: Any, options: Settings) -> list[Settings]:

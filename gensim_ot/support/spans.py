@@ -41,7 +41,8 @@ class Spans(NamedTuple):
 
     def pieces(self, texts: Sequence[str]) -> list[str]:
         """Return the passages themselves."""
-        return [texts[text][start:stop] for text, start, stop in np.transpose(self).tolist()]
+        rows = zip(*(column.tolist() for column in self), strict=True)
+        return [texts[text][start:stop] for text, start, stop in rows]
 
     def select(self, rows: slice) -> Spans:
         """Return the passages of some consecutive texts, which are then counted from zero."""

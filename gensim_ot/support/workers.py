@@ -16,6 +16,8 @@ from threadpoolctl import threadpool_limits
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_MOST_FITS = 4  # at once, since each takes its own memory
+
 
 def available_cores() -> int:
     """Count the cores that this process may run on, within any container's quota."""
@@ -70,6 +72,15 @@ class Workers:
         ):
             self.heartbeat()
             yield result
+
+    def each(self, task: Callable[[Item], object], items: Iterable[Item]) -> None:
+        """Run tasks that write their own results."""
+        deque(self.map(task, items), maxlen=0)
+
+    def divided(self, fits: int) -> tuple["Workers", "Workers"]:
+        """Return those that run whole fits side by side, and those of each fit."""
+        at_once = max(min(self.count, fits, _MOST_FITS), 1)
+        return Workers(at_once), Workers(self.count // at_once)
 
     def total(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Result:
         """`add` up the results, which must be new values, in the items' order."""

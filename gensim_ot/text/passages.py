@@ -19,10 +19,12 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
 _RUN_ON = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"  # a space ends a sentence or a clause
 _WORD = regex.compile(rf"[{_UNSPACED}]{{1,2}}|[{_RUN_ON}]{{1,5}}|[^\s{_UNSPACED}{_RUN_ON}]+")
 _CLOSERS = r"""[\p{Pe}\p{Pf}\p{Pi}"'*_]*+"""
-_END = regex.compile(
+_ENDS = (
     rf"(?P<stop>[\p{{Sentence_Terminal}}…]++){_CLOSERS}(?:\s++|(?<=[^\x00-\xff]))"
-    rf"|\n(?:\s*\n|(?=[ \t]*(?:[-*•]|\d{{1,2}}[.)]) ))\s*+|(?<=[{_RUN_ON}])\s++(?=[{_RUN_ON}])"
+    rf"|\n(?:\s*\n|(?=[ \t]*(?:[-*•]|\d{{1,2}}[.)]) ))\s*+"
 )
+# The second looks at every character, where the first can skip ahead.
+_END, _END_OR_SPACE = map(regex.compile, (_ENDS, rf"{_ENDS}|(?<=[{_RUN_ON}])\s++(?=[{_RUN_ON}])"))
 _LAST_WORD = regex.compile(r"(?r)[\w.]*$")
 _INITIALS_OR_ORDINAL = regex.compile(r"(?:\p{L}{1,2}\.)*[\p{Lu}\p{Ll}]|\d{1,2}")
 _BLOCK_TAG = regex.compile(r"(?i)</?(?:p|div|br|li|tr|h\d|section|article|blockquote)\b")
@@ -71,7 +73,8 @@ def _without_markup(text: str) -> str:
 
 
 def _sentences(text: str, abbreviations: Collection[str]) -> Iterator[_Sentence]:
-    ends = (end for end in _END.finditer(text) if not _goes_on(end, abbreviations))
+    found = (_END if text.isascii() else _END_OR_SPACE).finditer(text)
+    ends = (end for end in found if not _goes_on(end, abbreviations))
     cuts = [(0, True), *((end.end(), "\n" in end[0]) for end in ends), (len(text), True)]
     for (start, _), (stop, ends_paragraph) in pairwise(cuts):
         start = stop - len(own := text[start:stop].lstrip())

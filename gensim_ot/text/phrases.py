@@ -172,4 +172,5 @@ def _belong(
 def _documents(texts: Sequences, places: Ints, kinds: Ints, size: int) -> Ints:
     """Count the texts that each kind of thing is in."""
     rows = np.searchsorted(texts.bounds, places, side="right") - 1
-    return np.bincount(np.unique(kinds * len(texts) + rows) // len(texts), minlength=size)
+    keys = np.sort(kinds * len(texts) + rows)  # `unique` would hash them, which is slower
+    return np.bincount(keys[np.diff(keys, prepend=-1) > 0] // len(texts), minlength=size)

@@ -12,7 +12,7 @@ from gensim_ot.geometry.cost import MIN_COST_OFFSET, derive_cost_offset, word_co
 from gensim_ot.geometry.embedding import multiply
 from gensim_ot.kernels import rows
 from gensim_ot.kernels.mixture import mixtures
-from gensim_ot.kernels.product import smallest_in_rows, transposed_product
+from gensim_ot.kernels.product import group_sums, smallest_in_rows, transposed_product
 from gensim_ot.kernels.sinkhorn import barycenter_sums, transport_costs
 from gensim_ot.solvers.otlda.base import normalised
 from gensim_ot.support.arrays import unit_rows
@@ -89,6 +89,7 @@ def test_a_bounded_search_finds_the_neighbours_in_clustered_words(monkeypatch):
 
     full = build()
     monkeypatch.setattr(near_far, "LARGEST_FULL_SEARCH", 400)
+    monkeypatch.setattr(near_far, "_SAMPLED_WORDS", 160)
     bounded = build()
     np.testing.assert_array_equal(bounded.near[:, 0], np.arange(1000))
     assert np.mean(bounded.near == full.near) > 0.98
@@ -134,6 +135,15 @@ def test_the_transposed_product_matches_scipy():
     block, table = random_block(rng, 300, 40), rng.random((300, 19), np.float32)
     found = transposed_product(block.arrays, table, block.num_words)
     np.testing.assert_allclose(found, block.to_csr().T @ table, rtol=1e-5)
+
+
+@pytest.mark.parametrize("count", [3, 255, 256, 700])
+def test_group_sums_match_a_loop(count):
+    rng = np.random.default_rng(0)
+    table, groups = rng.random((400, 19), np.float32), rng.integers(count, size=400)
+    groups[0] = count - 1
+    expected = [table[groups == group].sum(axis=0) for group in range(count)]
+    np.testing.assert_allclose(group_sums(table, groups), expected, rtol=1e-5)
 
 
 def test_smoothing_applies_the_kernel(problem):

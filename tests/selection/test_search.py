@@ -2,6 +2,7 @@
 
 import doctest
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -129,3 +130,22 @@ def test_too_few_labels_for_the_folds_are_refused(planted):
 
 def test_the_docstrings_example_runs():
     assert tuple(doctest.testmod(sys.modules[search.__module__])) == (0, 4)
+
+
+def test_fits_run_side_by_side_and_score_as_they_do_alone(planted, monkeypatch):
+    def scores(workers):
+        request = StcModel, planted.corpus, planted.dictionary, GRID
+        found = search(*request, seeds=1, random_state=0, workers=workers)
+        return [row | {"seconds": 0} for row in found.table], found.best_model.workers
+
+    alone, meeting, start = scores(1)[0], threading.Barrier(2, timeout=60), StcModel._start
+
+    def meet(*arguments):
+        if threading.current_thread() is not threading.main_thread():
+            met.append(meeting.wait())
+        return start(*arguments)
+
+    met = []
+    monkeypatch.setattr(StcModel, "_start", meet)
+    assert scores(2) == (alone, 2)
+    assert sorted(met) == [0, 1]
