@@ -1,12 +1,15 @@
 """Reads a column of ratings or other numbers, as people write them."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from gensim_ot.files.errors import excerpt
 from gensim_ot.support.missing import NO_DATE
 
 _STARS = re.compile(r"[★⭐*☆✩\ufe0f ]+")
+_SHEET_ERROR = re.compile(r"#\S+[!?]|Err:\d+")  # some have a digit, as #DIV/0! does
+_SCIENTIFIC = re.compile(r"[+-]?\d(?:[.,]\d+)?[eE][+-]?\d\d?")
 # One number, with any sign or unit beside it, and any scale after it: "4 out of 5 stars".
 _NUMBER = re.compile(
     r"[^\d+-]*?([+-]?)[^\w.,]?((?:\d[\d.,' ]*)?\d|[.,]\d+)(?:\D*|\s*(?:/|[^\W\d]{2}\D*)\s*\d+\D*)"
@@ -30,8 +33,11 @@ def parse_numbers(cells: Sequence[str], column: str) -> list[float | None]:
 
 
 def _digits(cell: str, column: str) -> str | None:
-    if (cell := " ".join(cell.replace("−", "-").split())).lower() in NO_DATE:
+    cell = " ".join(unicodedata.normalize("NFKC", cell).replace("−", "-").split())
+    if cell.lower() in NO_DATE or _SHEET_ERROR.fullmatch(cell):
         return None
+    if _SCIENTIFIC.fullmatch(cell):
+        return cell
     if _STARS.fullmatch(cell):
         return str(sum(map(cell.count, "★⭐*")))
     if not (found := _NUMBER.fullmatch(cell)):

@@ -99,6 +99,7 @@ def test_a_bad_question_is_refused_before_the_fit(run, flags, message):
         (["$1,200.50", "1,000", "-$3", "80%"], [1200.5, 1000, -3, 80]),
         (["4/5", "4.0 out of 5 stars", "1 star", "Rated 3", "5 - Very good"], [4, 4, 1, 3, 5]),
         (["★★★☆☆", "⭐️⭐️", "****"], [3, 2, 4]),
+        (["#DIV/0!", "Err:502", "1.5E+02", "１．５"], [None, None, 150, 1.5]),
     ],
 )
 def test_ratings_are_read_as_people_write_them(cells, numbers):
@@ -106,7 +107,7 @@ def test_ratings_are_read_as_people_write_them(cells, numbers):
 
 
 @pytest.mark.parametrize(
-    "cells", [["1,200", "3"], ["4,5", "4.5"], ["good"], ["2024-01-05"], ["1e5"], ["3-4"]]
+    "cells", [["1,200", "3"], ["4,5", "4.5"], ["good"], ["2024-01-05"], ["1e999"], ["3-4"]]
 )
 def test_what_is_no_plain_number_is_refused(cells):
     with pytest.raises(ValueError, match="'stars'"):
