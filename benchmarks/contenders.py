@@ -49,7 +49,7 @@ def fit_ours(
     splits, costs = (data.train.bags, data.test.bags), None
     if hasattr(model, "transport_costs") and effort is None:
         costs = tuple(map(model.transport_costs, splits))
-    predicted = model.predict(data.test.bags) if hasattr(model, "predict") else None
+    predicted = model.predict(data.test.bags) if cls is gensim_ot.MedStcModel else None
     return Result(seconds, model.get_topics(), *map(model.transform, splits), predicted, costs)
 
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
-from ablation import SMALLEST_THEME, Labelled
 from gensim.matutils import Sparse2Corpus
+from labelled import SMALLEST_THEME, Labelled, read_all
 from report import Report, parser
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
@@ -68,10 +68,9 @@ def trials(data: Labelled, embeddings: np.ndarray, seed: int) -> dict[str, dict[
 
 def main() -> None:
     args, found = parser(__doc__).parse_args(), []
-    for path in sorted((args.corpora / "wild").glob("*.npy")):
-        data, rows = Labelled(path.with_suffix(".jsonl.gz")), np.load(path).astype(np.float32)
-        rows /= np.linalg.norm(rows, axis=1, keepdims=True)
-        found += [trials(data, rows, seed) for seed in range(SEEDS)]
+    for data in read_all(args.corpora):
+        if data.wholes is None:
+            found += [trials(data, data.embeddings, seed) for seed in range(SEEDS)]
     means = [
         {"": name} | {key: np.mean([run[name][key] for run in found]) for key in own}
         for name, own in found[0].items()

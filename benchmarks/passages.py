@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from ablation import SMALLEST_THEME
+from labelled import SMALLEST_THEME
 from report import Report, parser
 from sklearn.metrics import adjusted_mutual_info_score
 

@@ -62,6 +62,8 @@ def main() -> None:
         rows = []
         for name, (fit, effort) in field(data, vectors).items():
             seeds = range(args.seeds if fit_ours is getattr(fit, "func", None) else args.peer_seeds)
+            if not seeds:
+                continue
             runs = [run(report, data, name, fit, seed, effort) for seed in seeds]
             rows.append({"model": name} | summary(runs))
         report.table(data.name, rows)

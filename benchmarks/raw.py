@@ -149,9 +149,10 @@ def main() -> None:
     arguments.add_argument("--seeds", type=int, default=3)
     arguments.add_argument("--peer-seeds", type=int, default=1)
     args = arguments.parse_args()
-    report, results = Report(args.out, "raw"), {name: {} for name in OURS | PEERS}
+    models = OURS | PEERS if args.peer_seeds else OURS
+    report, results = Report(args.out, "raw"), {name: {} for name in models}
     for data in (load_raw(args.corpora, name) for name in RAW):
-        for name, fit in (OURS | PEERS).items():
+        for name, fit in models.items():
             seeds = range(args.seeds if name in OURS else args.peer_seeds)
             keys = [("raw", data.name, name, seed) for seed in seeds]
             runs = [report.remembered(key, partial(run, fit, data, key[-1])) for key in keys]

@@ -40,8 +40,9 @@ class Report:
         return pickle.loads(path.read_bytes())
 
     def table(self, title: str, rows: Sequence[dict[str, Any]]) -> None:
-        """Write rows that have the same keys, and print them."""
-        lines = [list(rows[0]), ["---"] * len(rows[0]), *(map(cell, r.values()) for r in rows)]
+        """Write rows, and print them."""
+        keys = list(dict.fromkeys(key for row in rows for key in row))
+        lines = [keys, ["---"] * len(keys), *([cell(row.get(k, "")) for k in keys] for row in rows)]
         text = f"\n## {title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
         print(text, flush=True)
         with self.page.open("a", encoding="utf8") as page:
