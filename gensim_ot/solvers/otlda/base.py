@@ -23,6 +23,7 @@ from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.geometry.word_space import Pretrained
 from gensim_ot.kernels.mixture import mixtures
 from gensim_ot.kernels.padding import Padded
+from gensim_ot.kernels.product import product
 from gensim_ot.solvers.base import Solver, as_topics
 from gensim_ot.support.arrays import Floats, Ints, shares
 
@@ -185,5 +186,5 @@ def normalised(block: Block) -> Block:
 
 def default_temperature(documents: Block, smoothed: Floats, regularizer: float) -> float:
     """Derive step 2's regulariser from the spread of the costs after half a Sinkhorn sweep."""
-    costs = documents.to_csr()[documents.sizes > 0] @ np.log(smoothed)
+    costs = product(documents.arrays, np.log(smoothed))[documents.sizes > 0]
     return PROPORTION_RATIO * regularizer * max(float(costs.std(axis=1).mean()), 0.01)

@@ -54,7 +54,7 @@ class Statistics(NamedTuple):
 class FastTransportSolver(TransportSolver):
     """Approximate OTLDA that keeps nothing per document."""
 
-    tolerance = 0.02
+    tolerance = 0.05  # smaller moves do not change which documents belong together
 
     geometry: NearFarGeometry
     relevance: Floats | None  # by word: how much it says about the start's clusters

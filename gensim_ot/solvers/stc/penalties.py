@@ -8,7 +8,7 @@ from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.frequencies import DocumentFrequencies
 from gensim_ot.support.arrays import Floats
 
-# The defaults, free of units. `docs/stc.md` says what each one trades.
+# The defaults, free of units. `docs/models.md#stcmodel` says what each one trades.
 _WORD_PENALTY, _DOCUMENT_PENALTY, _SMOOTHING = 8.0, 0.1, 1.0
 _COUPLING_PER_SQUARED_TOPIC, _LEAST_COUPLING = 0.4, 1000.0
 _BACKGROUND, LEAST_FLOOR = 0.9, 1e-12
