@@ -32,10 +32,18 @@ def take_passes(
     """Yield each pass, until the topics change by less than `tolerance` or `passes` are done."""
     in_full = data.is_whole or not solver.takes_minibatches
     batches = FullBatches(data) if in_full else Minibatches(data)
+    step_size, last_move = 1.0, np.inf
     for _ in range(passes):
         step = batches.take_pass(solver)
         moved = with_seeds(step.solver, seeds)
-        change = _distance(solver.topics, moved.topics)
+        move = _distance(solver.topics, moved.topics)
+        if solver.may_oscillate and move >= last_move:
+            step_size /= 2
+        if step_size < 1:
+            moved = replace(
+                moved, topics=solver.topics * (1 - step_size) + moved.topics * step_size
+            )
+        change, last_move = step_size * move, move
         if step.moved_from is not None:  # a large corpus settles within its first pass
             change = min(change, _distance(step.moved_from, step.solver.topics))
         solver, converged = moved, change < tolerance and step.inner_converged
