@@ -26,24 +26,20 @@ pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[1]
 TUTORIALS, PAGES = ROOT / "tutorials", ROOT / "docs" / "tutorials"
 PICTURES = {
-    "choosing_settings": ["coupling", "topics"],
     "classifying": ["topics"],
     "coding": ["shares"],
-    "for_a_paper": ["alignment", "effects"],
-    "from_bertopic": ["tree"],
+    "for_a_paper": ["alignment", "effects", "search"],
     "over_time": ["shares"],
     "quickstart": ["topics"],
     "raw_text": ["shares"],
     "sentence_embeddings": ["topics"],
     "short_texts": ["transport"],
     "sparse_codes": ["words"],
-    "switching": ["transport"],
     "taxonomy": ["tree"],
 }
-NEED_AN_ENCODER = "from_bertopic", "sentence_embeddings"
+NEED_AN_ENCODER = ("sentence_embeddings",)
 IN_A_REAL_KERNEL = "taxonomy"  # it imports a module from its own folder
 EXPLAINED_WARNINGS = {
-    "choosing_settings": "at the edge of the grid",
     "sentence_embeddings": "texts came out empty",
 }
 labelled_texts, support_queries, render = (
@@ -174,11 +170,9 @@ def test_the_quickstart_goes_on_without_matplotlib(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_switching_raises_coherence_and_keeps_the_answers(script):
-    output, _ = script("switching")
-    for model in "EntropicLdaModel", "StcModel", "OTLdaModel":
-        assert numbers(output, model)[0] > numbers(output, "LdaModel")[0]
-    assert "converged: True" in output
+def test_the_quickstart_keeps_an_ldamodels_topics_and_a_saved_models_answers(script):
+    output, _ = script("quickstart")
+    assert re.search(r"(9\d|100)% of the articles keep their main topic in Entropic", output)
     assert "same answer after loading: True" in output
 
 
@@ -224,15 +218,6 @@ def test_coding_finds_the_forgotten_theme_and_its_true_share(script):
     assert low < true < high < low + 11
 
 
-def test_the_search_agrees_with_coherencemodel(script):
-    output, _ = script("choosing_settings")
-    title, _, *table = output[output.index("Best:") :].split("\n\n")[0].splitlines()
-    rows = {int(line.split()[0]): list(map(float, line.split()[1:])) for line in table}
-    assert rows[10][0] == pytest.approx(numbers(output, "mean coherence")[0], abs=0.05)
-    top = max(rows.values(), key=lambda row: row[2])
-    assert rows[int(title.split("=")[1])][2] >= top[2] - top[3] - 0.001
-
-
 def test_the_papers_covariate_has_an_effect_and_its_placebo_none(script):
     output, _ = script("for_a_paper")
     assert "domestic[T.True]" in output
@@ -261,6 +246,7 @@ def test_over_time_finds_what_was_planted(script):
     assert float(scams["2024-04"]) < 0.01 < 0.15 < float(scams["2024-07"])
     assert re.search(r"Password.* group\[T.email\] +-0\.[12]", output)
     assert re.search(r"(?m)^ +8 +added .*scam", output)
+    assert re.search(r"Scam.* new theme 2024-0[67]", output)
 
 
 @pytest.mark.encoder
@@ -270,16 +256,6 @@ def test_embeddings_keep_an_articles_sentences_together(script):
     by_words, by_embeddings = re.findall(r"(?m)^ +0 +(-?\d+) (.*)Wicketkeeper", output)
     assert by_words[0] == "-1"
     assert re.search(r"(?i)test|cricket", by_embeddings[1])
-
-
-@pytest.mark.encoder
-def test_from_bertopic_has_outliers_only_on_request(script):
-    output, _ = script("from_bertopic")
-    without_threshold, with_threshold = numbers(output, "outliers:")
-    assert without_threshold == 0 < with_threshold <= 30
-    assert "Middle East" in output
-    with_encoder, without = re.findall(r"(?m)^(?:with the encoder|from words alone): (.*)", output)
-    assert with_encoder == without != "no topic"
 
 
 @pytest.mark.parametrize("name", ["short_texts", "classifying"])
@@ -300,7 +276,7 @@ def test_a_users_table_on_other_subjects_is_analysed(name, command, tmp_path):
     table = pd.DataFrame({"Sent": days, "Desk": ["north", "south"] * 100, "Body": texts})
     table.to_csv(tmp_path / "mine.csv", index=False)
     output = command(name, "mine.csv", *["Sent", "Desk"] * (name == "over_time"))
-    assert re.search(r"\b200 (texts|queries)|shares: \(200,", output)
+    assert re.search(r"\b200 (texts|queries)", output)
     assert "generated" not in output
 
 

@@ -2,7 +2,7 @@
 # # Classifying with MedSTC
 #
 # `MedStcModel` learns topics and a classifier together, so the topics are those that tell your
-# labels apart. With few labels, see [coding a corpus](../docs/tutorials/coding.md).
+# labels apart. With few labels, see [coding a corpus](coding.py).
 #
 # To use your own data, pass a file, or set `path` in a notebook:
 #
@@ -119,4 +119,4 @@ pipeline.fit(documents, labels)
 print(f"\npipeline accuracy {pipeline.score(test_documents, test_labels):.3f}")
 
 # %% [markdown]
-# [StcModel and MedStcModel](../docs/stc.md#medstcmodel) covers unlabelled documents and `update`.
+# [The manual](../docs/models.md#medstcmodel) covers unlabelled documents and `update`.

@@ -31,13 +31,16 @@ _, dictionary, corpus = Preprocessor("en", extra_stop_words=["mr"]).fit_transfor
 # %% [markdown]
 # ## Why this number of topics
 #
-# `search` fits each number with three seeds. It takes the fewest topics whose score is within the
-# seeds' `spread` of the highest.
+# `"auto"` gives a first answer from one fit. `search` fits each number with three seeds, and takes
+# the fewest topics whose `score` is within the seeds' `spread` of the highest. That score is how
+# well the topics keep similar articles together, since coherence is a poor guide to their number.
 
 # %%
+print("auto:", OTLdaModel(corpus, "auto", dictionary, random_state=0).num_topics)
 found = search(OTLdaModel, corpus, dictionary, {"num_topics": [4, 8, 12, 16, 24]}, random_state=0)
 model = found.best_model
 print(found)
+found.plot().figure.savefig(output / "for_a_paper_search.png")
 
 # %% [markdown]
 # ## Which topics can be trusted
@@ -80,5 +83,5 @@ model.plot_alignment(finer).figure.savefig(output / "for_a_paper_alignment.png")
 
 # %% [markdown]
 # Report the release, the seed, the preprocessing and the grid. Leave shaky topics out of your
-# claims, or merge them with their neighbours. [Trusting the topics](../docs/stability.md) gives
+# claims, or merge them with their neighbours. [The manual](../docs/stability.md) gives
 # each method and its limits.

@@ -60,6 +60,16 @@ model = OTLdaModel(corpus, num_topics=9, id2word=dictionary, random_state=0)
 print(model.table(num_words=5))
 
 # %% [markdown]
+# ## What changed
+#
+# `changes` tests every topic for a spike, a step, a steady trend or a first appearance.
+
+# %%
+found = pd.DataFrame(model.changes(corpus, data["date"]))
+print()
+print(found.filter(["name", "change", "start", "end", "before", "after"]).to_string(index=False))
+
+# %% [markdown]
 # ## Shares by period
 #
 # `prevalence` gives each topic's mean share of a document in each period, with a 95% interval. A
@@ -80,8 +90,8 @@ print(shares[shares["topic"] == moving[0]].round(3).to_string(index=False))
 
 # %% [markdown]
 # Shares add up to one, so when one subject rises the others fall, even if they bring as many
-# queries as before. An interval from 0 to 0 says only that no query of that period had the topic.
-# These intervals take the topics as given. [For a paper](for_a_paper.py), pool them over refits.
+# queries as before. These intervals take the topics as given. [For a paper](for_a_paper.py),
+# pool them over refits.
 #
 # ## A difference between groups
 #

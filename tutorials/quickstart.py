@@ -1,5 +1,5 @@
 # %% [markdown]
-# # Quickstart: from raw text to topics
+# # Quickstart: switching from LdaModel
 #
 # We fit `OTLdaModel` and gensim's `LdaModel` to the same 300 news articles, read the topics, and
 # compare coherence and time. The articles are the Lee corpus, which comes with gensim.
@@ -19,7 +19,7 @@ from gensim.parsing.preprocessing import STOPWORDS
 from gensim.test.utils import datapath
 from gensim.utils import simple_preprocess
 
-from gensim_ot import OTLdaModel
+from gensim_ot import EntropicLdaModel, OTLdaModel, StcModel
 
 documents = Path(datapath("lee_background.cor")).read_text(encoding="utf8").splitlines()
 
@@ -79,17 +79,46 @@ for topic, share in model.get_document_topics(dictionary.doc2bow(simple_preproce
 # ## Beside `LdaModel`
 #
 # Coherence (c_v) is higher when a topic's top words occur together in the texts. `LdaModel` gets
-# the ten passes that it is usually given.
+# the ten passes that it is usually given. Each of ours is its subclass, so in your own program the
+# switch is one line: `from gensim_ot import OTLdaModel as LdaModel`.
 
 # %%
-print(f"\n{'':12}{'coherence':>10}{'seconds':>10}")
-for model_class, options in (OTLdaModel, {}), (LdaModel, {"passes": 10, "eval_every": None}):
+print(f"\n{'':17}{'coherence':>10}{'seconds':>10}")
+for model_class in OTLdaModel, StcModel, EntropicLdaModel, LdaModel:
+    options = {"passes": 10, "eval_every": None} if model_class is LdaModel else {}
+    model_class(corpus[:20], num_topics=2, id2word=dictionary, **options)  # compiles, if need be
     start = time.perf_counter()
     fitted = model_class(corpus, num_topics=10, id2word=dictionary, random_state=0, **options)
     seconds = time.perf_counter() - start
     scorer = CoherenceModel(model=fitted, texts=texts, coherence="c_v", topn=10, processes=1)
-    print(f"{model_class.__name__:12}{scorer.get_coherence():10.3f}{seconds:10.2f}")
+    print(f"{model_class.__name__:17}{scorer.get_coherence():10.3f}{seconds:10.2f}")
 
 # %% [markdown]
-# Next, [switch your own code](switching.py), let [spaCy prepare the text](raw_text.py), or add
-# [sentence embeddings](sentence_embeddings.py), which help most on short texts.
+# ## Or keep the topics that you have
+#
+# If dashboards depend on your topics' numbers, `from_gensim` takes a fitted `LdaModel` over, and
+# goes on from there. `EntropicLdaModel` stays closest to it.
+
+# %%
+old_topics = fitted.inference(corpus)[0].argmax(axis=1)
+print()
+for model_class in EntropicLdaModel, OTLdaModel:
+    converted = model_class.from_gensim(fitted, corpus, random_state=0)
+    same = converted.transform(corpus).argmax(axis=1) == old_topics
+    print(f"{same.mean():.0%} of the articles keep their main topic in {model_class.__name__}")
+
+# %% [markdown]
+# ## Save, load and update
+#
+# These work as in gensim, except that a model is one file.
+
+# %%
+Path("tutorial_output").mkdir(exist_ok=True)
+model.save("tutorial_output/news.model")
+loaded = OTLdaModel.load("tutorial_output/news.model")
+print("\nsame answer after loading:", loaded[corpus[0]] == model[corpus[0]])
+changes = loaded.update([dictionary.doc2bow(simple_preprocess(news))])
+
+# %% [markdown]
+# [The manual](../docs/migrating.md) says what each argument and method of `LdaModel` does here.
+# Next, start from [raw texts](raw_text.py), or add [sentence embeddings](sentence_embeddings.py).

@@ -17,7 +17,7 @@ from pathlib import Path
 import spacy
 from gensim.test.utils import datapath
 
-from gensim_ot import OTLdaModel, Preprocessor
+from gensim_ot import OTLdaModel, Preprocessor, TextModel
 
 output = Path("tutorial_output")
 output.mkdir(exist_ok=True)
@@ -25,23 +25,28 @@ output.mkdir(exist_ok=True)
 # %% [markdown]
 # ## From strings to a table
 #
-# `Preprocessor` tokenises, drops stop words, joins phrases such as `west_bank`, and drops the
-# rarest words. What it returns is plain gensim.
+# `TextModel` needs nothing but the texts. It chooses the number of topics, reads long texts in
+# passages, and names each topic by its own phrases. `report` writes a page to send to someone.
 
 # %%
 documents = Path(datapath("lee_background.cor")).read_text(encoding="utf8").splitlines()
-texts, dictionary, corpus = Preprocessor("en").fit_transform(documents)
-print(OTLdaModel(corpus, num_topics=10, id2word=dictionary, random_state=0))
+topics = TextModel().fit(documents)
+for row in topics.table():
+    print(f"{row['share']:4.0%} {row['name']}")
+tables = topics.report(documents, output / "news.html", title="300 news articles")
 
 # %% [markdown]
-# ## Blank and trained pipelines
+# ## The steps, one by one
+#
+# Inside it, a `Preprocessor` tokenises, drops stop words and the rarest words, and joins phrases
+# such as `west_bank`. What that returns is plain gensim.
 #
 # `"en"` is spaCy's blank English, which needs no download; `"de"`, `"fr"` and the rest work alike.
 # A blank pipeline knows no grammar, so it counts "fire" and "fires" as two words. A trained one
 # counts lemmas, and keeps only nouns, names, adjectives and verbs. To use one, run
 # `python -m spacy download en_core_web_sm`, and set `pipeline` to that name.
 #
-# Look in the table for words that say nothing about a subject, such as "mr", and drop them.
+# Look in the topics for words that say nothing about a subject, such as "mr", and drop them.
 
 # %%
 pipeline = "en"
@@ -118,5 +123,4 @@ for token in doc:
         print(f"{token.text:10} topic {topic} ({share:.0%})")
 
 # %% [markdown]
-# [Raw text](../docs/text.md) has all the options, and how to stream a corpus that does not fit in
-# memory.
+# [Preprocessing](../docs/text.md) says what happens to a text, and how to stream a large corpus.

@@ -125,5 +125,35 @@ for topic, share in served.get_document_topics(bow, minimum_probability=0.1):
     print(f"{share:4.0%} {served.names[topic]}")
 
 # %% [markdown]
-# [Sentence embeddings](../docs/embeddings.md) covers several languages, large arrays and the
-# method.
+# [The manual](../docs/embeddings.md) covers several languages, large arrays and the method.
+#
+# ## Coming from BERTopic
+#
+# These are its calls as of version 0.17. Here, topic 0 need not be the largest, and an edit returns
+# a new model. Where a call takes the corpus, pass `embeddings=` too.
+#
+# | BERTopic | Here |
+# |---|---|
+# | `BERTopic().fit(docs)` | `TextModel(encoder=...).fit(docs)`, with no UMAP or HDBSCAN |
+# | `get_topic_info()`, `get_document_info(docs)` | `table()`, `document_table(corpus, docs)` |
+# | `topics_`, `probabilities_` | `assign(corpus, threshold=0)`, `transform(corpus)` |
+# | Topic -1 | Only on request, by a `threshold` |
+# | `reduce_topics`, `set_topic_labels` | `reduce_topics(6)`, `rename_topics` |
+# | `nr_topics=20` | `num_topics=20`, which fits that many and does not merge down to it |
+# | `seedtopic_list=` | [`seed_topics=`](../docs/exploring.md#seed-words) |
+# | `fit(docs, y=labels)` | [`MedStcModel`](classifying.py), with `labels=` |
+# | `get_topic(3)`, c-TF-IDF scores | `show_topic(3)`, probabilities |
+# | `get_representative_docs()` | `representative_documents(corpus, texts=docs)` |
+# | `approximate_distribution(docs)` | `transform(corpus)` |
+# | `merge_topics(docs, [[1, 4]])` | `merge_topics([[1, 4]])` |
+# | `delete_topics([7])` | `drop_topics([7])` |
+# | `hierarchical_topics(docs)` | `hierarchy()`, a SciPy linkage matrix |
+# | `representation_model=`, for names | [`rename_topics(function)`](../docs/exploring.md#names) |
+# | `topics_over_time(docs, timestamps)` | [`prevalence(corpus, dates)`](over_time.py) |
+# | `topics_per_class(docs, classes)` | `prevalence(corpus, classes)` and `words_by_group` |
+# | `partial_fit(docs)` | [`update(corpus)`](../docs/updating.md) |
+# | `visualize_barchart()` | `plot_topics()`, in matplotlib |
+# | `visualize_topics()` | [pyLDAvis](../docs/numbers.md#state-and-pyldavis) |
+#
+# There is no counterpart of `visualize_documents`, `zeroshottopic_list`, `merge_models` or
+# `images=`. [The benchmarks](../docs/benchmarks.md) compare the two libraries' results.

@@ -121,4 +121,4 @@ figure.savefig(output / "short_texts_transport.png")
 # curve alone does not mean that two words are related: read its colour. The lower the mean cost,
 # the closer the text is to the topic.
 #
-# [OTLdaModel](../docs/otlda.md) says how words are matched to vectors.
+# [OTLdaModel](../docs/models.md#otldamodel) says how words are matched to vectors.

@@ -84,6 +84,6 @@ for title, options in trials.items():
 # %% [markdown]
 # Watch both columns: the codes are tied together, so a penalty that makes one kind sparser can
 # make the other denser. Sparser is not always better, either. Read the topics again, or
-# [search](choosing_settings.py) over the penalty.
+# [search](../docs/stability.md#search) over the penalty.
 #
-# [StcModel and MedStcModel](../docs/stc.md) gives the objective and every penalty.
+# [The manual](../docs/models.md#stcmodel) gives the objective and every penalty.
