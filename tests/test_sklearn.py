@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from gensim.matutils import corpus2csc
 from planted import themes_of
+from sklearn.datasets import make_blobs
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -22,7 +23,13 @@ ESTIMATORS = [getattr(ours, name) for name in ours.__all__]
 @pytest.mark.filterwarnings("ignore::gensim_ot.ConvergenceWarning")
 @parametrize_with_checks([cls(3, passes=3, workers=1) for cls in ESTIMATORS])
 @pytest.mark.slow
-def test_scikit_learns_own_checks(estimator, check):
+def test_scikit_learns_own_checks(estimator, check, monkeypatch):
+    def positive_blobs(**options):
+        points, labels = make_blobs(**options)
+        return np.abs(points), labels
+
+    if check.func.__name__ == "check_decision_proba_consistency":  # it ignores positive_only
+        monkeypatch.setattr("sklearn.utils.estimator_checks.make_blobs", positive_blobs)
     check(estimator)
 
 
