@@ -25,7 +25,7 @@ _WORD = (
     rf"(?=[{_UNSPACED}])\X|\p{{Hiragana}}+|(?:\p{{Lu}}\.){{2,}}"
     rf"|{_LETTER}++(?:(?:[-'’&]|\.(?=js|net|NET)){_LETTER}++)*+(?:\+\+|#)?"
 )
-_TOKENS = regex.compile(rf"(?V1)(?|([A-Za-z]++) |\S*@[\w.-]++|({_WORD})|\S)")  # the commonest first
+_TOKENS = regex.compile(rf"(?V1)\S*@[\w.-]++|({_WORD})|\S")
 _IS_UNSPACED = regex.compile(rf"[{_UNSPACED}\p{{Hiragana}}\p{{Katakana}}]").match
 _IS_NUMBER = regex.compile(r"^\P{L}*$|\d\D*\d\D*\d").search  # or an account's, or an order's
 _ENDS_SENTENCE = regex.compile(r"[\p{Sentence_Terminal}:]").match
@@ -47,7 +47,7 @@ class Text:
     def spelling(self, start: int, stop: int) -> tuple[bool, str]:
         """Return whether some words begin a sentence, and how they are written."""
         is_first = not start or bool(_ENDS_SENTENCE(self._tokens[start - 1][0]))
-        return is_first, self._text[self._tokens[start].start() : self._tokens[stop - 1].end(1)]
+        return is_first, self._text[self._tokens[start].start() : self._tokens[stop - 1].end()]
 
 
 @cache
