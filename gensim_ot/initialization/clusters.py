@@ -66,7 +66,7 @@ def merged_k_means(points: Points, count: int, workers: Workers, rng: np.random.
 def _runs(data: TrainingSet, points: Points, count: int, most: int) -> list[Ints]:
     """Run `merged_k_means` side by side, less often if there are many clusters."""
     runs = int(np.clip(_RUN_CLUSTERS * most // (count * RUNS), 1, most))
-    own = Workers(max(data.workers.count // runs, 1))
+    own = data.workers if runs == 1 else Workers(max(data.workers.count // runs, 1))
     streams = [data.rng(f"clusters {run} of {most}") for run in range(runs)]
     return list(data.workers.map(lambda rng: merged_k_means(points, count, own, rng), streams))
 

@@ -26,19 +26,20 @@ def find_start(data: TrainingSet, space: WordSpace, count: int, seeds: Seeds | N
         return whole
 
     held_out = HeldOut.of(data, _fixed(data, count, seeds))
-    # Seeds cost clusters more than mixtures, which is no sign of mixing.
-    plain = find_clusters(data, space, count, None) if seeds else clusters
-    plain_counts = held_out.of_clusters(plain, count)
+    counts = plain_counts = held_out.of_clusters(clusters, count)
+    if seeds:  # they cost clusters more than mixtures, which is no sign of mixing
+        plain_counts = held_out.of_clusters(find_clusters(data, space, count, None), count)
     by_clusters = held_out.one_theme_likelihoods(plain_counts)
     has_enough = np.count_nonzero(data.placed) >= _FEWEST_DOCUMENTS * count
-    candidates = []
+    from_factors = []
     if count <= MOST_FACTORS:
         rough = held_out.grown_from(factor_topics(data, count, rotations=1))
         if has_enough and _clearly_leads(by_clusters, rough.likelihoods):
             return whole  # better mixtures would hardly make that up
-        candidates.append(held_out.grown_from(factor_topics(data, count)))
-    candidates.insert(0, held_out.grown(held_out.of_clusters(clusters, count)))
-    best = max(candidates, key=lambda candidate: candidate.likelihoods.sum())
+        from_factors.append(held_out.grown_from(factor_topics(data, count)))
+    best = max(
+        [held_out.grown(counts), *from_factors], key=lambda candidate: candidate.likelihoods.sum()
+    )
     # A near tie goes to the simpler model, or the answer would change with the seed.
     mixes = _clearly_leads(best.likelihoods, by_clusters)
     if data.points is None:

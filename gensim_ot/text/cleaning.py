@@ -72,7 +72,6 @@ _NOISE = re.compile(rf"[{_OPENERS}hHfFwW](?:{_URL}|{_OTHERS})")
 _NOISE_WITHOUT_URLS = re.compile(rf"[{_OPENERS}](?:{_OTHERS})")
 
 _LINE_END = re.compile(r"[-\u2010\u00ad](?<=[^\W\d_]{2}.)[ \t]*\r?\n[ \t]*(?=([^\W\d_]{2,}))")
-_HYPHEN_AT_END = re.compile(r"-[ \t]*\r?\n").search  # a literal start is found far sooner
 _COMPOUND = re.compile(r"[\w-]+")
 _KEEPS_HYPHEN = re.compile(
     r".*-.*-.*|(?:well|self|non|long|short|high|low|full|half|.{4,}ly|.{3,}ing)-.{4,}"
@@ -117,8 +116,6 @@ def _markup(text: str) -> Iterator[Edit]:
 
 def _line_end_hyphens(text: str) -> Iterator[Edit]:
     """Join ``govern-`` and ``ment``, unless the rest of the text shows them to be two words."""
-    if text.isascii() and not _HYPHEN_AT_END(text):
-        return
     words: set[str] = set()
     for hyphen in _LINE_END.finditer(text):
         words = words or set(_COMPOUND.findall(_LINE_END.sub("-", text).lower()))

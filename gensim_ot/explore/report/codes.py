@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from gensim_ot.explore.checking import Checked, accuracy_table, share_table
+from gensim_ot.explore.differences import LEVEL
 from gensim_ot.explore.groups import Groups
 from gensim_ot.explore.report.axes import Column
 from gensim_ot.explore.report.excerpts import label
@@ -14,19 +15,19 @@ from gensim_ot.explore.report.survey import Document
 from gensim_ot.explore.representatives import QUOTABLE_CHARACTERS, quote
 from gensim_ot.explore.table import Table
 
-_EXAMPLES, _LEVEL = 2, 0.95
+_EXAMPLES = 2
 
 
 def code_findings(found: Checked, columns: Sequence[Column], days: Groups | None) -> dict[str, Any]:
     """Return the codes' shares and accuracy, and their shares in any groups and periods."""
-    shares = share_table(found, None, None, _LEVEL)
+    shares = share_table(found, None, None, LEVEL)
     rows = zip(shares, accuracy_table(found), strict=True)
 
     def by(axis: Groups | None, values: list[Any]) -> list[dict[str, Any]] | None:
         if not axis:
             return None
         column = list(map([*values, None].__getitem__, axis.codes.tolist()))
-        return _by_group(share_table(found, column, None, _LEVEL), len(found.names))
+        return _by_group(share_table(found, column, None, LEVEL), len(found.names))
 
     sizes = Counter(found.codes[found.is_counted].tolist())
     return {
