@@ -130,7 +130,7 @@ class ComparedModel(TidiedModel):
     ) -> list[Fit]:
         """Draw whole texts, since the passages of one are no independent witnesses."""
         count = max(len(fit.tokens), len(fit.unedited.heirs) if fit.unedited else 0)
-        side_by_side, workers = Workers(self.workers).divided(runs)
+        workers = Workers(self.workers)
 
         def refit(run: int) -> Fit:
             rng = np.random.default_rng([self._seed, run + 1])
@@ -145,7 +145,7 @@ class ComparedModel(TidiedModel):
 
         fits = []
         with progress_line("stability") as progress:
-            for found in side_by_side.map(refit, range(runs), ahead=1):
+            for found in workers.side_by_side(refit, range(runs)):
                 fits.append(found)
                 progress.announce(f"refit {len(fits)} of {runs}")
         return fits

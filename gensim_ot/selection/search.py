@@ -231,11 +231,11 @@ class _Fits:
         first, *rest = combinations
         # A cluster is kept busy by one fit, and callbacks may not expect threads.
         is_shared = self.options.get("client") or self.options.get("callbacks")
-        side_by_side, own = self.workers.divided(1 if is_shared else len(rest))
+        workers = Workers() if is_shared else self.workers
         with progress_line("search") as progress:
             progress.announce(self.stage)
             found = [task(first)]
-            for result in side_by_side.map(task, ({"workers": own.count} | s for s in rest)):
+            for result in workers.side_by_side(task, rest):
                 found.append(result)
                 progress.announce(f"{self.stage}, {len(found)} of {len(combinations)} settings")
         return found

@@ -1,10 +1,9 @@
-"""A thread pool whose results do not depend on the number of threads."""
+"""Tasks on threads, whose results do not depend on the number of threads."""
 
 import operator
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial, reduce
@@ -12,6 +11,8 @@ from typing import Any, TypeVar
 
 import joblib
 from threadpoolctl import threadpool_limits
+
+from gensim_ot.support.pool import in_threads
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -63,13 +64,10 @@ class Workers:
     ) -> Iterator[Result]:
         """Yield the results in the items' order, holding about `ahead` per thread.
 
-        Threads live for one call only, so an idle model is safe to fork.
+        Threads live for one call only, so an idle model is safe to fork. A task may call this
+        too: its own tasks then go to whichever of those threads are free.
         """
-        for result in (
-            map(task, items)
-            if self.count == 1
-            else self._in_threads(task, items, ahead * self.count)
-        ):
+        for result in self._run(task, items, ahead * self.count):
             self.heartbeat()
             yield result
 
@@ -77,33 +75,26 @@ class Workers:
         """Run tasks that write their own results."""
         deque(self.map(task, items), maxlen=0)
 
-    def divided(self, fits: int) -> tuple["Workers", "Workers"]:
-        """Return those that run whole fits side by side, and those of each fit."""
-        at_once = max(min(self.count, fits, _MOST_FITS), 1)
-        return Workers(at_once), Workers(self.count // at_once)
+    def together(self, *branches: Callable[[], Any]) -> list[Any]:
+        """Run stages that do not need each other, so that the serial steps of each idle no core."""
+        return list(self.map(lambda branch: branch(), branches, len(branches)))
+
+    def side_by_side(
+        self, fit: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Iterator[Result]:
+        """Do as `map` does, for whole fits, of which only a few are held at once."""
+        return self._run(fit, items, min(self.count, _MOST_FITS) - 1)
 
     def total(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Result:
         """`add` up the results, which must be new values, in the items' order."""
         return reduce(partial(add, in_place=True), self.map(task, items, ahead=1))
 
-    def _in_threads(
+    def _run(
         self, task: Callable[[Item], Result], items: Iterable[Item], ahead: int
     ) -> Iterator[Result]:
-        pool = ThreadPoolExecutor(self.count)
-        try:
-            yield from in_order((_submit(pool, task, item) for item in items), ahead)
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-
-def _submit(pool: ThreadPoolExecutor, task: Callable[[Item], Result], item: Item) -> Future[Result]:
-    """Run a task here if the pool refuses it, as it does once the main thread has ended."""
-    try:
-        return pool.submit(task, item)
-    except RuntimeError:
-        done: Future[Result] = Future()
-        done.set_result(task(item))
-        return done
+        if self.count == 1:
+            return map(task, items)
+        return in_threads((partial(task, item) for item in items), self.count, ahead)
 
 
 _blas_lock = threading.Lock()

@@ -1,0 +1,55 @@
+"""Tasks within tasks share one set of threads, which ends with the outermost call."""
+
+import itertools
+import threading
+
+import pytest
+
+from gensim_ot.support.workers import Workers
+
+
+@pytest.mark.parametrize("count", [1, 2, 5])
+def test_nested_results_are_in_order_and_use_no_more_threads(count):
+    workers, used, before = Workers(count), set(), threading.active_count()
+
+    def spelled(prefix):
+        used.add(threading.get_ident())
+        if len(prefix) == 4:
+            return [prefix]
+        return workers.total(spelled, (prefix + letter for letter in "abcde"))
+
+    assert spelled("") == list(map("".join, itertools.product("abcde", repeat=4)))
+    assert len(used - {threading.get_ident()}) <= count
+    assert threading.active_count() == before
+
+
+def test_a_thread_that_waits_for_a_branch_takes_up_its_tasks():
+    workers, began, meeting = Workers(2), threading.Event(), threading.Barrier(2, timeout=60)
+
+    def needs_two_threads():
+        began.set()
+        return sorted(workers.map(lambda _: meeting.wait(), range(2)))
+
+    found = workers.together(lambda: workers.together(lambda: began.wait(60), needs_two_threads))
+    assert found == [[True, [0, 1]]]
+
+
+@pytest.mark.parametrize("error", [ValueError, KeyboardInterrupt])
+def test_an_error_ends_the_other_branches(error):
+    workers, began, before = Workers(2), threading.Event(), threading.active_count()
+
+    def failing():
+        began.wait(60)
+        raise error
+
+    with pytest.raises(error):
+        workers.together(failing, lambda: workers.each(lambda _: began.set(), itertools.count()))
+    assert threading.active_count() == before
+
+
+def test_work_goes_on_where_no_thread_can_start(monkeypatch):
+    def refuse(_):
+        raise RuntimeError("can't create new thread at interpreter shutdown")
+
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    assert list(Workers(2).map(abs, range(-9, 0))) == list(range(9, 0, -1))
