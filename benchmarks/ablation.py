@@ -29,7 +29,7 @@ class Unmoved(Solver):
 class StartAlone(StcModel):
     """Counts each topic's words straight from the start."""
 
-    def _start(self, data: Any, space: Any, start: Start) -> Solver:
+    def _start(self, data: Any, geometry: None, start: Start) -> Solver:
         topics, mass = start.mean_topics(data.rng("spare topics"))
         given = {"frequencies": data.frequencies, "mixed": start.mixed, "clusters": start.topics}
         return Unmoved(topics=topics, mass=mass, **given)

@@ -63,9 +63,8 @@ class Install:
     script = """
 import numpy as np
 import pytest
-from gensim_ot.kernels.sinkhorn import split_kernel, sum_groups
-places = np.zeros((1, 1), np.int64)
-_, totals = split_kernel(np.float32([[1, 0]]), places, places[0], np.float32(1))
+from gensim_ot.kernels.sinkhorn import group_totals, sum_groups
+totals = group_totals(np.float32([[0]]), np.uint32([0]), 1)
 print(totals[0, 0], sum(sum_groups.stats.cache_hits.values()))"""
 
     def __init__(self, folder):

@@ -17,6 +17,8 @@ _BLOCKS_WANTED = 16
 _SMALLEST_BLOCK, _LARGEST_BLOCK = 2**12, 2**19  # in entries
 _MOST_DOCUMENTS = 2**15  # a local step holds a few arrays of documents by topics
 
+Selection = slice | Mask | Ints
+
 
 @dataclass(frozen=True, eq=False)
 class Block:
@@ -104,6 +106,12 @@ class Block:
             return self
         return self._subset(_indptr(self.sizes[keep]), keep.repeat(self.sizes), keep)
 
+    def take(self, documents: Ints) -> Block:
+        """Copy some of the documents, in any order."""
+        indptr = _indptr(sizes := self.sizes[documents])
+        entries = (self.indptr[documents] - indptr[:-1]).repeat(sizes) + np.arange(indptr[-1])
+        return self._subset(indptr, entries, documents)
+
     @property
     def spans(self) -> list[slice]:
         """Where `split` cuts."""
@@ -113,7 +121,7 @@ class Block:
         """Cut into blocks for the workers."""
         return [self.view(span.start, span.stop) for span in self.spans]
 
-    def _subset(self, indptr: Ints, entries: slice | Mask, documents: slice | Mask) -> Block:
+    def _subset(self, indptr: Ints, entries: Selection, documents: Selection) -> Block:
         metadata = {name: rows[documents] for name, rows in self.metadata.items()}
         arrays = indptr, self.words[entries], self.weights[entries]
         return Block(*arrays, self.num_words, self.positions[documents], metadata)

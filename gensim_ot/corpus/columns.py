@@ -36,6 +36,11 @@ class Columns:
         table[self.ids[self.present]] = np.flatnonzero(self.present)
         return table
 
+    @cached_property
+    def _unchanged(self) -> int:
+        """How many of the first ids are their own columns, as all of a dictionary's often are."""
+        return int(np.append(self.ids == np.arange(len(self)), False).argmin())
+
     def find(self, ids: Ints) -> Ints:
         """Return each id's column, or -1."""
         return self._column_of.take(ids, mode="clip")
@@ -51,6 +56,8 @@ class Columns:
 
     def translate(self, block: Block) -> Block:
         """Rewrite a block from ids to columns, without the words that have none."""
+        if block.num_words <= self._unchanged:
+            return Block(*block.arrays, len(self), block.positions, block.metadata)
         columns = self.find(block.words)
         block = Block(
             block.indptr, columns, block.weights, len(self), block.positions, block.metadata

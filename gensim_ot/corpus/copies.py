@@ -8,6 +8,7 @@ import numpy as np
 
 from gensim_ot.corpus.block import Block
 from gensim_ot.support.arrays import Floats, Ints, Mask
+from gensim_ot.support.workers import Workers
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
@@ -20,10 +21,11 @@ class Copies:
     kept: Ints  # positions in the corpus
 
     @classmethod
-    def find(cls, sample: Block) -> Copies | None:
+    def find(cls, sample: Block, workers: Workers) -> Copies | None:
         """Choose the copies to keep, or return ``None`` if there is no surplus."""
         sample = sample.select(sample.sizes > 0)
-        if not (extra := surplus(hashes := bag_hashes(sample))).any():
+        hashes = np.concatenate(list(workers.map(bag_hashes, sample.split())))
+        if not (extra := surplus(hashes)).any():
             return None
         thinned = np.unique(hashes[extra])
         return cls(thinned, sample.positions[np.isin(hashes, thinned) & ~extra])

@@ -80,7 +80,9 @@ class DocumentFrequencies:
 
     def log_tfidf(self, block: Block) -> Block:
         """Replace each count with ``log(1 + count)`` times idf."""
-        return self.weigh(block.reweighted(np.log1p(block.weights)))
+        # NumPy vectorises log but seldom log1p. The last term restores what the sum rounds away.
+        sums = 1 + block.weights
+        return self.weigh(block.reweighted(np.log(sums) + (block.weights - (sums - 1)) / sums))
 
     def tfidf(self, block: Block, unit: float | None = None) -> Block:
         """Return the documents' log tf-idf, as rows of length one.

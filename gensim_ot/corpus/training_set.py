@@ -5,7 +5,7 @@ from __future__ import annotations
 import zlib
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -16,7 +16,7 @@ from gensim_ot.corpus.boilerplate import Boilerplate
 from gensim_ot.corpus.columns import Columns
 from gensim_ot.corpus.copies import Copies, point_hashes, surplus
 from gensim_ot.corpus.embeddings import Embeddings
-from gensim_ot.corpus.frequencies import DocumentFrequencies
+from gensim_ot.corpus.frequencies import DocumentFrequencies, typical_weight
 from gensim_ot.corpus.parsed import Counting, LocalStep, ParsedCorpus
 from gensim_ot.support.arrays import Floats, Ints, Mask
 from gensim_ot.support.workers import Workers
@@ -94,7 +94,7 @@ class TrainingSet:
         stripped = boilerplate.strip(self.raw_sample)
         if not len(stripped.words):
             return replace(self, cleaning=Cleaning(self.columns, Boilerplate()))
-        copies = None if "labels" in stripped.metadata else Copies.find(stripped)
+        copies = None if "labels" in stripped.metadata else Copies.find(stripped, self.workers)
         return replace(self, cleaning=Cleaning(self.columns, boilerplate, copies))
 
     @property
@@ -145,7 +145,9 @@ class TrainingSet:
     @cached_property
     def tfidf(self) -> sparse.csr_matrix:
         """The placed documents, as unit rows of log tf-idf."""
-        return self.frequencies.tfidf(self.sample).select(self.placed).to_csr()
+        weigh = partial(self.frequencies.tfidf, unit=typical_weight(self.sample))
+        weights = [block.weights for block in self.workers.map(weigh, self.sample.split())]
+        return self.sample.reweighted(np.concatenate(weights)).select(self.placed).to_csr()
 
     def with_metadata(self, **metadata: Any) -> TrainingSet:
         """Attach arrays that have a row per document of the corpus."""

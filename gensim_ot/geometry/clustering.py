@@ -6,12 +6,14 @@ import numpy as np
 from scipy import sparse
 
 from gensim_ot.kernels.merging import cheapest_merges
-from gensim_ot.kernels.padding import Padded
+from gensim_ot.kernels.moving import moved
 from gensim_ot.kernels.product import group_sums
-from gensim_ot.support.arrays import Floats, Ints, unit_rows
+from gensim_ot.kernels.smallest import smallest_in_columns
+from gensim_ot.support.arrays import Floats, Ints
 from gensim_ot.support.workers import Workers, tiles
 
-_TILE_POINTS = 2048
+_TILE_POINTS = 1000
+_SHORTLIST, _SWEEPS = 4, 4
 _SEEDING_POINTS_PER_CENTRE, _SEEDING_ROUNDS = 12, 16
 _LEAST_DENSITY = 0.1  # of the mean point's
 
@@ -30,21 +32,20 @@ class MergeTree(NamedTuple):
         return np.unique(parent, return_inverse=True)[1][self.leaves]
 
 
-def k_means(
-    points: Floats, count: int, steps: int, workers: Workers, rng: np.random.Generator
-) -> Ints:
+def k_means(points: Floats, count: int, workers: Workers, rng: np.random.Generator) -> Ints:
     """Label unit vectors with at most `count` clusters, numbered without gaps."""
-    return refine(points, nearest(points, _seed(points, count, rng), workers), steps, workers)
+    return refine(points, _seed(points, count, rng), workers)
 
 
-def refine(points: Floats, labels: Ints, steps: int, workers: Workers) -> Ints:
-    """Improve labels by Lloyd's steps, and number them without gaps."""
-    table = Padded.of(points)
-    for _ in range(steps):
-        previous, labels = labels, nearest(points, unit_rows(group_sums(table, labels)), workers)
-        if np.array_equal(previous, labels):
-            break
-    return np.unique(labels, return_inverse=True)[1]
+def refine(points: Floats, centres: Floats, workers: Workers) -> Ints:
+    """Start each point at its nearest centre, and move it among the clusters of the nearest few."""
+    opposite, count = -centres, min(_SHORTLIST, len(centres))
+    shortlists = workers.map(
+        lambda tile: smallest_in_columns(opposite @ points[tile].T, count),
+        tiles(len(points), _TILE_POINTS),
+    )
+    labels = moved(points, np.concatenate(list(shortlists)), _SWEEPS)
+    return (np.bincount(labels) > 0).cumsum()[labels] - 1
 
 
 def nearest(points: Floats, centres: Floats, workers: Workers) -> Ints:

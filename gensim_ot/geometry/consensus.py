@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gensim_ot.kernels.padding import Padded
 from gensim_ot.kernels.product import product
 from gensim_ot.support.arrays import Floats, Ints, unit_rows
 from gensim_ot.support.workers import Workers
 
 _TRIED, _MOST_STEPS, _MATCHING_STEPS = 3, 10, 2
+_NEVER = 1e30  # the distance to a cluster without a point
 
 
 def consensus(runs: Sequence[Ints], workers: Workers) -> Ints:
@@ -20,7 +22,7 @@ def consensus(runs: Sequence[Ints], workers: Workers) -> Ints:
     if len(runs) == 1:
         return runs[0]
     votes = _Votes(runs)
-    spreads = list(workers.map(lambda run: votes.step(run)[1], runs))
+    spreads = list(workers.map(votes.spread, runs))
     central = (runs[place] for place in np.argsort(spreads, kind="stable")[:_TRIED])
     labels, _ = min(workers.map(votes.settled, central), key=lambda found: found[1])
     return np.unique(labels, return_inverse=True)[1]
@@ -67,20 +69,24 @@ class _Votes:
         columns = self._columns.astype(np.int32, order="C").ravel()
         self._matrix = starts, columns, np.ones(len(columns), np.float32)
 
-    def step(self, labels: Ints) -> tuple[Ints, float]:
-        """Return each point's nearest centre, and their squared distances, less a constant."""
-        sizes = np.bincount(labels)
-        cells = (self._columns * len(sizes) + labels[:, None]).ravel()
-        sums = np.bincount(cells, minlength=self._width * len(sizes)).reshape(self._width, -1)
-        centres = (sums / np.maximum(sizes, 1)).astype(np.float32)
-        squares = np.where(sizes > 0, np.square(centres).sum(axis=0), np.float32(np.inf))
-        distances = squares - 2 * product(self._matrix, centres)
-        return distances.argmin(axis=1), float(distances.min(axis=1).sum(dtype=np.float64))
+    def spread(self, labels: Ints) -> float:
+        """Return the squared distances of the points from their centres, less a constant."""
+        sums, sizes = self._sums(labels), np.bincount(labels)
+        return -float(np.square(sums).sum(axis=0) @ (1 / np.maximum(sizes, 1)))
 
     def settled(self, labels: Ints) -> tuple[Ints, float]:
-        """Take Lloyd's steps until no point moves."""
+        """Take Lloyd's steps until no point moves, and also return the `spread`."""
         for _ in range(_MOST_STEPS):
-            previous, (labels, spread) = labels, self.step(labels)
+            sizes = np.bincount(labels)
+            centres = (self._sums(labels) / np.maximum(sizes, 1)).astype(np.float32)
+            squares = np.where(sizes > 0, np.square(centres).sum(axis=0), np.float32(_NEVER))
+            # Every point has one vote from each run, so that is where a centre's square goes.
+            votes = Padded.of(squares / self._columns.shape[1] - 2 * centres, _NEVER).storage
+            previous, labels = labels, product(self._matrix, votes).argmin(axis=1)
             if np.array_equal(previous, labels):
                 break
-        return labels, spread
+        return labels, self.spread(labels)
+
+    def _sums(self, labels: Ints) -> Ints:
+        cells = (self._columns * (count := labels.max() + 1) + labels[:, None]).ravel()
+        return np.bincount(cells, minlength=self._width * count).reshape(self._width, -1)

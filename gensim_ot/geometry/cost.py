@@ -10,11 +10,11 @@ _MOST_LEAKAGE = 0.2  # a typical word's kernel on all other words together, wher
 _PROBES = 128
 
 
-def word_costs(embedding: Floats, cost_offset: float, rows: slice | Ints = slice(None)) -> Floats:
-    """Return the costs from some words to all. Staying put is free."""
-    costs = embedding[rows] @ embedding.T
+def word_costs(embedding: Floats, cost_offset: float, words: slice | Ints = slice(None)) -> Floats:
+    """Return the costs from all words to some. Staying put is free."""
+    costs = embedding @ embedding[words].T
     np.subtract(1 + cost_offset, costs, out=costs)
-    costs[np.arange(len(costs)), np.arange(len(embedding))[rows]] = 0
+    costs[np.arange(len(embedding))[words], np.arange(costs.shape[1])] = 0
     return costs
 
 
@@ -32,8 +32,7 @@ def derive_cost_offset(embedding: Floats, frequencies: Ints, regularizer: float)
     """
     quantiles = (np.arange(_PROBES) + 0.5) / _PROBES
     probes = frequencies.cumsum().searchsorted(quantiles * frequencies.sum())
-    totals = np.exp(word_costs(embedding, MIN_COST_OFFSET, probes) / np.float32(-regularizer)).sum(
-        axis=1
-    )
+    costs = word_costs(embedding, MIN_COST_OFFSET, probes)
+    totals = np.exp(costs / np.float32(-regularizer)).sum(axis=0, dtype=np.float64)
     leakage = float(totals.mean()) - 1
     return MIN_COST_OFFSET + regularizer * float(np.log(max(leakage / _MOST_LEAKAGE, 1)))

@@ -134,12 +134,15 @@ def latent_semantics(
     tfidf: sparse.csr_matrix, dimensions: int, workers: Workers, rng: np.random.Generator
 ) -> Floats:
     """Project each word's column on the documents' leading singular subspace, roughly."""
-    by_word = tfidf.T.tocsr()
     words: Any = aligned(tfidf.shape[1], dimensions)
-    rng.standard_normal(dtype=np.float32, out=words)
+    by_word, _ = workers.together(
+        tfidf.T.tocsr, partial(rng.standard_normal, None, np.float32, words)
+    )
     for _ in range(_POWER_STEPS + 1):
         documents = multiply(tfidf, words, workers)
-        sums, whitening = multiply(by_word, documents, workers), _whitening(documents, workers)
+        whitening, sums = workers.together(
+            partial(_whitening, documents, workers), partial(multiply, by_word, documents, workers)
+        )
         np.concatenate(list(workers.map(whitening.__rmatmul__, _tiled(sums))), out=words)
     return words
 

@@ -11,9 +11,10 @@ import numpy as np
 
 from gensim_ot.geometry import clustering
 from gensim_ot.geometry.cost import word_costs
-from gensim_ot.kernels.padding import Padded, aligned
-from gensim_ot.kernels.product import product, smallest_in_rows
-from gensim_ot.kernels.sinkhorn import NearFar, Topics, split_kernel
+from gensim_ot.kernels.padding import Padded, aligned, whole
+from gensim_ot.kernels.product import product
+from gensim_ot.kernels.sinkhorn import NearFar, Topics, group_totals
+from gensim_ot.kernels.smallest import smallest_in_columns
 from gensim_ot.support.arrays import Floats, Ints, unit_rows
 from gensim_ot.support.workers import Workers, tiles
 
@@ -22,7 +23,6 @@ GROUPS = 256
 _FEWER_GROUPS = 5_000, 2**15  # half as many past each number of words, to stay in the cache
 LARGE_VOCABULARY = 2**14  # beyond it, a finished model's tables are quantised
 NEIGHBOURS = 8
-_GROUPING_STEPS = 2
 LARGEST_FULL_SEARCH = 5_000
 _SAMPLED_WORDS = 2048
 _TILE_WORDS, _TILES_PER_TASK = 128, 4
@@ -126,7 +126,7 @@ def build_kernels(
 ) -> list[NearFarKernel]:
     """Build one kernel per regulariser, from a few rows of the cost matrix at a time."""
     count = GROUPS >> sum(len(embedding) > words for words in _FEWER_GROUPS)
-    group = clustering.k_means(embedding, count, _GROUPING_STEPS, workers, rng)
+    group = clustering.k_means(embedding, count, workers, rng)
     kernels = {gamma: _allocate(gamma, group) for gamma in regularizers}
     _fill(
         list(kernels.values()),
@@ -198,17 +198,18 @@ def _fill(
         vectors, groups = embedding[search.words], kernels[0].group[search.words]
         sizes = np.bincount(groups)
         for tile in search.tiles:
-            costs, words = word_costs(vectors, cost_offset, tile), search.words[tile]
-            nearest = smallest_in_rows(costs, kernels[0].near.shape[1])
-            near_groups = np.arange(len(words))[:, None], groups[nearest]
-            far_words = np.tile(sizes, (len(words), 1))
-            np.subtract.at(far_words, near_groups, 1)
+            rows = np.resize(tile, whole(len(tile)))  # some twice, which spares a padded copy
+            costs, words = word_costs(vectors, cost_offset, rows), search.words[rows]
+            nearest = smallest_in_columns(costs, kernels[0].near.shape[1])
+            own, far_words = np.arange(len(words))[:, None], np.tile(sizes, (len(words), 1))
+            np.subtract.at(far_words, (own, groups[nearest]), 1)
+            near_costs, costs[nearest, own] = costs[nearest, own], np.inf
             for kernel in kernels:
-                gamma = np.float32(kernel.regularizer)
-                exact, totals = split_kernel(costs, nearest, sizes.cumsum() - sizes, gamma)
+                totals = group_totals(costs, groups, kernel.regularizer).T
                 kernel.near[words] = search.words[nearest]
                 kernel.far[words] = far = np.maximum(totals / np.maximum(far_words, 1), _FLOOR)
-                kernel.excess[words] = np.maximum(exact - far[near_groups], 0)
+                exact = np.exp(near_costs / np.float32(-kernel.regularizer))
+                kernel.excess[words] = np.maximum(exact - far[own, groups[nearest]], 0)
 
     workers.each(fill, searches)
 
@@ -236,8 +237,8 @@ def _plan_searches(embedding: Floats, group: Ints, rng: np.random.Generator) -> 
         waiting[own] = False
         closest = np.argsort(-similarity[own].max(axis=0))
         taken = np.minimum(sizes, _SAMPLED_WORDS // len(sizes))
-        whole = np.append(closest[sizes[closest].cumsum() <= LARGEST_FULL_SEARCH // 2], own)
-        taken[whole] = sizes[whole]
+        in_full = np.append(closest[sizes[closest].cumsum() <= LARGEST_FULL_SEARCH // 2], own)
+        taken[in_full] = sizes[in_full]
         chosen = words[ranks < taken.repeat(sizes)]
         is_own = np.isin(np.arange(len(sizes)), own).repeat(taken)
         rows = np.flatnonzero(is_own)

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from gensim_ot.geometry import clustering
 from gensim_ot.geometry.embedding import multiply
-from gensim_ot.kernels.product import smallest_in_rows
+from gensim_ot.kernels.smallest import smallest_in_columns
 from gensim_ot.support.arrays import Floats, Ints, unit_rows
 from gensim_ot.support.workers import Workers, tiles
 
@@ -21,10 +21,10 @@ def nearest_points(points: Floats, count: int, workers: Workers, rng: np.random.
 
     def search(task: tuple[Ints, Ints]) -> None:
         own, candidates = task
-        others = points[candidates].T
+        opposite = -points[candidates]
         for tile in tiles(len(own), _TILE_POINTS):
-            distances = -points[own[tile]] @ others
-            found[own[tile]] = candidates[smallest_in_rows(distances, found.shape[1])]
+            distances = opposite @ points[own[tile]].T
+            found[own[tile]] = candidates[smallest_in_columns(distances, found.shape[1])]
 
     workers.each(search, _plan_searches(points, workers, rng))
     return found
@@ -48,9 +48,9 @@ def spread(points: Floats, count: int) -> float:
     """Return the mean cosine distance from a point to its `count` nearest, without zero points."""
     if len(known := points[points.any(axis=1)]) < 2:
         return 1.0
-    distances = 1 - known[:: len(known) // _PROBES + 1] @ known.T
-    nearest = smallest_in_rows(distances, min(count + 1, len(known)))[:, 1:]
-    return float(np.clip(np.take_along_axis(distances, nearest, axis=1).mean(), 0.01, 1))
+    distances = 1 - known @ known[:: len(known) // _PROBES + 1].T
+    nearest = smallest_in_columns(distances, min(count + 1, len(known)))[:, 1:]
+    return float(np.clip(np.take_along_axis(distances.T, nearest, axis=1).mean(), 0.01, 1))
 
 
 def _plan_searches(
@@ -61,7 +61,7 @@ def _plan_searches(
         everyone = np.arange(len(points))
         yield from ((everyone[tile], everyone) for tile in tiles(len(points), 2 * _TILE_POINTS))
         return
-    cells = clustering.k_means(points, len(points) // _CELL_POINTS, 2, workers, rng)
+    cells = clustering.k_means(points, len(points) // _CELL_POINTS, workers, rng)
     sizes, centres = np.bincount(cells), unit_rows(clustering.sums(points, cells))
     members = np.split(np.argsort(cells, kind="stable"), sizes.cumsum()[:-1])
     for cell, similarity in enumerate(centres @ centres.T):

@@ -60,11 +60,11 @@ class TopicCounts:
         """Return counts for topics that come from outside: as if each token were a document."""
         counts = topics * (tokens / unit)[:, None].astype(np.float32)
         counts[counts < _NEGLIGIBLE * np.minimum(counts.max(axis=1, keepdims=True), 1)] = 0
-        return cls(sparse.csr_matrix(counts), tokens / unit, tokens @ topics, unit)
+        return cls(_compressed(counts), tokens / unit, tokens @ topics, unit)
 
     def plus(self, sums: Sums) -> TopicCounts:
         """Add more documents, which may have more words."""
-        old, new = self.counts, sparse.csr_matrix(sums.counts).T.tocsr()
+        old, new = self.counts, _compressed(np.ascontiguousarray(sums.counts.T))
         wide = sparse.csr_matrix((old.data, old.indices, old.indptr), shape=new.shape)
         totals = np.pad(self.word_totals, (0, len(sums.word_totals) - len(self.word_totals)))
         documents = self.documents + sums.documents
@@ -173,3 +173,11 @@ class MixtureModel(Inferencer):
         mixed /= scales[:, None]
         offsets = self._common / scales * np.float32(1 - LATE_BACKGROUND)
         return Padded.of(np.maximum(mixed, 1e-12, out=mixed)), offsets
+
+
+def _compressed(counts: Floats) -> sparse.csr_matrix:
+    """Leave out the zeros, several times as fast as SciPy's constructor does."""
+    places = np.flatnonzero(counts > 0)
+    starts = places.searchsorted(np.arange(len(counts) + 1) * counts.shape[1])
+    arrays = counts.ravel()[places], places % counts.shape[1], starts
+    return sparse.csr_matrix(arrays, counts.shape)

@@ -242,7 +242,8 @@ class Typicality:
     def _as_table(self, sums: sparse.csr_matrix) -> Padded:
         """Return words by rows: the cube root of each word's documents, times idf."""
         rows = np.arange(sums.shape[0]).repeat(np.diff(sums.indptr))
-        values = np.cbrt(sums.data) * self.frequencies.idf.take(sums.indices)
+        roots = np.exp(np.log(sums.data.clip(1e-30)) / 3)  # NumPy seldom vectorises cbrt
+        values = roots * self.frequencies.idf.take(sums.indices)
         lengths = np.sqrt(np.bincount(rows, values**2, sums.shape[0])).astype(np.float32)
         storage = aligned(len(self.frequencies.idf), whole(sums.shape[0]))
         places = sums.indices * np.int64(storage.shape[1]) + rows

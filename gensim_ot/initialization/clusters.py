@@ -18,10 +18,8 @@ RUNS, ROUGH_RUNS = 9, 3
 _RUN_CLUSTERS = 1200  # of all runs together, since a run's time grows with its clusters' square
 _RUN_POINTS, _POINTS_PER_CLUSTER = 4096, 80  # a run sees the larger number
 _SURPLUS, _FEWEST_LEAVES, _MOST_EXTRA_LEAVES = 4, 64, 1000
-_SURPLUS_STEPS, _FINAL_STEPS, _STEPS_ON_ALL = 4, 10, 2
 NEIGHBOURS, SMOOTHING_STEPS = 10, 3
 WORD_WEIGHT = 1.3  # times the cosine distance between neighbouring embeddings
-_ROUGH_STEPS = 5
 _LIFT = 0.3
 
 
@@ -53,20 +51,15 @@ def merged_k_means(points: Points, count: int, workers: Workers, rng: np.random.
     seen = rng.permutation(len(points.centred))[: max(_RUN_POINTS, _POINTS_PER_CLUSTER * count)]
     centred, plain, _ = points.select(np.sort(seen))
     surplus = max(min(_SURPLUS * count, count + _MOST_EXTRA_LEAVES), _FEWEST_LEAVES)
-    leaves = clustering.k_means(centred, surplus, _SURPLUS_STEPS, workers, rng)
+    leaves = clustering.k_means(centred, surplus, workers, rng)
     found = clustering.merge(centred, plain, leaves).cut(count)
-    found = clustering.refine(centred, found, _FINAL_STEPS, workers)
-    if len(seen) == len(points.centred):
-        return found
-    centres = unit_rows(clustering.sums(centred, found))
-    found = clustering.nearest(points.centred, centres, workers)
-    return clustering.refine(points.centred, found, _STEPS_ON_ALL, workers)
+    return clustering.refine(points.centred, unit_rows(clustering.sums(centred, found)), workers)
 
 
 def _runs(data: TrainingSet, points: Points, count: int, most: int) -> list[Ints]:
     """Run `merged_k_means` side by side, less often if there are many clusters."""
     runs = int(np.clip(_RUN_CLUSTERS * most // (count * RUNS), 1, most))
-    own = data.workers if runs == 1 else Workers(max(data.workers.count // runs, 1))
+    own = data.workers if runs < data.workers.count else Workers()
     streams = [data.rng(f"clusters {run} of {most}") for run in range(runs)]
     return list(data.workers.map(lambda rng: merged_k_means(points, count, own, rng), streams))
 
@@ -121,7 +114,7 @@ def joined_points(data: TrainingSet, space: WordSpace, count: int) -> Floats:
     sentences = unit_rows(data.points[data.placed])
     streams = [data.rng(f"rough clusters {run}") for run in range(ROUGH_RUNS)]
     rough = data.workers.map(
-        lambda rng: clustering.k_means(sentences, count, _ROUGH_STEPS, Workers(), rng), streams
+        lambda rng: clustering.k_means(sentences, count, Workers(), rng), streams
     )
     # Words that cut across the embeddings' clusters, as those of one language do, count for little.
     weights = np.square(_relevance(data, list(rough)) / data.frequencies.idf)

@@ -23,12 +23,17 @@ def factor_topics(data: TrainingSet, count: int, rotations: int = ROTATIONS) -> 
     squares, axes = np.linalg.eigh(latent.T @ latent)
     rank = int(np.count_nonzero(squares > 1e-6 * squares[-1]))
     vectors = latent @ (axes[:, -rank:] / np.sqrt(squares[-rank:]))
-    sizes = count * np.linspace(1, 1 + _MOST_SURPLUS, max(min(rotations, MOST_FACTORS // count), 1))
+    sizes = count * np.linspace(1, 1 + _MOST_SURPLUS, min(rotations, most_rotations(count)))
     runs = data.workers.map(
         lambda size: _rotated(vectors[:, -size:]), np.unique(sizes.astype(int).clip(1, rank))
     )
     topics = common_directions(list(runs)).T * np.sqrt(data.sample.word_totals)[:, None]
     return np.pad(topics, ((0, 0), (0, count - topics.shape[1])))
+
+
+def most_rotations(count: int) -> int:
+    """Return how many rotations can be afforded, which is at least one."""
+    return max(MOST_FACTORS // count, 1)
 
 
 def _rotated(loadings: Floats) -> Floats:

@@ -19,7 +19,7 @@ from gensim_ot.corpus.frequencies import damped, typical_weight
 from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.geometry.consensus import assignment
 from gensim_ot.kernels.product import product
-from gensim_ot.solvers.parts import WordTopics, pseudo_count
+from gensim_ot.solvers.parts import ByWord, WordTopics, pseudo_count
 from gensim_ot.solvers.start import Start, with_background
 from gensim_ot.support.arrays import Floats, Ints, Mask, shares, unit_rows
 from gensim_ot.support.workers import Workers
@@ -93,7 +93,7 @@ class HeldOut:
 
     def mixture_likelihoods(self, counts: Floats) -> Floats:
         """Predict each held-out word from the mixture that its company points to."""
-        words = WordTopics.of(topics := _smoothed(counts))
+        words = WordTopics.of(topics := _smoothed(counts), self.workers)
         evidence = words.odds.table * words.information[:, None]
         return self._likelihood(topics, evidence, lambda others: shares(others.clip(1e-6)))
 
@@ -101,9 +101,14 @@ class HeldOut:
     def _training(self) -> Block:
         return self.sample.select(~self.is_held_out)
 
+    @cached_property
+    def _held_out(self) -> list[Block]:
+        return self.sample.select(self.is_held_out).split()
+
     def _improved(self, counts: Floats, documents: Block, passes: int) -> Floats:
+        by_word = ByWord.of(documents)
         for _ in range(passes):
-            counts = self.workers.total(self._word_topics(counts).counts, documents.split())
+            counts = self._word_topics(counts).counts_by_word(by_word, self.workers)
         return self._with_fixed(counts)
 
     def _given_topics(self, least: Floats) -> Floats:
@@ -114,7 +119,7 @@ class HeldOut:
         return np.maximum(theirs - theirs.sum(axis=0) * totals / totals.sum(), 0)
 
     def _word_topics(self, counts: Floats) -> WordTopics:
-        return WordTopics.of(_smoothed(self._with_fixed(counts)))
+        return WordTopics.of(_smoothed(self._with_fixed(counts)), self.workers)
 
     def _with_fixed(self, counts: Floats) -> Floats:
         return counts if self.least is None else np.maximum(counts, self.least)
@@ -129,8 +134,7 @@ class HeldOut:
             logs = block.weights * np.log(chances)
             return np.bincount(block.rows, logs, len(block)).astype(np.float64)
 
-        blocks = self.sample.select(self.is_held_out).split()
-        return np.concatenate([[], *self.workers.map(score, blocks)])
+        return np.concatenate([[], *self.workers.map(score, self._held_out)])
 
 
 def _smoothed(counts: Floats) -> Floats:

@@ -1,12 +1,14 @@
 """The start: clusters of documents or, where documents mix themes, of their parts."""
 
+from functools import partial
+
 import numpy as np
 
 from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.geometry import clustering
 from gensim_ot.geometry.embedding import WordSpace
 from gensim_ot.initialization.clusters import Points, agreed_clusters, merged_k_means, points_of
-from gensim_ot.initialization.factors import MOST_FACTORS, factor_topics
+from gensim_ot.initialization.factors import MOST_FACTORS, factor_topics, most_rotations
 from gensim_ot.initialization.mixing import Candidate, HeldOut
 from gensim_ot.initialization.seeds import Anchors, Seeds
 from gensim_ot.solvers.parts import cut
@@ -20,26 +22,29 @@ _EMBEDDED_GAIN = 0.75  # of the mixture's: enough for clusters that were not fit
 
 def find_start(data: TrainingSet, space: WordSpace, count: int, seeds: Seeds | None) -> Start:
     """Cluster the documents, and cut them into parts if that predicts held-out words better."""
-    clusters = find_clusters(data, space, count, seeds)
-    whole = Start(data.sample, clusters, count)
+    clustered = partial(find_clusters, data, space, count, seeds)
     if count == 1 or "labels" in data.sample.metadata:
-        return whole
+        return Start(data.sample, clustered(), count)
 
-    held_out = HeldOut.of(data, _fixed(data, count, seeds))
+    clusters, (held_out, rough) = data.workers.together(
+        clustered, partial(_rough_mixture, data, count, seeds)
+    )
+    whole = Start(data.sample, clusters, count)
     counts = plain_counts = held_out.of_clusters(clusters, count)
     if seeds:  # they cost clusters more than mixtures, which is no sign of mixing
         plain_counts = held_out.of_clusters(find_clusters(data, space, count, None), count)
     by_clusters = held_out.one_theme_likelihoods(plain_counts)
     has_enough = np.count_nonzero(data.placed) >= _FEWEST_DOCUMENTS * count
-    from_factors = []
-    if count <= MOST_FACTORS:
-        rough = held_out.grown_from(factor_topics(data, count, rotations=1))
-        if has_enough and _clearly_leads(by_clusters, rough.likelihoods):
-            return whole  # better mixtures would hardly make that up
-        from_factors.append(held_out.grown_from(factor_topics(data, count)))
-    best = max(
-        [held_out.grown(counts), *from_factors], key=lambda candidate: candidate.likelihoods.sum()
-    )
+    if rough and has_enough and _clearly_leads(by_clusters, rough.likelihoods):
+        return whole  # better mixtures would hardly make that up
+
+    def from_factors() -> Candidate | None:
+        if most_rotations(count) == 1:
+            return rough
+        return held_out.grown_from(factor_topics(data, count))
+
+    candidates = data.workers.together(partial(held_out.grown, counts), from_factors)
+    best = max(filter(None, candidates), key=lambda candidate: candidate.likelihoods.sum())
     # A near tie goes to the simpler model, or the answer would change with the seed.
     mixes = _clearly_leads(best.likelihoods, by_clusters)
     if data.points is None:
@@ -61,6 +66,15 @@ def mixed_start(data: TrainingSet, count: int) -> Start:
     """Cut the documents into parts, whatever their clusters would predict."""
     held_out = HeldOut.of(data)
     return _in_parts(data, held_out, held_out.grown_from(factor_topics(data, count)))
+
+
+def _rough_mixture(
+    data: TrainingSet, count: int, seeds: Seeds | None
+) -> tuple[HeldOut, Candidate | None]:
+    held_out = HeldOut.of(data, _fixed(data, count, seeds))
+    if count > MOST_FACTORS:
+        return held_out, None
+    return held_out, held_out.grown_from(factor_topics(data, count, rotations=1))
 
 
 def _clearly_leads(first: Floats, second: Floats) -> bool:

@@ -17,7 +17,7 @@ from gensim_ot.support.workers import Workers
 
 GRAINS = {"broad": 0.5, "auto": 1, "fine": 2}  # times the number that is chosen
 MOST_TOPICS, MOST_DOCUMENTS = 200, 20_000
-_LEAF_DOCUMENTS, _FEWEST_LEAVES, _LEAF_STEPS = 10, 16, 3
+_LEAF_DOCUMENTS, _FEWEST_LEAVES = 10, 16
 _NEIGHBOURS = 15
 _TREES, _PLATEAU = 4, 0.01  # so far below the peak, a number has a third of its weight
 _GROWTH, _LEAST_GAIN = 0.15, 0.25  # a further topic must gain that share of the mean one's gain
@@ -56,7 +56,7 @@ def _modularities(points: Points, graph: sparse.csr_matrix, rng: np.random.Gener
     """Score each cut of a tree of merges, from two clusters up."""
     size = len(points.centred)
     count = min(max(size // _LEAF_DOCUMENTS, min(size, _FEWEST_LEAVES)), 2 * MOST_TOPICS)
-    leaves = clustering.k_means(points.centred, count, _LEAF_STEPS, Workers(), rng)
+    leaves = clustering.k_means(points.centred, count, Workers(), rng)
     links, scores = _links(graph, leaves), []
     for kept, gone in clustering.merge(points.centred, points.plain, leaves).merges:
         scores.append(_modularity(links))

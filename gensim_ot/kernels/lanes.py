@@ -68,9 +68,10 @@ def _compiled(
             lambda a: typer(a),
             lambda a, b: typer(a, b),
             lambda a, b, c: typer(a, b, c),
+            lambda a, b, c, d: typer(a, b, c, d),
             lambda a, b, c, d, e, f: typer(a, b, c, d, e, f),
         ]
-        type_callable(function)(lambda _: spelled[min(len(kinds), 4) - 1])
+        type_callable(function)(lambda _: spelled[min(len(kinds), 5) - 1])
         lower_builtin(function, *kinds)(lower)
         return function
 
@@ -109,6 +110,11 @@ def _four_totals(builder: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
 
 def _choose(builder: Any, test: str, left: Any, right: Any, yes: Any, no: Any) -> Any:
     return builder.select(builder.fcmp_ordered(test, left, right), yes, no)
+
+
+def _any_less(builder: Any, left: Any, right: Any) -> Any:
+    bits = builder.bitcast(builder.fcmp_ordered("<", left, right), ir.IntType(LANES))
+    return builder.icmp_unsigned("!=", bits, bits.type(0))
 
 
 def _intrinsic(name: str) -> Callable[[Any, Any], Any]:
@@ -203,6 +209,18 @@ def minimum(left: Any, right: Any) -> Any:
 def where_positive(tests: Any, values: Any) -> Any:
     """Return the values whose test is above zero, and zeros elsewhere."""
     return np.where(tests > 0, values, np.float32(0))
+
+
+@_compiled(_LANES, (_Lanes,) * 4, lambda b, *four: _choose(b, "<", *four))
+def where_less(left: Any, right: Any, yes: Any, no: Any) -> Any:
+    """Choose between two values in each lane, by whether `left` is less than `right`."""
+    return np.where(left < right, yes, no)
+
+
+@_compiled(types.boolean, (_Lanes, _Lanes), _any_less)
+def any_less(left: Any, right: Any) -> bool:
+    """Say whether `left` is less than `right` in any lane."""
+    return bool((left < right).any())
 
 
 @_compiled(_LANES, (_Lanes,), _intrinsic("sqrt"))

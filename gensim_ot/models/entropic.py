@@ -11,7 +11,6 @@ from scipy.special import digamma
 
 from gensim_ot.compat import arguments
 from gensim_ot.corpus.training_set import TrainingSet
-from gensim_ot.geometry.embedding import WordSpace
 from gensim_ot.models.findings import FindingsModel
 from gensim_ot.solvers.base import Solver
 from gensim_ot.solvers.entropic import EntropicSolver, Options
@@ -111,7 +110,7 @@ class EntropicLdaModel(FindingsModel):
     def _method(self) -> Method:
         return Method(self._start, has_background=False)
 
-    def _start(self, data: TrainingSet, space: WordSpace, start: Start) -> Solver:
+    def _start(self, data: TrainingSet, geometry: None, start: Start) -> Solver:
         limits = self.iterations, self.gamma_threshold
         return EntropicSolver.start(data, start, self._options, *limits)
 

@@ -16,7 +16,9 @@ from gensim_ot.corpus.parsed import ParsedCorpus
 from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.explore import document_plots
 from gensim_ot.explore.table import Table
+from gensim_ot.geometry.dense import DenseGeometry
 from gensim_ot.geometry.embedding import WordSpace
+from gensim_ot.geometry.near_far import NearFarGeometry
 from gensim_ot.geometry.word_space import corpus_space, with_sentences
 from gensim_ot.initialization.topic_count import MOST_TOPICS
 from gensim_ot.models.findings import FindingsModel
@@ -211,7 +213,7 @@ class OTLdaModel(FindingsModel):
     @property
     def _method(self) -> Method:
         is_ours = not self._options.exact
-        return Method(self._start, self._resume, self._word_space, is_ours, is_ours)
+        return Method(self._start, self._resume, self._word_space, self._geometry, is_ours, is_ours)
 
     def _read(self, corpus: Any) -> AbstractContextManager[ParsedCorpus]:
         if self._options.exact and self.client is not None:
@@ -224,13 +226,15 @@ class OTLdaModel(FindingsModel):
     def _word_space(self, data: TrainingSet) -> WordSpace:
         return corpus_space(data, self._given_geometry(data)[0])
 
-    def _start(self, data: TrainingSet, space: WordSpace, start: Start) -> Solver:
+    def _geometry(self, data: TrainingSet, space: WordSpace) -> DenseGeometry | NearFarGeometry:
         chosen, words = self._options.regularizers, with_sentences(data, space.directions)
         if self._options.exact:
-            dense = geometries.dense(data, words, chosen, self._given_geometry(data)[1])
-            return ExactTransportSolver.start(data, dense, start, chosen.proportion)
-        geometry = geometries.near_far(data, words, chosen)
-        return FastTransportSolver.start(data, geometry, start, chosen.proportion)
+            return geometries.dense(data, words, chosen, self._given_geometry(data)[1])
+        return geometries.near_far(data, words, chosen)
+
+    def _start(self, data: TrainingSet, geometry: Any, start: Start) -> Solver:
+        solver = ExactTransportSolver if self._options.exact else FastTransportSolver
+        return solver.start(data, geometry, start, self._options.regularizers.proportion)
 
     def _resume(self, data: TrainingSet, earlier: Any) -> Solver:
         given, solver = self._given_geometry(data), earlier.resume(data)

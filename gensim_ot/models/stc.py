@@ -11,7 +11,6 @@ from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.parsing import parse_document
 from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.explore import document_plots
-from gensim_ot.geometry.embedding import WordSpace
 from gensim_ot.models.findings import FindingsModel
 from gensim_ot.solvers.start import Start
 from gensim_ot.solvers.stc.penalties import Options
@@ -211,7 +210,7 @@ class StcModel(FindingsModel):
         is_ours = self._options.smoothing != 0
         return Method(self._start, cleans=is_ours, has_background=is_ours)
 
-    def _start(self, data: TrainingSet, space: WordSpace, start: Start) -> StcSolver:
+    def _start(self, data: TrainingSet, geometry: None, start: Start) -> StcSolver:
         return StcSolver.start(data, start, self._options)
 
     def _label_options(self, arguments: dict[str, Any]) -> dict[str, Any]:

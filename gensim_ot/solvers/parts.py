@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from gensim_ot.corpus.block import Block
-from gensim_ot.kernels import context
-from gensim_ot.kernels.padding import Padded
+from gensim_ot.kernels.context import Entries, add_counts, likeliest_topics
+from gensim_ot.kernels.padding import Padded, aligned, whole
 from gensim_ot.kernels.product import product
 from gensim_ot.support.arrays import Floats, Ints, shares
+from gensim_ot.support.workers import Workers, tiles
+
+_ALONE, _TILE_CELLS, _RUN_ENTRIES = Workers(), 2**16, 2**15
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,28 +25,72 @@ class WordTopics:
     information: Floats  # by word: how far that row is from even, which weighs its evidence
 
     @classmethod
-    def of(cls, probabilities: Floats) -> WordTopics:
+    def of(cls, probabilities: Floats, workers: Workers = _ALONE) -> WordTopics:
         """Take positive probabilities, as words by topics."""
-        odds = shares(probabilities.astype(np.float32, copy=False))
-        information = np.einsum("wk,wk->w", odds, np.log(odds * odds.shape[1]))
-        return cls(Padded.of(odds), np.maximum(information, 1e-6))
+        words, count = probabilities.shape
+        storage, information = aligned(words, whole(count)), np.empty(words, np.float32)
+
+        def fill(tile: slice) -> None:
+            storage[tile, :count] = odds = shares(
+                probabilities[tile].astype(np.float32, copy=False)
+            )
+            information[tile] = np.einsum("wk,wk->w", odds, np.log(odds * count))
+
+        workers.each(fill, tiles(words, _TILE_CELLS // count + 1))
+        return cls(Padded(storage, count), np.maximum(information, 1e-6))
 
     def counts(self, block: Block) -> Floats:
         """Return words by topics: the weight of each word that each topic takes."""
-        return context.expected_counts(block.arrays, self._evidence(block), self.odds)
+        counts, contexts = aligned(*self.odds.storage.shape), self._contexts(block)
+        add_counts(_entries(block), self.odds, self.information, contexts, counts)
+        return counts[:, : self.odds.width]
+
+    def counts_by_word(self, sample: ByWord, workers: Workers) -> Floats:
+        """Do as `counts` does. Each task has words of its own, so there is nothing to add up."""
+        counts = aligned(*self.odds.storage.shape)
+        contexts = aligned(len(sample.block), counts.shape[1])
+
+        def fill(span: slice) -> None:
+            contexts[span] = self._contexts(sample.block.view(span.start, span.stop)).storage
+
+        workers.each(fill, sample.block.spans)
+        tables = self.odds, self.information, Padded(contexts, self.odds.width), counts
+        workers.each(lambda entries: add_counts(entries, *tables), sample.runs)
+        return counts[:, : self.odds.width]
 
     def likeliest(self, block: Block) -> Ints:
         """Return the topic of each entry."""
-        return context.likeliest_topics(block.arrays, self._evidence(block), self.odds)
+        return likeliest_topics(_entries(block), self.odds, self.information, self._contexts(block))
 
     def presence(self, block: Block) -> Floats:
         """Return documents by topics: from one for the most evidence to zero for the least."""
-        evidence = product((*block.arrays[:2], self._evidence(block)), self.odds)
+        evidence = self._contexts(block).table
         evidence -= evidence.min(axis=1, keepdims=True)
         return evidence / evidence.max(axis=1, keepdims=True).clip(1e-30)
 
-    def _evidence(self, block: Block) -> Floats:
-        return block.weights * self.information.take(block.words)
+    def _contexts(self, block: Block) -> Padded:
+        evidence = block.weights * self.information.take(block.words)
+        return Padded(product((*block.arrays[:2], evidence), self.odds.storage), self.odds.width)
+
+
+class ByWord(NamedTuple):
+    """Documents that are gone through many times, and their entries in runs of whole words."""
+
+    block: Block
+    runs: list[Entries]
+
+    @classmethod
+    def of(cls, block: Block) -> ByWord:
+        """Sort the entries."""
+        matrix = block.to_csr().tocsc()
+        words = np.arange(block.num_words, dtype=np.int32).repeat(np.diff(matrix.indptr))
+        cuts = matrix.indptr[np.unique(words[_RUN_ENTRIES::_RUN_ENTRIES])]
+        columns = matrix.indices.astype(np.int32, copy=False), words, matrix.data
+        return cls(block, list(map(Entries, *(np.split(column, cuts) for column in columns))))
+
+
+def _entries(block: Block) -> Entries:
+    return Entries(block.rows.astype(np.int32), block.words, block.weights)
 
 
 def pseudo_count(num_topics: int) -> np.float32:

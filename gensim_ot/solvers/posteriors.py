@@ -3,7 +3,7 @@
 import numpy as np
 
 from gensim_ot.corpus.block import Block
-from gensim_ot.kernels.product import smallest_in_rows
+from gensim_ot.kernels.smallest import smallest_in_columns
 from gensim_ot.support.arrays import Floats, Mask
 
 KEPT = 4
@@ -16,7 +16,7 @@ LEAST_POSTERIOR = 0.01
 def packed(shares: Floats) -> np.ndarray:
     """Keep each document's largest shares."""
     found, count = np.zeros(len(shares), POSTERIORS), min(KEPT, shares.shape[1])
-    found["topics"][:, :count] = topics = smallest_in_rows(-shares, count)
+    found["topics"][:, :count] = topics = smallest_in_columns(-shares.T, count)
     found["shares"][:, :count] = np.take_along_axis(shares, topics, axis=1)
     return found
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.special import xlogy
 
 from gensim_ot.corpus.block import Block
 from gensim_ot.geometry import clustering
@@ -37,8 +36,8 @@ def relevance(counts: sparse.csr_matrix, sizes: Floats | Ints | None = None) -> 
     least = 1 / groups / (seen + 1)
     odds = rates * (seen / (seen + 1) / np.bincount(column, rates, words).clip(1e-300))[column]
     odds += least[column]
-    entropy = -np.bincount(column, xlogy(odds, odds), words)
-    entropy -= (groups - np.bincount(column, minlength=words)) * xlogy(least, least)
+    entropy = -np.bincount(column, odds * np.log(odds), words)
+    entropy -= (groups - np.bincount(column, minlength=words)) * least * np.log(least)
     purity = np.maximum(1 - entropy / np.log(groups), 0)
     mean = max(float(np.average(purity, weights=seen)), 1e-6)
     return (((seen * purity / mean + 1) / (seen + 1) + _LEAST) ** _POWER).astype(np.float32)

@@ -25,7 +25,8 @@ def converted(weights: Floats, num_documents: int, settings: Settings) -> Fit:
     with LocalCorpus.open([block], 2**62) as corpus:
         data = TrainingSet.sampling(corpus, columns, settings.workers, (settings.seed, 0))
         start = Start(data.sample, topics[data.sample.positions], len(weights))
-        solver = method.start(data, method.word_space(data), start).finished(data)
+        geometry = method.geometry(data, method.word_space(data))
+        solver = method.start(data, geometry, start).finished(data)
         fit = untrained(solver, data, settings)
 
     solver = solver.with_topics(weights, solver.mass * (tokens.sum() / data.sample.lengths.sum()))

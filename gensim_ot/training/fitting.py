@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -32,8 +33,11 @@ def first_fit(documents: Documents, settings: Settings, replaced: Fit | None = N
     data = training_set(documents.corpus, settings, 0, replaced)
     data, projection = teaching.with_first_points(data, documents.embeddings, replaced)
     space = settings.method.word_space(data)
-    start = choose_start(data, space, settings, replaced)
-    solver = settings.method.start(data, space, start)
+    start, geometry = data.workers.together(
+        partial(choose_start, data, space, settings, replaced),
+        partial(settings.method.geometry, data, space),
+    )
+    solver = settings.method.start(data, geometry, start)
     teacher = teaching.first_teacher(data, documents, projection, start)
     data = teaching.with_posteriors(data, documents.embeddings, teacher)
     fit = replace(untrained(solver, data, settings), teacher=teacher)

@@ -22,9 +22,10 @@ from gensim_ot.support.workers import Workers
 class Method(NamedTuple):
     """How one kind of model's solver starts, and how it goes on in an update."""
 
-    start: Callable[[TrainingSet, WordSpace, Start], Solver]
+    start: Callable[[TrainingSet, Any, Start], Solver]  # from what `geometry` returns
     resume: Callable[[TrainingSet, Any], Solver] = lambda data, solver: solver.resume(data)
     word_space: Callable[[TrainingSet], WordSpace] = sample_space
+    geometry: Callable[[TrainingSet, WordSpace], Any] = lambda data, space: None
     cleans: bool = True  # a paper's own method takes the corpus as it is
     has_background: bool = True  # without one, users see the solver's own topics
 

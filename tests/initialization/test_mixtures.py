@@ -11,9 +11,11 @@ import gensim_ot
 from gensim_ot.initialization.factors import varimax
 from gensim_ot.kernels import context
 from gensim_ot.kernels.padding import Padded
+from gensim_ot.solvers import parts
 from gensim_ot.solvers.base import Step
 from gensim_ot.solvers.otlda.fast import FastTransportSolver
 from gensim_ot.solvers.parts import cut
+from gensim_ot.support.workers import Workers
 
 THEMES = 8
 
@@ -34,10 +36,12 @@ def assert_unmixed(model, data, **given):
 
 
 @pytest.mark.parametrize("topics", [1, 5, 37])
-def test_the_kernel_matches_its_formula(topics):
+def test_the_kernel_matches_its_formula(topics, monkeypatch):
+    monkeypatch.setattr(parts, "_RUN_ENTRIES", 7)
     rng = np.random.default_rng(topics)
     block, odds = random_block(rng, 8, 30), rng.dirichlet(np.ones(topics), 30)
-    evidence = rng.uniform(0.1, 2, len(block.words)).astype(np.float32)
+    information = rng.uniform(0.1, 2, 30).astype(np.float32)
+    evidence = block.weights * information[block.words]
     counts, likeliest = np.zeros_like(odds), []
     for entry, (row, word) in enumerate(zip(block.rows, block.words, strict=True)):
         others = (block.rows == row) & (block.words != word)
@@ -45,9 +49,10 @@ def test_the_kernel_matches_its_formula(topics):
         phi = odds[word] * np.maximum(company, context.LEAST_EVIDENCE * evidence[entry])
         counts[word] += block.weights[entry] * phi / phi.sum()
         likeliest.append(phi.argmax())
-    given = block.arrays, evidence, Padded.of(odds)
-    np.testing.assert_allclose(context.expected_counts(*given), counts, rtol=1e-2, atol=1e-4)
-    assert context.likeliest_topics(*given).tolist() == likeliest
+    words = parts.WordTopics(Padded.of(odds), information)
+    for found in words.counts(block), words.counts_by_word(parts.ByWord.of(block), Workers(2)):
+        np.testing.assert_allclose(found, counts, rtol=1e-2, atol=1e-4)
+    assert words.likeliest(block).tolist() == likeliest
 
 
 @pytest.mark.parametrize("seed", range(3))

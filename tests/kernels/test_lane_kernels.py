@@ -18,13 +18,15 @@ def everything(values, out):
     store(out, 32, lanes.exponent(a * a))
     store(out, 40, lanes.mantissa(a * a))
     lanes.store_totals(out, 48, a, b, a * b, a * a)
+    store(out, 56, lanes.where_less(a, b, a * a, b))
+    out[64], out[65] = lanes.any_less(a, b), lanes.any_less(a, a)
     return out
 
 
 def test_compiled_lanes_do_as_numpy_does():
     values = np.random.default_rng(0).normal(0, 3, (3, 6)).astype(np.float32)
     compiled, plain = (
-        f(values, np.zeros(56, np.float32)) for f in (numba.njit(everything), everything)
+        f(values, np.zeros(66, np.float32)) for f in (numba.njit(everything), everything)
     )
     np.testing.assert_allclose(compiled, plain, rtol=1e-5)
 

@@ -12,8 +12,9 @@ from gensim_ot.geometry.cost import MIN_COST_OFFSET, derive_cost_offset, word_co
 from gensim_ot.geometry.embedding import multiply
 from gensim_ot.kernels import rows
 from gensim_ot.kernels.mixture import mixtures
-from gensim_ot.kernels.product import group_sums, smallest_in_rows, transposed_product
+from gensim_ot.kernels.product import group_sums, transposed_product
 from gensim_ot.kernels.sinkhorn import barycenter_sums, transport_costs
+from gensim_ot.kernels.smallest import smallest_in_columns
 from gensim_ot.solvers.otlda.base import normalised
 from gensim_ot.support.arrays import unit_rows
 from gensim_ot.support.workers import Workers
@@ -59,10 +60,10 @@ def test_log_and_exp_match_numpy():
 
 
 @pytest.mark.parametrize("width", [5, 64, 200])
-def test_smallest_in_rows_matches_a_sort(width):
+def test_smallest_in_columns_matches_a_sort(width):
     values = np.random.default_rng(width).integers(50, size=(9, width)).astype(np.float32)
     expected = np.argsort(values, axis=1, kind="stable")[:, :5]
-    np.testing.assert_array_equal(smallest_in_rows(values, 5), expected)
+    np.testing.assert_array_equal(smallest_in_columns(values.T, 5), expected)
 
 
 def test_kernel_is_exact_for_neighbours_and_the_group_mean_beyond(problem):

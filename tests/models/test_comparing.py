@@ -48,7 +48,7 @@ def test_spare_topics_score_lowest(mixed):
     themes, scores = themes_of(model), model.stability(data.corpus, 5).scores
     is_whole = np.array([t is not None and themes.count(t) == 1 for t in themes])
     assert np.argsort(scores)[:2].tolist() == [k for k in np.argsort(scores) if not is_whole[k]][:2]
-    assert scores.min() < 0.6 < np.median(scores[is_whole])
+    assert scores.min() + 0.25 < np.median(scores[is_whole])
 
 
 def test_near_copies_of_one_theme_are_shaky(spare):

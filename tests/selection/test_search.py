@@ -101,12 +101,12 @@ def test_a_bad_request_is_refused_before_the_corpus_is_read(planted, change, err
 
 def test_scores_are_averaged_over_seeds_and_the_best_model_has_the_first(planted):
     request = StcModel, planted.corpus, planted.dictionary
-    found = search(*request, {"num_topics": [7]}, scoring="coherence", random_state=5)
-    alone = search(*request, {"random_state": [5, 6, 7]}, num_topics=7)
+    found = search(*request, {"num_topics": [9]}, scoring="coherence", random_state=5)
+    alone = search(*request, {"random_state": [5, 6, 7]}, num_topics=9)
     scores = [row["score"] for row in alone.table]
     assert found.table[0]["score"] == pytest.approx(np.mean(scores))
     assert 0 < found.table[0]["spread"] == pytest.approx(np.std(scores, ddof=1))
-    expected = StcModel(planted.corpus, 7, planted.dictionary, random_state=5)
+    expected = StcModel(planted.corpus, 9, planted.dictionary, random_state=5)
     np.testing.assert_array_equal(found.best_model.get_topics(), expected.get_topics())
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +16,9 @@ from gensim_ot.corpus.parsed import Cache
 from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.geometry.near_far import NearFarGeometry
 from gensim_ot.kernels.padding import Padded
-from gensim_ot.kernels.product import product, smallest_in_rows
+from gensim_ot.kernels.product import product
 from gensim_ot.kernels.sinkhorn import Topics, barycenter_sums, transport_costs
+from gensim_ot.kernels.smallest import smallest_in_columns
 from gensim_ot.solvers.base import Step
 from gensim_ot.solvers.otlda.base import (
     Regularizers,
@@ -36,7 +38,7 @@ ASSIGNING_SWEEPS, BARYCENTER_SWEEPS, REPORTING_SWEEPS = 2, 2, 4
 # This step size contracts both ends equally fast.
 _DAMPING = 2 / (BARYCENTER_SWEEPS + 2)
 _NEGLIGIBLE_SHARE = 1e-4
-_STARTING_STEPS = 2
+_STARTING_STEPS, _BATCHES, _BLOCK = 2, 8, 2**15  # the last in entries
 _SOFT = 2  # times its default, step 2's regulariser spreads a document over many topics
 
 
@@ -48,6 +50,12 @@ class Statistics(NamedTuple):
     mass: Floats  # Σ π, by topic
     cost: float  # under step 3's kernel, in the KL form less the documents' entropies
     entropy: float
+
+
+class _Assigned(NamedTuple):
+    documents: Block  # as distributions
+    candidates: Ints  # by document: a few topics
+    plan: Floats  # by document: π of those, in tokens
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -97,21 +105,14 @@ class FastTransportSolver(TransportSolver):
         if self.mixed:
             unit = typical_weight(block) if len(block.words) else 1.0
             topics = self.word_topics.likeliest(damped(block, unit))
-            return self._sums_of_parts(*cut(block, topics), BARYCENTER_SWEEPS)
-        documents = self.as_distributions(block)
-        bounds, extra = self._bounds(documents), self.embedding_costs(block)
-        bounds = bounds if extra is None else bounds + extra
-        candidates = smallest_in_rows(bounds, self.shortlist)
-        bounds = np.take_along_axis(bounds, candidates, axis=1)
-        in_reach = bounds <= bounds[:, :1] + _MARGIN * self.temperature
-        contested = in_reach & (in_reach.sum(axis=1, keepdims=True) > 1)
-        costs = self._costs(documents, np.where(contested, candidates, -1), ASSIGNING_SWEEPS)
-        if extra is not None:
-            costs += np.take_along_axis(extra, candidates, axis=1)
-        parts = self.assign(np.where(in_reach, costs, np.inf))
-        parts[parts < _NEGLIGIBLE_SHARE / self.shortlist] = 0
-        plan = parts * block.lengths[:, None]
-        return self._barycenter_sums(documents, candidates, plan, BARYCENTER_SWEEPS)
+            assigned = self._of_parts(*cut(block, topics))
+        else:
+            assigned = self._assigned(block)
+        statistics = self._barycenter_sums(assigned, BARYCENTER_SWEEPS)
+        documents, _, plan = assigned
+        entropies = documents.sum_by_document(documents.weights * -np.log(documents.weights))
+        cost = statistics.cost - (plan.sum(axis=1) * entropies).sum()
+        return statistics._replace(cost=cost * self.geometry.topic_kernel.regularizer)
 
     def global_step(self, statistics: Statistics) -> Step:
         """Move each topic part of the way to its documents' geometric mean."""
@@ -205,17 +206,30 @@ class FastTransportSolver(TransportSolver):
         )
         return costs * np.float32(kernel.regularizer)
 
-    def _barycenter_sums(
-        self, documents: Block, candidates: Ints, plan: Floats, sweeps: int
-    ) -> Statistics:
-        weights = plan.astype(np.float32)
-        kernel, topics = self.geometry.topic_kernel.arrays, self._for_barycenters
-        by_word, by_group, cost = barycenter_sums(
-            documents.arrays, kernel, topics, candidates, weights, sweeps
-        )
-        cost -= (plan.sum(axis=1) * documents.sum_by_document(entr(documents.weights))).sum()
+    def _assigned(self, block: Block) -> _Assigned:
+        documents = self.as_distributions(block)
+        bounds, extra = self._bounds(documents), self.embedding_costs(block)
+        bounds = bounds if extra is None else bounds + extra
+        candidates = smallest_in_columns(bounds.T, self.shortlist)
+        bounds = np.take_along_axis(bounds, candidates, axis=1)
+        in_reach = bounds <= bounds[:, :1] + _MARGIN * self.temperature
+        contested = in_reach & (in_reach.sum(axis=1, keepdims=True) > 1)
+        costs = self._costs(documents, np.where(contested, candidates, -1), ASSIGNING_SWEEPS)
+        if extra is not None:
+            costs += np.take_along_axis(extra, candidates, axis=1)
+        parts = self.assign(np.where(in_reach, costs, np.inf))
+        parts[parts < _NEGLIGIBLE_SHARE / self.shortlist] = 0
+        return _Assigned(documents, candidates, parts * block.lengths[:, None])
+
+    def _of_parts(self, parts: Block, topics: Ints) -> _Assigned:
+        return _Assigned(self.as_distributions(parts), topics[:, None], parts.lengths[:, None])
+
+    def _barycenter_sums(self, assigned: _Assigned, sweeps: int) -> Statistics:
+        """Give the cost as the kernel does: in units of γ, with the documents' entropies."""
+        (documents, candidates, plan), kernel = assigned, self.geometry.topic_kernel.arrays
+        given = self._for_barycenters, candidates, plan.astype(np.float32), sweeps
+        by_word, by_group, cost = barycenter_sums(documents.arrays, kernel, *given)
         mass = np.bincount(candidates.ravel(), plan.ravel(), len(self.topics)).astype(np.float64)
-        cost *= self.geometry.topic_kernel.regularizer
         return Statistics(by_word, by_group, mass, cost, entr(plan).sum())
 
     def _moved(self, statistics: Statistics, step_size: float) -> FastTransportSolver:
@@ -226,20 +240,27 @@ class FastTransportSolver(TransportSolver):
         topics = self.topics_from_logs(logs)
         return replace(self, topics=topics, mass=self.total_mass(statistics.mass))
 
-    def _sums_of_parts(self, parts: Block, topics: Ints, sweeps: int) -> Statistics:
-        documents = self.as_distributions(parts)
-        return self._barycenter_sums(documents, topics[:, None], parts.lengths[:, None], sweeps)
-
     def _fitted_to(self, start: Start, data: TrainingSet) -> FastTransportSolver:
-        """Take step 3 alone."""
-        own = (start.topics[span] for span in start.parts.spans)
-        blocks = list(zip(start.parts.split(), own, strict=True))
+        """Take step 3 alone. Topics do not meet in it, so a few at a time stay in the cache."""
+        order, count = np.argsort(start.topics, kind="stable"), start.num_topics
+        ordered, entries = start.topics[order], np.bincount(start.topics, start.parts.sizes, count)
+        batches = (entries.cumsum() - entries) * _BATCHES // (entries.sum() + 1)
+        firsts = np.unique(batches, return_index=True)[1]
 
-        def sums(solver: FastTransportSolver, sweeps: int) -> Statistics:
-            return data.workers.total(lambda block: solver._sums_of_parts(*block, sweeps), blocks)
+        def fitted(topics: tuple[int, int]) -> FastTransportSolver:
+            few = replace(self, topics=self.topics[slice(*topics)])
+            own = order[slice(*ordered.searchsorted(topics))]
+            blocks = np.array_split(own, max(int(entries[slice(*topics)].sum()) // _BLOCK, 1))
+            parts = [
+                few._of_parts(start.parts.take(b), start.topics[b] - topics[0]) for b in blocks
+            ]
+            for sweeps, size in (1, 1.0), *[(BARYCENTER_SWEEPS, _DAMPING)] * _STARTING_STEPS:
+                sums = data.workers.total(partial(few._barycenter_sums, sweeps=sweeps), parts)
+                few = few._moved(sums, size)
+            return few
 
-        solver = self._moved(sums(self, 1), 1.0)
-        for _ in range(_STARTING_STEPS):
-            solver = solver._moved(sums(solver, BARYCENTER_SWEEPS), _DAMPING)
-        topics = fill_spare_topics(solver.topics, solver.mass, data.rng("spare topics"))
-        return replace(solver, topics=topics)
+        found = list(data.workers.map(fitted, pairwise((*firsts, count))))
+        mass, topics = np.hstack([few.mass for few in found]), np.vstack([f.topics for f in found])
+        return replace(
+            self, topics=fill_spare_topics(topics, mass, data.rng("spare topics")), mass=mass
+        )

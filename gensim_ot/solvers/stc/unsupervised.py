@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -57,12 +57,15 @@ class StcSolver(CountingSolver):
         options: Options,
     ) -> StcSolver:
         """Start the topics as the means of their parts."""
-        frequencies, (topics, mass) = data.frequencies, start.mean_topics(data.rng("spare topics"))
-        labels = data.sample.metadata.get("labels")
+        frequencies, labels = data.frequencies, data.sample.metadata.get("labels")
+        relevance, (topics, mass) = data.workers.together(
+            partial(word_relevance, start.parts, start.topics if labels is None else labels),
+            partial(start.mean_topics, data.rng("spare topics")),
+        )
         supervised = labels is not None
         objective = derive_objective(options, data.sample, frequencies, topics, mass, supervised)
         return cls(
-            relevance=word_relevance(start.parts, start.topics if labels is None else labels),
+            relevance=relevance,
             mixed=start.mixed,
             topics=topics,
             mass=mass * (objective.unit * len(data.sample.words) / mass.sum()),
