@@ -51,7 +51,7 @@ class SavedModel(AnsweringModel):
         ignore : collection of str
             Leave out ``"id2word"``, or attributes that you added.
         separately, sep_limit
-            Have no effect: all arrays can be memory-mapped from the one file.
+            Have no effect: the topics can be memory-mapped from the one file.
         pickle_protocol : int
             For any attached object that only a pickle can hold.
         """
@@ -72,7 +72,7 @@ class SavedModel(AnsweringModel):
         fname : str, path or binary file
             What was given to `save`.
         mmap : {None, "r"}
-            With ``"r"``, arrays are memory-mapped, and shared between processes.
+            With ``"r"``, the tables of floats are memory-mapped, and shared between processes.
 
         Returns
         -------

@@ -99,7 +99,14 @@ class Source:
             raise
         except (ImportError, AttributeError) as error:
             raise missing_code(self.name, error) from error
-        except (ValueError, LookupError, TypeError, RecursionError) as error:
+        except (
+            ValueError,
+            LookupError,
+            TypeError,
+            RecursionError,
+            OverflowError,
+            zlib.error,
+        ) as error:
             raise DamagedError(self.name, repr(error)) from error
 
     def check_mappable(self, mmap: str | None) -> None:

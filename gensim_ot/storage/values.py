@@ -4,6 +4,7 @@ What JSON lacks is written as ``{"$tag": content}``. An object of any other clas
 which is restored only for a caller who trusts the file.
 """
 
+import math
 import pickle
 import zlib
 from itertools import islice
@@ -16,6 +17,7 @@ from numpy.typing import NDArray
 
 ALIGNMENT = 64
 
+_FEW_BYTES = 1024
 _JSON_TYPES = {type(None), bool, int, float, str}
 _COLLECTIONS: dict[str, Any] = {"$tuple": tuple, "$set": set, "$frozenset": frozenset}
 _VOCABULARIES: dict[str, Any] = {
@@ -41,6 +43,7 @@ class Serializer:
         self._protocol = pickle_protocol
         self._objects: dict[int, int] = {}  # so that one met twice comes back as one
         self._places: dict[tuple[int, int], int] = {}  # likewise, for arrays
+        self._deflated: dict[Any, Any] = {}  # each with its array, whose memory must not be reused
 
     def encode(self, value: Any, path: str) -> Any:
         """Encode a value; `path` says where it lies, for the day that it is refused."""
@@ -48,16 +51,18 @@ class Serializer:
         if kind in _JSON_TYPES:
             return value
         if kind is list or kind in _COLLECTIONS.values():
-            items = list(value)
-            if not set(map(type, items)) <= _JSON_TYPES:
+            items: Any = list(value)
+            if not (kinds := set(map(type, items))) <= _JSON_TYPES:
                 items = [self.encode(item, path) for item in items]
+            elif kinds == {int} and 8 * len(items) > _FEW_BYTES and max(map(abs, items)) < 2**63:
+                items = {"$list": self._encode_array(np.array(items, np.int64))}
             return items if kind is list else {_TAGS[kind]: items}
         if kind is dict:
             return self._encode_dict(value.copy(), path)  # another thread may be adding words
         if kind is bytes:
             return {"$bytes": self._set_aside(np.frombuffer(value, np.uint8))}
         if kind in (np.ndarray, np.memmap) and value.dtype.kind in _ARRAY_KINDS:
-            return {"$array": self._set_aside(value)}
+            return self._encode_array(value)
         if isinstance(value, np.generic) and value.dtype.kind in _ARRAY_KINDS:
             if type(value.item()) in _JSON_TYPES and value.dtype.kind not in "Mm":
                 return {"$scalar": [value.dtype.str, value.item()]}
@@ -86,6 +91,20 @@ class Serializer:
         self._objects[id(value)] = len(self._objects)
         return encoded
 
+    def _encode_array(self, array: NDArray[Any]) -> Any:
+        """Deflate numbers. Tables of floats would shrink little, and are worth mapping."""
+        kinds = "iu" if array.ndim > 1 else "iuf"
+        if array.nbytes <= _FEW_BYTES or array.dtype.kind not in kinds:
+            return {"$array": self._set_aside(array)}
+        flat = array.ravel()
+        if (memory := (flat.ctypes.data, flat.nbytes, flat.itemsize)) not in self._deflated:
+            planes = flat.view(np.uint8).reshape(len(flat), -1).T  # all first bytes, and so on
+            packer = zlib.compressobj(1, strategy=zlib.Z_RLE)
+            data = packer.compress(planes.tobytes()) + packer.flush()
+            self._deflated[memory] = flat, np.frombuffer(data, np.uint8)
+        start, _, (size,) = self._set_aside(self._deflated[memory][1])
+        return {"$deflated": [start, size, array.dtype.str, array.shape]}
+
     def _set_aside(self, array: NDArray[Any]) -> list[Any]:
         flat, padding = array.ravel().view(np.uint8), -array.nbytes % ALIGNMENT
         memory = flat.ctypes.data, flat.nbytes  # `chunks` keeps it from being used again
@@ -97,11 +116,12 @@ class Serializer:
 
 
 class Deserializer:
-    """The way back, as a hook for ``json.loads``. Arrays are views of `data`."""
+    """The way back, as a hook for ``json.loads``. Plain arrays are views of `data`."""
 
     def __init__(self, data: NDArray[np.uint8], trusted: bool) -> None:
         self._data, self._trusted = data, trusted
         self._objects: list[Any] = []
+        self._arrays: dict[int, NDArray[np.uint8]] = {}
 
     def __call__(self, value: dict[str, Any]) -> Any:
         """Decode one JSON object, whose content is decoded already."""
@@ -113,6 +133,10 @@ class Deserializer:
                 return dict(zip(*content, strict=True))
             case "$array":
                 return self._array(*content)
+            case "$deflated":
+                return self._inflated(*content)
+            case "$list":
+                return np.asarray(content).tolist()
             case "$bytes":
                 return self._array(*content).tobytes()
             case "$item":
@@ -133,6 +157,13 @@ class Deserializer:
                 self._objects.append((kind := _VOCABULARIES[tag]).__new__(kind))
                 vars(self._objects[-1]).update(content)
         return self._objects[-1]
+
+    def _inflated(self, start: int, size: int, dtype: str, shape: list[int]) -> NDArray[Any]:
+        if start not in self._arrays:
+            width, packed = _plain_dtype(dtype).itemsize, self._data[start : start + size].data
+            planes = zlib.decompressobj().decompress(packed, max(width * math.prod(shape), 1))
+            self._arrays[start] = np.frombuffer(planes, np.uint8).reshape(width, -1).T.flatten()
+        return read_array(self._arrays[start], 0, dtype, shape)
 
     def _array(self, start: int, dtype: str, shape: list[int]) -> NDArray[Any]:
         return read_array(self._data, start, dtype, shape)

@@ -71,6 +71,27 @@ def test_mmap_maps_the_arrays_and_survives_a_save_over_its_file(kind, fitted, pl
     assert isinstance(caught.value, OSError)  # as gensim's error is
 
 
+@pytest.mark.parametrize(
+    "value",
+    [
+        np.arange(9000).reshape(30, -1).T,
+        np.arange(9000, dtype=">u2")[::2],
+        np.tile(np.float32([np.nan, -0.0, np.inf, 1e-40]), 2000),
+        list(range(-4000, 4000)),
+        (2**63 - 1, 1 - 2**63) * 4000,
+    ],
+    ids=["table", "strided", "floats", "list", "tuple"],
+)
+def test_numbers_are_deflated_and_come_back_whole(value):
+    container.write(file := io.BytesIO(), "Test", {"one": value, "large": [2**64] * 200})
+    assert file.tell() < 4500 + np.asarray(value).nbytes * 0.8
+    file.seek(0)
+    found = container.Source(file, "test").read(trusted=False)[1]
+    assert found.pop("large") == [2**64] * 200
+    assert (type(own := found["one"]), np.shape(own)) == (type(value), np.shape(value))
+    assert np.asarray(own).tobytes() == np.asarray(value).tobytes()
+
+
 def test_an_untrained_model_is_saved_too(kind, fitted, planted, tmp_path):
     kind(None, 4, planted.dictionary).save(tmp_path / "model")
     model = kind.cls.load(tmp_path / "model")
