@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import cache, cached_property, lru_cache, partial
-from itertools import chain, compress, count
+from functools import cache
+from itertools import accumulate, chain, compress, count
 from typing import Any, NamedTuple
 
 import regex
 
+from gensim_ot.support.memo import memoized
 from gensim_ot.text.cleaning import clean
 from gensim_ot.text.preprocessor import Preprocessor
-from gensim_ot.text.tokenizer import CACHE_SIZE, normalize
+from gensim_ot.text.tokenizer import normalize
 from gensim_ot.text.words import stop_list
 
 Key = tuple[str, ...]
@@ -37,22 +39,23 @@ class Text:
     """A text's words, with ``""`` wherever no phrase may reach over."""
 
     def __init__(self, text: str, language: str) -> None:
-        self._text = " ".join(clean(text).replace("\n\n", " . ").split())
-        self.words = [*map(_normalizer(language), _TOKENS.findall(self._text)), ""]
-
-    @cached_property
-    def _tokens(self) -> list[regex.Match[str]]:
-        return list(_TOKENS.finditer(self._text))
+        self._chunks = clean(text).replace("\n\n", " . ").split()
+        by_chunk = list(map(_reader(language), self._chunks))
+        self.words = [*chain.from_iterable(by_chunk), ""]
+        self._firsts = list(accumulate(map(len, by_chunk), initial=0))  # each chunk's first word
 
     def spelling(self, start: int, stop: int) -> tuple[bool, str]:
         """Return whether some words begin a sentence, and how they are written."""
-        is_first = not start or bool(_ENDS_SENTENCE(self._tokens[start - 1][0]))
-        return is_first, self._text[self._tokens[start].start() : self._tokens[stop - 1].end()]
+        first, last = (bisect_right(self._firsts, at) for at in (max(start - 1, 0), stop - 1))
+        text, skipped = " ".join(self._chunks[first - 1 : last]), self._firsts[first - 1]
+        tokens, start, stop = list(_TOKENS.finditer(text)), start - skipped, stop - skipped
+        is_first = not start or bool(_ENDS_SENTENCE(tokens[start - 1][0]))
+        return is_first, text[tokens[start].start() : tokens[stop - 1].end()]
 
 
 @cache
-def _normalizer(language: str) -> Callable[[str], str]:
-    return lru_cache(CACHE_SIZE)(partial(normalize, language=language))
+def _reader(language: str) -> Callable[[str], list[str]]:
+    return memoized(lambda chunk: [normalize(word, language) for word in _TOKENS.findall(chunk)])
 
 
 class Lexicon(NamedTuple):

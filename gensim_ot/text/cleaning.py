@@ -71,7 +71,7 @@ _OPENERS = rf"{_DRAWING}<&\]\u00ad{_INVISIBLE}"
 _NOISE = re.compile(rf"[{_OPENERS}hHfFwW](?:{_URL}|{_OTHERS})")
 _NOISE_WITHOUT_URLS = re.compile(rf"[{_OPENERS}](?:{_OTHERS})")
 
-_LINE_END = re.compile(r"[-\u2010\u00ad](?<=[^\W\d_]{2}.)[ \t]*\r?\n[ \t]*(?=([^\W\d_]{2,}))")
+_LINE_END = re.compile(r"[-\u2010\u00ad](?=\s)(?<=[^\W\d_]{2}.)[ \t]*\r?\n[ \t]*(?=([^\W\d_]{2,}))")
 _COMPOUND = re.compile(r"[\w-]+")
 _KEEPS_HYPHEN = re.compile(
     r".*-.*-.*|(?:well|self|non|long|short|high|low|full|half|.{4,}ly|.{3,}ing)-.{4,}"
@@ -118,10 +118,10 @@ def _line_end_hyphens(text: str) -> Iterator[Edit]:
     """Join ``govern-`` and ``ment``, unless the rest of the text shows them to be two words."""
     words: set[str] = set()
     for hyphen in _LINE_END.finditer(text):
-        words = words or set(_COMPOUND.findall(_LINE_END.sub("-", text).lower()))
         start = hyphen.start()
         left, right = _COMPOUND.findall(text, max(start - 40, 0), start)[-1], hyphen[1]
         if right.isupper() if left.isupper() else left[-1].islower() and right.islower():
+            words = words or set(_COMPOUND.findall(_LINE_END.sub("-", text).lower()))
             left, right = left.lower(), right.lower()
             is_compound = (len(right) > 3 and right in words) or _KEEPS_HYPHEN.fullmatch(
                 f"{left}-{right}"

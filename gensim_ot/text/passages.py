@@ -51,7 +51,9 @@ def cut(text: str, unit: str, abbreviations: Collection[str] = ()) -> list[Span]
 
 
 def _is_long(text: str) -> bool:
-    return len(text) > LONG_TEXT_WORDS and _count_words(text) > LONG_TEXT_WORDS
+    if text.isascii():
+        return len(text.split(maxsplit=LONG_TEXT_WORDS)) > LONG_TEXT_WORDS
+    return _count_words(text) > LONG_TEXT_WORDS
 
 
 def _count_words(text: str) -> int:
@@ -73,7 +75,7 @@ def _without_markup(text: str) -> str:
 
 
 def _sentences(text: str, abbreviations: Collection[str]) -> Iterator[_Sentence]:
-    found = (_END if text.isascii() else _END_OR_SPACE).finditer(text)
+    found = (_END if text.isascii() else _END_OR_SPACE).finditer(text, concurrent=False)
     ends = (end for end in found if not _goes_on(end, abbreviations))
     cuts = [(0, True), *((end.end(), "\n" in end[0]) for end in ends), (len(text), True)]
     for (start, _), (stop, ends_paragraph) in pairwise(cuts):

@@ -1,7 +1,10 @@
 """Runs of words that act as one, such as ``new_york`` and ``magnetic_resonance_imaging``."""
 
+from __future__ import annotations
+
 from collections.abc import Container, Iterable
-from itertools import compress
+from functools import cached_property
+from itertools import chain, compress, count, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +15,7 @@ from gensim_ot.text.words import WordRules
 
 Phrase = tuple[str, ...]
 
-_MOST_WORDS = 4
+_MOST_WORDS, _SIEVE = 4, 32
 _LEAST_DOCUMENTS = 5
 # Normalised pointwise mutual information: 0 is chance, and 1 is words that only occur together.
 _LEAST_SCORE = 0.5
@@ -28,54 +31,86 @@ class Matches(NamedTuple):
     stops: Ints
     phrases: Ints
 
+    def only(self, wanted: Mask) -> Matches:
+        """Keep some of them."""
+        return Matches(*(column[wanted] for column in self))
 
-class Phrases:
-    """The phrases of a fit. In a text, the leftmost wins, and then the longest."""
+    def winners(self) -> Matches:
+        """Choose among those that overlap. They are ordered by start, and then longest first."""
+        first = self.only(np.diff(self.starts, prepend=-1) > 0)
+        wins = first.starts >= np.maximum.accumulate(np.append(0, first.stops))[:-1]
+        (late,) = np.nonzero(~wins)
+        sure_ends, free = np.maximum.accumulate(first.stops * wins)[late], 0
+        columns = late, first.starts[late], first.stops[late], sure_ends
+        for i, start, stop, sure_end in zip(*(own.tolist() for own in columns), strict=True):
+            if start >= free and start >= sure_end:
+                wins[i], free = True, stop
+        return first.only(wins)
 
-    def __init__(self, phrases: Iterable[Phrase] = ()) -> None:
-        self.all = sorted(set(phrases))
-        self.names = ["_".join(phrase) for phrase in self.all]
-        words = dict.fromkeys(word for phrase in self.all for word in phrase)
-        self._numbers = {word: i for i, word in enumerate(words, 1)}
-        # A prefix tree. A word's node is its number, and each step is the key of an edge.
-        self._width = len(words) + 1
-        edges: dict[int, int] = {}
-        ends = {}
-        for i, (first, *others) in enumerate(self.all):
+
+class _Tree:
+    """Phrases by their prefixes. A word's node is its number, and each step is an edge's key."""
+
+    def __init__(self, phrases: list[Phrase]) -> None:
+        words = dict.fromkeys(chain.from_iterable(phrases))
+        self._numbers, self._width = dict(zip(words, count(1), strict=False)), len(words) + 1
+        edges, ends = dict[int, int](), {}
+        for i, (first, *others) in enumerate(phrases):
             node = self._numbers[first]
             for word in others:
                 key = node * self._width + self._numbers[word]
                 node = edges.setdefault(key, self._width + len(edges))
             ends[node] = i
-        self._keys, self._children = np.array([(0, 0), *sorted(edges.items())], np.int64).T.copy()
+        self._keys = np.array([0, *sorted(edges)], np.int64)
+        self._children = np.array([edges.get(key, 0) for key in self._keys.tolist()], np.int64)
         self._ends = np.array([ends.get(node, -1) for node in self._children.tolist()])
+        self._sieve = np.zeros(_SIEVE * len(self._keys) + 1, bool)  # spares most searches
+        self._sieve[self._keys % len(self._sieve)] = True
 
-    def among(self, *wanted: Container[str]) -> "Phrases":
+    def occurrences(self, texts: Sequences) -> Matches:
+        """Find every phrase, overlapping or not, as `Matches.winners` takes them."""
+        numbers = np.fromiter(map(self._numbers.get, texts.strings, repeat(0)), np.int32)
+        words = numbers[texts.entries]
+        (starts,) = np.nonzero(np.logical_and(words[:-1], words[1:]))
+        nodes, found = words[starts].astype(np.int64), [np.empty((3, 0), np.int64)]
+        while len(starts):
+            keys = nodes * self._width + words[starts + len(found)]
+            starts, keys = starts[may := self._sieve[keys % len(self._sieve)]], keys[may]
+            edges = np.searchsorted(self._keys, keys, side="right") - 1
+            starts, edges = starts[goes_on := self._keys[edges] == keys], edges[goes_on]
+            nodes, ends = self._children[edges], self._ends[edges]
+            found.append(np.array([starts, starts + len(found) + 1, ends])[:, ends >= 0])
+        longest_first = np.hstack(found[::-1])
+        return Matches(*longest_first[:, longest_first[0].argsort(kind="stable")])
+
+
+class Phrases:
+    """The phrases of a fit. In a text, the leftmost wins, and then the longest."""
+
+    def __init__(self, phrases: Iterable[Phrase] = ()) -> None:
+        self.all = list(dict.fromkeys(sorted(phrases)))
+        self.names = list(map("_".join, self.all))
+
+    @cached_property
+    def tree(self) -> _Tree:
+        """What finds them."""
+        return _Tree(self.all)
+
+    def among(self, *wanted: Container[str]) -> Phrases:
         """Keep those whose names are wanted."""
-        kept = [any(name in names for names in wanted) for name in self.names]
-        return self if all(kept) else Phrases(compress(self.all, kept))
+        lost = self.names
+        for names in wanted:
+            lost = [name for name in lost if name not in names]
+        unwanted = set(lost)
+        return (
+            Phrases(p for p, name in zip(self.all, self.names, strict=True) if name not in unwanted)
+            if lost
+            else self
+        )
 
     def matches(self, texts: Sequences) -> Matches:
         """Find the phrases in some texts' words."""
-        numbers = np.array([self._numbers.get(word, 0) for word in texts.strings], np.int32)
-        words = numbers[texts.entries]
-        (starts,) = np.nonzero(np.logical_and(words[:-1], words[1:]))
-        sizes, phrases = np.zeros((2, len(starts)), np.int64)
-        alive, nodes, size = np.arange(len(starts)), words[starts].astype(np.int64), 1
-        while len(alive):
-            keys = nodes * self._width + words[starts[alive] + size]
-            edges = np.searchsorted(self._keys, keys, side="right") - 1
-            goes_on = self._keys[edges] == keys
-            alive, edges, size = alive[goes_on], edges[goes_on], size + 1
-            nodes, ends = self._children[edges], self._ends[edges]
-            sizes[alive[ends >= 0]], phrases[alive[ends >= 0]] = size, ends[ends >= 0]
-        found = np.array([starts, starts + sizes, phrases])[:, sizes > 0]
-        wins, free = [], 0
-        for i, (start, stop) in enumerate(zip(*found[:2].tolist(), strict=True)):
-            if start >= free:
-                wins.append(i)
-                free = stop
-        return Matches(*found[:, wins])
+        return self.tree.occurrences(texts).winners()
 
     def join(self, texts: Sequences, matches: Matches | None = None) -> Sequences:
         """Put each phrase in the place of its first word, and breaks in those of the others."""
@@ -101,16 +136,17 @@ def learn_phrases(
     if rules.options.phrases:
         found |= _collocations(texts, is_negator, max(no_below, _LEAST_DOCUMENTS), strict)
     phrases = Phrases(old | found)
+    occurrences, is_kept = phrases.tree.occurrences(texts), np.ones(len(phrases.all), bool)
+    is_old = np.array([phrase in old for phrase in phrases.all], bool)
     while True:
-        matches = phrases.matches(texts)
+        matches = occurrences.only(is_kept[occurrences.phrases]).winners()
         documents = _documents(texts, matches.starts, matches.phrases, len(phrases.all))
         # A phrase that is too rare for the dictionary would take its words out with it.
-        rare = set(compress(phrases.all, (documents > 0) & (documents < no_below))) - old
-        if not rare:
+        if not (rare := (documents > 0) & (documents < no_below) & ~is_old).any():
             # One that always lost to an overlapping phrase would only swallow a new text's words.
-            used = Phrases(old.union(compress(phrases.all, documents)))
+            used = Phrases(compress(phrases.all, is_old | (documents > 0)))
             return used, phrases.join(texts, matches)
-        phrases = Phrases(set(phrases.all) - rare)
+        is_kept &= ~rare
 
 
 def _negations(texts: Sequences, is_negator: Mask, least: int) -> set[Phrase]:
@@ -119,7 +155,8 @@ def _negations(texts: Sequences, is_negator: Mask, least: int) -> set[Phrase]:
     keys = texts.entries[starts] * np.int64(len(texts.strings)) + texts.entries[starts + 1]
     pairs, kinds = np.unique(keys, return_inverse=True)
     pairs = pairs[_documents(texts, starts, kinds, len(pairs)) >= least]
-    return {tuple(texts.strings[i] for i in divmod(key, len(texts.strings))) for key in pairs}
+    words = (divmod(key, len(texts.strings)) for key in pairs.tolist())
+    return {(texts.strings[negator], texts.strings[word]) for negator, word in words}
 
 
 def _collocations(texts: Sequences, is_negator: Mask, least: int, strict: bool) -> set[Phrase]:
@@ -129,7 +166,7 @@ def _collocations(texts: Sequences, is_negator: Mask, least: int, strict: bool) 
     words = np.where(counts >= least, np.arange(len(counts), dtype=np.int32), 0)[texts.entries]
     starts: Ints = np.flatnonzero(words)
     units, unit_counts = words[starts].astype(np.int64), counts
-    found: set[Phrase] = set()
+    found, strings = set[Phrase](), np.array(texts.strings, object)
 
     def extended(step: int) -> Ints:
         """Return the starts of those units to which the word so many steps on belongs."""
@@ -153,7 +190,7 @@ def _collocations(texts: Sequences, is_negator: Mask, least: int, strict: bool) 
         units = np.zeros(len(starts), np.int64)
         for column in windows.T:
             _, first, units, unit_counts = np.unique(units * len(counts) + column, True, True, True)
-        found.update(tuple(texts.strings[i] for i in row) for row in windows[first].tolist())
+        found.update(zip(*strings[windows[first].T], strict=True))
     return found
 
 

@@ -5,29 +5,31 @@ from __future__ import annotations
 import multiprocessing
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from functools import lru_cache
+from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from gensim_ot.support.memo import memoized
 from gensim_ot.support.progress import Progress
 from gensim_ot.support.workers import in_order
 from gensim_ot.text.cleaning import STEPS, clean
 from gensim_ot.text.sequences import Sequences
 from gensim_ot.text.tokenizer import (
-    CACHE_SIZE,
+    BREAK,
     Token,
     Tokenizer,
     cut_unspaced,
     has_segmenter,
     splits_characters,
     tokens_of,
+    with_breaks,
 )
 
 if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc
 
-_BATCH = 64
+_BATCH, _STRETCH = 64, 2**22  # in texts, and in characters
 _LONGEST_CACHED = 24  # a longer chunk, such as a Chinese sentence, seldom comes again
 
 Batch = list[list[str]]
@@ -54,12 +56,23 @@ class Reader:
         self._tags_texts = bool(settings.components) and settings.in_context
         self._needs_spacy = self._tags_texts or has_segmenter(nlp)
         self._cuts_unspaced = settings.pairs or splits_characters(nlp)
-        self._cached_split = lru_cache(CACHE_SIZE)(self._split)
+        self._cached_split = memoized(self._split)
 
     def read_all(self, texts: Iterator[str], workers: int, progress: Progress) -> Sequences:
         """Return all the texts' tokens."""
-        chunks = Sequences.of(chain.from_iterable(self._batches(texts, workers, progress)))
-        return chunks.expanded(map(self._split, chunks.strings))
+        opening = _stretch(texts)
+        if (
+            self._needs_spacy
+            or not self.tokenizer.cuts_at_spaces
+            or sum(map(len, opening)) < _STRETCH
+        ):
+            batches = self._batches(chain(opening, texts), workers, progress)
+            chunks = Sequences.of(chain.from_iterable(batches))
+        else:
+            stretches = chain([opening], iter(partial(_stretch, texts), []))
+            chunks = Sequences.concatenated(self._numbered(stretches, progress))
+        split = self._split if self._tags_texts or self._cuts_unspaced else self.tokenizer.split
+        return chunks.expanded(map(split, chunks.strings))
 
     def read(self, texts: Iterator[str], workers: int, progress: Progress) -> Iterator[Sequences]:
         """Yield the texts' tokens in batches, holding only a few at a time."""
@@ -93,6 +106,16 @@ class Reader:
         else:
             found = map(self.tokenizer.chunks, chain(*pieces))
         return [list(chain(*islice(found, len(own)))) for own in pieces]
+
+    def _numbered(self, stretches: Iterable[list[str]], progress: Progress) -> Iterator[Any]:
+        """Find the chunks with a kernel, which only so much text repays the loading of."""
+        from gensim_ot.kernels.interning import numbered_chunks
+
+        done = 0
+        for texts in stretches:
+            cleaned = (with_breaks(clean(text, self.settings.cleaning)) for text in texts)
+            yield numbered_chunks([f"{text} {BREAK}" for text in cleaned])
+            progress.announce(f"{(done := done + len(texts)):,} texts read")
 
     def _tokens(self, batch: Batch) -> Sequences:
         chunks = Sequences.of(batch)
@@ -133,6 +156,14 @@ class Reader:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Reader, (self.nlp, self.settings)
+
+
+def _stretch(texts: Iterator[str]) -> list[str]:
+    found, size = [], 0
+    while size < _STRETCH and (text := next(texts, None)) is not None:
+        found.append(text)
+        size += len(text)
+    return found
 
 
 def _pieces(text: str, longest: int) -> Iterator[str]:

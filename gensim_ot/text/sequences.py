@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from array import array
+import struct
 from collections import defaultdict
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count, pairwise
+from itertools import count, pairwise, repeat
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,7 @@ Bag = list[tuple[int, int]]
 # What stands in for a token that is no word. A phrase can reach over GLUE, but not over a GAP.
 GAP, GLUE = " ", ""
 _SHORT_TEXT = 25
+_NUMBER, _TILE_ENTRIES = struct.Struct("i"), 2**16
 
 
 @dataclass(frozen=True)
@@ -34,12 +36,23 @@ class Sequences:
     @classmethod
     def of(cls, texts: Iterable[Sequence[str]]) -> Sequences:
         """Take texts in as they come."""
-        numbers = defaultdict(count(1).__next__, {BREAK: 0})
-        entries, bounds = array("i"), [0]
+        # A number is kept as its bytes, which are joined far sooner than integers are converted.
+        numbers = defaultdict[str, bytes](map(_NUMBER.pack, count()).__next__)
+        entries, bounds, end = bytearray(), [0], numbers[BREAK]
         for tokens in texts:
-            entries.fromlist([*map(numbers.__getitem__, tokens), 0])
+            entries += b"".join(map(numbers.__getitem__, tokens)) + end
             bounds.append(len(entries))
-        return cls(list(numbers), np.frombuffer(entries, np.intc), np.array(bounds))
+        return cls(list(numbers), np.frombuffer(entries, np.intc), np.array(bounds) // _NUMBER.size)
+
+    @classmethod
+    def concatenated(cls, parts: Iterable[tuple[list[str], Ints, Ints]]) -> Sequences:
+        """Take one or more sets of texts, each with strings of its own."""
+        numbers, entries, sizes = defaultdict(count(1).__next__, {BREAK: 0}), [], []
+        for strings, own, bounds in parts:
+            entries.append(np.fromiter(map(numbers.__getitem__, strings), np.int32)[own])
+            sizes.append(np.diff(bounds))
+        bounds = np.append(0, np.concatenate(sizes).cumsum())
+        return cls(list(numbers), np.concatenate(entries), bounds)
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -62,13 +75,15 @@ class Sequences:
     def expanded(self, parts: Iterable[Sequence[str]]) -> Sequences:
         """Put several strings in the place of each."""
         distinct = Sequences.of(parts)
-        sizes = (np.diff(distinct.bounds) - 1).astype(np.int32)[self.entries]
-        ends = np.cumsum(sizes)
-        # Each part's place among the distinct ones is a constant away from its place in the texts.
-        places = np.repeat((distinct.bounds[1:] - 1)[self.entries] - ends, sizes)
-        places += np.arange(len(places))
-        bounds = np.append(0, ends[self.bounds[1:] - 1])
-        return Sequences(distinct.strings, distinct.entries[places], bounds)
+        lengths, stops = np.diff(distinct.bounds) - 1, distinct.bounds[1:] - 1
+        entries, bounds = [self.entries[:0]], [self.bounds[:1]]
+        for tile in self._tiles():
+            ends = (sizes := lengths[tile.entries]).cumsum()
+            # A part's place among the distinct ones is a constant away from its place in the texts.
+            places = (stops[tile.entries] - ends).repeat(sizes)
+            entries.append(distinct.entries[places + np.arange(len(places))])
+            bounds.append(bounds[-1][-1] + ends[tile.bounds[1:] - 1])
+        return Sequences(distinct.strings, np.concatenate(entries), np.concatenate(bounds))
 
     def only(self, wanted: Mask) -> Sequences:
         """Keep some of the entries."""
@@ -93,27 +108,32 @@ class Sequences:
 
     def document_frequencies(self, without: Container[str]) -> dict[str, int]:
         """Count the texts that each string is in, apart from the break and some others."""
-        _, found, _ = self.only(self.entries > 0)._counts()
-        counts = zip(self.strings, np.bincount(found).tolist(), strict=False)
+        found = (tile.only(tile.entries > 0)._counts()[1] for tile in self._tiles())
+        counts = zip(self.strings, np.bincount(np.concatenate(list(found))).tolist(), strict=False)
         return {string: n for string, n in counts if n and string not in without}
 
     def bags(self, ids: Mapping[str, int]) -> tuple[list[list[str]], list[Bag]]:
         """Keep the words that have ids, and count them as ``doc2bow`` would but faster."""
-        numbers = np.array([ids.get(word, -1) for word in self.strings], np.int32)
+        numbers = np.fromiter(map(ids.get, self.strings, repeat(-1)), np.int32, len(self.strings))
         kept = self.only(numbers[self.entries] >= 0)
         rows, words, counts = Sequences([], numbers[kept.entries], kept.bounds)._counts()
         # Equal pairs share one tuple, which takes a tenth of the memory.
         width = int(counts.max(initial=0)) + 1
         keys, places = np.unique(words * width + counts, return_inverse=True)
         distinct = zip((keys // width).tolist(), (keys % width).tolist(), strict=True)
-        pairs = np.fromiter(distinct, object, len(keys))[places]
-        bounds = np.searchsorted(rows, np.arange(len(kept) + 1)).tolist()
-        return kept.tolist(), [pairs[start:stop].tolist() for start, stop in pairwise(bounds)]
+        pairs = np.fromiter(distinct, object, len(keys))
+        return kept.tolist(), _lists(pairs, places, np.searchsorted(rows, np.arange(len(kept) + 1)))
 
     def tolist(self) -> list[list[str]]:
         """Return each text's strings."""
-        flat = np.array(self.strings, object)[self.entries]
-        return [flat[start:stop].tolist() for start, stop in pairwise(self.bounds.tolist())]
+        return _lists(np.array(self.strings, object), self.entries, self.bounds)
+
+    def _tiles(self) -> Iterator[Sequences]:
+        """Yield a few texts at a time, whose arrays stay in the cache."""
+        firsts = self.bounds.searchsorted(np.arange(0, self.bounds[-1], _TILE_ENTRIES))
+        for first, last in pairwise(np.union1d(firsts, len(self))):
+            bounds = self.bounds[first : last + 1]
+            yield Sequences(self.strings, self.entries[bounds[0] : bounds[-1]], bounds - bounds[0])
 
     def _counts(self) -> tuple[Ints, Ints, Ints]:
         """Return the row, the entry and the count of each text's distinct entries, in order."""
@@ -121,3 +141,7 @@ class Sequences:
         rows = np.repeat(np.arange(len(self), dtype=np.int64) * width, np.diff(self.bounds))
         keys, counts = np.unique(rows + self.entries, return_counts=True)
         return *np.divmod(keys, width), counts
+
+
+def _lists(objects: np.ndarray, places: Ints, bounds: Ints) -> list[Any]:
+    return [objects.take(places[start:stop]).tolist() for start, stop in pairwise(bounds.tolist())]

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
 from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 
 from gensim_ot.support.arrays import Floats, Ints
+from gensim_ot.support.memo import MOST_RESULTS, memoized
 from gensim_ot.support.progress import Progress
 from gensim_ot.text.reading import Reader
 from gensim_ot.text.sequences import GAP, GLUE, Sequences
-from gensim_ot.text.tokenizer import CACHE_SIZE, Token, fields
+from gensim_ot.text.tokenizer import Token, fields
 from gensim_ot.text.words import WordRules
 
 _SAMPLED_SHARE, _LEAST_SAMPLE = 0.03, 40_000  # of the tokens
@@ -29,7 +29,7 @@ class Lexicon:
 
     def __init__(self, reader: Reader, rules: WordRules, tags: Mapping[Token, Token]) -> None:
         self.reader, self.rules, self.tags = reader, rules, tags
-        self.word = lru_cache(CACHE_SIZE)(lambda token: rules.judge(token)[0])
+        self.word = memoized(lambda token: rules.judge(token)[0])
         self._tagged_alone: dict[Token, Token] = {}
 
     def words(self, tokens: Sequences) -> Sequences:
@@ -42,7 +42,7 @@ class Lexicon:
         """Return tokens with their tags. One that is new is tagged by itself, so always alike."""
         if self.reader.settings.in_context:
             return tokens
-        if len(alone := self._tagged_alone) > CACHE_SIZE:
+        if len(alone := self._tagged_alone) > MOST_RESULTS:
             alone = self._tagged_alone = {}
         new = {t for t in tokens if t not in self.tags and t not in alone and self._needs_tags(t)}
         alone |= self._tag_alone(sorted(new))

@@ -17,6 +17,8 @@ from typing import TYPE_CHECKING, Any
 
 import regex
 
+from gensim_ot.support.memo import memoized
+
 if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc
@@ -27,7 +29,6 @@ Token = str
 _ATTRIBUTES: list[int | str] = ["ORTH", "NORM", "LEMMA", "POS", "TAG", "MORPH"]
 _SEPARATOR = "\0"  # which no cleaned text has
 BREAK = _SEPARATOR  # ends a paragraph or a text, and has no spelling
-CACHE_SIZE = 2**19  # an endless stream has endless new words
 
 HYPHENS, _APOSTROPHES = "-\u2010\u2011", "'’‘ʼ´`"
 # Combining marks are the vowels of the Indic scripts, but two of them only dress up an emoji.
@@ -101,14 +102,15 @@ class Tokenizer:
         spaced = sorted((case for case in added if len(case.split()) > 1), reverse=True)
         whole = "".join(rf"{re.escape(case)}(?!\w)|" for case in spaced)  # such as San Jose
         self._chunks = re.compile(rf"(?:{whole}\S)+").findall if whole else str.split
+        self.cuts_at_spaces = not whole and not self._has_segmenter
         self._parts = _parts_finder(whole + (_DOTTED_WORD if dotted_names else _WORD))
         self._names = _NAME_OR_DOTTED if dotted_names else _NAME  # kept from a segmenter
-        self._word_tokens = lru_cache(CACHE_SIZE)(self._split_word)
+        self._word_tokens = memoized(self._split_word)
 
     def chunks(self, text: str) -> list[str]:
         """Cut a text at white space, with a `BREAK` between paragraphs; or into segments."""
         if not self._has_segmenter:
-            return self._chunks(_PARAGRAPH.sub(f" {BREAK} ", text))
+            return self._chunks(with_breaks(text))
         found: list[str] = []
         with _segmenting:
             for i, part in enumerate(self._names.split(text)):
@@ -190,8 +192,13 @@ class Tokenizer:
         return {edge for infix in spacy.find_infix(word) or () for edge in infix.span()}
 
     def _token(self, spelling: str, norm: str | None = None) -> Token:
-        norm = norm or self._norms.get(spelling)
+        norm = norm or (self._norms.get(spelling) if self._norms else None)
         return _joined(spelling, norm) if norm else spelling
+
+
+def with_breaks(text: str) -> str:
+    """Put a `BREAK` between paragraphs."""
+    return _PARAGRAPH.sub(f" {BREAK} ", text)
 
 
 def fields(token: Token) -> list[str]:
@@ -298,7 +305,9 @@ def _has_usual_patterns(nlp: Language) -> bool:
 def _parts_finder(word: str) -> Callable[[str], list[tuple[str, str, str]]]:
     """Return what cuts a chunk into parts, each of which is an address, a word or signs."""
     slow, quick = (regex.compile(rf"(?sV1)({a})|({word})|({_SIGNS})") for a in (_ADDRESS, "(?!)"))
-    return lambda chunk: (slow if "@" in chunk or "." in chunk[:-1] else quick).findall(chunk)
+    return lambda chunk: (slow if "@" in chunk or "." in chunk[:-1] else quick).findall(
+        chunk, concurrent=False
+    )
 
 
 def _joined(spelling: str, norm: str, *tags: str) -> Token:

@@ -1,0 +1,58 @@
+"""What reads a large corpus quickly gives what the plain way does."""
+
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gensim_ot import Preprocessor
+from gensim_ot.kernels.interning import numbered_chunks
+from gensim_ot.support import memo
+from gensim_ot.text import reading, sequences
+from gensim_ot.text.phrases import Phrases
+from gensim_ot.text.sequences import Sequences
+from gensim_ot.text.tokenizer import BREAK
+
+LETTERS = st.sampled_from("aab é月\ud800\0\n\t\x1c\x85\xa0\u3000")
+WORDS = st.sampled_from("abc")
+
+
+@given(st.lists(st.lists(LETTERS, max_size=40).map("".join), min_size=1, max_size=6))
+def test_chunks_are_those_of_split(texts):
+    strings, numbers, bounds = numbered_chunks(texts)
+    assert Sequences(strings, numbers, bounds).tolist() == [text.split() for text in texts]
+    assert strings == list(Counter(" ".join(texts).split()))
+
+
+@given(
+    st.sets(st.lists(WORDS, min_size=2, max_size=4).map(tuple), max_size=8),
+    st.lists(WORDS, max_size=30),
+)
+def test_the_leftmost_phrase_wins_and_then_the_longest(phrases, words):
+    expected, at = [], 0
+    while at < len(words):
+        size = max((len(p) for p in phrases if tuple(words[at : at + len(p)]) == p), default=1)
+        expected.append("_".join(words[at : at + size]))
+        at += size
+    (found,) = Phrases(phrases).join(Sequences.of([words])).tolist()
+    assert [word for word in found if word != BREAK] == expected
+
+
+@pytest.mark.parametrize("language", ["en", "xx"])
+@pytest.mark.filterwarnings("ignore:.*came out empty")
+def test_stretches_tiles_and_a_full_memo_change_nothing(language, monkeypatch):
+    lines = (
+        "New York isn't <b>far</b>.\n\nYork\xa0café, e-mail",
+        "",
+        "東京の天気 not good",
+        "a@b.org",
+    )
+    texts = [f"{lines[n % 4]} word{n % 7}x" * (n % 3) for n in range(60)]
+    expected = Preprocessor(language).fit_transform(texts)
+    monkeypatch.setattr(reading, "_STRETCH", 100)
+    monkeypatch.setattr(sequences, "_TILE_ENTRIES", 9)
+    monkeypatch.setattr(memo, "MOST_RESULTS", 3)
+    found = Preprocessor(language).fit_transform(iter(texts))
+    assert (found.texts, found.corpus) == (expected.texts, expected.corpus)
+    assert found.dictionary.dfs == expected.dictionary.dfs
