@@ -11,13 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from gensim_ot.kernels.jit import kernel
-from gensim_ot.kernels.lanes import LANES, load, maximum, splat, store, total
+from gensim_ot.kernels.lanes import LANES, load, maximum, splat, store, total, where_less
 from gensim_ot.kernels.padding import Padded, aligned
-from gensim_ot.kernels.rows import ZERO, index
+from gensim_ot.kernels.rows import ZERO, index, prefetch_row
 from gensim_ot.support.arrays import Floats, Ints
 
 # Every topic's evidence, as a share of the word's own. It decides for a word that stands alone.
 LEAST_EVIDENCE = np.float32(1e-4)
+_AHEAD = index(6)
 
 
 class Entries(NamedTuple):
@@ -42,7 +43,7 @@ def add_counts(
 
 def likeliest_topics(entries: Entries, odds: Padded, information: Floats, contexts: Padded) -> Ints:
     """Return each entry's topic of the largest ``φ``."""
-    topics, phi = np.empty(len(entries.words), np.int64), aligned(odds.storage.shape[1])
+    topics, phi = np.empty(len(entries.words), np.int64), aligned(odds.storage.shape[1] + LANES)
     share_words(*entries, odds.storage, information, contexts.storage, phi, aligned(0, 0), topics)
     return topics
 
@@ -63,6 +64,9 @@ def share_words(
     width = odds.shape[1]
     for entry in range(index(len(words))):
         row, context, sums = words[entry] * width, documents[entry] * width, splat(ZERO)
+        later = min(entry + _AHEAD, index(len(words) - 1))
+        prefetch_row(contexts, documents[later])
+        prefetch_row(odds, words[later])
         evidence = weights[entry] * information[index(words[entry])]
         weight, least = splat(evidence), splat(evidence * LEAST_EVIDENCE)
         for k in range(0, width, LANES):
@@ -71,11 +75,16 @@ def share_words(
             store(phi, k, joint)
             sums += joint
         if len(likeliest):
-            best, largest = 0, ZERO
-            for k in range(width):
-                if phi[index(k)] > largest:
-                    best, largest = k, phi[index(k)]
-            likeliest[entry] = best
+            largest = places = splat(ZERO)
+            for k in range(0, width, LANES):
+                places = where_less(largest, load(phi, k), splat(np.float32(k)), places)
+                largest = maximum(largest, load(phi, k))
+            store(phi, 0, largest)
+            store(phi, LANES, places)
+            best = index(0)
+            for lane in range(index(1), index(LANES)):
+                best = lane if phi[lane] > phi[best] else best
+            likeliest[entry] = phi[best + index(LANES)] + best
             continue
         scale = splat(weights[entry] / total(sums))
         for k in range(0, width, LANES):

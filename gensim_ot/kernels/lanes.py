@@ -112,6 +112,13 @@ def _choose(builder: Any, test: str, left: Any, right: Any, yes: Any, no: Any) -
     return builder.select(builder.fcmp_ordered(test, left, right), yes, no)
 
 
+def _prefetch(builder: Any, address: Any) -> None:
+    byte = builder.bitcast(address, ir.IntType(8).as_pointer())
+    kind = ir.FunctionType(ir.VoidType(), [byte.type, _INT, _INT, _INT])
+    function = builder.module.declare_intrinsic("llvm.prefetch", [byte.type], kind)
+    builder.call(function, [byte, _INT(0), _INT(3), _INT(1)])  # to read, soon, as data
+
+
 def _any_less(builder: Any, left: Any, right: Any) -> Any:
     bits = builder.bitcast(builder.fcmp_ordered("<", left, right), ir.IntType(LANES))
     return builder.icmp_unsigned("!=", bits, bits.type(0))
@@ -165,6 +172,11 @@ def load(array: Floats, at: int) -> Any:
 def store(array: Floats, at: int, values: Any) -> None:
     """Write values from a place on."""
     array.ravel()[at : at + LANES] = values
+
+
+@_compiled(types.none, (_TABLE, _INDEX), _prefetch)
+def prefetch(array: Floats, at: int) -> None:
+    """Start to fetch the values from a place on into the cache."""
 
 
 @_compiled(

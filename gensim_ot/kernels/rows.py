@@ -16,6 +16,7 @@ from gensim_ot.kernels.lanes import (
     mantissa,
     maximum,
     power_of_two,
+    prefetch,
     splat,
     store,
     store_totals,
@@ -49,6 +50,13 @@ def exp(x: Any) -> Any:
     series = splat(1 / 6) + r * (splat(1 / 24) + r * (splat(1 / 120) + r * splat(1 / 720)))
     series = splat(ONE) + r * (splat(ONE) + r * (splat(1 / 2) + r * series))
     return series * power_of_two(n)
+
+
+@helper
+def prefetch_row(table: Floats, row: int) -> None:
+    """Ask for a row early. Those of a large table come no sooner than they are worked through."""
+    for c in range(0, table.shape[1], 2 * LANES):
+        prefetch(table, row * table.shape[1] + c)
 
 
 @helper
