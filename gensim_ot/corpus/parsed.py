@@ -63,11 +63,17 @@ class ParsedCorpus:
     def __init__(self, size: Size) -> None:
         self.size = size
         self.spans = block_spans(*size)
-        self.memo: dict[Any, Any] = {}  # what several fits of this corpus can share
+        self.memo: dict[Any, Any] = {}  # what starts are built from
+        self.is_shared = False  # among several fits
         self.metadata: dict[str, Any] = {}  # arrays with a row per document
 
     def __len__(self) -> int:
         return self.size.documents
+
+    def forget(self) -> None:
+        """Free what a start was built from, unless other fits will use it."""
+        if not self.is_shared:
+            self.memo.clear()
 
     def each(
         self, tasks: Iterable[tuple[int, Callable[[Block], Result]]], workers: Workers

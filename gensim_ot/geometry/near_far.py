@@ -117,15 +117,22 @@ class NearFarGeometry:
         return costs[np.ix_(*np.split(places, [len(rows)]))]
 
 
+def count_groups(words: int, least: int) -> int:
+    """Take fewer for many words, but one for each topic: topics that share a group blur."""
+    by_words = GROUPS >> sum(words > limit for limit in _FEWER_GROUPS)
+    return min(max(by_words, 1 << (least - 1).bit_length()), GROUPS)
+
+
 def build_kernels(
     embedding: Floats,
     cost_offset: float,
     regularizers: Sequence[float],
     workers: Workers,
     rng: np.random.Generator,
+    least_groups: int = 1,
 ) -> list[NearFarKernel]:
     """Build one kernel per regulariser, from a few rows of the cost matrix at a time."""
-    count = GROUPS >> sum(len(embedding) > words for words in _FEWER_GROUPS)
+    count = count_groups(len(embedding), least_groups)
     group = clustering.k_means(embedding, count, workers, rng)
     kernels = {gamma: _allocate(gamma, group) for gamma in regularizers}
     _fill(
@@ -151,9 +158,8 @@ def extend_kernels(
     """
     known, old_group = len(kernels[0].group), kernels[0].group
     if (len(embedding) - known) * NEIGHBOURS > known:
-        return build_kernels(
-            embedding, cost_offset, [kernel.regularizer for kernel in kernels], workers, rng
-        )
+        gammas, groups = [kernel.regularizer for kernel in kernels], int(old_group.max()) + 1
+        return build_kernels(embedding, cost_offset, gammas, workers, rng, groups)
     centres = unit_rows(clustering.sums(embedding[:known], old_group))
     group = np.append(old_group, clustering.nearest(embedding[known:], centres, workers))
     grown = [_allocate(kernel.regularizer, group) for kernel in kernels]

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -59,7 +60,6 @@ class TopicCounts:
     def of_topics(cls, topics: Floats, tokens: Floats, unit: float) -> TopicCounts:
         """Return counts for topics that come from outside: as if each token were a document."""
         counts = topics * (tokens / unit)[:, None].astype(np.float32)
-        counts[counts < _NEGLIGIBLE * np.minimum(counts.max(axis=1, keepdims=True), 1)] = 0
         return cls(_compressed(counts), tokens / unit, tokens @ topics, unit)
 
     def plus(self, sums: Sums) -> TopicCounts:
@@ -81,11 +81,12 @@ class TopicCounts:
         A word that a few documents repeat stays damped. One that all repeat gets its due.
         """
         counts = self.counts.copy()
-        documents = np.maximum(self.documents, 1).repeat(np.diff(counts.indptr))
-        means = counts.data / documents
-        restored = np.where(means > 1, np.exp(np.minimum(means, 80) - 1), means) * documents
-        most = self.word_totals / self.unit / np.ravel(counts.sum(axis=0)).clip(1e-30)
-        counts.data = np.minimum(restored, counts.data * most[counts.indices].clip(1), dtype="f4")
+        most = (self.word_totals / self.unit / np.ravel(counts.sum(axis=0)).clip(1e-30)).clip(1)
+        for documents, ends in zip(self.documents.clip(1), pairwise(counts.indptr), strict=True):
+            own, words = counts.data[slice(*ends)], counts.indices[slice(*ends)]
+            means = own.astype(np.float64) / documents
+            restored = np.where(means > 1, np.exp(np.minimum(means, 80) - 1), means) * documents
+            own[:] = np.minimum(restored, own * most[words])
         return counts
 
 
@@ -176,8 +177,8 @@ class MixtureModel(Inferencer):
 
 
 def _compressed(counts: Floats) -> sparse.csr_matrix:
-    """Leave out the zeros, several times as fast as SciPy's constructor does."""
-    places = np.flatnonzero(counts > 0)
+    """Leave out the negligible counts, which are most of them where documents mix themes."""
+    places = np.flatnonzero(counts > _NEGLIGIBLE * np.minimum(counts.max(axis=1, keepdims=True), 1))
     starts = places.searchsorted(np.arange(len(counts) + 1) * counts.shape[1])
     arrays = counts.ravel()[places], places % counts.shape[1], starts
     return sparse.csr_matrix(arrays, counts.shape)

@@ -27,7 +27,8 @@ def factor_topics(data: TrainingSet, count: int, rotations: int = ROTATIONS) -> 
     runs = data.workers.map(
         lambda size: _rotated(vectors[:, -size:]), np.unique(sizes.astype(int).clip(1, rank))
     )
-    topics = common_directions(list(runs)).T * np.sqrt(data.sample.word_totals)[:, None]
+    topics = common_directions(list(runs)).T
+    topics *= np.sqrt(data.sample.word_totals)[:, None]
     return np.pad(topics, ((0, 0), (0, count - topics.shape[1])))
 
 

@@ -14,12 +14,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from gensim_ot.corpus.block import Block
+from gensim_ot.corpus.block import Block, concatenate
 from gensim_ot.corpus.frequencies import damped, typical_weight
 from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.geometry.consensus import assignment
 from gensim_ot.kernels.product import product
-from gensim_ot.solvers.parts import ByWord, WordTopics, pseudo_count
+from gensim_ot.solvers.parts import ByWord, WordTopics, cut, pseudo_count
 from gensim_ot.solvers.start import Start, with_background
 from gensim_ot.support.arrays import Floats, Ints, Mask, shares, unit_rows
 from gensim_ot.support.workers import Workers
@@ -64,8 +64,10 @@ class HeldOut:
             given = self._given_topics(self.least)
             matches = assignment(unit_rows(np.sqrt(given.T)) @ unit_rows(np.sqrt(topics.T)).T)
             topics = np.where(given.any(axis=0), given, topics[:, matches])
-        totals = self._training.word_totals
-        return (shares(with_background(topics.T, totals).T) * totals[:, None]).astype(np.float32)
+        totals = self._training.word_totals.astype(np.float32)
+        return (shares(with_background(topics.T, totals).T) * totals[:, None]).astype(
+            np.float32, copy=False
+        )
 
     def grown(self, counts: Floats) -> Candidate:
         """Take a few passes without the held-out documents, and score the mixture on those."""
@@ -80,10 +82,16 @@ class HeldOut:
         """Take more passes, over the whole sample."""
         return self._improved(candidate.counts, self.sample, FINAL_PASSES)
 
-    def likeliest(self, counts: Floats) -> Ints:
-        """Return the topic of each of the sample's entries."""
-        word_topics = self._word_topics(counts)
-        return np.concatenate(list(self.workers.map(word_topics.likeliest, self.sample.split())))
+    def parts(self, counts: Floats, sample: Block) -> tuple[Block, Ints]:
+        """Cut the sample, with its own weights, by each entry's likeliest topic."""
+        likeliest, pairs = (
+            self._word_topics(counts).likeliest,
+            zip(sample.split(), self.sample.split(), strict=True),
+        )
+        blocks, topics = zip(
+            *self.workers.map(lambda p: cut(p[0], likeliest(p[1])), pairs), strict=True
+        )
+        return concatenate(blocks), np.concatenate(topics)
 
     def one_theme_likelihoods(self, counts: Floats) -> Floats:
         """Predict each held-out word from the topic that its company is likeliest to have."""
@@ -139,4 +147,4 @@ class HeldOut:
 
 def _smoothed(counts: Floats) -> Floats:
     counts = counts + pseudo_count(counts.shape[1])
-    return counts / counts.sum(axis=0)
+    return np.divide(counts, counts.sum(axis=0), out=counts)

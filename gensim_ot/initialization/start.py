@@ -11,7 +11,6 @@ from gensim_ot.initialization.clusters import Points, agreed_clusters, merged_k_
 from gensim_ot.initialization.factors import MOST_FACTORS, factor_topics, most_rotations
 from gensim_ot.initialization.mixing import Candidate, HeldOut
 from gensim_ot.initialization.seeds import Anchors, Seeds
-from gensim_ot.solvers.parts import cut
 from gensim_ot.solvers.start import Start
 from gensim_ot.support.arrays import Floats, Ints, unit_rows
 
@@ -84,7 +83,7 @@ def _clearly_leads(first: Floats, second: Floats) -> bool:
 
 def _in_parts(data: TrainingSet, held_out: HeldOut, candidate: Candidate) -> Start:
     counts = held_out.finished(candidate)
-    return Start(*cut(data.sample, held_out.likeliest(counts)), counts.shape[1], counts.T)
+    return Start(*held_out.parts(counts, data.sample), counts.shape[1], counts.T)
 
 
 def _fixed(data: TrainingSet, count: int, seeds: Seeds | None) -> Floats | None:

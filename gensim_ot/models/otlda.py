@@ -226,11 +226,13 @@ class OTLdaModel(FindingsModel):
     def _word_space(self, data: TrainingSet) -> WordSpace:
         return corpus_space(data, self._given_geometry(data)[0])
 
-    def _geometry(self, data: TrainingSet, space: WordSpace) -> DenseGeometry | NearFarGeometry:
+    def _geometry(
+        self, data: TrainingSet, space: WordSpace, num_topics: int
+    ) -> DenseGeometry | NearFarGeometry:
         chosen, words = self._options.regularizers, with_sentences(data, space.directions)
         if self._options.exact:
             return geometries.dense(data, words, chosen, self._given_geometry(data)[1])
-        return geometries.near_far(data, words, chosen)
+        return geometries.near_far(data, words, chosen, num_topics)
 
     def _start(self, data: TrainingSet, geometry: Any, start: Start) -> Solver:
         solver = ExactTransportSolver if self._options.exact else FastTransportSolver

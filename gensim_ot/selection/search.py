@@ -170,6 +170,7 @@ def search(
         if given is not None:
             given.check_rows(len(parsed))
             options["embeddings"] = given.table
+        parsed.is_shared = True
         fits = _Fits(model_class, parsed, id2word, options, labels, Workers(unfitted.workers))
         results = []
         for run in reversed(range(seeds)):  # the best model then reuses the last one's geometry

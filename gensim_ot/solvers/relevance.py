@@ -1,5 +1,7 @@
 """How much each word says about a grouping of documents: a counterpart of idf that knows themes."""
 
+from itertools import pairwise
+
 import numpy as np
 from scipy import sparse
 
@@ -27,17 +29,20 @@ def relevance(counts: sparse.csr_matrix, sizes: Floats | Ints | None = None) -> 
     equally large. The rarer a word, the closer it stays to the mean.
     """
     sizes = np.ravel(counts.sum(axis=1)) if sizes is None else sizes
-    entries, (_, words), groups = counts.tocoo(), counts.shape, np.count_nonzero(sizes)
-    if groups < 2 or not entries.nnz:
+    words, groups = counts.shape[1], np.count_nonzero(sizes)
+    if groups < 2 or not counts.nnz:
         return np.ones(words, np.float32)
-    column, rates = entries.col, entries.data / sizes[entries.row].astype(np.float64)
-    seen = np.bincount(column, entries.data, words)
+    seen = np.ravel(counts.sum(axis=0, dtype=np.float64))
+    per_size = 1 / np.where(sizes > 0, sizes, np.inf)
+    scales = seen / (seen + 1) / (per_size @ counts).clip(1e-300)
     # One imagined document is spread over all groups, and is all that most of them have.
     least = 1 / groups / (seen + 1)
-    odds = rates * (seen / (seen + 1) / np.bincount(column, rates, words).clip(1e-300))[column]
-    odds += least[column]
-    entropy = -np.bincount(column, odds * np.log(odds), words)
-    entropy -= (groups - np.bincount(column, minlength=words)) * least * np.log(least)
+    floor = least * np.log(least)
+    entropy = -groups * floor
+    for own, scale in zip(pairwise(counts.indptr), per_size, strict=True):
+        held = counts.indices[slice(*own)].astype(np.intp)
+        odds = counts.data[slice(*own)] * scales[held] * scale + least[held]
+        entropy[held] -= odds * np.log(odds) - floor[held]
     purity = np.maximum(1 - entropy / np.log(groups), 0)
     mean = max(float(np.average(purity, weights=seen)), 1e-6)
     return (((seen * purity / mean + 1) / (seen + 1) + _LEAST) ** _POWER).astype(np.float32)

@@ -19,10 +19,10 @@ def in_threads(calls: Iterable[Callable[[], Any]], count: int, ahead: int) -> It
     Within a task, it is the threads of the outermost call that do them.
     """
     if pool := getattr(_thread, "pool", None):
-        yield from pool.results(calls, ahead, helps=True)
+        yield from pool.results(calls, ahead)
     else:
         with contextlib.closing(pool := _Pool(count)):
-            yield from pool.results(calls, ahead, helps=False)
+            yield from pool.results(calls, ahead)
 
 
 class _Pool:
@@ -31,14 +31,13 @@ class _Pool:
         self._waiting: dict[Future[Any], Callable[[], Any]] = {}  # oldest first
         self._news = threading.Condition()
 
-    def results(self, calls: Iterable[Callable[[], Any]], ahead: int, helps: bool) -> Iterator[Any]:
+    def results(self, calls: Iterable[Callable[[], Any]], ahead: int) -> Iterator[Any]:
         offers, pending = map(self._offer, calls), deque[Future[Any]]()
         while True:
             pending.extend(islice(offers, ahead + 1 - len(pending)))
             if not pending:
                 return
-            if helps or not self._threads:
-                self._work(pending)
+            self._work(pending)
             yield pending.popleft().result()
 
     def close(self) -> None:
@@ -53,7 +52,7 @@ class _Pool:
         with self._news:
             self._waiting[future := Future[Any]()] = partial(copy_context().run, call)
             self._news.notify()
-            if len(self._threads) < self._count and not self._is_closed:
+            if len(self._threads) < self._count - 1 and not self._is_closed:
                 # Python refuses new threads as it shuts down, and the caller then does the work.
                 with contextlib.suppress(RuntimeError):
                     (thread := threading.Thread(target=self._serve, daemon=True)).start()
@@ -61,7 +60,6 @@ class _Pool:
         return future
 
     def _serve(self) -> None:
-        _thread.pool = self
         with contextlib.suppress(CancelledError):
             self._work(deque())
 
@@ -78,10 +76,15 @@ class _Pool:
                 choices = chain(own, reversed(self._waiting)) if own else self._waiting
                 future = next(filter(self._waiting.__contains__, choices))
                 call = self._waiting.pop(future)
+            outer, _thread.pool = getattr(_thread, "pool", None), self
             try:
                 future.set_result(call())
             except BaseException as error:
                 future.set_exception(error)
+                if isinstance(error, KeyboardInterrupt) and own:
+                    raise
+            finally:
+                _thread.pool = outer
             del future, call  # a result may be large
             with self._news:
                 self._news.notify_all()

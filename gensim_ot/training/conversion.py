@@ -25,7 +25,7 @@ def converted(weights: Floats, num_documents: int, settings: Settings) -> Fit:
     with LocalCorpus.open([block], 2**62) as corpus:
         data = TrainingSet.sampling(corpus, columns, settings.workers, (settings.seed, 0))
         start = Start(data.sample, topics[data.sample.positions], len(weights))
-        geometry = method.geometry(data, method.word_space(data))
+        geometry = method.geometry(data, method.word_space(data), len(weights))
         solver = method.start(data, geometry, start).finished(data)
         fit = untrained(solver, data, settings)
 

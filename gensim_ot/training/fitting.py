@@ -32,13 +32,10 @@ def first_fit(documents: Documents, settings: Settings, replaced: Fit | None = N
     """Learn topics from nothing. They take the numbers of any fit that they replace."""
     data = training_set(documents.corpus, settings, 0, replaced)
     data, projection = teaching.with_first_points(data, documents.embeddings, replaced)
-    space = settings.method.word_space(data)
-    start, geometry = data.workers.together(
-        partial(choose_start, data, space, settings, replaced),
-        partial(settings.method.geometry, data, space),
-    )
-    solver = settings.method.start(data, geometry, start)
+    start, solver = first_solver(data, settings, replaced)
     teacher = teaching.first_teacher(data, documents, projection, start)
+    del start  # whose parts are as large as the sample
+    data.corpus.forget()
     data = teaching.with_posteriors(data, documents.embeddings, teacher)
     fit = replace(untrained(solver, data, settings), teacher=teacher)
 
@@ -60,6 +57,21 @@ def training_set(
             data = data.including(Labels((), corpus.metadata[name]).sample)
     known = earlier.boilerplate if earlier else Boilerplate()
     return data.cleaned(known) if settings.method.cleans else data
+
+
+def first_solver(
+    data: TrainingSet, settings: Settings, replaced: Fit | None
+) -> tuple[Start, Solver]:
+    """Place the words, and then find the start while the method's geometry is built."""
+    method, asked = settings.method, settings.num_topics
+    space, expected = method.word_space(data), asked if isinstance(asked, int) else 1
+    start, geometry = data.workers.together(
+        partial(choose_start, data, space, settings, replaced),
+        partial(method.geometry, data, space, expected),
+    )
+    if start.num_topics != expected:  # unless it needs more, this finds what was built
+        geometry = method.geometry(data, space, start.num_topics)
+    return start, method.start(data, geometry, start)
 
 
 def choose_start(

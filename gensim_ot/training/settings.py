@@ -25,7 +25,7 @@ class Method(NamedTuple):
     start: Callable[[TrainingSet, Any, Start], Solver]  # from what `geometry` returns
     resume: Callable[[TrainingSet, Any], Solver] = lambda data, solver: solver.resume(data)
     word_space: Callable[[TrainingSet], WordSpace] = sample_space
-    geometry: Callable[[TrainingSet, WordSpace], Any] = lambda data, space: None
+    geometry: Callable[[TrainingSet, WordSpace, int], Any] = lambda data, space, num_topics: None
     cleans: bool = True  # a paper's own method takes the corpus as it is
     has_background: bool = True  # without one, users see the solver's own topics
 

@@ -9,19 +9,22 @@ from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.geometry import word_space
 from gensim_ot.geometry.cost import derive_cost_offset, mean_word_cost, word_costs
 from gensim_ot.geometry.dense import LARGEST_EXPONENT, DenseGeometry
-from gensim_ot.geometry.near_far import NearFarGeometry, build_kernels
+from gensim_ot.geometry.near_far import NearFarGeometry, build_kernels, count_groups
 from gensim_ot.solvers.otlda.base import TRANSPORT_RATIO, Regularizers
 from gensim_ot.support.arrays import Floats, unit_rows
 from gensim_ot.support.checks import require_memory
 
 
-def near_far(data: TrainingSet, embedding: Floats, chosen: Regularizers) -> NearFarGeometry:
+def near_far(
+    data: TrainingSet, embedding: Floats, chosen: Regularizers, num_topics: int
+) -> NearFarGeometry:
     """Build the default path's geometry."""
     scale, offset = mean_word_cost(embedding), _cost_offset(data, embedding)
     gammas = chosen.cost or TRANSPORT_RATIO * scale, chosen.topic or TRANSPORT_RATIO * scale
+    groups, rng = count_groups(len(embedding), num_topics), data.rng("kernels")
     cost_kernel, topic_kernel = data.shared(
-        (word_space.fingerprint(embedding), *gammas),
-        lambda: build_kernels(embedding, offset, gammas, data.workers, data.rng("kernels")),
+        (word_space.fingerprint(embedding), groups, *gammas),
+        lambda: build_kernels(embedding, offset, gammas, data.workers, rng, groups),
     )
     return NearFarGeometry(embedding, offset, cost_kernel, topic_kernel)
 
