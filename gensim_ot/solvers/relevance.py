@@ -33,7 +33,7 @@ def relevance(counts: sparse.csr_matrix, sizes: Floats | Ints | None = None) -> 
     if groups < 2 or not counts.nnz:
         return np.ones(words, np.float32)
     seen = np.ravel(counts.sum(axis=0, dtype=np.float64))
-    per_size = 1 / np.where(sizes > 0, sizes, np.inf)
+    per_size = 1 / np.where(sizes > 0, sizes, np.inf).astype(np.float64)
     scales = seen / (seen + 1) / (per_size @ counts).clip(1e-300)
     # One imagined document is spread over all groups, and is all that most of them have.
     least = 1 / groups / (seen + 1)

@@ -1,6 +1,7 @@
 """Choosing settings."""
 
 import doctest
+import itertools
 import sys
 import threading
 
@@ -141,11 +142,11 @@ def test_fits_run_side_by_side_and_score_as_they_do_alone(planted, monkeypatch):
     alone, meeting, start = scores(1)[0], threading.Barrier(2, timeout=60), StcModel._start
 
     def meet(*arguments):
-        if threading.current_thread() is not threading.main_thread():
+        if next(calls) in (1, 2):  # the first setting runs alone
             met.append(meeting.wait())
         return start(*arguments)
 
-    met = []
+    met, calls = [], itertools.count()
     monkeypatch.setattr(StcModel, "_start", meet)
     assert scores(2) == (alone, 2)
     assert sorted(met) == [0, 1]

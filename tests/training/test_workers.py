@@ -19,7 +19,7 @@ def test_nested_results_are_in_order_and_use_no_more_threads(count):
         return workers.total(spelled, (prefix + letter for letter in "abcde"))
 
     assert spelled("") == list(map("".join, itertools.product("abcde", repeat=4)))
-    assert len(used - {threading.get_ident()}) <= count
+    assert len(used) <= count
     assert threading.active_count() == before
 
 
@@ -35,16 +35,32 @@ def test_a_thread_that_waits_for_a_branch_takes_up_its_tasks():
 
 
 @pytest.mark.parametrize("error", [ValueError, KeyboardInterrupt])
-def test_an_error_ends_the_other_branches(error):
+def test_an_error_in_the_caller_ends_the_other_branches(error):
     workers, began, before = Workers(2), threading.Event(), threading.active_count()
 
-    def failing():
+    def branches():
+        yield lambda: workers.each(lambda _: began.set(), itertools.count())
         began.wait(60)
         raise error
 
     with pytest.raises(error):
-        workers.together(failing, lambda: workers.each(lambda _: began.set(), itertools.count()))
+        workers.each(lambda branch: branch(), branches())
     assert threading.active_count() == before
+
+
+def test_the_first_error_in_order_is_the_one_that_is_raised():
+    later_has_failed = threading.Event()
+
+    def first():
+        later_has_failed.wait(60)
+        raise ValueError("first")
+
+    def later():
+        later_has_failed.set()
+        raise ValueError("later")
+
+    with pytest.raises(ValueError, match="first"):
+        Workers(2).together(first, later)
 
 
 def test_work_goes_on_where_no_thread_can_start(monkeypatch):
