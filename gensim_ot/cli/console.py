@@ -1,5 +1,6 @@
 """What a command says on standard error, and how it ends."""
 
+import atexit
 import gc
 import io
 import logging
@@ -44,6 +45,7 @@ def run(command: Callable[[], int | None]) -> int:
     # Millions of small objects live to the end, and the collector would keep visiting them all.
     thresholds = gc.get_threshold()
     gc.set_threshold(_RARELY)
+    atexit.register(gc.freeze)  # also as the process ends, for most of a second
     try:
         with warnings.catch_warnings(), _speaking():
             warnings.showwarning = _show_warning
