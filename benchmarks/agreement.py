@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 from ablation import StartAlone, never_cut, one_run
-from gensim.models import LdaModel
-from labelled import Fit, Labelled, Task, joined_rows, read_all
+from labelled import Fit, Labelled, joined_rows, read_all
 from raw import umap_maker
 from report import Report, parser
+from rivals import Task, gensim, gibbs, nmf
 from sklearn.cluster import KMeans
-from sklearn.decomposition import NMF, TruncatedSVD
+from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize
 
@@ -27,30 +27,8 @@ def ours(make: Any, task: Task, is_embedded: bool = False) -> tuple[np.ndarray, 
     return model.transform(bags, **given).argmax(axis=1), model.get_topics()
 
 
-def gensim(task: Task) -> tuple[np.ndarray, Any]:
-    options = {"passes": 10, "eval_every": None, "random_state": task.seed}
-    model = LdaModel(bags := task.bags, task.topics, task.dictionary, **options)
-    return model.inference(bags)[0].argmax(axis=1), model.get_topics()
-
-
-def gibbs(task: Task) -> tuple[np.ndarray, Any]:
-    import tomotopy
-
-    model = tomotopy.LDAModel(k=task.topics, seed=task.seed + 1)
-    for text in filter(None, task.texts):
-        model.add_doc(text)
-    model.train(1000, workers=1)  # its seed binds one worker only
-    main, topics = np.zeros(task.counts.shape[0], int), np.zeros((model.k, len(task.dictionary)))
-    main[task.counts.getnnz(axis=1) > 0] = [own.get_topic_dist().argmax() for own in model.docs]
-    columns = task.dictionary.doc2idx(list(model.used_vocabs))
-    topics[:, columns] = list(map(model.get_topic_word_dist, range(model.k)))
-    return main, topics
-
-
-def nmf(task: Task) -> tuple[np.ndarray, Any]:
-    model = NMF(task.topics, init="nndsvda", max_iter=100, random_state=task.seed)
-    codes = model.fit_transform(TfidfTransformer().fit_transform(task.counts))
-    return (codes * model.components_.sum(axis=1)).argmax(axis=1), model.components_
+def peer(rival: Any, task: Task) -> tuple[np.ndarray, Any]:
+    return (found := rival(task)).trained().argmax(axis=1), found.topics
 
 
 def lsa(task: Task) -> tuple[np.ndarray, Any]:
@@ -85,9 +63,9 @@ def without_outliers(main: np.ndarray, embeddings: Any) -> np.ndarray:
 
 FROM_WORDS: dict[str, Fit] = {
     **{cls.__name__: partial(ours, cls) for cls in (OTLdaModel, StcModel, EntropicLdaModel)},
-    "LdaModel": gensim,
-    "tomotopy": gibbs,
-    "NMF, tf-idf": nmf,
+    "LdaModel": partial(peer, gensim),
+    "tomotopy": partial(peer, partial(gibbs, workers=1)),
+    "NMF, tf-idf": partial(peer, nmf),
     "LSA, k-means": lsa,
     "The start alone": partial(ours, StartAlone),
     "Its barycenters": partial(ours, partial(OTLdaModel, passes=0)),

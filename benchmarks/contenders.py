@@ -1,33 +1,23 @@
 """Every model behind one call. `effort` is its passes, sweeps, iterations or epochs."""
 
-import time
 import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from corpora import Corpus, Split
-from gensim.models import KeyedVectors, LdaModel
+from gensim.models import KeyedVectors
 from gensim.test.utils import common_corpus
+from rivals import Fitted, Task
 from scores import Result
-from sklearn.decomposition import NMF
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.feature_extraction.text import TfidfTransformer
-from sklearn.preprocessing import normalize
+from timing import timed
 
 import gensim_ot
 
 # Models are stopped early on purpose.
 warnings.simplefilter("ignore", ConvergenceWarning)
 warnings.simplefilter("ignore", gensim_ot.ConvergenceWarning)
-
-
-clock = time.perf_counter  # a benchmark of one thread may count the processor's time instead
-
-
-def timed(work: Callable[[], Any]) -> tuple[Any, float]:
-    start = clock()
-    return work(), clock() - start
 
 
 def train_ours(
@@ -53,53 +43,11 @@ def fit_ours(
     return Result(seconds, model.get_topics(), *map(model.transform, splits), predicted, costs)
 
 
-def fit_gensim(cls: type[LdaModel], data: Corpus, topics: int, seed: int, effort: int) -> Result:
-    options = {"id2word": data.dictionary, "passes": effort, "eval_every": None}
-    model, seconds = timed(lambda: cls(data.train.bags, topics, random_state=seed, **options))
-    mixtures = (normalize(model.inference(s.bags)[0], "l1") for s in (data.train, data.test))
-    return Result(seconds, model.get_topics(), *mixtures)
-
-
-def fit_tomotopy(data: Corpus, topics: int, seed: int, effort: int) -> Result:
-    import tomotopy
-
-    model = tomotopy.LDAModel(k=topics, seed=seed + 1)
-
-    def train() -> None:
-        for text in data.train.texts:
-            model.add_doc(text)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", RuntimeWarning)  # its seed binds one worker only
-            model.train(effort)
-
-    _, seconds = timed(train)
-    found = np.zeros((topics, len(data.words)))
-    found[:, data.dictionary.doc2idx(list(model.used_vocabs))] = [
-        model.get_topic_word_dist(k) for k in range(topics)
-    ]
-
-    def spread(split: Split, rows: list) -> np.ndarray:
-        mixtures = np.full((len(split.texts), topics), 1 / topics)
-        mixtures[[bool(text) for text in split.texts]] = rows  # it skips empty documents
-        return mixtures
-
-    test, _ = model.infer([model.make_doc(text) for text in data.test.texts if text])
-    train_rows = [document.get_topic_dist() for document in model.docs]
-    return Result(seconds, found, spread(data.train, train_rows), spread(data.test, test))
-
-
-def fit_nmf(data: Corpus, topics: int, seed: int, effort: int, tfidf: bool) -> Result:
-    """Fit least squares to tf-idf, or the Poisson loss to counts by multiplicative steps."""
-    train, test, loss = data.train.counts, data.test.counts, {}
-    if tfidf:
-        train, test = map(TfidfTransformer().fit(train).transform, (train, test))
-    else:
-        loss = {"beta_loss": "kullback-leibler", "solver": "mu"}
-    model = NMF(topics, init="nndsvda", max_iter=effort, random_state=seed, **loss)
-    codes, seconds = timed(lambda: model.fit_transform(train))
-    sizes = model.components_.sum(axis=1)
-    mixtures = (normalize(part * sizes, "l1") for part in (codes, model.transform(test)))
-    return Result(seconds, model.components_, *mixtures)
+def fit_rival(
+    rival: Callable[..., Fitted], data: Corpus, topics: int, seed: int, effort: int, **options: Any
+) -> Result:
+    found = rival(Task(data.train.counts, data.dictionary, topics, seed), effort, **options)
+    return Result(found.seconds, found.topics, found.trained(), found.mixing(data.test.counts))
 
 
 def etm_epochs(data: Corpus) -> int:

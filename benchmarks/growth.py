@@ -2,8 +2,8 @@
 
 import io
 
-from contenders import timed
 from scale import bags, planted_topics, sample
+from timing import timed
 
 from gensim_ot import OTLdaModel, StcModel
 

@@ -34,6 +34,8 @@ FLOPS: dict[str, Callable[..., float]] = {
         2 * (starts[len(out)] - starts[0]) * (TOPICS if out.shape[1] < 64 else out.shape[1])
     ),
     "sum_groups": lambda costs, *_: 20 * costs.size,
+    "share_words": lambda _, words, *rest: 7 * TOPICS * len(words),
+    "move_points": lambda points, _, shortlists, *rest: 2 * points.size * shortlists.shape[1],
     "em_steps": lambda indptr, *rest: 4 * TOPICS * (np.diff(indptr) @ rest[5]),
     "tied_steps": lambda _, words, *rest: (4 * rest[3] + 2) * TOPICS * len(words),
     "coding_rounds": lambda _, words, *rest: 41 * TOPICS * len(words),

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator
 from itertools import combinations
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from corpora import read_lines
-from gensim.corpora import Dictionary
-from gensim.matutils import Sparse2Corpus, corpus2csc
+from gensim.matutils import corpus2csc
+from rivals import Task
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import adjusted_mutual_info_score
@@ -18,27 +18,6 @@ from sklearn.preprocessing import normalize
 from gensim_ot import Preprocessor
 
 SMALLEST_THEME, FEWEST_DOCUMENTS, JOINS = 10, 80, (2, 3, 8)
-
-
-class Task(NamedTuple):
-    """All that a model is told."""
-
-    counts: sparse.csr_matrix
-    dictionary: Dictionary
-    topics: int | None  # or it chooses
-    seed: int
-    embeddings: np.ndarray | None = None
-
-    @property
-    def bags(self) -> list[Any]:
-        """The counts, as gensim takes them."""
-        return list(map(list, Sparse2Corpus(self.counts, False)))
-
-    @property
-    def texts(self) -> list[list[str]]:
-        """The counts, as lists of words."""
-        words = np.array([self.dictionary[i] for i in range(len(self.dictionary))], object)
-        return [words[row.indices].repeat(row.data.astype(int)).tolist() for row in self.counts]
 
 
 Fit = Callable[[Task], tuple[np.ndarray, Any]]

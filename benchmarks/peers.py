@@ -5,10 +5,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from contenders import etm_epochs, fit_etm, fit_gensim, fit_nmf, fit_ours, fit_tomotopy
+from contenders import etm_epochs, fit_etm, fit_ours, fit_rival
 from corpora import Corpus, load, load_vectors
-from gensim.models import KeyedVectors, LdaModel, LdaMulticore
+from gensim.models import KeyedVectors, LdaMulticore
 from report import Report, cell, parser
+from rivals import gensim, gibbs, nmf
 from scores import score
 
 from gensim_ot import EntropicLdaModel, MedStcModel, OTLdaModel, StcModel
@@ -24,11 +25,11 @@ def field(data: Corpus, vectors: KeyedVectors) -> dict[str, tuple[Callable[..., 
         "StcModel": (partial(fit_ours, StcModel), None),
         "MedStcModel": (partial(fit_ours, MedStcModel), None),
         "EntropicLdaModel": (partial(fit_ours, EntropicLdaModel), None),
-        "LdaModel": (partial(fit_gensim, LdaModel), 10),
-        "LdaMulticore": (partial(fit_gensim, LdaMulticore), 10),
-        "tomotopy": (fit_tomotopy, 1000),
-        "NMF, tf-idf": (partial(fit_nmf, tfidf=True), 100),
-        "NMF, counts": (partial(fit_nmf, tfidf=False), 100),
+        "LdaModel": (partial(fit_rival, gensim), 10),
+        "LdaMulticore": (partial(fit_rival, gensim, cls=LdaMulticore), 10),
+        "tomotopy": (partial(fit_rival, gibbs), 1000),
+        "NMF, tf-idf": (partial(fit_rival, nmf), 100),
+        "NMF, counts": (partial(fit_rival, nmf, tfidf=False), 100),
         "ETM, vectors": (partial(fit_etm, vectors=vectors), etm_epochs(data)),
     }
 

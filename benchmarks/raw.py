@@ -5,16 +5,16 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from contenders import timed, train_ours
+from contenders import train_ours
 from corpora import RAW, Corpus, load_raw
 from gensim.matutils import Sparse2Corpus
-from gensim.models import LdaModel
 from raw_scores import Outcome, score
 from report import Report, parser
+from rivals import Task, gensim, gibbs, nmf
 from sklearn.cluster import KMeans
-from sklearn.decomposition import NMF
-from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
+from timing import timed
 
 from gensim_ot import EntropicLdaModel, OTLdaModel, StcModel
 
@@ -36,53 +36,9 @@ def ours(
     )
 
 
-def mixed(seconds: float, topics: np.ndarray, mixing: Any, data: Corpus) -> Outcome:
-    return Outcome(seconds, topics, mixing(data.test.counts).argmax(axis=1), mixing)
-
-
-def gensim(data: Corpus, topics: int, seed: int) -> Outcome:
-    options = {"passes": 10, "eval_every": None, "random_state": seed}
-    model, seconds = timed(lambda: LdaModel(data.train.bags, topics, data.dictionary, **options))
-
-    def mixing(counts: Any) -> np.ndarray:
-        return normalize(model.inference(list(bags(counts)))[0], "l1")
-
-    return mixed(seconds, model.get_topics(), mixing, data)
-
-
-def gibbs(data: Corpus, topics: int, seed: int) -> Outcome:
-    import tomotopy
-
-    model = tomotopy.LDAModel(k=topics, seed=seed + 1)
-    for text in filter(None, data.train.texts):
-        model.add_doc(text)
-    _, seconds = timed(lambda: model.train(1000))
-    found = np.zeros((topics, len(data.words)))
-    found[:, data.dictionary.doc2idx(list(model.used_vocabs))] = [
-        model.get_topic_word_dist(k) for k in range(topics)
-    ]
-
-    def mixing(counts: Any) -> np.ndarray:
-        texts = [np.repeat([data.words[i] for i in r.indices], r.data.astype(int)) for r in counts]
-        mixtures = np.full((len(texts), topics), 1 / topics)
-        documents = [model.make_doc(text.tolist()) for text in texts if len(text)]
-        mixtures[counts.getnnz(axis=1) > 0] = model.infer(documents)[0]
-        return mixtures
-
-    return mixed(seconds, found, mixing, data)
-
-
-def nmf(data: Corpus, topics: int, seed: int) -> Outcome:
-    weigh = TfidfTransformer().fit(data.train.counts).transform
-    model = NMF(topics, init="nndsvda", max_iter=100, random_state=seed)
-    _, seconds = timed(lambda: model.fit(weigh(data.train.counts)))
-
-    def mixing(counts: Any) -> np.ndarray:
-        return normalize(
-            model.transform(weigh(counts)) * model.components_.sum(axis=1) + 1e-9, "l1"
-        )
-
-    return mixed(seconds, normalize(model.components_, "l1"), mixing, data)
+def peer(rival: Any, data: Corpus, topics: int, seed: int) -> Outcome:
+    seconds, found, _, mixing = rival(Task(data.train.counts, data.dictionary, topics, seed))
+    return Outcome(seconds, found, mixing(data.test.counts).argmax(axis=1), mixing)
 
 
 @cache
@@ -126,9 +82,9 @@ OURS = {
     "OTLdaModel, distilled": partial(ours, OTLdaModel, embedded="training"),
 }
 PEERS = {
-    "LdaModel": gensim,
-    "tomotopy": gibbs,
-    "NMF, tf-idf": nmf,
+    "LdaModel": partial(peer, gensim),
+    "tomotopy": partial(peer, gibbs),
+    "NMF, tf-idf": partial(peer, nmf),
     "BERTopic": partial(bertopic, k_means=False),
     "BERTopic, k-means": partial(bertopic, k_means=True),
 }

@@ -3,8 +3,6 @@
 import subprocess
 import sys
 import tempfile
-import timeit
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,21 +11,20 @@ import numpy as np
 import pandas as pd
 from corpora import Corpus, load, read_lines
 from gensim.models import LdaModel
+from labelled import joined_rows
 from report import Report, parser
+from rivals import Task, gibbs
 from sklearn.feature_extraction.text import CountVectorizer
+from timing import best_in_turns
 
 from gensim_ot import OTLdaModel, Preprocessor, StcModel, search
 
-TOPICS, JOINED = 50, 8
+OURS, TOPICS, JOINED = (OTLdaModel, StcModel), 50, 8
 COUNTING = """
 import sys, pandas
 from sklearn.feature_extraction.text import CountVectorizer
 CountVectorizer().fit_transform(pandas.read_csv(sys.argv[1]).text.fillna(""))
 """
-
-
-def best(work: Callable[[], object], runs: int = 5) -> float:
-    return min(timeit.repeat(work, "gc.enable()", number=1, repeat=runs))
 
 
 def compared(job: str, ours: float, yardstick: str, theirs: float) -> dict[str, Any]:
@@ -37,9 +34,10 @@ def compared(job: str, ours: float, yardstick: str, theirs: float) -> dict[str, 
 
 def one_theme(data: Corpus, report: Report) -> list[dict[str, Any]]:
     given, rows, threads = (data.train.bags, TOPICS, data.dictionary), [], []
-    theirs = best(partial(LdaModel, *given, passes=10, eval_every=None, random_state=0), 1)
-    for cls in OTLdaModel, StcModel:
-        one, two = (best(partial(cls, *given, random_state=0, workers=n)) for n in (1, 2))
+    fits = [partial(cls, *given, random_state=0, workers=n) for cls in OURS for n in (1, 2)]
+    lda = partial(LdaModel, *given, passes=10, eval_every=None, random_state=0)
+    *seconds, theirs = best_in_turns(*fits * 3, lda, runs=2)
+    for cls, (one, two) in zip(OURS, np.reshape(seconds, (3, 2, 2)).min(axis=0), strict=True):
         rows.append(compared(cls.__name__, two, "LdaModel, ten passes", theirs))
         serial = 2 * two / one - 1  # Karp and Flatt's, which counts waiting too
         projected = {f"{n}, projected": 1 / (serial + (1 - serial) / n) for n in (8, 16)}
@@ -52,42 +50,42 @@ def one_theme(data: Corpus, report: Report) -> list[dict[str, Any]]:
 
     searching = partial(search, OTLdaModel, data.train.bags, data.dictionary, grid, random_state=0)
     for name, work in ("search", searching), ("stability", stability):
-        one, two = (best(partial(work, workers=n), 1) for n in (1, 2))
+        one, two = best_in_turns(*(partial(work, workers=n) for n in (1, 2)), runs=1)
         threads.append({"": f"{name}, {two:.0f} s", "2": one / two})
     report.table("Times as fast as on one thread", threads)
     return rows
 
 
 def mixed(data: Corpus) -> dict[str, Any]:
-    import tomotopy
-
-    order, texts = np.random.default_rng(0).permutation(len(data.train.texts)), data.train.texts
-    groups = np.array_split(order, len(texts) // JOINED)
-    joined = [[word for post in group for word in texts[post]] for group in groups]
-    gibbs, bags = tomotopy.LDAModel(k=TOPICS, seed=1), list(map(data.dictionary.doc2bow, joined))
-    for text in joined:
-        gibbs.add_doc(text)
-    theirs = best(partial(gibbs.train, 1000, workers=2), 1)
-    ours = best(partial(OTLdaModel, bags, TOPICS, data.dictionary, random_state=0, workers=2))
+    count = len(data.train.bags)
+    documents = np.random.default_rng(0).permutation(count) % (count // JOINED)
+    task = Task(joined_rows(data.train.counts, documents).astype(int), data.dictionary, TOPICS, 0)
+    fit = partial(OTLdaModel, task.bags, TOPICS, data.dictionary, random_state=0, workers=2)
+    theirs, (ours,) = gibbs(task, workers=2).seconds, best_in_turns(fit, runs=5)
     return compared("OTLdaModel, posts in eights", ours, "tomotopy, 1,000 sweeps", theirs)
 
 
 def raw(texts: list[str]) -> list[dict[str, Any]]:
-    counting = best(partial(CountVectorizer().fit_transform, texts), 2)
-    ours = min(best(partial(Preprocessor("en").fit_transform, texts), 1) for _ in range(2))
+    ours, counting = best_in_turns(
+        lambda: Preprocessor("en").fit_transform(texts),
+        lambda: CountVectorizer().fit_transform(texts),
+        runs=3,
+    )
     rows = [compared("Preprocessor", ours, "CountVectorizer", counting)]
     with tempfile.TemporaryDirectory() as home:
         pd.DataFrame({"text": texts}).to_csv(posts := Path(home, "posts.csv"), index=False)
 
-        def process(*arguments: Any) -> float:
-            command = [sys.executable, *arguments]
-            return best(partial(subprocess.run, command, check=True, capture_output=True), 1)
+        def process(*arguments: Any) -> None:
+            subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
 
-        ours = min(process("-m", "gensim_ot", "fit", posts, "--out", Path(home, n)) for n in "ab")
-        counting = min(process("-c", COUNTING, posts) for _ in range(2))
-        job = (
-            f"gensim-ot fit; its model has {Path(home, 'a/model.bin').stat().st_size / 1e6:.0f} MB"
+        folders = (Path(home, name) for name in "ab")
+        ours, counting = best_in_turns(
+            lambda: process("-m", "gensim_ot", "fit", posts, "--out", next(folders)),
+            lambda: process("-c", COUNTING, posts),
+            runs=2,
         )
+        size = Path(home, "a", "model.bin").stat().st_size
+    job = f"gensim-ot fit; its model has {size / 1e6:.1f} MB"
     return [*rows, compared(job, ours, "the same, as a process", counting)]
 
 

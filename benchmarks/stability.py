@@ -4,8 +4,9 @@ from functools import partial
 
 import numpy as np
 from agreement import SEEDS, ours
-from labelled import Labelled, Task, f1_table, read_all
+from labelled import Labelled, f1_table, read_all
 from report import Report, parser
+from rivals import Task
 from scipy.stats import spearmanr
 from sklearn.metrics import roc_auc_score
 

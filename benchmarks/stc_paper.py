@@ -8,14 +8,15 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-import contenders
 import numpy as np
-from contenders import fit_nmf, train_ours
+import timing
+from contenders import fit_rival, train_ours
 from corpora import Corpus, load
 from gensim.models.callbacks import Metric
 from gensim.parsing.preprocessing import STOPWORDS
 from gensim.utils import simple_preprocess
 from report import Report, parser
+from rivals import nmf
 from scores import accuracy, svm_accuracy
 from threadpoolctl import threadpool_limits
 
@@ -50,7 +51,7 @@ def word_sparsity(model: Any, bags: list) -> float:
 
 def measure(data: Corpus, name: str, topics: int, **changes: Any) -> dict[str, float]:
     if name == "NMF":
-        result = fit_nmf(data, topics, 0, 100, tfidf=False)
+        result = fit_rival(nmf, data, topics, 0, 100, tfidf=False)
         seconds, zeros = result.seconds, np.mean(result.test < ZERO)
         right = svm_accuracy(data, result.train, result.test)
     else:
@@ -180,7 +181,7 @@ def figures_5_and_6(report: Report, data: Corpus) -> None:
 def main() -> None:
     args = parser(__doc__).parse_args()
     report, data = Report(args.out, "stc"), load(args.corpora / "20ng.tsv.gz")
-    contenders.clock = time.process_time
+    timing.clock = time.process_time
     with threadpool_limits(1):
         figure_2(report, data)
         figure_3(report, data, args.corpora / "20ng-raw.jsonl.gz")
