@@ -34,6 +34,26 @@ def test_a_thread_that_waits_for_a_branch_takes_up_its_tasks():
     assert found == [[True, [0, 1]]]
 
 
+def test_a_thread_that_waits_with_a_lock_takes_up_no_task_that_needs_it():
+    workers, lock, got_it = Workers(3), threading.Lock(), []
+    helped, offered, refused = (threading.Event() for _ in range(3))
+
+    def holder():
+        with lock:
+            workers.together(lambda: offered.wait(60), lambda: (helped.set(), refused.wait(0.2)))
+
+    def locking():
+        got_it.append(taken := lock.acquire(timeout=5))
+        lock.release() if taken else refused.set()
+
+    def other():
+        helped.wait(60)
+        workers.together(lambda: (offered.set(), refused.wait(0.1)), locking)
+
+    workers.together(holder, other)
+    assert got_it == [True]
+
+
 @pytest.mark.parametrize("error", [ValueError, KeyboardInterrupt])
 def test_an_error_in_the_caller_ends_the_other_branches(error):
     workers, began, before = Workers(2), threading.Event(), threading.active_count()
