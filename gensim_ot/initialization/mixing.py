@@ -84,13 +84,14 @@ class HeldOut:
 
     def parts(self, counts: Floats, sample: Block) -> tuple[Block, Ints]:
         """Cut the sample, with its own weights, by each entry's likeliest topic."""
-        likeliest, pairs = (
-            self._word_topics(counts).likeliest,
-            zip(sample.split(), self.sample.split(), strict=True),
-        )
-        blocks, topics = zip(
-            *self.workers.map(lambda p: cut(p[0], likeliest(p[1])), pairs), strict=True
-        )
+        likeliest = self._word_topics(counts).likeliest
+
+        def cut_up(blocks: tuple[Block, Block]) -> tuple[Block, Ints]:
+            weighted, dampened = blocks
+            return cut(weighted, likeliest(dampened))
+
+        pairs = zip(sample.split(), self.sample.split(), strict=True)
+        blocks, topics = zip(*self.workers.map(cut_up, pairs), strict=True)
         return concatenate(blocks), np.concatenate(topics)
 
     def one_theme_likelihoods(self, counts: Floats) -> Floats:

@@ -64,14 +64,14 @@ def _compiled(
             return context.get_dummy_value() if result is types.none else value
 
         # numba reads a typer's signature, so it has to be spelled out.
-        spelled: list[Any] = [
-            lambda a: typer(a),
-            lambda a, b: typer(a, b),
-            lambda a, b, c: typer(a, b, c),
-            lambda a, b, c, d: typer(a, b, c, d),
-            lambda a, b, c, d, e, f: typer(a, b, c, d, e, f),
-        ]
-        type_callable(function)(lambda _: spelled[min(len(kinds), 5) - 1])
+        spelled: dict[int, Any] = {
+            1: lambda a: typer(a),
+            2: lambda a, b: typer(a, b),
+            3: lambda a, b, c: typer(a, b, c),
+            4: lambda a, b, c, d: typer(a, b, c, d),
+            6: lambda a, b, c, d, e, f: typer(a, b, c, d, e, f),
+        }
+        type_callable(function)(lambda _: spelled[len(kinds)])
         lower_builtin(function, *kinds)(lower)
         return function
 

@@ -9,7 +9,10 @@ from gensim_ot.support.arrays import Floats, Ints
 
 
 def smallest_in_columns(values: Floats, count: int) -> Ints:
-    """Return, for each column, the rows of its `count` smallest values, smallest first."""
+    """Return, for each column, the rows of its `count` smallest values, smallest first.
+
+    A column must have that many finite ones.
+    """
     table, width = Padded.of(values)
     best, rows = np.zeros((2, count, table.shape[1]), np.float32)
     best.fill(np.inf)

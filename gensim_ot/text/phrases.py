@@ -39,6 +39,7 @@ class Matches(NamedTuple):
         """Choose among those that overlap. They are ordered by start, and then longest first."""
         first = self.only(np.diff(self.starts, prepend=-1) > 0)
         wins = first.starts >= np.maximum.accumulate(np.append(0, first.stops))[:-1]
+        # The few others win only if all that overlap them have lost, which is found in order.
         (late,) = np.nonzero(~wins)
         sure_ends, free = np.maximum.accumulate(first.stops * wins)[late], 0
         columns = late, first.starts[late], first.stops[late], sure_ends
@@ -98,15 +99,11 @@ class Phrases:
 
     def among(self, *wanted: Container[str]) -> Phrases:
         """Keep those whose names are wanted."""
-        lost = self.names
+        lost = set(self.names)
         for names in wanted:
-            lost = [name for name in lost if name not in names]
-        unwanted = set(lost)
-        return (
-            Phrases(p for p, name in zip(self.all, self.names, strict=True) if name not in unwanted)
-            if lost
-            else self
-        )
+            lost = {name for name in lost if name not in names}
+        kept = (name not in lost for name in self.names)
+        return Phrases(compress(self.all, kept)) if lost else self
 
     def matches(self, texts: Sequences) -> Matches:
         """Find the phrases in some texts' words."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -247,19 +246,19 @@ class FastTransportSolver(TransportSolver):
         batches = (entries.cumsum() - entries) * _BATCHES // (entries.sum() + 1)
         firsts = np.unique(batches, return_index=True)[1]
 
-        def fitted(topics: tuple[int, int]) -> FastTransportSolver:
-            few = replace(self, topics=self.topics[slice(*topics)])
-            own = order[slice(*ordered.searchsorted(topics))]
-            blocks = np.array_split(own, max(int(entries[slice(*topics)].sum()) // _BLOCK, 1))
+        def fitted(batch: slice) -> FastTransportSolver:
+            few = replace(self, topics=self.topics[batch])
+            own = order[ordered.searchsorted(batch.start) : ordered.searchsorted(batch.stop)]
+            blocks = np.array_split(own, max(int(entries[batch].sum()) // _BLOCK, 1))
             parts = [
-                few._of_parts(start.parts.take(b), start.topics[b] - topics[0]) for b in blocks
+                few._of_parts(start.parts.take(b), start.topics[b] - batch.start) for b in blocks
             ]
             for sweeps, size in (1, 1.0), *[(BARYCENTER_SWEEPS, _DAMPING)] * _STARTING_STEPS:
                 sums = data.workers.total(partial(few._barycenter_sums, sweeps=sweeps), parts)
                 few = few._moved(sums, size)
             return few
 
-        found = list(data.workers.map(fitted, pairwise((*firsts, count))))
+        found = list(data.workers.map(fitted, map(slice, firsts, (*firsts[1:], count))))
         mass, topics = np.hstack([few.mass for few in found]), np.vstack([f.topics for f in found])
         return replace(
             self, topics=fill_spare_topics(topics, mass, data.rng("spare topics")), mass=mass
