@@ -56,6 +56,11 @@ _MARKUP = re.compile(
     rf"|(?:\w+ ){{0,6}}{_WITHHELD}(?: by [\w ]{{1,30}})?\.?)\])"  # a placeholder after a title
 )
 
+# Full lines of uuencode, which has no small letters; or several of base64, as in MIME and PEM.
+_ENCODED = re.compile(
+    r"\n(?:M[!-`]{60}\r?\n|(?:[A-Za-z0-9+/]{64}(?:[A-Za-z0-9+/]{12})?\r?\n){2,})+"
+)
+
 _INVISIBLE, _DRAWING, _SOFT_HYPHEN = r"\x00\u200b\ufeff\ud800-\udfff", r"-=*_#~^!?>", "\u00ad"
 # Scripts without spaces run straight on after an address.
 _URL = r"""(?i:(?<=h)ttps?://|(?<=f)tp://|(?<=\bw)ww\.)[^\s<>"\u2e80-\ud7ff\ufeff-\uffef]+"""
@@ -71,7 +76,9 @@ _OPENERS = rf"{_DRAWING}<&\]\u00ad{_INVISIBLE}"
 _NOISE = re.compile(rf"[{_OPENERS}hHfFwW](?:{_URL}|{_OTHERS})")
 _NOISE_WITHOUT_URLS = re.compile(rf"[{_OPENERS}](?:{_OTHERS})")
 
-_LINE_END = re.compile(r"[-\u2010\u00ad](?=\s)(?<=[^\W\d_]{2}.)[ \t]*\r?\n[ \t]*(?=([^\W\d_]{2,}))")
+_BROKEN_WORD = r"(?=\s)(?<=[^\W\d_]{2}.)[ \t]*\r?\n[ \t]*(?=([^\W\d_]{2,}))"
+_LINE_END = re.compile(rf"[-\u2010\u00ad]{_BROKEN_WORD}")
+_ASCII_LINE_END = re.compile(f"-{_BROKEN_WORD}")  # one character is found ten times as fast
 _COMPOUND = re.compile(r"[\w-]+")
 _KEEPS_HYPHEN = re.compile(
     r".*-.*-.*|(?:well|self|non|long|short|high|low|full|half|.{4,}ly|.{3,}ing)-.{4,}"
@@ -89,6 +96,10 @@ _OPTIONAL_MARKS = re.compile(
 def _placeholder(text: str) -> Iterator[Edit]:
     if _PLACEHOLDER.fullmatch(text):
         yield 0, len(text), " "
+
+
+def _encoded_files(text: str) -> Iterator[Edit]:
+    return ((*found.span(), "\n\n") for found in _ENCODED.finditer(text))
 
 
 def _html(text: str) -> Iterator[Edit]:
@@ -117,7 +128,7 @@ def _markup(text: str) -> Iterator[Edit]:
 def _line_end_hyphens(text: str) -> Iterator[Edit]:
     """Join ``govern-`` and ``ment``, unless the rest of the text shows them to be two words."""
     words: set[str] = set()
-    for hyphen in _LINE_END.finditer(text):
+    for hyphen in (_ASCII_LINE_END if text.isascii() else _LINE_END).finditer(text):
         start = hyphen.start()
         left, right = _COMPOUND.findall(text, max(start - 40, 0), start)[-1], hyphen[1]
         if right.isupper() if left.isupper() else left[-1].islower() and right.islower():
@@ -156,6 +167,7 @@ def _optional_marks(text: str) -> Iterator[Edit]:
 # In their order. A fit saves their names, so that a new step does not change how it reads.
 STEPS: dict[str, Callable[[str], Iterator[Edit]]] = {
     "placeholders": _placeholder,
+    "encoded_files": _encoded_files,
     "html": _html,
     "markup": _markup,
     "line_end_hyphens": _line_end_hyphens,

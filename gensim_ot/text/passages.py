@@ -62,7 +62,7 @@ def _count_words(text: str) -> int:
 
 def _without_markup(text: str) -> str:
     """Blank it out in place, so that no cut falls inside. A block's tag ends a paragraph."""
-    for step in "html", "markup":
+    for step in "encoded_files", "html", "markup":
         parts, done = list[str](), 0
         for start, stop, _ in STEPS[step](text):
             parts += (

@@ -1,6 +1,10 @@
 """What real exports hold: a common subject, negation, placeholders, markup and other spellings."""
 
+import base64
+import binascii
 import io
+import random
+import textwrap
 import time
 from pathlib import Path
 
@@ -134,6 +138,26 @@ def test_a_placeholder_has_no_words(english, text):
 )
 def test_markup_goes_and_words_stay_whole(english, text, expected):
     assert words(english, text) == expected.strip()
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("kind", ["uuencode", "mime", "pem"])
+def test_an_attachment_leaves_no_words(kind, newline):
+    data = random.Random(0).randbytes(45 * 16 * 19)  # whole lines of each kind
+    uuencoded = (binascii.b2a_uu(data[i : i + 45], backtick=True) for i in range(0, len(data), 45))
+    lines = {
+        "uuencode": b"".join(uuencoded).decode().split(),
+        "mime": base64.encodebytes(data).decode().split(),
+        "pem": textwrap.wrap(base64.b64encode(data).decode(), 64),
+    }[kind]
+    assert words("en", newline.join(["moon", *lines, "sun"])) == "moon sun"
+
+
+def test_a_line_that_is_only_as_long_as_an_attachments_stays():
+    shouted, path = "MOON " * 12 + "!", "/".join(["Lamps"] * 10 + ["Desk"])
+    found = words("en", f"sun\n{shouted}\n{path}\nsun", phrases=False).split()
+    assert (len(shouted), len(path)) == (61, 64)
+    assert (found.count("moon"), found.count("lamps")) == (12, 10)
 
 
 @pytest.mark.parametrize(
