@@ -18,6 +18,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from timing import best_in_turns
 
 from gensim_ot import OTLdaModel, Preprocessor, StcModel, search
+from gensim_ot.support.workers import Workers, serial_blas
 
 OURS, TOPICS, JOINED = (OTLdaModel, StcModel), 50, 8
 COUNTING = """
@@ -32,12 +33,21 @@ def compared(job: str, ours: float, yardstick: str, theirs: float) -> dict[str, 
     return {"": job, "seconds": ours, "against": yardstick, "its seconds": theirs, "ratio": ratio}
 
 
+def products(workers: int) -> None:
+    """Do work that has no serial part, to show what the machine's second core is worth."""
+    square = np.ones((512, 512), np.float32)
+    with serial_blas():
+        Workers(workers).each(lambda _: square @ square, range(400))
+
+
 def one_theme(data: Corpus, report: Report) -> list[dict[str, Any]]:
     given, rows, threads = (data.train.bags, TOPICS, data.dictionary), [], []
-    fits = [partial(cls, *given, random_state=0, workers=n) for cls in OURS for n in (1, 2)]
+    jobs = *(partial(cls, *given, random_state=0) for cls in OURS), products
+    runs = [partial(job, workers=n) for job in jobs for n in (1, 2)]
     lda = partial(LdaModel, *given, passes=10, eval_every=None, random_state=0)
-    *seconds, theirs = best_in_turns(*fits * 3, lda, runs=2)
-    for cls, (one, two) in zip(OURS, np.reshape(seconds, (3, 2, 2)).min(axis=0), strict=True):
+    *seconds, theirs = best_in_turns(*runs * 3, lda, runs=3)
+    *fits, control = np.reshape(seconds, (3, -1, 2)).min(axis=0)
+    for cls, (one, two) in zip(OURS, fits, strict=True):
         rows.append(compared(cls.__name__, two, "LdaModel, ten passes", theirs))
         serial = 2 * two / one - 1  # Karp and Flatt's, which counts waiting too
         projected = {f"{n}, projected": 1 / (serial + (1 - serial) / n) for n in (8, 16)}
@@ -52,6 +62,7 @@ def one_theme(data: Corpus, report: Report) -> list[dict[str, Any]]:
     for name, work in ("search", searching), ("stability", stability):
         one, two = best_in_turns(*(partial(work, workers=n) for n in (1, 2)), runs=1)
         threads.append({"": f"{name}, {two:.0f} s", "2": one / two})
+    threads.append({"": "Matrix products", "2": control[0] / control[1]})
     report.table("Times as fast as on one thread", threads)
     return rows
 
