@@ -326,7 +326,10 @@ def test_files_that_the_user_made_or_changed_are_not_replaced(out, run):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_leaves_the_earlier_outputs(out, run, monkeypatch, number):
+def test_an_interrupt_leaves_the_earlier_outputs(out, run, monkeypatch, request, number):
+    # A shell starts its background jobs with SIGINT ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     before = contents(out)
     monkeypatch.setattr(
         gensim_ot.OTLdaModel, "report", lambda *_, **__: signal.raise_signal(number)
