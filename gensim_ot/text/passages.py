@@ -51,9 +51,7 @@ def cut(text: str, unit: str, abbreviations: Collection[str] = ()) -> list[Span]
 
 
 def _is_long(text: str) -> bool:
-    if text.isascii():
-        return len(text.split(maxsplit=LONG_TEXT_WORDS)) > LONG_TEXT_WORDS
-    return _count_words(text) > LONG_TEXT_WORDS
+    return len(text) > LONG_TEXT_WORDS and _count_words(text) > LONG_TEXT_WORDS
 
 
 def _count_words(text: str) -> int:

@@ -71,8 +71,7 @@ class Reader:
         else:
             stretches = chain([opening], iter(partial(_stretch, texts), []))
             chunks = Sequences.concatenated(self._numbered(stretches, progress))
-        split = self._split if self._tags_texts or self._cuts_unspaced else self.tokenizer.split
-        return chunks.expanded(map(split, chunks.strings))
+        return chunks.expanded(map(self._split, chunks.strings))
 
     def read(self, texts: Iterator[str], workers: int, progress: Progress) -> Iterator[Sequences]:
         """Yield the texts' tokens in batches, holding only a few at a time."""
