@@ -45,8 +45,8 @@ def one_theme(data: Corpus, report: Report) -> list[dict[str, Any]]:
     jobs = *(partial(cls, *given, random_state=0) for cls in OURS), products
     runs = [partial(job, workers=n) for job in jobs for n in (1, 2)]
     lda = partial(LdaModel, *given, passes=10, eval_every=None, random_state=0)
-    *seconds, theirs = best_in_turns(*runs * 3, lda, runs=3)
-    *fits, control = np.reshape(seconds, (3, -1, 2)).min(axis=0)
+    *seconds, theirs = best_in_turns(*runs, lda, runs=3)
+    *fits, control = np.reshape(seconds, (-1, 2))
     for cls, (one, two) in zip(OURS, fits, strict=True):
         rows.append(compared(cls.__name__, two, "LdaModel, ten passes", theirs))
         serial = 2 * two / one - 1  # Karp and Flatt's, which counts waiting too
