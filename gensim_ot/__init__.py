@@ -11,6 +11,7 @@ __version__ = "0.3.0"
 __all__ = [
     "ConvergenceWarning",
     "EntropicLdaModel",
+    "GensimOtWarning",
     "MedStcModel",
     "OTLdaModel",
     "Preprocessor",
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from gensim_ot.pipeline.loading import load
     from gensim_ot.pipeline.text_model import TextModel
     from gensim_ot.selection.search import search
-    from gensim_ot.support.alerts import ConvergenceWarning
+    from gensim_ot.support.alerts import ConvergenceWarning, GensimOtWarning
     from gensim_ot.text.preprocessor import Preprocessor
 else:
     # spaCy imports our component into every program that uses spaCy. Those should not have to
@@ -38,6 +39,7 @@ else:
     _HOMES = {
         "ConvergenceWarning": "support.alerts",
         "EntropicLdaModel": "models.entropic",
+        "GensimOtWarning": "support.alerts",
         "MedStcModel": "models.medstc",
         "OTLdaModel": "models.otlda",
         "Preprocessor": "text.preprocessor",

@@ -15,10 +15,11 @@ from typing import Any
 import typer
 
 from gensim_ot.files.errors import ReadError
-from gensim_ot.support.alerts import IN_COMMAND
+from gensim_ot.support.alerts import DEPRECATIONS, IN_COMMAND, harmless_deprecations
 
 INTERRUPTED = 130
 _LONGEST_LINE = 800
+_JOINERS = "\u200c\u200d"  # invisible, but part of how Persian, Hindi and emoji are spelled
 _RARELY = 10**6  # new objects between two collections
 
 
@@ -35,7 +36,7 @@ def show(result: object) -> None:
 
 
 def _printable(line: str) -> str:
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
+    return "".join(c if c.isprintable() or c in _JOINERS else ascii(c)[1:-1] for c in line)
 
 
 def run(command: Callable[[], int | None]) -> int:
@@ -47,9 +48,7 @@ def run(command: Callable[[], int | None]) -> int:
     gc.set_threshold(_RARELY)
     atexit.register(gc.freeze)  # also as the process ends, for most of a second
     try:
-        with warnings.catch_warnings(), _speaking():
-            warnings.showwarning = _show_warning
-            warnings.simplefilter("default", UserWarning)
+        with harmless_deprecations(), _saying_warnings(), _speaking():
             code = command() or 0
     except typer.TyperException as error:
         say(f"error: {error.format_message()} (See --help.)")
@@ -99,5 +98,18 @@ def _explained(error: Exception) -> str:
     return f"{type(error).__name__}: {error} (Set GENSIM_OT_TRACEBACK=1 to see where.)"
 
 
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    say(f"warning: {message}")
+@contextmanager
+def _saying_warnings() -> Iterator[None]:
+    """Make each warning a plain line, apart from deprecations, which are for programmers."""
+    show_as_usual = warnings.showwarning
+
+    def show_warning(message: Warning | str, category: type[Warning], *place: Any) -> None:
+        if issubclass(category, DEPRECATIONS):
+            show_as_usual(message, category, *place)
+        else:
+            say(f"warning: {message}")
+
+    with warnings.catch_warnings():
+        warnings.showwarning = show_warning  # type: ignore[assignment]
+        warnings.simplefilter("default", UserWarning)
+        yield

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from gensim_ot.support.alerts import harmless_deprecations
+
 MAX_BYTES = 500_000_000
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 16_384  # as in Excel
@@ -60,8 +62,9 @@ def check_limits(*, size: int = 0, rows: int = 0, columns: int = 0) -> None:
 def parsing(kind: str, extra: str | None = None) -> Iterator[None]:
     """Turn a library's failure, or its absence if it comes with an `extra`, into a refusal."""
     try:
-        yield
-    except (ReadError, MemoryError):
+        with harmless_deprecations():
+            yield
+    except (ReadError, MemoryError, Warning):  # none of them means that the file is damaged
         raise
     except Exception as error:  # archives, XML and each library raise their own kinds
         if extra and isinstance(error, ImportError):

@@ -38,8 +38,8 @@ def read_workbook(data: bytes, options: Options) -> Table:
             for about in book.sheets_metadata
             if options.sheet or about.visible == calamine.SheetVisibleEnum.Visible
         ]
-        heads = {t: h for t in titles if (h := _sheet_rows(book.get_sheet_by_name(t), SAMPLE_ROWS))}
-        rows = _sheet_rows(book.get_sheet_by_name(choose_sheet(heads, options)), None)
+        heads = {t: h for t in titles if (h := _sheet_rows(book, t, SAMPLE_ROWS))}
+        rows = _sheet_rows(book, choose_sheet(heads, options), None)
     table = split_header(rows, range(1, len(rows) + 1), "row", options)
     table.skipped["other_sheets"] = 0 if options.sheet else len(heads) - 1
     return table
@@ -77,14 +77,29 @@ def _check_extent(xml: bytes) -> None:
     check_limits(rows=int(last[1]) if last else 0, columns=max(widths, default=0))
 
 
-def _sheet_rows(sheet: Any, count: int | None) -> Rows:
+def _sheet(book: Any, title: str) -> tuple[Any, list[Any]]:
+    """Return a sheet, and the corners of its merged cells."""
+    import python_calamine as calamine
+
+    if not hasattr(calamine, "MergedCellsNotLoaded"):  # before 0.12, as on Python 3.10
+        sheet = book.get_sheet_by_name(title)
+        return sheet, sheet.merged_cell_ranges or []
+    try:
+        sheet = book.get_sheet_by_name(title, load_merged_cells=True)
+    except calamine.MergedCellsNotSupported:  # in an .ods file
+        return book.get_sheet_by_name(title, load_merged_cells=False), []
+    return sheet, sheet.merged_cell_ranges
+
+
+def _sheet_rows(book: Any, title: str, count: int | None) -> Rows:
+    sheet, merged_ranges = _sheet(book, title)
     if sheet.end is None:
         return []
     check_limits(rows=sheet.end[0] + 1, columns=sheet.end[1] + 1)
     rows = sheet.to_python(skip_empty_area=False, nrows=count)
     for row in rows:  # a sheet's numbers are all floats
         row[:] = (_as_text(int(x) if type(x) is float and x.is_integer() else x) for x in row)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in merged_ranges:
         for row in rows[top + 1 : bottom + 1]:
             row[left : left + 1] = rows[top][left : left + 1]
     check_limits(size=sum(sum(map(len, row)) for row in rows))  # the file holds a repeat once

@@ -156,6 +156,7 @@ def test_fit_takes_a_column_of_labels_and_a_codebook(run):
     assert [row["code_2"].title() for row in read_rows("out/documents.csv")] == CODES
 
 
+@pytest.mark.filterwarnings("ignore:.*Skipped")
 @pytest.mark.parametrize(
     ("name", "form"),
     [

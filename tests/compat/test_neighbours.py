@@ -102,13 +102,16 @@ def test_gensims_corpora_go_in_and_come_out(kind, fitted, planted, tmp_path):
 
 
 def test_threads_ask_and_fit_at_once(kind, model, fitted, planted):
-    blas = threadpool_info()
+    def blas_threads():  # threadpoolctl lists the libraries in no fixed order
+        return {library["filepath"]: library["num_threads"] for library in threadpool_info()}
+
+    before = blas_threads()
     with ThreadPoolExecutor(4) as pool:
         fits = [pool.submit(kind, planted.corpus, 4, planted.dictionary) for _ in range(3)]
         assert list(pool.map(model.__getitem__, planted.corpus)) == list(fitted[planted.corpus])
     for fit in fits:
         np.testing.assert_array_equal(fit.result().get_topics(), fitted.get_topics())
-    assert threadpool_info() == blas
+    assert before.items() <= blas_threads().items()
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"] if os.name == "posix" else ["spawn"])

@@ -99,6 +99,7 @@ def test_an_update_of_empty_documents_warns(kind, model):
     assert model.num_updates == 120
 
 
+@pytest.mark.filterwarnings("ignore:update got at least")
 @unsupervised
 def test_a_tiny_first_batch_of_one_theme_does_not_last(kind):
     data = Planted(themes=6, documents=600, length=10)
@@ -110,6 +111,7 @@ def test_a_tiny_first_batch_of_one_theme_does_not_last(kind):
     assert (themes_of(model), model.num_updates) == (before, 608)
 
 
+@pytest.mark.filterwarnings("ignore:update got at least")
 def test_a_new_start_keeps_the_topics_numbers(kind, model, fitted):
     more = Planted(documents=480, seed=1)
     kind.update(model, [model.id2word.doc2bow(text) for text in more.texts])
@@ -117,6 +119,7 @@ def test_a_new_start_keeps_the_topics_numbers(kind, model, fitted):
     assert themes_of(model) == themes_of(fitted)
 
 
+@pytest.mark.filterwarnings("ignore:update changed what topics mean")
 def test_medstc_remembers_classes_that_came_one_at_a_time():
     data = Planted(themes=10, documents=400, length=12)
     model = MedStcModel(data.of_themes(0, 1), 10, data.dictionary, labels=[0, 1] * 40)

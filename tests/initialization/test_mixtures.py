@@ -123,6 +123,7 @@ def test_updates_keep_the_themes_apart(kind, data):
     assert_unmixed(model, data)
 
 
+@pytest.mark.filterwarnings("ignore:update found new words")
 def test_a_theme_that_arrives_in_parts_gets_a_topic(kind):
     data = Joined()
     model = kind(data.corpus, THEMES, data.dictionary)

@@ -66,6 +66,7 @@ def test_a_code_whose_words_are_unknown_is_refused(topics):
     assert topics.codebook_ == {}
 
 
+@pytest.mark.filterwarnings("ignore:.*came out empty", "ignore:update found a new theme")
 @pytest.mark.parametrize("is_medstc", [False, True])
 def test_texts_with_the_same_words_keep_their_own_labels_through_an_update(topics, is_medstc):
     texts, labels = (

@@ -93,6 +93,7 @@ def test_a_description_is_shown_and_never_saved(shared):
     ]
 
 
+@pytest.mark.filterwarnings("ignore:The dictionary's ids")
 def test_a_name_leaves_the_file_with_its_word(topics):
     ids = topics.model.id2word.token2id
     topics.model.id2word.filter_tokens([i for word, i in ids.items() if "england" in word])

@@ -103,6 +103,7 @@ def test_it_is_a_scikit_learn_transformer(shared):
     np.testing.assert_array_equal(clone(shared).fit_transform(iter(TEXTS)), shared.transform(TEXTS))
 
 
+@pytest.mark.filterwarnings("ignore:.*came out empty")
 def test_the_encoder_is_never_forgotten():
     topics = TextModel(3, "en", encoder := ByTheme()).fit([*TEXTS, *TEXTS[:9], "", None])
     assert sorted(encoder.seen) == sorted(set(TEXTS))
@@ -123,6 +124,7 @@ def test_a_file_cannot_choose_an_encoder_to_open(name):
         reopened(topics).transform(TEXTS)
 
 
+@pytest.mark.filterwarnings("ignore:.*came out empty")
 def test_an_update_learns_new_words_and_leaves_an_edited_twin_alone(topics):
     twin, words = topics.merge_topics([[0, 1]]), len(topics.preprocessor.dictionary)
     assert [row["change"] for row in topics.update(NEW, new_topics="add")] == ["added"]

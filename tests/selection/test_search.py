@@ -62,6 +62,7 @@ def test_the_geometry_is_built_once_for_each_seed_and_set_of_vectors(planted, mo
     pyplot.close("all")
 
 
+@pytest.mark.filterwarnings("ignore:.*edge of the grid")
 @pytest.mark.parametrize("cls", [StcModel, MedStcModel])
 def test_accuracy_is_measured_on_labels_that_were_held_out(cls, planted):
     labels = [None, *planted.labels[1:]]

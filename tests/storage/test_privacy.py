@@ -104,6 +104,7 @@ def test_an_update_of_one_document_is_not_saved_apart(planted):
     assert gensim_ot.load(io.BytesIO(saved(model)))._fitted.recent.by_word.nnz == 0
 
 
+@pytest.mark.filterwarnings("ignore:.*came out empty")
 @pytest.mark.parametrize("language", ["en", "xx"])
 @pytest.mark.parametrize("store", [saved, pickle.dumps])
 def test_a_preprocessor_saves_no_word_that_its_dictionary_lacks(language, store):

@@ -119,6 +119,7 @@ def test_every_cleaned_character_has_an_origin(text):
     assert all(text[places[i]] == "a" for i, letter in enumerate(cleaned) if letter == "a")
 
 
+@pytest.mark.filterwarnings("ignore:.*came out empty")
 @pytest.mark.parametrize(
     "holder",
     [list, iter, pd.Series, lambda rows: pd.Series(rows, dtype="string", index=range(9, 2, -1))],
@@ -279,6 +280,7 @@ def test_the_default_is_an_installed_english_pipeline(tagged, monkeypatch):
     assert Preprocessor().nlp is tagged
 
 
+@pytest.mark.filterwarnings("ignore:.*came out empty")
 def test_limits(english):
     texts = [f"moon {'sun' * (i < 50)} {'mars' * (i < 2)} {'venus' * (i < 1)}" for i in range(100)]
 

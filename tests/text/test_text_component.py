@@ -52,6 +52,7 @@ def answers(doc):
     return [doc._.topics, *(token._.topics for token in doc)]
 
 
+@pytest.mark.filterwarnings("ignore:.*came out empty")
 def test_documents_get_the_models_own_answer(kind, preprocessor, raw):
     _, dictionary, corpus = preprocessor.transform(raw)
     model = kind(corpus, 4, dictionary)

@@ -51,6 +51,7 @@ def test_a_negation_joins_its_word(english, text, expected):
     assert words(english, text) == words(english, text, phrases=False) == expected
 
 
+@pytest.mark.filterwarnings("ignore:.*are in a script")
 @pytest.mark.parametrize(
     ("language", "text", "expected"),
     [
@@ -160,6 +161,7 @@ def test_a_line_that_is_only_as_long_as_an_attachments_stays():
     assert (found.count("moon"), found.count("lamps")) == (12, 10)
 
 
+@pytest.mark.filterwarnings("ignore:.*are in a script")
 @pytest.mark.parametrize(
     ("language", "text"),
     [("ar", "كتاب كِتَابٌ كتـــاب ﻛﺘﺎﺏ"), ("he", "שלום שָׁלוֹם"), ("ru", "замок за\u0301мок")],

@@ -100,6 +100,7 @@ def test_a_failed_save_leaves_the_previous_file(saved, tmp_path, monkeypatch, ch
     assert os.listdir(tmp_path) == ["saved"]
 
 
+@pytest.mark.filterwarnings("ignore:.*are in a script")
 def test_format_1_opens_though_its_texts_are_now_read_better():
     preprocessor = Preprocessor.load(Path(__file__).parents[1] / "formats/1/preprocessor-zh.gz")
     # Its dictionary has single characters, so it must go on finding those.

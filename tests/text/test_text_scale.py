@@ -39,6 +39,7 @@ def test_the_leftmost_phrase_wins_and_then_the_longest(phrases, words):
     assert [word for word in found if word != BREAK] == expected
 
 
+@pytest.mark.filterwarnings("ignore:.*are in a script")
 @pytest.mark.parametrize("language", ["en", "xx"])
 @pytest.mark.filterwarnings("ignore:.*came out empty")
 def test_stretches_tiles_and_a_full_memo_change_nothing(language, monkeypatch):

@@ -52,6 +52,7 @@ def test_the_dictionarys_counts_are_gensims(english):
         )
 
 
+@pytest.mark.filterwarnings("ignore:update found a new theme")
 def test_a_model_that_shares_the_dictionary_learns_the_new_words(english):
     preprocessor, (_, dictionary, corpus) = fitted(english, no_above=0.5)
     model = StcModel(corpus, 3, dictionary, random_state=0)

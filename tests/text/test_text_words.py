@@ -157,6 +157,7 @@ def test_ordinary_texts_bring_no_warning(both):
         Preprocessor("ru").fit_transform(["Новый iPhone Pro вышел"])
 
 
+@pytest.mark.filterwarnings("ignore:.*came out empty")
 def test_explain_gives_each_tokens_fate():
     nlp = pipeline("en", True)
     nlp.get_pipe("attribute_ruler").add([[{"LOWER": "swiftly"}]], {"POS": "ADV"})

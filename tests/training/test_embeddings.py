@@ -248,6 +248,7 @@ def test_an_update_keeps_what_was_taught(kind, guided, with_embeddings):
         )
 
 
+@pytest.mark.filterwarnings("ignore:update got at least")
 @pytest.mark.parametrize("first", [8, 400])
 def test_later_themes_get_topics_and_prototypes(first):
     data = Planted(themes=5, documents=1000, length=8)

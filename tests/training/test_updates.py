@@ -23,6 +23,7 @@ def first_fit(kind, data, num_topics, **options):
     return kind(data.of_themes(0, 1, 2, 3), num_topics, data.dictionary, **options)
 
 
+@pytest.mark.filterwarnings("ignore:update changed what topics mean")
 @pytest.mark.parametrize("among_old", [False, True])
 def test_a_new_theme_takes_a_spare_topic_and_the_others_stay(kind, data, among_old):
     model = first_fit(kind, data, 6)
@@ -48,6 +49,7 @@ def test_a_familiar_theme_frees_no_topic(kind, data):
     assert themes_of(model) == before
 
 
+@pytest.mark.filterwarnings("ignore:update found a new theme")
 def test_distinct_topics_are_never_merged(kind, data):
     model = first_fit(kind, data, 4)
     before = model.transform(data.of_themes(0, 1, 2, 3)).argmax(axis=1)
@@ -152,6 +154,7 @@ def test_a_much_larger_update_lays_out_the_unnamed_topics_anew(kind, data, is_la
     assert model.state.get_lambda().sum() == pytest.approx(1040 * 36, rel=0.01)
 
 
+@pytest.mark.filterwarnings("ignore:update got at least")
 def test_a_new_layout_keeps_the_themes_that_only_the_counts_remember(kind, data):
     model = kind(data.of_themes(0, 1)[:40], 5, data.dictionary, labels=[0, 1] * 20)
     before = themes_of(model)
