@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 import spacy
 
-from gensim_ot import EntropicLdaModel, MedStcModel, OTLdaModel, Preprocessor, StcModel
+from gensim_ot import EntropicLdaModel, MedStcModel, OTLdaModel, Preprocessor, StcModel, TextModel
 from gensim_ot.cli.app import main
 from gensim_ot.storage.container import FORMAT
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from planted import Planted
-from tickets import tickets, write_rows
+from tickets import HEADER, read_rows, theme_of, tickets, write_rows
 
 FOLDER = Path(__file__).parent / str(FORMAT)
 WORDS = dict(enumerate(["cat", "dog", "fox", "bus", "car", "van", "the", "unused"]))
@@ -125,6 +125,45 @@ def write_folder(path):
     (path / "report.html").unlink()
 
 
+def write_text_model(path):
+    """Label thirty tickets, the first of them against its words, and split a topic."""
+    texts = [row[1] for row in tickets(90)]
+    topics = TextModel(3, "en", seed_topics=[["invoice", "quillfeather"]]).fit(texts)
+    topics.label(texts, {row: theme_of(texts[row]) for row in range(30)} | {0: "login"})
+    topics = topics.split_topic(1, texts)
+    topics.rename_topics({0: "Billing"})
+    topics.model.lifecycle_events.clear()
+    topics.save(path)
+    expected = {
+        "names": topics.names,
+        "topics": topics.assign(texts, 0).tolist(),
+        "codes": topics.predict(texts),
+    }
+    path.with_suffix(".json").write_text(json.dumps(expected) + "\n")
+
+
+def write_labelled_folder(path, has_ids):
+    """Fit with some labels, update, and take in chosen labels and a random check."""
+
+    def run(*arguments):
+        assert main(list(map(str, arguments))) == 0
+
+    first = 0 if has_ids else 1
+    header = [*HEADER, "kind"][first:]
+    rows = [[*row, theme_of(row[1]) * (n < 12)][first:] for n, row in enumerate(tickets(90))]
+    with tempfile.TemporaryDirectory() as home:
+        source = write_rows(Path(home, "tickets.csv"), rows[:70], header)
+        run("fit", source, "--date", "created", "--labels", "kind", "--topics", 3, "--out", path)
+        run("update", path, write_rows(Path(home, "later.csv"), rows[70:], header))
+        for name, *flags in ["chosen.csv"], ["random.csv", "--random"]:
+            sheet = Path(home, name)
+            run("sample", path, "--count", 15, "--out", sheet, *flags)
+            filled = [row | {"code": theme_of(row["text"])} for row in read_rows(sheet)]
+            write_rows(sheet, [row.values() for row in filled], filled[0])
+            run("label", path, sheet)
+    (path / "report.html").unlink()
+
+
 WRITERS = {
     **{f"{name}.model": (write_tiny_model, *how) for name, how in MODELS.items()},
     "used-otlda.gz": (write_used_model, OTLdaModel),
@@ -134,6 +173,9 @@ WRITERS = {
     "preprocessor-private.gz": (write_preprocessor, [PRIVATE]),
     "component.gz": (write_component,),
     "folder": (write_folder,),
+    "text-model.gz": (write_text_model,),
+    "labelled-folder": (write_labelled_folder, True),
+    "labelled-folder-without-ids": (write_labelled_folder, False),
 }
 
 if __name__ == "__main__":
