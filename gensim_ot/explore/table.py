@@ -3,7 +3,6 @@
 import codecs
 import csv
 import html
-import io
 import itertools
 import numbers
 import re
@@ -129,11 +128,20 @@ def _cell(value: Any, is_share: bool) -> str:
 def write_csv(target: Any, header: Sequence[Any], rows: Iterable[Sequence[Any]]) -> None:
     """Write to a name, in one step, or to an open file of text or of bytes."""
     lines = (list(map(as_cell, row)) for row in itertools.chain([header], rows))
-    if isinstance(target, io.TextIOBase):
+    if _takes_text(target):
         csv.writer(target).writerows(lines)
         return
     with replacing(target) as file:
         csv.writer(codecs.getwriter("utf-8-sig")(file, "replace")).writerows(lines)
+
+
+def _takes_text(target: Any) -> bool:
+    """Ask the file itself, since temporary files and other wrappers have no common class."""
+    try:
+        target.write("")
+    except (AttributeError, TypeError):  # a name, or a file of bytes
+        return False
+    return True
 
 
 def as_cell(value: Any) -> str:
