@@ -109,7 +109,9 @@ def _as_table(given: Any) -> Any:
     """Return something with a shape, whose rows can be sliced."""
     if sparse.issparse(given):
         return given.tocsr()
-    if hasattr(given, "to_numpy"):  # a data frame, or a column of vectors
+    if type(given).__module__.startswith("pyarrow"):  # its to_numpy refuses to copy
+        given = np.asarray(given)
+    elif hasattr(given, "to_numpy"):  # a data frame, or a column of vectors
         given = given.to_numpy()
     if hasattr(given, "shape") and getattr(given, "dtype", None) != np.dtype(object):
         return given
