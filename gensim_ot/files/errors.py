@@ -68,7 +68,7 @@ def parsing(kind: str, extra: str | None = None) -> Iterator[None]:
         raise
     except Exception as error:  # archives, XML and each library raise their own kinds
         if extra and isinstance(error, ImportError):
-            problem = f"To read a {kind}, run: pip install 'gensim-ot[{extra}]'"
+            problem = f"To read this {kind}, run: pip install 'gensim-ot[{extra}]'"
         else:
             cause = " ".join(str(error).split())[:200]
             problem = f"It is not a whole {kind}, or has a password ({cause}). Save it again."

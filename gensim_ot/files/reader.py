@@ -34,13 +34,14 @@ def read_texts(
     Parameters
     ----------
     source : str or path
-        A CSV, TSV, workbook, JSON, Parquet, text, PDF or Word file, which may be gzipped; a folder
-        of the last three; or ``"-"`` for standard input.
+        A CSV, TSV, workbook, JSON, Parquet, SPSS, Stata, text, PDF or Word file, which may be
+        gzipped; a folder of the last three; or ``"-"`` for standard input.
     text, date, group : str, optional
         Names of columns, in any case, or places such as ``"column 2"``. With one obvious column of
         texts, `text` is not needed.
-    format : {"csv", "tsv", "xlsx", "jsonl", "parquet", "lines", "pdf", "docx"}, optional
-        By default, the file's suffix or content decides.
+    format : str, optional
+        One of csv, tsv, xlsx, jsonl, parquet, spss, stata, lines, pdf and docx. By default, the
+        file's suffix or content decides.
     encoding : str, optional
         By default it is detected, with a warning if it is not Unicode.
     separator : str, optional
@@ -77,7 +78,8 @@ def read_source(
     date_format: str | None = None,
 ) -> Texts:
     """Do as `read_texts` does. If no column of texts is named, take any that is `expected`."""
-    from gensim_ot.files.sources import FORMATS, read_table
+    from gensim_ot.files.formats import FORMATS
+    from gensim_ot.files.sources import read_table
     from gensim_ot.files.tables import Options
     from gensim_ot.files.texts import pick_texts
 

@@ -23,8 +23,22 @@ from gensim_ot.files.tables import (
 
 _BATCH = 256  # rows: a small file can hold a huge table, which only unpacking reveals
 _FORMULA = re.compile(rb"<c( [^>]*)><f\b[^>/]*>([^<]+)</f>(?:<v ?/>|<v>([^<]*)</v>)?</c>")
-_JSON = json.JSONDecoder(strict=False)  # lets a text hold a raw tab
-_VALUE_START = re.compile(r"\S")
+_VALUE_START = re.compile(r"[^\s;]")
+# What makes a script of JSON, as in the "window.YTD.tweets.part0 = [" of X's archives.
+SCRIPT_START = re.compile(r"\A\s*(?:(?:\w+ ){0,2}[\w.$]+ *=|export default)\s*(?=[\[{])")
+
+
+class _TypedFloat(float):
+    """A number that keeps its spelling, since the versions 1.10 and 1.1 are two."""
+
+    def __init__(self, spelling: str) -> None:
+        self.spelling = spelling
+
+    def __str__(self) -> str:
+        return self.spelling
+
+
+_JSON = json.JSONDecoder(parse_float=_TypedFloat, strict=False)  # a text may hold a raw tab
 
 
 def read_workbook(data: bytes, options: Options) -> Table:
@@ -98,7 +112,7 @@ def _sheet_rows(book: Any, title: str, count: int | None) -> Rows:
     check_limits(rows=sheet.end[0] + 1, columns=sheet.end[1] + 1)
     rows = sheet.to_python(skip_empty_area=False, nrows=count)
     for row in rows:  # a sheet's numbers are all floats
-        row[:] = (_as_text(int(x) if type(x) is float and x.is_integer() else x) for x in row)
+        row[:] = (as_text(int(x) if type(x) is float and x.is_integer() else x) for x in row)
     for (top, left), (bottom, _) in merged_ranges:
         for row in rows[top + 1 : bottom + 1]:
             row[left : left + 1] = rows[top][left : left + 1]
@@ -109,7 +123,9 @@ def _sheet_rows(book: Any, title: str, count: int | None) -> Rows:
 def read_json(text: str, options: Options) -> Table:
     """Read a record per line, or the records that one value holds."""
     values: list[Any] = []
-    lines, start, end, line = [], 0, 0, 1
+    script = SCRIPT_START.match(text)
+    end = script.end() if script else 0
+    lines, start, line = [], 0, 1
     try:
         while found := _VALUE_START.search(text, end):
             line, start = line + text.count("\n", start, found.start()), found.start()
@@ -117,7 +133,7 @@ def read_json(text: str, options: Options) -> Table:
             values.append(value)
             lines.append(line)
             check_limits(rows=len(values))
-        if len(values) > 1:
+        if len(values) != 1:
             return _flatten(values, lines, "line")
         lists = _record_lists(value, options.wanted)
         records = lists[choose_sheet({key: [] for key in lists}, options)]
@@ -179,7 +195,7 @@ def read_parquet(data: bytes) -> Table:
             if table.rows and (period := re.fullmatch(r"period\[(.+)]", about["numpy_type"])):
                 i = table.names.index(about["field_name"])  # it holds counts since 1970
                 for row in (row for row in table.rows if row[i]):
-                    row[i] = _as_text(pd.Period(ordinal=int(row[i]), freq=period[1]).start_time)
+                    row[i] = as_text(pd.Period(ordinal=int(row[i]), freq=period[1]).start_time)
     return table
 
 
@@ -187,14 +203,12 @@ def _flatten(records: Iterable[Any], lines: Sequence[int], unit: str) -> Table:
     """Make a column such as ``tweet.full_text`` of each nested field."""
 
     def spelled(record: dict[Any, Any]) -> dict[str, Any]:  # or pandas would round long ids
-        return {
-            _as_text(k): (spelled if type(v) is dict else _as_text)(v) for k, v in record.items()
-        }
+        return {as_text(k): (spelled if type(v) is dict else as_text)(v) for k, v in record.items()}
 
     def checked(record: Any, line: int) -> dict[str, Any]:
         if isinstance(record, dict | str):
             return spelled(record if isinstance(record, dict) else {"text": record})
-        found = excerpt(_as_text(record))
+        found = excerpt(as_text(record))
         raise ReadError(f'{unit.title()} {line} is {found}, not an object like {{"text": "..."}}.')
 
     names: dict[str, None] = {}
@@ -210,7 +224,7 @@ def _flatten(records: Iterable[Any], lines: Sequence[int], unit: str) -> Table:
     return Table(list(names), rows, lines, unit)
 
 
-def _as_text(value: object) -> str:
+def as_text(value: object) -> str:
     """Spell a typed value as a CSV file would."""
     if isinstance(value, list):
         value = json.dumps(value, ensure_ascii=False, default=str)

@@ -175,5 +175,6 @@ def _survey_rows(names: list[str], below: Rows) -> int:
     row = below[0] if below else []
     # Qualtrics' workbooks have no such row, and put "Start Date" under "StartDate".
     echoes = sum(a.replace(" ", "") == b != "" for a, b in zip(row, names, strict=False))
-    is_survey_monkey = "Open-Ended Response" in row or ("Response" in row and not row[0])
-    return int(echoes > 1 or is_survey_monkey)
+    responses = row.count("Response")
+    is_survey_monkey = "Open-Ended Response" in row or responses > 1 or (responses and not row[0])
+    return int(echoes > 1 or bool(is_survey_monkey))

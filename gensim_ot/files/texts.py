@@ -125,9 +125,16 @@ def find_column(names: list[str], name: str, option: str) -> int:
         problem = f"{len(matches)} columns are named {excerpt(name)}."
         raise ReadError(problem, option, *(f"column {i + 1}" for i in matches[:3]))
     nested = [each for each in keys if key in each.split(".")]
-    nearest = nested[:2] or difflib.get_close_matches(key, keys, n=1)
+    near = nested or difflib.get_close_matches(key, keys, n=1)
+    nearest = [i for i, each in enumerate(keys) if each in near]
     problem = f"No column is named {excerpt(name)}, for the {option}. It has {listing(names)}."
-    raise ReadError(problem, option, *(names[keys.index(each)] for each in nearest))
+    raise ReadError(problem, option, *(_unique_name(names, i) for i in nearest[:2]))
+
+
+def _unique_name(names: list[str], position: int) -> str:
+    """Return what `find_column` takes for this column and no other."""
+    name = names[position]
+    return name if names.count(name) == 1 else f"column {position + 1}"
 
 
 def _find_texts(table: Table, taken: Collection[int]) -> int:
@@ -148,8 +155,8 @@ def _find_texts(table: Table, taken: Collection[int]) -> int:
                 problem = f"{excerpt(names[found[0]])} holds lists of records. Save one per line."
                 raise ReadError(problem, "text")
             return found[0]
-    titles = [names[i] for i in unsure]
-    raise ReadError(f"The texts could be in any of {listing(titles)}.", "text", *titles[:2])
+    problem = f"The texts could be in any of {listing(names[i] for i in unsure)}."
+    raise ReadError(problem, "text", *(_unique_name(names, i) for i in unsure[:2]))
 
 
 def merge_spellings(groups: list[str]) -> list[str | None]:

@@ -23,7 +23,8 @@ def pdf(*pages):
     objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
     font = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
     for i, page in enumerate(pages):
-        stream = f"BT /F 12 Tf ({page}) Tj ET"
+        lines = " 0 -14 Td ".join(f"({line}) Tj" for line in page.split("\n"))
+        stream = f"BT /F 12 Tf {lines} ET"
         objects.append(f"<</Type/Page/Parent 2 0 R/Contents {4 + 2 * i} 0 R{font}>>")
         objects.append(f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream")
     body, index = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"

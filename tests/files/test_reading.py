@@ -161,7 +161,7 @@ def test_the_texts_are_found(name, content, options, texts, read):
         ("a.csv", 'n,text\n1,"a\nb"\n2,c, d\n', {}, "Line 4 has more cells", "format"),
         ("a.csv", "n,text\n" + '1,"a\nb"\n' * 300 + "2,c,d\n", {}, "Line 602 has more", "format"),
         ("a.csv", 'n,text\n1,"open\n2,b\n3,"c"\n', {}, "Line 2 has a quotation mark", "format"),
-        ("a.csv", bytes(range(256)), {}, "not text", "encoding"),
+        ("a.csv", bytes(range(256)), {}, "not text", None),
         ("a.csv", b"text\ncaf\xe9\n", {"encoding": "utf-8"}, "line 2 has", "encoding"),
         ("a.csv", CSV, {"encoding": "ansii"}, "not an encoding", "encoding"),
         ("a.csv", CSV, {"format": "excel"}, "not a format", "format"),

@@ -1,6 +1,5 @@
 """What survey tools, databases, spreadsheets and word processors write."""
 
-import codecs
 import gzip
 import io
 import json
@@ -70,6 +69,38 @@ def test_json_gives_a_row_for_each_record(layout, read):
     assert read(JSON[layout], "a.json").texts == TEXTS
 
 
+@pytest.mark.parametrize("name", ["tweets.js", "tweets.json", "tweets.txt"])
+@pytest.mark.parametrize(
+    "start", ["window.YTD.tweets.part0 = ", "const rows =\n", "export default "]
+)
+def test_json_in_a_script(start, name, read):
+    records = [{"tweet": {"id": "1", "full_text": text}} for text in TEXTS]
+    assert read(f"{start}{json.dumps(records, indent=2)};\n", name).texts == TEXTS
+
+
+def test_an_indented_list_of_strings_under_any_name(read):
+    assert read(json.dumps(TEXTS, indent=2), "a.txt").texts == TEXTS
+
+
+def test_a_number_in_json_keeps_its_spelling(read):
+    content = '{"text": "a", "app": {"v": 1.10}}\n{"text": "b", "app": {"v": 1.1}}\n'
+    assert read(content, "a.jsonl", group="app.v").groups == ["1.10", "1.1"]
+
+
+@pytest.mark.parametrize(
+    ("top", "text"),
+    [(["Survey"], None), (["Survey"], "Respons"), (["About", "Likes", "Dislikes"], None)],
+)
+def test_advice_works_where_columns_share_a_name(top, text, read):
+    rows = [top, ["id", "Response", "Response"]]
+    content = workbook(a=rows + [[n, answer, answer.upper()] for n, answer in enumerate(TEXTS)])
+    with pytest.raises(ReadError) as caught:
+        read(content, "a.xlsx", text=text)
+    with pytest.warns(UserWarning, match="Skipped"):
+        found = [read(content, "a.xlsx", text=name).texts for name in caught.value.examples]
+    assert found == [TEXTS, [answer.upper() for answer in TEXTS]]
+
+
 def test_of_several_lists_one_must_be_named(read):
     content = json.dumps({"tickets": RECORDS, "users": [{"name": "Sam"}]})
     with pytest.raises(ReadError, match='Try sheet="tickets" or sheet="users"'):
@@ -98,6 +129,12 @@ def test_nested_fields_are_columns(read):
         ("\nPMID- 1\nTI  - A title\nAB  - An abstract\n", "export CSV"),
         ("Provider: A press\n\nTY  - JOUR\nAB  - An abstract\nER  -\n", "export CSV"),
         ("FN Web of Science\nVR 1.0\nPT J\nAB An abstract\nER\n", "export CSV"),
+        ("RT Journal Article\nA1 Quill, A.\nT1 A title\nAB An abstract\n\n" * 3, "records"),
+        ("%0 Journal Article\n%T A title\n%X An abstract\n\n" * 3, "records"),
+        ("Title: One\nAuthor: Quill\nAbstract: It is\nwrapped\n\n" * 3, "records"),
+        ("product/id: 7\nreview/score: 5\nreview/text: Good\n\n" * 3, "records"),
+        ("{'id': 1, 'text': 'Good'}\n" * 3, "json.dump"),
+        ("0:0:0.0 --> 0:0:3.4\nAda Quill\nHello\n", "subtitles"),
         ("@article{key,\n  abstract = {An abstract},\n}\n", "export CSV"),
         ("From a@example.com Mon Jan  1 10:00:00 2024\nSubject: Hi\n\nHello\n", "e-mail. Export"),
         ("1\n00:00:01,000 --> 00:00:02,000\nHello\n", "subtitles"),
@@ -108,6 +145,21 @@ def test_nested_fields_are_columns(read):
 def test_records_are_not_read_by_the_line(content, cure, read):
     with pytest.raises(ReadError, match=f'{cure}.*format="lines"'):
         read(content, "a.txt")
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["13/01/2024, 9:00 pm - Ada: hello", "13/01/2024, 9:01 pm - Ben: hi"] * 5,
+        ["00:01:02\tAda Quill:\thello", "00:01:09\tBen Oduya:\thi"] * 5,
+        ["Question: Why?", "Answer: It broke."] * 5,
+        ["Title: An interview", "Date: Monday", *["Ada: Why?", "Ben: It broke."] * 5] * 2,
+        ["RT @ada: it broke", "OK thanks", "US rates rise"] * 5,
+        ["[Solved] it broke", "x = [1] fails"],
+    ],
+)
+def test_chats_and_transcripts_are_read_by_the_line(lines, read):
+    assert read("\n".join(lines), "a.txt").texts == lines
 
 
 def test_a_tabbed_export_of_abstracts(read):
@@ -134,10 +186,12 @@ def test_an_encoding_is_detected_and_announced(encoding, text, read):
     assert read(content, encoding=encoding).texts == [text]
 
 
-def test_one_bad_byte_spoils_one_character(read):
-    content = codecs.BOM_UTF8 + "text\nПривет\nмир".encode() + b"\xff\n"
-    with pytest.warns(UserWarning, match="line 3 .* lost: 1"):
-        assert read(content).texts == ["Привет", "мир\ufffd"]
+def test_damaged_unicode_is_read_with_the_encoding_that_the_warning_gives(read):
+    content = ("text\n" + "Привет\n" * 20 + "мир").encode() + b"\xff\n"
+    with pytest.warns(UserWarning, match="utf-8 for a damaged"):
+        read(content)
+    with pytest.warns(UserWarning, match="line 22 .* lost: 1"):
+        assert read(content, encoding="utf-8").texts[-2:] == ["Привет", "мир\ufffd"]
 
 
 @pytest.mark.parametrize("text", [None, "body"])
