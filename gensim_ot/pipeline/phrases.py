@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import regex
 
 from gensim_ot.support.memo import memoized
-from gensim_ot.text.cleaning import clean
+from gensim_ot.text.cleaning import USUAL_STEPS, clean
 from gensim_ot.text.preprocessor import Preprocessor
 from gensim_ot.text.tokenizer import normalize
 from gensim_ot.text.words import stop_list
@@ -38,8 +38,8 @@ _MOST_WORDS, _MOST_CHARACTERS = 5, 8  # of a phrase; the second in a script with
 class Text:
     """A text's words, with ``""`` wherever no phrase may reach over."""
 
-    def __init__(self, text: str, language: str) -> None:
-        self._chunks = clean(text).replace("\n\n", " . ").split()
+    def __init__(self, text: str, language: str, cleaning: Sequence[str] = USUAL_STEPS) -> None:
+        self._chunks = clean(text, cleaning).replace("\n\n", " . ").split()
         by_chunk = list(map(_reader(language), self._chunks))
         self.words = [*chain.from_iterable(by_chunk), ""]
         self._firsts = list(accumulate(map(len, by_chunk), initial=0))  # each chunk's first word
@@ -66,6 +66,7 @@ class Lexicon(NamedTuple):
     negators: Collection[str]  # which say nothing without the word that follows
     lemma: Callable[[str], str]
     language: str
+    cleaning: Sequence[str] = USUAL_STEPS
 
     @classmethod
     def of(cls, dictionary: Any, preprocessor: Preprocessor | None) -> Lexicon:
@@ -75,9 +76,9 @@ class Lexicon(NamedTuple):
         rules = (vocabulary := preprocessor._fitted).lexicon.rules
         ignored = {normalize(word, rules.language) for word in rules.options.extra_stop_words}
         links = (stop_list(rules.language) | rules.negators) - ignored
-        return cls(
-            dictionary.token2id, links, rules.negators, cache(vocabulary.lemma), rules.language
-        )
+        lemma = cache(vocabulary.lemma)
+        cleaning = vocabulary.lexicon.reader.settings.cleaning
+        return cls(dictionary.token2id, links, rules.negators, lemma, rules.language, cleaning)
 
     def may_start(self, word: str) -> bool:
         """Rule out signs, and stop words that are no part of the dictionary."""

@@ -3,10 +3,12 @@
 import html
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from html.entities import html5
 
 import regex
+
+from gensim_ot.text.speakers import are_conversations, labels_and_notices
 
 # The start and stop of some characters, and what takes their place.
 Edit = tuple[int, int, str]
@@ -170,14 +172,22 @@ STEPS: dict[str, Callable[[str], Iterator[Edit]]] = {
     "encoded_files": _encoded_files,
     "html": _html,
     "markup": _markup,
+    "speakers": labels_and_notices,
     "line_end_hyphens": _line_end_hyphens,
     "noise": _noise,
     "accents": _accents,
     "optional_marks": _optional_marks,
 }
+USUAL_STEPS = tuple(step for step in STEPS if step != "speakers")
 
 
-def clean(text: str, steps: Iterable[str] = STEPS) -> str:
+def choose_steps(texts: Sequence[str]) -> tuple[str, ...]:
+    """Return the names of the `STEPS` that suit a corpus."""
+    untagged = [clean(text, ["html"]) for text in texts]
+    return tuple(STEPS) if are_conversations(untagged) else USUAL_STEPS
+
+
+def clean(text: str, steps: Iterable[str] = USUAL_STEPS) -> str:
     """Return a text after some of the `STEPS`."""
     for step in steps:
         if edits := list(STEPS[step](text)):
@@ -185,7 +195,9 @@ def clean(text: str, steps: Iterable[str] = STEPS) -> str:
     return text
 
 
-def origins(text: str, steps: Iterable[str] = STEPS) -> tuple[list[int], list[tuple[int, int]]]:
+def origins(
+    text: str, steps: Iterable[str] = USUAL_STEPS
+) -> tuple[list[int], list[tuple[int, int]]]:
     """Return where each cleaned character began, with the text's end; and what was blanked out."""
     places, blanked = list(range(len(text) + 1)), []
     for step in steps:

@@ -12,6 +12,7 @@ UNITS = "auto", "text", "passage", "sentence"
 LONG_TEXT_WORDS = 200
 _FEWEST_WORDS, _MOST_WORDS = 50, 100  # that a passage aims at
 _LONGEST_SENTENCE = 150  # words; an encoder reads little more
+_LONGEST_LABEL = 12  # words, with its time stamp
 
 Span = tuple[int, int]
 
@@ -98,8 +99,17 @@ def _in_even_parts(text: str, start: int, stop: int) -> Iterator[_Sentence]:
     """Cut what has no punctuation, such as a transcript, between words."""
     words = [word.span() for word in _WORD.finditer(text, start, stop)]
     count = len(words) // _FEWEST_WORDS
-    for first, last in pairwise(len(words) * part // count for part in range(count + 1)):
+    cuts = [_at_line_start(text, words, len(words) * part // count) for part in range(1, count)]
+    for first, last in pairwise([0, *cuts, len(words)]):
         yield _Sentence(words[first][0], words[last - 1][1], last - first, True)
+
+
+def _at_line_start(text: str, words: list[Span], position: int) -> int:
+    """Move a cut back to the start of its line, if it could fall inside a speaker's label."""
+    for earlier in range(position, position - _LONGEST_LABEL, -1):
+        if "\n" in text[words[earlier - 1][1] : words[earlier][0]]:
+            return earlier
+    return position
 
 
 def _gathered(sentences: list[_Sentence]) -> Iterator[Span]:

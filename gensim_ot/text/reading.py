@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from gensim_ot.support.memo import memoized
 from gensim_ot.support.progress import Progress
 from gensim_ot.support.workers import in_order
-from gensim_ot.text.cleaning import STEPS, clean
+from gensim_ot.text.cleaning import USUAL_STEPS, clean
 from gensim_ot.text.sequences import Sequences
 from gensim_ot.text.tokenizer import (
     BREAK,
@@ -43,7 +43,7 @@ class Settings(NamedTuple):
     longest_piece: int  # of a text that spaCy gets at once
     pairs: bool  # for `cut_unspaced`
     segmented: bool
-    cleaning: Sequence[str] = tuple(STEPS)
+    cleaning: Sequence[str] = USUAL_STEPS
     dotted_names: bool = True  # Node.js is one word
 
 
