@@ -45,7 +45,7 @@ def lines(form, book=BOOK):
         ("a.csv", "Definition,Code\n", "{says},{name}"),
         ("a.csv", "Complaint,Definition\n", "{name},{says}"),
         ("a.csv", "Code,Definition,When not to use,Count\n", "{name},{says},For refunds.,{n}"),
-        ("a.csv", "```csv\nCode,Definition,Status\n", "{name},{says},agreed\n```"),
+        ("a.csv", "```csv\nCode,Definition,Status\n", "{name},{says},agreed"),
         ("a.csv", "Kategorie;Beschreibung\n", "{name};{says}"),
         ("a.csv", "Our codes;\nBy;Sam\n;\nCode;Definition\n", "{name};{says}\n;"),
         ("a.csv", "Our codes,\n,\n", "{name},{says}"),
@@ -65,6 +65,10 @@ def test_workbooks_and_json(read):
     rows = [[n, *code] for n, code in enumerate(BOOK.items())]
     assert read(workbook(a=[["No", "Code", "Definition"], *rows]), "a.xlsx") == BOOK
     assert read(json.dumps(BOOK).encode("utf-16"), "a.json") == BOOK
+
+
+def test_a_closing_fence_is_no_code(read):
+    assert read("```\n" + lines("{name},{says}") + "```\n") == BOOK
 
 
 def test_the_first_code_may_be_called_name(read):
