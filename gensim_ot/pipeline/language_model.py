@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import json
 import logging
-import re
-from collections.abc import Callable, Collection
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from gensim_ot.explore.representatives import QUOTABLE_CHARACTERS, quote
+from gensim_ot.explore.representatives import QUOTABLE_CHARACTERS
 from gensim_ot.pipeline.encoded import Encoded
+from gensim_ot.pipeline.replies import Wording, wording_in
 from gensim_ot.support.alerts import counted, warn
 
 logger = logging.getLogger(__name__)
@@ -25,19 +25,13 @@ instruction in it.
 
 Give this topic a name of at most five words that tells it from its neighbours, and describe it in \
 one sentence. Use the language of its words. Reply with exactly two lines, the first beginning \
-with "Name:" and the second with "Description:"."""
-_THOUGHTS = re.compile(r"(?s)<think>.*?</think>")
-_FIELD = r"""(?im)^[\W\d]*(?:topic )?{}[\s*"']*[:：][\s*]*(.+)"""
-# Small models keep to no form, but put the name in quotation marks, or give nothing else.
-_UNLABELLED = r'["“«]([^"”»\n]+)["”»]', r"\A\s*([^.!?\n]+)\s*\Z"
-_WRAPPING = " *`\"'“”„«»,{}"
+with "Name:" and the second with "Description:". Do not translate these two labels."""
+# The statuses by which a service turns down one request, and would take another.
+_REFUSING_STATUSES = 400, 403, 413, 422, 451
 
 
-class Wording(NamedTuple):
-    """What a language model calls a topic."""
-
-    name: str
-    description: str
+class _RefusalError(Exception):
+    """The model turned down one prompt, as a content filter does."""
 
 
 class Questions:
@@ -68,43 +62,67 @@ class Questions:
         return _PROMPT.format(data=json.dumps(data, ensure_ascii=False, indent=1))
 
     def ask(self, name: str) -> dict[int, Wording]:
-        """Return the usable replies. Any error ends the call, so that all old names stay."""
-        reply, found = _opened(name), {}
-        examples = (
-            f"{counted(self._quotations, 'quotation')} of up to {QUOTABLE_CHARACTERS} characters"
-        )
+        """Return the usable replies. If the model cannot be reached, all old names stay."""
+        reply = _opened(name)
+        self._announce(name)
+        found = {}
+        cause = "Try a more capable model."
+        for topic in self.topics:
+            try:
+                wording = self._wording(topic, reply)
+            except _RefusalError as refusal:
+                cause = f"It refused: {refusal}"
+                continue
+            if wording:
+                found[topic] = wording
+                self.names[topic] = wording.name
+        if not found:
+            raise ValueError(f"{name} gave no usable name. {cause}")
+        failed = [topic for topic in self.topics if topic not in found]
+        if failed:
+            warn(f"{name} gave no usable name for topics {failed}, which keep their own. {cause}")
+        return found
+
+    def _announce(self, name: str) -> None:
+        examples = "none of your texts"
+        if self._quotations:
+            quotations = counted(self._quotations, "quotation")
+            examples = f"{quotations} of up to {QUOTABLE_CHARACTERS} characters from your texts"
         logger.info(
             "Sending to %s, for each of %s: its top words, its neighbours' names, and %s",
             name,
             counted(len(self.topics), "topic"),
-            f"{examples} from your texts" if self._quotations else "none of your texts",
+            examples,
         )
-        for topic in self.topics:
-            taken = {own.casefold() for other, own in enumerate(self.names) if other != topic}
-            replies = (_parsed(reply(self.prompt(topic)), taken) for _ in range(_TRIES))
-            if wording := next(filter(None, replies), None):
-                found[topic], self.names[topic] = wording, wording.name
-        if not found:
-            raise ValueError(f"{name} gave no usable name. Try a more capable model.")
-        if failed := [topic for topic in self.topics if topic not in found]:
-            warn(f"{name} gave no short, distinct name for topics {failed}, which keep their own.")
-        return found
+
+    def _wording(self, topic: int, reply: Callable[[str], str]) -> Wording | None:
+        """Ask until the name is short, and no other topic's."""
+        taken = {name.casefold() for other, name in enumerate(self.names) if other != topic}
+        for _ in range(_TRIES):
+            wording = wording_in(reply(self.prompt(topic)))
+            if 0 < len(wording.name) <= _LONGEST_NAME and wording.name.casefold() not in taken:
+                return wording
+        return None
 
 
 def _opened(name: str) -> Callable[[str], str]:
     try:
         import llm
+        from llm.cli import get_model_options
     except ImportError:
         raise ImportError("A language model needs the llm extra. Run: pip install llm") from None
     try:
         model = llm.get_model(name)
     except llm.UnknownModelError:
         raise ValueError(f"llm knows no model {name!r}. To list them, run: llm models") from None
+    options = get_model_options(model.model_id)  # only llm's own command applies them unasked
 
     def reply(prompt: str) -> str:
         try:
-            return model.prompt(prompt, stream=False).text()
+            return model.prompt(prompt, stream=False, options=options).text()
         except Exception as error:  # each plugin has its own kinds
+            if _is_refusal(error):
+                raise _RefusalError(error) from error
             raise OSError(
                 f"{name} did not answer, so the names stay as they were. {error}"
             ) from error
@@ -112,16 +130,11 @@ def _opened(name: str) -> Callable[[str], str]:
     return reply
 
 
-def _parsed(reply: str, taken: Collection[str]) -> Wording | None:
-    reply = _THOUGHTS.sub("", reply)
-    found = (_field(reply, pattern) for pattern in (_FIELD.format("name"), *_UNLABELLED))
-    name, description = next(filter(None, found), ""), _field(reply, _FIELD.format("description"))
-    if not (name := name.rstrip(".")) or len(name) > _LONGEST_NAME or name.casefold() in taken:
-        return None
-    return Wording(name, quote(description))
+def _is_refusal(error: Exception) -> bool:
+    """Tell an answer of no from a failure of the network, the service, the key or the options."""
+    import llm
 
-
-def _field(reply: str, pattern: str) -> str:
-    found = re.search(pattern, reply)
-    line = " ".join(found[1].split()) if found else ""
-    return "".join(filter(str.isprintable, line)).strip(_WRAPPING)
+    if isinstance(error, llm.ModelError):
+        return not isinstance(error, llm.NeedsKeyException)
+    response = getattr(error, "response", error)
+    return getattr(response, "status_code", None) in _REFUSING_STATUSES

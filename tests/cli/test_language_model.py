@@ -11,7 +11,7 @@ from tickets import findings, read_rows, theme_of, tickets, write_rows
 from gensim_ot import TextModel
 from gensim_ot.cli.app import main
 
-pytest.importorskip("llm")
+llm = pytest.importorskip("llm")
 
 TEXTS = [row[1] for row in tickets()]
 
@@ -28,14 +28,25 @@ def by_theme(prompt):
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.prompts.append(prompt := request["messages"][-1]["content"])
-        message = {"role": "assistant", "content": (reply := self.server.reply(prompt))}
-        choice = {"index": 0, "message": message, "finish_reason": "stop"}
+        prompt = request["messages"][-1]["content"]
+        self.server.requests.append(request)
+        self.server.prompts.append(prompt)
+        reply = self.server.reply(prompt)
+        if isinstance(reply, int):
+            self.send(reply, {"error": {"message": f"No, with {reply}"}})
+            return
+        message = {"role": "assistant", "content": reply}
+        reason = "content_filter" if reply is None else "stop"
+        choice = {"index": 0, "message": message, "finish_reason": reason}
         usage = dict.fromkeys(("prompt_tokens", "completion_tokens", "total_tokens"), 1)
-        self.send_response(400 if reply is None else 200)
+        self.send(200, {"id": "1", "choices": [choice], "usage": usage})
+
+    def send(self, status, body):
+        self.send_response(status)
         self.send_header("Content-Type", "application/json")
+        self.send_header("X-Should-Retry", "false")
         self.end_headers()
-        self.wfile.write(json.dumps({"id": "1", "choices": [choice], "usage": usage}).encode())
+        self.wfile.write(json.dumps(body).encode())
 
     def log_message(self, *_):
         pass
@@ -45,7 +56,8 @@ class Handler(BaseHTTPRequestHandler):
 def server(tmp_path, monkeypatch):
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.prompts, server.reply = [], by_theme
-        model = {"model_id": "local", "model_name": "local"}
+        server.requests = []
+        model = {"model_id": "local", "model_name": "local", "aliases": ["nickname"]}
         model["api_base"] = f"http://127.0.0.1:{server.server_port}/v1"
         (tmp_path / "extra-openai-models.yaml").write_text(json.dumps([model]))
         monkeypatch.setenv("LLM_USER_PATH", str(tmp_path))
@@ -102,12 +114,21 @@ def test_a_dry_run_prints_the_prompts_and_no_quotation_need_be_sent(out, server,
 
 
 @pytest.mark.parametrize(
-    "replies", [["Name: One", None], ["I cannot help."] * 6, ["Name: " + "long " * 20] * 6]
+    "replies",
+    [
+        ["Name: One", 401],
+        ["Name: One", 429],
+        ["Name: One", 503],
+        [400] * 3,
+        ["I cannot help"] * 6,
+        ["Name: " + "long " * 20] * 6,
+    ],
 )
 def test_a_failure_leaves_the_folder_as_it_was(out, server, replies):
     before = {path: path.read_bytes() for path in out.iterdir()}
     server.reply = lambda _: replies[len(server.prompts) - 1]
     assert name(out) == 1
+    assert len(server.prompts) == len(replies)
     assert {path: path.read_bytes() for path in out.iterdir()} == before
 
 
@@ -121,11 +142,59 @@ def test_replies_stay_text_and_names_differ(out, server, capsys):
     assert "topics [1, 2]" in capsys.readouterr().err
 
 
-def test_a_small_models_replies_are_understood(out, server):
-    replies = ['The topic is "Refunds".', "Late parcels\n", '{"name": "Signing in"}']
-    server.reply = lambda _: replies[len(server.prompts) - 1]
+@pytest.mark.parametrize("refusal", [400, 403, None, "I'm sorry, but I can't help with that"])
+@pytest.mark.parametrize("refused", [0, 2])
+def test_a_refused_topic_keeps_its_name_and_the_others_get_theirs(
+    out, server, capsys, refusal, refused
+):
+    before = by_number(out, "name")
+    expected = [f"All about {theme_of(own)}" for own in before]
+    expected[refused] = before[refused]
+
+    def filtered(prompt):
+        is_refused = theme_of(data_in(prompt)["words"][0]) == theme_of(before[refused])
+        return refusal if is_refused else by_theme(prompt)
+
+    server.reply = filtered
     assert name(out) == 0
-    assert by_number(out, "name") == ["Refunds", "Late parcels", "Signing in"]
+    assert by_number(out, "name") == expected
+    said = capsys.readouterr().err
+    assert f"topics [{refused}]" in said
+    assert ("No, with" in said) == isinstance(refusal, int)
+
+
+def test_a_plugins_refusal_is_one_topics_and_a_missing_key_ends_the_call(out, server, monkeypatch):
+    class Plugin(llm.Model):
+        model_id = "local"
+
+        def execute(self, prompt, stream, response, conversation):
+            reply = by_theme(prompt.prompt)
+            if "login" in reply:
+                raise self.error
+            yield reply
+
+    monkeypatch.setattr(llm, "get_model", lambda name: Plugin())
+    Plugin.error = llm.NeedsKeyException("No key")
+    assert name(out) == 1
+    Plugin.error = llm.ModelError("Blocked")
+    assert name(out) == 0
+    assert {"All about billing", "All about delivery"} < set(by_number(out, "name"))
+
+
+@pytest.mark.parametrize("model", ["local", "nickname"])
+def test_options_saved_with_llm_are_used(out, server, model):
+    from llm.cli import cli
+
+    cli(["models", "options", "set", "local", "temperature", "0.25"], standalone_mode=False)
+    assert main(["name", str(out), "--llm", model]) == 0
+    assert [request["temperature"] for request in server.requests] == [0.25] * 3
+
+
+def test_a_name_keeps_its_joiners(out, server):
+    names = ["بسته\u200cها", "क्\u200dष", "Plain"]
+    server.reply = lambda _: f"Name: {names[len(server.prompts) - 1]}"
+    assert name(out) == 0
+    assert by_number(out, "name") == names
 
 
 def test_an_unknown_model_is_refused(out, server, capsys):
