@@ -439,12 +439,22 @@ class TextModel(Estimator):
         return "text"
 
     def _embedded(self, passages: list[str]) -> Floats | None:
-        teacher, encoder = self.model._fitted.teacher, self._opened_encoder
+        teacher = self.model._fitted.teacher
         if self._encoder_record is None:
             return None
+        encoder = self._opened_encoder
         if encoder is None or not (self.encoder is encoder.given or self.encoder is encoder):
-            self._opened_encoder = encoder = Encoder.again(self._encoder_record, self.encoder)
-        return encoder(passages, len(teacher.projection.centre)) if teacher else None
+            encoder = Encoder.again(self._encoder_record, self.encoder, earlier=encoder)
+        embeddings = encoder(passages, len(teacher.projection.centre)) if teacher else None
+        if encoder is not self._opened_encoder and not self._encoder_record["probe"]:
+            # Later encoders are held to this one, so the model must first get to refuse it.
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # the call itself gives them
+                corpus = self.preprocessor.transform(passages).corpus
+                self.model.transform(corpus, embeddings=embeddings)
+            self._encoder_record = encoder.record
+        self._opened_encoder = encoder
+        return embeddings
 
     def _new_preprocessor(self, texts: list[str]) -> Preprocessor:
         language = languages.guess_language(texts) if self.language is None else self.language

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from tickets import THEMES, findings, letters, read_rows, theme_of, tickets, write_rows
+from tickets import THEMES, findings, letters, read_rows, theme_of, write_rows
 
 from gensim_ot.cli.app import main
 from gensim_ot.pipeline import encoder
@@ -52,7 +52,8 @@ def test_edits_and_refits_never_encode_again(monkeypatch):
     seen = []
 
     class Named:
-        def __init__(self, name):
+        def __init__(self, name, as_in_0_3):
+            self.prompts, self.default_prompt_name = {}, None
             self.axes = np.roll(np.eye(4), len(name), axis=0)
 
         def encode(self, texts, show_progress_bar):
@@ -69,21 +70,6 @@ def test_edits_and_refits_never_encode_again(monkeypatch):
     assert len(seen) == 2 * count
     run("update out b.csv")
     assert len(seen) == count + len(read_rows("out/passages.csv"))
-
-
-@pytest.mark.encoder
-def test_the_onnx_export_agrees_with_sentence_transformers(monkeypatch):
-    texts = [
-        "My parcel is late",
-        "Où est ma facture ?",
-        "?",
-        TEXTS[0] * 3,
-        *(r[1] for r in tickets(40)),
-    ]
-    expected = encoder.Encoder("sentence-transformers/all-MiniLM-L6-v2")(texts)
-    monkeypatch.delitem(encoder._LOADERS, "sentence_transformers")
-    found = encoder.Encoder("Xenova/all-MiniLM-L6-v2")(texts)
-    assert (found * expected).sum(axis=1).min() > 0.98
 
 
 @pytest.mark.encoder

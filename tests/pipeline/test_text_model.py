@@ -16,6 +16,7 @@ from tickets import THEMES, findings, theme_of, tickets
 
 import gensim_ot
 from gensim_ot import MedStcModel, StcModel, TextModel
+from gensim_ot.pipeline.encoder import _PROBE
 
 _, TEXTS, DATES, GROUPS = map(list, zip(*tickets(), strict=True))
 LABELS = list(map(theme_of, TEXTS))
@@ -106,7 +107,7 @@ def test_it_is_a_scikit_learn_transformer(shared):
 @pytest.mark.filterwarnings("ignore:.*came out empty")
 def test_the_encoder_is_never_forgotten():
     topics = TextModel(3, "en", encoder := ByTheme()).fit([*TEXTS, *TEXTS[:9], "", None])
-    assert sorted(encoder.seen) == sorted(set(TEXTS))
+    assert sorted(encoder.seen) == sorted({*TEXTS, _PROBE})
     delivery = topics.assign(["parcel courier"], 0)[0]
     assert topics.assign(["shipment", " "], 0).tolist() == [delivery, -1]
     assert topics.transform([None]).shape == (1, 3)
