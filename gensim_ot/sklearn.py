@@ -26,6 +26,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_non_negative
 
 from gensim_ot.models.base import TopicModel
+from gensim_ot.models.coded import forget
 from gensim_ot.models.entropic import EntropicLdaModel
 from gensim_ot.models.medstc import MedStcModel
 from gensim_ot.models.otlda import OTLdaModel
@@ -261,6 +262,7 @@ class MedStcClassifier(ClassifierMixin, _SparseCoder):  # type: ignore[misc]
         matrix, y = _validated(draft := copy.copy(self), X, y)
         check_classification_targets(y)
         self._train(draft, X, matrix, labels=y.tolist(), embeddings=embeddings)
+        forget(self.model_)  # a classifier answers alike for all documents, and after pickling
         self.classes_ = np.unique(y)
         return self
 

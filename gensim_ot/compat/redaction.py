@@ -6,14 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from gensim_ot.compat.vocabulary import relocated
+from gensim_ot.compat.seed_words import SeedWords
+from gensim_ot.compat.vocabulary import ids_by_word, relocated
 from gensim_ot.corpus.columns import Columns
 from gensim_ot.geometry.near_far import Quantised
 from gensim_ot.geometry.word_space import Pretrained
+from gensim_ot.inference.coder import Coder, private_codes
 from gensim_ot.inference.fit import Fit
+from gensim_ot.inference.prototypes import FEWEST_DOCUMENTS
 from gensim_ot.inference.teacher import Teacher
 from gensim_ot.solvers.base import Solver
 from gensim_ot.storage.model_state import Parts
+from gensim_ot.support.alerts import counted, warn
 from gensim_ot.support.arrays import Mask
 
 _REMOVED = "<removed>"
@@ -22,7 +26,7 @@ _AS_WORD = "(?<![a-z]){}[a-z]{{0,3}}(?![a-z])"
 
 def redacted(parts: Parts) -> Parts:
     """Take out each such word's spelling, and its vectors, by which it could be looked up."""
-    options, fit, lost = parts.options, parts.fit, set[str]()
+    options, fit = parts.options, parts.fit
     if (vocabulary := getattr(options, "vocabulary", None)) is not None:
         present = relocated(vocabulary, parts.attributes["id2word"]).present
         options = replace(options, vocabulary=_without_words(vocabulary, present))
@@ -36,9 +40,40 @@ def redacted(parts: Parts) -> Parts:
         )
         fit = replace(fit, teacher=_without_singles(fit.teacher), unedited=before)
         fit = replace(fit, recent=fit.recent and fit.recent.shared())
+        fit = replace(fit, coder=fit.coder and fit.coder.redacted())
         fit = _without_lost_words(_without_lost_names(fit, lost))
-    seeds = [{w: x for w, x in words.items() if w not in lost} for words in parts.seed_words]
+    seeds = seeds_in(parts.seed_words, parts.attributes["id2word"])
     return parts._replace(options=options, fit=fit, seed_words=seeds)
+
+
+def warn_of_what_is_left_out(coder: Coder, are_labels_ignored: bool) -> None:
+    """Say what a file will lack of the user's labels."""
+    count = len(coder.labelled.keys)
+    if count and coder.labelled.is_only_copy and not are_labels_ignored:
+        warn(
+            f"The saved model has the classifier, but not your {counted(count, 'label')}, by which "
+            "texts could be guessed. Keep those with your texts: code_table lists them. To save "
+            'without this warning, pass ignore=["labels"].'
+        )
+    is_lost = private_codes(coder.sizes) & coder.by_words.regression.weights.any(axis=0)
+    if is_lost.any():
+        codes = ", ".join(repr(coder.codes[code]) for code in np.flatnonzero(is_lost)[:5])
+        warn(
+            f"The saved model cannot give codes that have under {FEWEST_DOCUMENTS} texts, since "
+            f"it would hold those texts' words: {codes}. Codes like that: {is_lost.sum():,}."
+        )
+
+
+def seeds_in(seeds: SeedWords, id2word: Any) -> SeedWords:
+    """Keep the seed words that the dictionary has. Any other may be a name."""
+    if not any(seeds):
+        return seeds
+    known = {} if id2word is None else ids_by_word(id2word)
+
+    def is_known(word: str | int) -> bool:
+        return not isinstance(word, str) or word in known or word.lower() in known
+
+    return [{word: weight for word, weight in own.items() if is_known(word)} for own in seeds]
 
 
 def _without_singles(teacher: Teacher | None) -> Teacher | None:

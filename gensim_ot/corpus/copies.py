@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gensim_ot.corpus.block import Block
-from gensim_ot.support.arrays import Floats, Ints, Mask
+from gensim_ot.support.arrays import Floats, Ints, Mask, first_copies
 from gensim_ot.support.workers import Workers
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -52,9 +52,15 @@ def surplus(hashes: Ints) -> Mask:
 
 def distinct_points(points: Floats) -> Mask:
     """Mark the first copy of each point that is not zero."""
-    is_first = np.zeros(len(points), bool)
-    is_first[np.unique(point_hashes(points), return_index=True)[1]] = True
-    return is_first & points.any(axis=1)
+    return first_copies(point_hashes(points)) & points.any(axis=1)
+
+
+def document_hashes(block: Block) -> Ints:
+    """Return 64 bits per document, from its words and any embedding."""
+    hashes = bag_hashes(block)
+    if "points" in block.metadata:
+        hashes += point_hashes(block.metadata["points"]).view(np.uint64)
+    return hashes
 
 
 def point_hashes(points: Floats) -> Ints:

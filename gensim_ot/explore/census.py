@@ -11,12 +11,17 @@ from gensim_ot.explore.prevalence import ShareTally
 from gensim_ot.explore.summary import Mixtures
 from gensim_ot.support.arrays import Floats, Ints
 
+_BUNCHED = 0.25  # of all documents: fewer than this lie between the copies of a resent text
+
 
 class Census:
     """Tests count votes, whose chance is known where that of a small share is not."""
 
     def __init__(self, tallies: Sequence[ShareTally] = ()) -> None:
-        self._tallies, self._votes, self._main = tallies, list[sparse.csr_matrix](), list[Ints]()
+        self._tallies = tallies
+        self._votes: list[sparse.csr_matrix] = []
+        self._main: list[Ints] = []
+        self._hashes: list[Ints] = []
 
     def watch(self, batches: Iterable[Mixtures]) -> Iterator[Mixtures]:
         """Pass a corpus through, and fill the tallies too."""
@@ -28,6 +33,7 @@ class Census:
                     tally.add(batch, span)
             self._votes.append(batch.votes())
             self._main.append(batch.main_topics())
+            self._hashes.append(batch.hashes)
             yield batch
         for tally in self._tallies:
             check_length(tally.groups.name, len(tally.groups.codes), documents)
@@ -49,14 +55,47 @@ class Census:
         return np.concatenate(self._main)
 
     @cached_property
+    def hashes(self) -> Ints:
+        """A number per document, which its copies share."""
+        return np.concatenate(self._hashes)
+
+    @cached_property
     def largest_votes(self) -> Floats:
         """By topic. Smaller votes vary less by chance (Hoeffding, 1963)."""
         return np.maximum(self.votes.max(axis=0).toarray()[0], 1e-3)
 
-    def by_group(self, codes: Ints, count: int) -> tuple[Floats, Ints]:
-        """Return groups by topics: the votes, and the documents whose main topic it is."""
+    def sources(self, values: Floats) -> Ints:
+        """Return a number per document, which the copies of a text that was sent again share.
+
+        Those are bunched in `values`, which may be dates, groups or scores, with NaN for none. The
+        copies of a stock answer come from many people, and are spread like any other texts.
+        """
+        sources = np.arange(len(values))
+        rows = np.flatnonzero(~np.isnan(values) & (self.main >= 0))
+        _, places, ties = np.unique(values[rows], return_inverse=True, return_counts=True)
+        ranks = (ties.cumsum() - ties / 2)[places] / max(len(rows), 1)
+        order = np.lexsort((ranks, self.hashes[rows]))
+        rows, ranks = rows[order], ranks[order]
+        _, firsts, copies = np.unique(self.hashes[rows], return_index=True, return_counts=True)
+        strays = copies // 10  # at either end, by someone else
+        spreads = ranks[firsts + copies - 1 - strays] - ranks[firsts + strays]
+        is_resent = (spreads < _BUNCHED).repeat(copies)
+        sources[rows[is_resent]] = rows[firsts].repeat(copies)[is_resent]
+        return sources
+
+    def evidence(self, codes: Ints, count: int) -> tuple[Floats, Floats]:
+        """Return the votes of groups by topics, and each group's total, for tests.
+
+        The copies of a text that was sent again share one vote.
+        """
+        sources = self.sources(np.where(codes >= 0, codes, np.nan))
+        weights = 1 / np.bincount(sources)[sources]
+        rows = np.flatnonzero((codes >= 0) & (self.main >= 0))
+        members = sparse.csr_matrix((weights[rows], (codes[rows], rows)), (count, len(codes)))
+        return (members @ self.votes).toarray(), np.ravel(members.sum(axis=1))
+
+    def leads(self, codes: Ints, count: int) -> Ints:
+        """Return groups by topics: the documents whose main topic it is."""
         rows, width = np.flatnonzero((codes >= 0) & (self.main >= 0)), self.votes.shape[1]
-        members = sparse.csr_matrix((np.ones(len(rows)), (codes[rows], rows)), (count, len(codes)))
         cells = codes[rows].astype(np.int64) * width + self.main[rows]
-        leads = np.bincount(cells, minlength=count * width).reshape(count, width)
-        return (members @ self.votes).toarray(), leads
+        return np.bincount(cells, minlength=count * width).reshape(count, width)

@@ -1,11 +1,11 @@
-"""What changed, and when: spikes, steps, steady trends and new themes."""
+"""What changed, and when: spikes, dips, steps, steady trends and new themes."""
 
 from __future__ import annotations
 
 import datetime
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc, fdtrc
@@ -15,14 +15,23 @@ from gensim_ot.explore.census import Census
 from gensim_ot.explore.prevalence import ShareTally
 from gensim_ot.explore.shapes import Shape
 from gensim_ot.explore.table import Table
-from gensim_ot.support.arrays import Floats, Ints
+from gensim_ot.support.arrays import Floats, Mask
 
 FALSE_ALARMS = 0.05  # the share of tables that have a finding, where nothing has changed
 _MOST_CELLS, _FEWEST_CELLS, _MOST_SPIKES = 400, 5, 3
 # What a topic's tests count as, which overlap: for each cell in spikes, and at most in steps.
 _SPIKE_TESTS, _STEP_TESTS, _TREND_TESTS = 24, 40, 10
 _NEW, _ABSENT = 10, 0.01  # times as common as before, when it had under this share
+_CLEARLY_BETTER = 3.84  # the deviance by which one shape must beat another: 5% of chi-squared
+_PASSING = "spike", "dip"
+_UNDATED = "step or trend"
 _RELATED = 1.5  # the dispersion from which texts of one date are taken to have one source
+
+
+class _Candidate(NamedTuple):
+    shape: Shape
+    price: float  # in deviance, for the dates that it may choose
+    tests: int
 
 
 class History:
@@ -44,10 +53,16 @@ class History:
                     "them. Give a date in between."
                 )
             self._since = int((starts := np.union1d(starts, [cut])).searchsorted(cut))
-        votes, leads = census.by_group(days.groups.codes, len(days.documents))
-        columns: tuple[Any, ...] = votes, leads, days.sums, days.documents
-        found = (np.add.reduceat(column[used], starts) for column in columns)
-        self._votes, self._leads, self._shares, self._totals = found
+
+        def by_cell(by_day: Any) -> Any:
+            return np.add.reduceat(by_day[used], starts)
+
+        # Tests weigh the evidence, in which a resent text is one. Figures count every text.
+        codes, count = days.groups.codes, len(days.documents)
+        self._votes, self._totals = map(by_cell, census.evidence(codes, count))
+        self._leads = by_cell(census.leads(codes, count))
+        self._shares = by_cell(days.sums)
+        self._documents = by_cell(days.documents)
         self._firsts, self._lasts = dates[starts], dates[np.append(starts[1:], len(dates)) - 1]
         self._floors = census.largest_votes
 
@@ -87,26 +102,32 @@ class History:
             is_open = np.ones(len(totals), bool)
             for _ in range(_MOST_SPIKES):
                 votes = self._votes[:, topic] * is_open
-                shape, chance = self._likeliest(topic, votes, np.maximum(totals * is_open, votes))
-                is_slope = shape.kind == "spike" and not is_open[shape.start : shape.stop].all()
+                open_totals = np.maximum(totals * is_open, votes)
+                shape, chance = self._likeliest(topic, votes, open_totals)
+                stretch = slice(shape.start, shape.stop)
+                is_slope = shape.kind in _PASSING and not is_open[stretch].all()
                 if chance > FALSE_ALARMS or is_slope:  # of a spike that has its row
                     break
-                table.append(self._row(topic, names[topic], shape, chance, is_open))
+                row = self._row(topic, names[topic], shape, chance)
+                # The figures are of all texts, and one that an earlier spike outweighs is not said.
+                if (row["after"] > row["before"]) == self._rises(shape, votes, open_totals):
+                    table.append(row)
                 if shape.kind != "spike":
                     totals = totals - votes * self._is_minor(votes, totals)
                     break
-                totals[shape.start : shape.stop] -= votes[shape.start : shape.stop]
-                is_open[shape.start : shape.stop] = False
+                totals[stretch] -= votes[stretch]
+                is_open[stretch] = False
         return table
 
     def since(self, names: Sequence[str]) -> Table:
         """Compare every topic from the chosen date on with what came before."""
-        table, is_open = Table(percentages=("before", "after")), np.ones(len(self._totals), bool)
+        table = Table(percentages=("before", "after"))
         for topic, votes in enumerate(self._votes.T):
             shape = shapes.step(votes, self._totals, self._since)
             # Unless a date is a source, a burst on some dates is part of what is being compared.
             shape = shape if self.are_related else shape._replace(dispersion=0)
-            row = self._row(topic, names[topic], shape, self._chance(topic, shape, 1), is_open)
+            row = self._row(topic, names[topic], shape, self._chance(topic, shape, 1))
+            del row["before_until"], row["after_from"]
             way = "up" if row["after"] > row["before"] else "down"
             table.append(row | {"change": way if row["p"] <= FALSE_ALARMS else "unclear"})
         table.sort(key=lambda row: -abs(row["after"] - row["before"]))
@@ -129,15 +150,27 @@ class History:
         if not 0 < votes.sum() < totals.sum():
             return Shape("step", 0, count, 0, 1), 1.0
         step, trend = self._lasting(votes, totals)
-        options = [(step, 2.0, 2 * min(count - 1, _STEP_TESTS))]  # with a price, and tests
+        candidates = [_Candidate(step, 2.0, 2 * min(count - 1, _STEP_TESTS))]
         if count >= _FEWEST_CELLS:
-            spike, price = shapes.spike(votes, totals), 2 + np.log(totals.sum())
-            options += [(trend, 0, _TREND_TESTS), (spike, price, count * _SPIKE_TESTS)]
+            spike, dip = shapes.spike_and_dip(votes, totals)
+            price = 2 + np.log(totals.sum())
             if spike.start == 0 and spike.stop == step.start <= count // 8:
-                options[0] = spike, *options[0][1:]  # a short burst at the very start is no fall
-        scale = self._scale(topic, min(shape.dispersion for shape, *_ in options))
-        shape = max(options, key=lambda option: option[0].deviance / scale - option[1])[0]
-        return shape, min(self._chance(topic, own, tests) for own, _, tests in options)
+                # A short burst at the very start is no fall.
+                candidates[0] = candidates[0]._replace(shape=spike)
+            candidates += [
+                _Candidate(trend, 0, _TREND_TESTS),
+                _Candidate(spike, price, count * _SPIKE_TESTS),
+                _Candidate(dip, price, count * _SPIKE_TESTS),
+            ]
+        chance = min(self._chance(topic, own.shape, own.tests) for own in candidates)
+        scale = self._scale(topic, min(own.shape.dispersion for own in candidates))
+        merits = np.array([own.shape.deviance / scale - own.price for own in candidates])
+        best = candidates[merits.argmax()].shape
+        close = np.flatnonzero(merits > merits.max() - _CLEARLY_BETTER)
+        kinds = {candidates[place].shape.kind for place in close}
+        if "trend" in kinds and len(kinds) > 1:  # they share the direction, and no date
+            return trend._replace(kind=_UNDATED), chance
+        return best, chance
 
     def _scale(self, topic: int, dispersion: float) -> float:
         own = dispersion if len(self._totals) >= _FEWEST_CELLS else 0
@@ -153,32 +186,44 @@ class History:
         chance = fdtrc(1, freedom, ratio) if is_estimated and freedom > 2 else chdtrc(1, ratio)
         return min(float(chance) * tests * self._votes.shape[1], 1.0)
 
-    def _row(
-        self, topic: int, name: str, shape: Shape, chance: float, is_open: Any
-    ) -> dict[str, Any]:
-        """Compare a stretch with the rest or, in a trend, the last quarter with the first."""
-        cells: Ints = np.arange(count := len(self._totals))
+    def _sides(self, shape: Shape) -> tuple[Mask, Mask]:
+        """Return the cells before and after: the rest and a stretch, or the outer quarters."""
+        cells = np.arange(len(self._totals))
+        if shape.kind in ("trend", _UNDATED):
+            quarter = max(len(cells) // 4, 1)
+            return cells < quarter, cells >= len(cells) - quarter
         after = (shape.start <= cells) & (cells < shape.stop)
-        before, kind = ~after, shape.kind
-        if kind == "trend":
-            before, after = cells < (quarter := max(count // 4, 1)), cells >= count - quarter
-        sides = {"before": before & is_open, "after": after & is_open}
-        totals = {side: max(int(self._totals[own].sum()), 1) for side, own in sides.items()}
-        rates = [self._votes[own, topic].sum() / totals[side] for side, own in sides.items()]
-        if kind == "step" and rates[0] < min(rates[1] / _NEW, _ABSENT):
-            kind = "new theme"
-        row: dict[str, Any] = {"topic": topic, "name": name, "change": kind}
-        row |= {
-            "start": self._firsts[shape.start].item(),
-            "end": self._lasts[shape.stop - 1].item(),
-        }
-        row |= {
-            side: float(self._shares[own, topic].sum() / totals[side])
-            for side, own in sides.items()
-        }
-        for side, own in sides.items():
-            row |= {
-                f"documents_{side}": int(self._leads[own, topic].sum()),
-                f"all_{side}": totals[side],
-            }
-        return row | {"p": chance}
+        return ~after, after
+
+    def _rises(self, shape: Shape, votes: Floats, totals: Floats) -> bool:
+        before, after = self._sides(shape)
+        if shape.kind in ("trend", _UNDATED):
+            times = self._firsts.astype(np.float64)
+            return bool(np.average(times, weights=votes) > np.average(times, weights=totals))
+        return bool(
+            votes[after].sum() * totals[before].sum() > votes[before].sum() * totals[after].sum()
+        )
+
+    def _row(self, topic: int, name: str, shape: Shape, chance: float) -> dict[str, Any]:
+        """Give the figures of all the texts between the row's dates."""
+        before, after = self._sides(shape)
+        row: dict[str, Any] = {"topic": topic, "name": name, "change": shape.kind}
+        row["start"] = self._firsts[shape.start].item()
+        row["end"] = self._lasts[shape.stop - 1].item()
+        sides = {"before": before, "after": after}
+        for side, cells in sides.items():
+            row[side] = float(self._shares[cells, topic].sum() / self._documents[cells].sum())
+        for side, cells in sides.items():
+            row[f"documents_{side}"] = int(self._leads[cells, topic].sum())
+            row[f"all_{side}"] = int(self._documents[cells].sum())
+        row |= {"p": chance, "before_until": None, "after_from": None}
+
+        if shape.kind in ("trend", _UNDATED):
+            row["before_until"] = self._lasts[before][-1].item()
+            row["after_from"] = self._firsts[after][0].item()
+        if shape.kind == _UNDATED:
+            row["change"] = "rise" if row["after"] > row["before"] else "fall"
+        earlier, later = (row[f"documents_{side}"] / row[f"all_{side}"] for side in sides)
+        if shape.kind == "step" and earlier < min(later / _NEW, _ABSENT):
+            row["change"] = "new theme"
+        return row

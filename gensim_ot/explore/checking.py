@@ -24,10 +24,11 @@ class Checked(NamedTuple):
     truth: Ints  # -1 outside the sample
     is_counted: Mask  # a blank text is not
     names: Sequence[Hashable]
+    is_calibrated: bool = True  # if not, the probabilities still serve to correct shares
 
     def select(self, rows: Ints) -> Checked:
         """Return some of the documents."""
-        return Checked._make((*(column[rows] for column in self[:-1]), self.names))
+        return Checked._make((*(column[rows] for column in self[:-2]), *self[-2:]))
 
     @property
     def codes(self) -> Ints:
@@ -38,9 +39,9 @@ class Checked(NamedTuple):
 def document_table(found: Checked) -> Table:
     """Return each document's code."""
     names, is_sure = (*found.names, None), found.is_labelled | (found.truth >= 0)
-    chances = np.where(
-        found.codes < 0, np.nan, np.where(is_sure, 1, found.probabilities.max(axis=1))
-    )
+    is_backed = (found.codes >= 0) & found.is_calibrated
+    chances = np.where(is_backed, found.probabilities.max(axis=1), np.nan)
+    chances[is_sure] = 1
     rows = zip(found.codes.tolist(), as_cells(chances), is_sure.tolist(), strict=True)
     return Table(
         {"document": d, "code": names[code], "probability": chance, "labelled": is_labelled}
@@ -70,7 +71,9 @@ def accuracy_table(found: Checked) -> Table:
 def share_table(found: Checked, by: Any, period: str | None, level: float) -> Table:
     """Return each code's share, overall or in each group. Periods are long enough to correct."""
     codes, table = found.names, Table(percentages=("counted", "share", "low", "high"))
-    periods = int(np.count_nonzero(found.truth >= 0)) // (2 * FEWEST_CHECKED) or None
+    periods = (
+        int(np.count_nonzero(found.truth[~found.is_labelled] >= 0)) // (2 * FEWEST_CHECKED) or None
+    )
     if groups := None if by is None else read_groups(by, period, periods):
         check_length("by", len(groups.codes), len(found.truth))
     places = np.where(found.is_counted, groups.codes if groups else 0, -1)
@@ -93,7 +96,7 @@ def share_table(found: Checked, by: Any, period: str | None, level: float) -> Ta
 def _corrected(found: Checked, level: float) -> tuple[Floats, Floats, Floats, int]:
     """Add the sample's mean error to the mean probability: the difference estimator."""
     count, is_open = found.probabilities.shape[1], ~found.is_labelled
-    certain = one_hot(found.predicted[found.is_labelled], count).sum(axis=0) / len(is_open)
+    certain = one_hot(found.codes[found.is_labelled], count).sum(axis=0) / len(is_open)
     guesses, truth = found.probabilities[is_open].astype(np.float64), found.truth[is_open]
     errors = one_hot(truth[truth >= 0], count) - guesses[truth >= 0]
     if (checked := len(errors)) == len(guesses):

@@ -1,4 +1,4 @@
-"""Which groups have more of a topic than the rest."""
+"""Which groups have more, or less, of a topic than the rest."""
 
 from collections.abc import Sequence
 
@@ -45,20 +45,26 @@ def difference_table(
     from scipy.stats import hypergeom
 
     sizes, sums = tally.documents[:, None], tally.sums
-    votes, leads = census.by_group(tally.groups.codes, len(sizes))
+    votes, totals = census.evidence(tally.groups.codes, len(sizes))
+    leads = census.leads(tally.groups.codes, len(sizes))
     table, others = share_rows(tally, leads, names), sizes.sum() - sizes
     reasons = [row["reason"] for row in table[:: len(names)]]
     for group, rest in enumerate(others[:, 0].tolist()):
         reasons[group] = reasons[group] or "too few other texts" * (rest < FEWEST_COMPARED)
     reasons[-1] = "they are many small groups" if is_pooled else reasons[-1]
-    counts = (np.rint(own / dispersions) for own in (votes, sizes.sum(), votes.sum(axis=0), sizes))
-    own, *margins = counts
-    tests = max(reasons.count(""), 1) * len(names) * columns
-    chances = np.minimum(np.nan_to_num(hypergeom.sf(own - 1, *margins), nan=1) * tests, 1)
+    counts = votes, totals.sum(), votes.sum(axis=0), totals[:, None]
+    own, *margins = (np.rint(count / dispersions) for count in counts)
     elsewhere = (sums.sum(axis=0) - sums) / np.maximum(others, 1)
+    is_more = sums / np.maximum(sizes, 1) > elsewhere
+    chances = np.where(is_more, hypergeom.sf(own - 1, *margins), hypergeom.cdf(own, *margins))
+    # Of two groups, the one has less of just what the other has more of.
+    sides = 2 if np.count_nonzero(sizes) > 2 else 1
+    tests = sides * max(reasons.count(""), 1) * len(names) * columns
+    chances = np.minimum(np.nan_to_num(chances, nan=1) * tests, 1)
     for (group, topic), row in zip(np.ndindex(votes.shape), table, strict=True):
         chance, rest = float(chances[group, topic]), float(elsewhere[group, topic])
-        verdict = "more" if chance <= FALSE_ALARMS and row["share"] > rest else "not clearly more"
+        way = "more" if is_more[group, topic] else "less"
+        verdict = way if chance <= FALSE_ALARMS else "no clear difference"
         row |= {
             "reason": reasons[group],
             "elsewhere": rest,

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from gensim_ot.explore.groups import Groups, categories, check_length, dated
-from gensim_ot.explore.intervals import as_cells, holm, regress
+from gensim_ot.explore.intervals import FEWEST_CLUSTERS, Estimates, as_cells, holm, regress
 from gensim_ot.explore.summary import Mixtures
 from gensim_ot.explore.table import Table
+from gensim_ot.support.alerts import counted
 from gensim_ot.support.arrays import Mask
 
 _NAME = re.compile(r"""Q\((?:'(.*?)'|"(.*?)")\)|'.*?'|".*?"|(?<![\w.])([^\W\d]\w*)""")
@@ -41,7 +42,8 @@ def effect_table(
     rows, unit = design.index.to_numpy(), "document" if groups is None else "cluster"
     codes = np.unique(rows if groups is None else groups.each_document()[rows], return_inverse=True)
     found = regress(design.to_numpy(np.float64), shares[rows].astype(np.float64), codes[1], unit)
-    p_values = (found := found.pooled(len(names))).p_values()
+    found = _without_unsupported(found, design).pooled(len(names))
+    p_values = found.p_values()
     numbers = np.stack((found.values, *found.interval(level), p_values, holm(p_values)), axis=2)
     rows = (
         {"topic": topic, "name": name, "term": term}
@@ -113,6 +115,32 @@ def _clusters(clusters: Any, frame: Any) -> Groups | None:
     groups = categories("clusters", clusters)
     check_length("clusters", len(groups.codes), len(frame))
     return groups
+
+
+def _without_unsupported(found: Estimates, design: Any) -> Estimates:
+    """Give no interval to a term that varies within only a few of another factor's many levels.
+
+    In ``party + C(year)``, parties are compared within a year. If one year has both, the estimate
+    is the difference between two speeches, however many paragraphs those have.
+    """
+    columns, slices = design.to_numpy(np.float64), design.design_info.term_slices
+    variances, reasons = found.variances.copy(), list(found.reasons)
+    for factor, factor_columns in slices.items():
+        dummies = columns[:, factor_columns]
+        if dummies.shape[1] < FEWEST_CLUSTERS or not np.isin(dummies, (0, 1)).all():
+            continue
+        levels = np.unique(dummies, axis=0, return_inverse=True)[1].ravel()
+        by_level = design.groupby(levels)
+        informative = (by_level.max() > by_level.min()).sum().to_numpy()
+        is_few = informative < min(FEWEST_CLUSTERS, (levels.max() + 1) / 2)
+        for term, term_columns in slices.items():
+            if not term.factors or set(term.factors) & set(factor.factors):
+                continue
+            for column in term_columns.start + np.flatnonzero(is_few[term_columns]):
+                variances[column] = np.nan
+                where = counted(int(informative[column]), "level")
+                reasons[column] = f"it varies within only {where} of {factor.name()}"
+    return found._replace(variances=variances, reasons=reasons)
 
 
 def _check_identified(design: Any) -> None:

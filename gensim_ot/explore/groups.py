@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gensim_ot.explore.summary import Mixtures
-from gensim_ot.support.arrays import Ints
+from gensim_ot.support.arrays import Ints, Mask, first_copies
 from gensim_ot.support.missing import NO_DATE, is_missing
 
 _MOST_PERIODS, _LEAST_DOCUMENTS = 40, 10
+_STRAY_ONE_IN = 20  # documents, at most, at either end
 _UNITS = {  # NumPy's unit, and how many of it
     "day": ("D", 1),
     "week": ("D", 7),
@@ -47,6 +48,11 @@ class Groups(NamedTuple):
     def each_document(self) -> Ints:
         """Return the codes, with a new one for each document that is in no group."""
         return np.where(self.codes < 0, len(self.values) + np.arange(len(self.codes)), self.codes)
+
+    def first_copies(self, hashes: Ints) -> Mask:
+        """Mark each document that repeats no earlier one of its group."""
+        check_length(self.name, len(self.codes), len(hashes))
+        return first_copies(hashes + self.codes.astype(hashes.dtype))
 
     def without(self, is_dropped: list[bool]) -> "Groups":
         """Take the documents of some groups as being in none."""
@@ -99,12 +105,25 @@ def read_groups(by: Any, period: str | int | None, wanted: int | None = None) ->
         most = np.clip(
             wanted or np.count_nonzero(groups.codes >= 0) / _LEAST_DOCUMENTS, 2, _MOST_PERIODS
         )
-        fits = (p for p in _LADDER if np.ptp(period_numbers(days, p)) < most)
+        usual = days[~are_stray(days, groups.codes)]
+        fits = (p for p in _LADDER if np.ptp(period_numbers(usual, p)) < most)
         period = next(fits, _LADDER[-1])
     (unit, size), found = _period(period), period_numbers(days, period)
     distinct, codes = np.unique(found, return_inverse=True)
     starts = (np.datetime64(_ORIGINS[unit], unit) + distinct * size).astype("M8[D]")  # type: ignore[call-overload]
     return Groups(starts.tolist(), np.append(codes, -1)[groups.codes], "by")
+
+
+def are_stray(days: np.ndarray, codes: Ints) -> Mask:
+    """Mark the few days, such as 1970's, that are further from the rest than those span.
+
+    `codes` has each document's place among the days, or -1.
+    """
+    numbers = days.astype(np.int64)
+    by_document = np.sort(numbers[codes[codes >= 0]])
+    few = len(by_document) // _STRAY_ONE_IN
+    low, high = by_document[few], by_document[-1 - few]
+    return ((numbers < 2 * low - high) | (numbers > 2 * high - low)) & (high > low)
 
 
 def _column(name: str, values: Any) -> Any:

@@ -14,7 +14,7 @@ from scipy.special import stdtr, stdtrit
 
 from gensim_ot.support.arrays import Floats, Ints
 
-_FEWEST_CLUSTERS = 5
+FEWEST_CLUSTERS = 5
 _DOCUMENTS_PER_KURTOSIS = 4  # measure a variance to within half of itself
 _DECISIVE = 1 - 1e-8  # the leverage of a cluster that leaves no residual
 
@@ -99,7 +99,7 @@ def regress(
         variances[term] = found if are_sums else _shrunk(found, weights, moments)
         freedom[term] = _freedom(members @ np.square(weights), weighted @ basis)
     reasons = [f"it rests on one {unit}" * bool(is_alone) for is_alone in rests_on_one]
-    if count < _FEWEST_CLUSTERS:
+    if count < FEWEST_CLUSTERS:
         reasons = [_too_few(count, unit)] * len(reasons)
     variances[list(map(bool, reasons))] = np.nan
     return Estimates(to_terms.T @ explained, variances, freedom[:, None], reasons)
@@ -115,12 +115,12 @@ def plain_mean(sums: Floats, squares: Floats, count: int) -> Estimates:
     """Give what `clustered_mean` does for clusters of one document, from two sums."""
     means, freedom = sums[None] / count, max(count - 1, 1)
     variances = np.maximum(squares / count - means**2, 0) / freedom
-    reason = _too_few(count, "document") if count < _FEWEST_CLUSTERS else ""
+    reason = _too_few(count, "document") if count < FEWEST_CLUSTERS else ""
     return Estimates(means, variances + (np.nan if reason else 0), np.array([[freedom]]), [reason])
 
 
 def _too_few(count: int, unit: str) -> str:
-    return f"only {count} {unit}{'s' * (count != 1)}, where an interval needs {_FEWEST_CLUSTERS}"
+    return f"only {count} {unit}{'s' * (count != 1)}, where an interval needs {FEWEST_CLUSTERS}"
 
 
 def _stretched(basis: Floats, members: sparse.csr_matrix) -> tuple[Floats, Floats]:

@@ -53,9 +53,9 @@ def _texts(passages: Mixtures, spans: Spans) -> Mixtures:
     typicality = None if passages.typicality is None else _typicality(passages.typicality, means)
     shares, *refitted = (means @ own for own in (passages.shares, *passages.refitted))
     points = None if passages.points is None else means @ passages.points
-    return Mixtures(
-        shares, counts, has_content, typicality, tuple(refitted), (passages, spans), points
-    )
+    hashes = np.add.reduceat(passages.hashes, np.flatnonzero(np.diff(spans.texts, prepend=-1)))
+    cut = passages, spans
+    return Mixtures(shares, counts, has_content, hashes, typicality, tuple(refitted), cut, points)
 
 
 def _typicality(ranks: Floats, means: sparse.csr_matrix) -> Floats:

@@ -1,11 +1,11 @@
-"""Fits a spike, a step and a steady trend to one topic's votes over time."""
+"""Fits a spike, a dip, a step and a steady trend to one topic's votes over time."""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
 
-from gensim_ot.support.arrays import Floats
+from gensim_ot.support.arrays import Floats, Ints, Mask
 
 _NEWTON_STEPS = 12
 
@@ -20,18 +20,27 @@ class Shape(NamedTuple):
     dispersion: float  # of what it leaves; about one if texts are independent
 
 
-def spike(votes: Floats, totals: Floats) -> Shape:
-    """Find the best raised stretch that ends before the last cell, and is at most half of all."""
+def spike_and_dip(votes: Floats, totals: Floats) -> tuple[Shape, Shape]:
+    """Find the best raised stretch and the best lowered one.
+
+    Each ends before the last cell, and is at most half of all. A dip has cells before it too.
+    """
     count = len(votes)
     starts, stops = np.triu_indices(count, 1)
     is_short = 2 * (stops - starts) <= count
-    return _best("spike", votes, totals, starts[is_short], stops[is_short])
+    starts, stops = starts[is_short], stops[is_short]
+    gains, is_raised = _gains(votes, totals, starts, stops)
+    spike = _best("spike", votes, totals, starts, stops, gains * is_raised)
+    dip = _best("dip", votes, totals, starts, stops, gains * (~is_raised & (starts > 0)))
+    return spike, dip
 
 
 def step(votes: Floats, totals: Floats, start: int | None = None) -> Shape:
     """Find the best time from which the level is another, unless that is given."""
     starts = np.arange(1, len(votes)) if start is None else np.array([start])
-    return _best("step", votes, totals, starts, np.full(len(starts), len(votes)))
+    stops = np.full(len(starts), len(votes))
+    gains, _ = _gains(votes, totals, starts, stops)
+    return _best("step", votes, totals, starts, stops, gains)
 
 
 def trend(votes: Floats, totals: Floats, times: Floats) -> Shape:
@@ -48,20 +57,30 @@ def trend(votes: Floats, totals: Floats, times: Floats) -> Shape:
     return Shape("trend", 0, len(votes), max(2 * gain, 0), dispersion(votes, totals, rates))
 
 
-def _best(kind: str, votes: Floats, totals: Floats, starts: np.ndarray, stops: np.ndarray) -> Shape:
-    sums = np.pad(np.cumsum([votes, totals], axis=1), ((0, 0), (1, 0)))
-    inside = sums[:, stops] - sums[:, starts]
-    outside, mean = sums[:, -1:] - inside, votes.sum() / totals.sum()
-    rates = [np.clip(own[0] / np.maximum(own[1], 1e-9), 0, 1) for own in (inside, outside)]
-    gains = _likelihood(inside[0], inside[1], rates[0]) + _likelihood(
-        outside[0], outside[1], rates[1]
-    )
-    gains -= _likelihood(votes.sum(), totals.sum(), mean)
-    best = np.argmax(gains := gains * (rates[0] > rates[1]) if kind == "spike" else gains)
-    fitted = np.full(len(votes), rates[1][best])
-    fitted[starts[best] : stops[best]] = rates[0][best]
-    found = max(2 * gains[best], 0), dispersion(votes, totals, fitted)
-    return Shape(kind, int(starts[best]), int(stops[best]), *found)
+def _gains(votes: Floats, totals: Floats, starts: Ints, stops: Ints) -> tuple[Floats, Mask]:
+    """Return the log-likelihood that each stretch gains by a rate of its own, and if that is up."""
+    vote_sums, total_sums = (np.append(0, own.cumsum()) for own in (votes, totals))
+    inside = vote_sums[stops] - vote_sums[starts], total_sums[stops] - total_sums[starts]
+    outside = vote_sums[-1] - inside[0], total_sums[-1] - inside[1]
+    rate_inside, rate_outside = _rate(*inside), _rate(*outside)
+    gains = _likelihood(*inside, rate_inside) + _likelihood(*outside, rate_outside)
+    gains -= _likelihood(votes.sum(), totals.sum(), votes.sum() / totals.sum())
+    return gains, rate_inside > rate_outside
+
+
+def _best(
+    kind: str, votes: Floats, totals: Floats, starts: Ints, stops: Ints, gains: Floats
+) -> Shape:
+    best = gains.argmax()
+    is_inside = np.zeros(len(votes), bool)
+    is_inside[starts[best] : stops[best]] = True
+    rates = [_rate(votes[cells].sum(), totals[cells].sum()) for cells in (is_inside, ~is_inside)]
+    left = dispersion(votes, totals, np.where(is_inside, *rates))
+    return Shape(kind, int(starts[best]), int(stops[best]), max(2 * gains[best], 0), left)
+
+
+def _rate(votes: Floats, totals: Floats) -> Floats:
+    return np.clip(votes / np.maximum(totals, 1e-9), 0, 1)
 
 
 def _likelihood(votes: Floats, totals: Floats, rates: Floats | float) -> Floats:

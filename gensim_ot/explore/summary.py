@@ -38,6 +38,7 @@ class Mixtures(NamedTuple):
     shares: Floats  # documents by topics
     counts: sparse.csr_matrix  # documents by the model's words
     has_content: Mask  # a known word, or an embedding
+    hashes: Ints  # copies of a document have the same
     typicality: Floats | None = None
     refitted: tuple[Floats, ...] = ()  # the same shares, by any refits
     cut: tuple[Mixtures, Spans] | None = None  # their passages, if they were read in passages
@@ -46,11 +47,13 @@ class Mixtures(NamedTuple):
     @classmethod
     def stacked(cls, batches: Sequence[Mixtures]) -> Mixtures:
         """Join batches that are not cut."""
-        shares, counts, has_content, typicality, refitted, _, points = zip(*batches, strict=True)
+        columns = zip(*batches, strict=True)
+        shares, counts, has_content, hashes, typicality, refitted, _, points = columns
         return cls(
             np.concatenate(shares),
             sparse.vstack(counts, "csr"),
             np.concatenate(has_content),
+            np.concatenate(hashes),
             None if typicality[0] is None else np.concatenate(typicality),
             tuple(map(np.concatenate, zip(*refitted, strict=True))),
             points=None if points[0] is None else np.concatenate(points),
@@ -62,6 +65,7 @@ class Mixtures(NamedTuple):
             self.shares[rows],
             self.counts[rows],
             self.has_content[rows],
+            self.hashes[rows],
             None if self.typicality is None else self.typicality[rows],
             tuple(shares[rows] for shares in self.refitted),
             points=None if self.points is None else self.points[rows],

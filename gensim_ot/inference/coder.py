@@ -11,11 +11,14 @@ from scipy import sparse
 from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.frequencies import DocumentFrequencies, typical_weight
 from gensim_ot.geometry.embedding import multiply
+from gensim_ot.inference.labelled import Labelled
 from gensim_ot.inference.prototypes import FEWEST_DOCUMENTS
 from gensim_ot.inference.teacher import Regression
-from gensim_ot.support.arrays import Floats, Ints, Mask, unit_rows
+from gensim_ot.support.arrays import Floats, Mask, unit_rows
+from gensim_ot.support.privacy import FEW_TEXTS
 from gensim_ot.support.workers import Workers
 
+FEWEST_CALIBRATING = 10  # labels
 _INTERCEPT = 0.3  # a feature of every document, beside two of length one
 
 
@@ -51,7 +54,15 @@ class Head:
         roots = np.sqrt(np.append(targets @ rarity, sizes * rarity)).astype(np.float32)
         rows = sparse.diags(roots) @ sparse.vstack((features, means), "csr")
         wanted = roots[:, None] * np.vstack((targets, means @ weights))
-        regression = replace(regression, weights=weights).including(rows, wanted, workers)
+        earlier = replace(regression, weights=weights)
+        regression = earlier.including(rows, wanted, workers)
+        is_private = private_codes(totals)
+        if is_private.any() and not is_private.all():
+            # The codes' weights add up to about zero, so the others' would give these texts away.
+            is_public = np.append(targets @ is_private < 0.5, ~is_private)
+            public = earlier.including(rows[is_public], wanted[is_public], workers)
+            public.weights[:, is_private] = regression.weights[:, is_private]
+            regression = public
         sums = sparse.diags(sizes) @ means + sparse.csr_matrix(targets.T) @ features
         means = (sparse.diags(1 / np.maximum(totals, 1e-9)) @ sums).astype(np.float32)
         return replace(self, regression=regression, means=means)
@@ -65,43 +76,32 @@ class Head:
         means.eliminate_zeros()
         return replace(self, regression=replace(self.regression, weights=weights), means=means)
 
+    def blanked(self, codes: Mask) -> Head:
+        """Drop all that is known of some codes' documents."""
+        weights = np.where(codes, np.float32(0), self.regression.weights)
+        means = sparse.diags((~codes).astype(np.float32)) @ self.means
+        means.eliminate_zeros()
+        return replace(self, regression=replace(self.regression, weights=weights), means=means)
 
-@dataclass(frozen=True, eq=False)
-class Labelled:
-    """The labelled documents' codes, by digests from which no document can be read."""
 
-    keys: Ints  # ascending
-    codes: Ints
-
-    @classmethod
-    def none(cls) -> Labelled:
-        """Return those of no document."""
-        return cls(*np.empty((2, 0), np.int64))
-
-    def including(self, keys: Ints, codes: Ints) -> Labelled:
-        """Add labels. The latest for a key replaces the others."""
-        distinct, latest = np.unique(np.append(self.keys, keys)[::-1], return_index=True)
-        return Labelled(distinct, np.append(self.codes, codes)[::-1][latest])
-
-    def find(self, keys: Ints) -> Ints:
-        """Return each key's code, or -1."""
-        places = self.keys.searchsorted(keys)
-        is_known = np.append(self.keys, 0)[places] == keys
-        return np.where(is_known, np.append(self.codes, -1)[places], -1)
+def private_codes(sizes: Floats) -> Mask:
+    """Mark the codes whose weights and mean words would be those of one or two texts."""
+    return (sizes > 0) & (sizes < FEWEST_DOCUMENTS) & (sizes.sum() >= FEW_TEXTS)
 
 
 @dataclass(frozen=True, eq=False)
 class Coder:
-    """Apart from the digests, its size does not depend on the number of documents."""
+    """The classifier that gives documents the user's codes, and the labels that it learned from."""
 
     codes: tuple[Hashable, ...]
-    sizes: Floats  # by code: the documents that it was learned from
+    sizes: Floats  # by code: the distinct documents that it was learned from
     frequencies: DocumentFrequencies
     by_words: Head
     by_embeddings: Head | None  # and words
     labelled: Labelled
     covered: Mask  # by topic: whether it has a labelled document, or a code's sentence is near
     abstains: bool  # in the other topics
+    is_calibrated: bool = False  # on held-out labels; if not, its logits only rank the codes
 
     @classmethod
     def none(cls, documents: Block, num_topics: int) -> Coder:
@@ -137,6 +137,16 @@ class Coder:
             # The weights of a code with one or two documents would give their embeddings away.
             head = head.without(totals < FEWEST_DOCUMENTS, points.shape[1], by_words)
         return replace(self, codes=codes, sizes=totals, by_words=by_words, by_embeddings=head)
+
+    def redacted(self) -> Coder:
+        """Return what may be saved: nothing by which one text could be known or guessed."""
+        is_private = private_codes(self.sizes)
+        return replace(
+            self,
+            by_words=self.by_words.blanked(is_private),
+            by_embeddings=self.by_embeddings and self.by_embeddings.blanked(is_private),
+            labelled=self.labelled.forgotten(),
+        )
 
     def renumbered(self, transfer: Floats) -> Coder:
         """Follow an edit of the topics, given as new topics by old."""

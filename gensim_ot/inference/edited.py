@@ -11,7 +11,7 @@ from gensim_ot.inference.mixture import MixtureModel
 from gensim_ot.inference.teacher import Teacher
 from gensim_ot.solvers.base import Inferencer, Solver
 from gensim_ot.solvers.posteriors import has_content
-from gensim_ot.support.arrays import Floats, shares
+from gensim_ot.support.arrays import Floats, Ints, shares
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,10 +22,35 @@ class Unedited:
     solver: Solver | None  # where there is no mixture model
     teacher: Teacher | None
     heirs: Floats  # trained topics by present ones: one where that holds a part of it
+    splits: Floats  # by present topic, oldest first: one for the parts of each topic that was split
 
     def renumbered(self, transfer: Floats) -> Unedited:
         """Follow one more edit, given as new topics by old."""
-        return replace(self, heirs=(self.heirs @ transfer.T > 0).astype(np.float32))
+        heirs = self.heirs @ transfer.T > 0
+        # A part that is merged with another topic is no longer a part.
+        is_inside = ((1 - self.splits) @ transfer.T == 0) & transfer.any(axis=1)
+        splits = is_inside[is_inside.sum(axis=1) > 1]
+        return replace(self, heirs=heirs.astype(np.float32), splits=splits.astype(np.float32))
+
+    def with_split(self, parts: Ints) -> Unedited:
+        """Note that some of the present topics were one."""
+        row = np.zeros((1, self.heirs.shape[1]), np.float32)
+        row[0, parts] = 1
+        return replace(self, splits=np.vstack((self.splits, row)))
+
+
+def kept_in_parts(proportions: Floats, splits: Floats) -> Floats:
+    """Keep a split topic's documents in its parts.
+
+    A share that is halved could lose to the next topic's. There, the best part takes all of it.
+    """
+    undivided = proportions.copy()
+    for is_part in splits[::-1] > 0:
+        parts = undivided[:, is_part]
+        is_best = np.arange(parts.shape[1]) == parts.argmax(axis=1)[:, None]
+        undivided[:, is_part] = is_best * parts.sum(axis=1, keepdims=True)
+    has_strayed = undivided.argmax(axis=1) != proportions.argmax(axis=1)
+    return np.where(has_strayed[:, None], undivided, proportions)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +63,7 @@ class EditedInferencer(Inferencer):
     trained: Inferencer
     present: Inferencer
     heirs: Floats
+    splits: Floats
 
     @property
     def topics(self) -> Floats:  # type: ignore[override]
@@ -52,6 +78,7 @@ class EditedInferencer(Inferencer):
         if not is_whole.all():
             weights, divided = np.maximum(self.present.proportions(block), 1e-30), heirs[~is_whole]
             found += (trained[:, ~is_whole] / (weights @ divided.T)) @ divided * weights
+        found = kept_in_parts(found, self.splits)
         found[~has_content(block)] = 1
         return shares(found)
 

@@ -57,6 +57,7 @@ class Fit:
     recent: DocumentCounts | None = None  # small updates in which surges are still sought
     history: tuple[float, ...] = ()
     converged: bool = False
+    has_themes: bool = True  # unless the documents' words went together only by chance
     changes: tuple[Change, ...] = ()  # by the latest update; not saved
 
     @cached_property
@@ -66,7 +67,7 @@ class Fit:
         if (before := self.unedited) is None:
             return present
         trained = self._blended(before.mixture or before.solver or present, before.teacher)
-        return EditedInferencer(trained, present, before.heirs)
+        return EditedInferencer(trained, present, before.heirs, before.splits)
 
     def _blended(self, words: Inferencer, teacher: Teacher | None) -> Inferencer:
         solver = self.solver

@@ -9,8 +9,9 @@ from scipy import sparse
 from scipy.special import bdtrc
 
 from gensim_ot.corpus.block import Block
+from gensim_ot.corpus.copies import document_hashes
 from gensim_ot.inference.lineage import Change
-from gensim_ot.support.arrays import Floats, Ints, Mask
+from gensim_ot.support.arrays import Floats, Ints, Mask, first_copies
 
 _WINDOW = 300  # documents; smaller updates are judged together, until they have brought so many
 _LEAST_RISE, _LEAST_SHARE, _FEWEST_DOCUMENTS = 3, 0.05, 3
@@ -27,7 +28,8 @@ class DocumentCounts:
 
     @classmethod
     def of(cls, block: Block, topics: Ints, num_topics: int) -> DocumentCounts:
-        """Count a block. A document of the topic -1 is left out."""
+        """Count a block. A document of the topic -1 is left out, and copies count once."""
+        topics = np.where(first_copies(document_hashes(block)), topics, -1)
         present = block.reweighted(np.ones(len(block.words))).to_csr()
         return cls(present, np.ones(len(block))).by_topic(topics, num_topics)
 
@@ -44,8 +46,15 @@ class DocumentCounts:
         return DocumentCounts(self.by_word + sign * wide, self.documents + sign * other.documents)
 
     def shared(self) -> DocumentCounts:
-        """Leave out what one document alone holds, which would give that document away."""
-        return DocumentCounts(self.by_word.multiply(self.by_word > 1).tocsr(), self.documents)
+        """Leave out what one document alone holds, which would give that document away.
+
+        A word that all of a topic's hold may be of one document too, which came in each update.
+        """
+        counts = self.by_word.copy()
+        documents = self.documents.repeat(counts.getnnz(axis=1))
+        counts.data *= (counts.data > 1) & (counts.data < documents)
+        counts.eliminate_zeros()
+        return DocumentCounts(counts, self.documents)
 
 
 def find_surges(

@@ -366,6 +366,12 @@ chunks_as_numpy
             else:
                 fit = updated(earlier, documents, settings, self._new_topics(policy))
             fit = self._finished(fit, earlier, documents, workers)
+        if not fit.has_themes and (earlier is None or earlier.has_themes):
+            warn(
+                "These texts have no themes: their words go together no more than they would by "
+                "chance. The topics only gather texts around common words, so claim nothing from "
+                "them. Check that these are the texts that you meant."
+            )
         if fit.history and not fit.converged:
             warn(
                 f"{type(self).__name__} had not converged when it stopped at "

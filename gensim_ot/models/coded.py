@@ -18,9 +18,11 @@ from gensim_ot.corpus.copies import bag_hashes
 from gensim_ot.corpus.embeddings import Embeddings
 from gensim_ot.explore.checking import Checked
 from gensim_ot.explore.model_tables import with_texts
-from gensim_ot.inference.coder import Coder, Labelled
+from gensim_ot.inference.coder import FEWEST_CALIBRATING, Coder
+from gensim_ot.inference.labelled import Labelled
 from gensim_ot.models.query import Query
 from gensim_ot.solvers.stc.max_margin import stratified_sample
+from gensim_ot.support.alerts import warn
 from gensim_ot.support.arrays import Floats, Ints, Mask, one_hot, shares
 from gensim_ot.support.workers import Workers
 from gensim_ot.training.coding import Sample
@@ -68,15 +70,30 @@ def labels_in(keys: Ints, labelled: Labelled) -> Ints:
     return np.where(by_text >= 0, by_text, by_words)
 
 
-def with_labels(coder: Coder, keys: Ints, labels: Ints) -> Coder:
-    """Remember labelled documents by their texts or, without those, by their words."""
-    own = np.where(keys[:, 0] != 0, keys[:, 0], keys[:, 1])
-    known = (labels >= 0) & (own != 0)
-    return replace(coder, labelled=coder.labelled.including(own[known], labels[known]))
+def keys_of(query: Query, corpus: Any, texts: Any) -> Ints:
+    """Return each document's two keys."""
+    return np.vstack([block.metadata["keys"] for block in read(query, corpus, texts)])
 
 
-def gather(query: Query, corpus: Any, texts: Any, labels: Ints, seed: int) -> tuple[Sample, Ints]:
-    """Keep a bounded sample, the labelled documents first. Also return all documents' keys."""
+def own_keys(keys: Ints) -> Ints:
+    """Know documents by their texts or, without those, by their words."""
+    return np.where(keys[:, 0] != 0, keys[:, 0], keys[:, 1])
+
+
+def with_labels(labelled: Labelled, keys: Ints, labels: Ints) -> Labelled:
+    """Remember the documents that have a label."""
+    own = own_keys(keys)
+    is_kept = (labels >= 0) & (own != 0)
+    return labelled.including(own[is_kept], labels[is_kept])
+
+
+def gather(
+    query: Query, corpus: Any, texts: Any, labels: Ints, seed: int, outside: Block | None = None
+) -> tuple[Sample, Ints]:
+    """Keep a bounded sample, with any labelled documents from `outside` the corpus.
+
+    Also return the keys of all the corpus's documents.
+    """
     known, unknown = np.flatnonzero(labels >= 0), np.flatnonzero(labels < 0)
     wanted = np.zeros(len(labels), bool)
     wanted[np.random.default_rng(seed).permutation(unknown)[:_MOST_UNLABELLED]] = True
@@ -85,12 +102,24 @@ def gather(query: Query, corpus: Any, texts: Any, labels: Ints, seed: int) -> tu
     blocks, keys = [], []
     for block in read(query, corpus, texts):
         keys.append(block.metadata["keys"])
-        blocks.append(block.select(wanted[block.positions] & (block.metadata["topics"] >= 0)))
-    if not len((documents := concatenate(blocks)).words):
+        is_kept = wanted[block.positions] & (block.metadata["topics"] >= 0)
+        blocks.append(block.with_metadata(labels=labels[block.positions]).select(is_kept))
+    if not any(len(block.words) for block in blocks):
         raise ValueError("No document has a word that the model knows. Check the dictionary.")
-    return Sample(documents, len(query.fit.tokens), Workers.of(query.workers), seed), np.vstack(
-        keys
-    )
+    if outside is not None:
+        blocks.append(_read_again(query, outside, blocks[0]))
+    sample = Sample(concatenate(blocks), len(query.fit.tokens), Workers.of(query.workers), seed)
+    return sample, np.vstack(keys)
+
+
+def _read_again(query: Query, examples: Block, like: Block) -> Block:
+    """Give kept documents the present topics, and embeddings only if the corpus has them."""
+    metadata = {name: examples.metadata[name] for name in ("keys", "labels")}
+    if "points" in like.metadata:
+        no_points = np.zeros((len(examples), like.metadata["points"].shape[1]), np.float32)
+        metadata["points"] = examples.metadata.get("points", no_points)
+    examples = replace(examples, num_words=like.num_words, metadata=metadata)
+    return examples.with_metadata(topics=query.fit.inferencer.proportions(examples).argmax(axis=1))
 
 
 def code(query: Query, corpus: Any, texts: Any) -> Coded:
@@ -119,18 +148,33 @@ def check(query: Query, corpus: Any, texts: Any, checked: Any) -> Checked:
     truth = numbered(given, names := joined(known, given.values()), size)
     probabilities = np.pad(found.probabilities, ((0, 0), (0, len(names) - len(known))))
     predicted = np.where(found.has_content | found.is_labelled, found.codes, -1)
-    return Checked(probabilities, predicted, found.is_labelled, truth, ~found.is_blank, names)
+    columns = probabilities, predicted, found.is_labelled, truth, ~found.is_blank
+    return Checked(*columns, names, coder_of(query).is_calibrated)
+
+
+def probabilities(query: Query, corpus: Any, texts: Any) -> Floats:
+    """Return documents by codes, with NaN where no labels back the figure."""
+    found = code(query, corpus, texts)
+    if not coder_of(query).is_calibrated:
+        warn(
+            f"Probabilities need {FEWEST_CALIBRATING} labels to be calibrated on, and are NaN "
+            "until then. Label more documents; documents_to_label chooses them."
+        )
+        found.probabilities[~found.is_labelled] = np.nan
+    return found.probabilities
 
 
 def cosines(query: Query, sample: Sample, codebook: dict[Hashable, Any], embeddings: Any) -> Floats:
     """Compare documents with the codes' sentences: by any embeddings, or else by words."""
     if embeddings is None or query.fit.teacher is None:
         sentences = concatenate(list(read(query, list(codebook.values()), None)))
-        if unknown := list(compress(codebook, sentences.sizes == 0)):
-            raise ValueError(
-                f"The topics know no word of what the codebook says of {unknown[0]!r}. Describe it "
-                "in the texts' own words, or use an encoder."
-            )
+        unknown = list(compress(codebook, sentences.sizes == 0))
+        if unknown:
+            problem = f"The topics know no word of what the codebook says of {unknown[0]!r}."
+            cure = "Describe it in the texts' own words, or use an encoder."
+            if len(codebook) - len(unknown) < 2:
+                raise ValueError(f"{problem} {cure}")
+            warn(f"{problem} It is learned only from labels. {cure}")
         return sample.plain @ sample.placed(sentences).T
     (rows := Embeddings.of(embeddings)).check_rows(len(codebook))
     (projection := query.fit.teacher.projection).check_width(rows)
@@ -143,8 +187,17 @@ def remember(model: Any, texts: list[str], labels: Any) -> None:
     with model._store.changing():
         if labels is not None and (coder := model._fitted.coder):
             given = {d: own for d, own in enumerate(labels) if own in coder.codes}
-            keys = np.array([(_digest(text), 0) for text in texts], np.int64)
-            coder = with_labels(coder, keys, numbered(given, coder.codes, len(texts)))
+            keys = np.array([(_digest(text), 0) for text in texts], np.int64).reshape(-1, 2)
+            labelled = with_labels(coder.labelled, keys, numbered(given, coder.codes, len(texts)))
+            coder = replace(coder, labelled=replace(labelled, count=coder.labelled.count))
+            model._store.fit = replace(model._fitted, coder=coder)
+
+
+def forget(model: Any) -> None:
+    """Keep a model's classifier, and forget which documents were labelled, as saving does."""
+    with model._store.changing():
+        if coder := model._fitted.coder:
+            coder = replace(coder, labelled=coder.labelled.forgotten())
             model._store.fit = replace(model._fitted, coder=coder)
 
 

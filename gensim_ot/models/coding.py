@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from gensim_ot.compat.labels import given_labels, joined, numbered
+from gensim_ot.compat.labels import given_labels
 from gensim_ot.explore import checking
 from gensim_ot.explore.passages import Passages
 from gensim_ot.explore.table import Table
-from gensim_ot.models import coded
+from gensim_ot.models import coded, labelling
 from gensim_ot.models.comparing import ComparedModel
 from gensim_ot.models.query import Query
 from gensim_ot.support import checks
@@ -54,18 +54,21 @@ class CodingModel(ComparedModel):
             They are no random sample, so never use them as `checked` ones.
         """
         query, count = self._query(embeddings), checks.whole_number("count", count, 1)
-        with self._labelled(query, corpus, labels, texts) as (corpus, texts, size, given):
-            known = numbered(given, codes := joined((), given.values()), size)
-            sample, _ = coded.gather(query, corpus, texts, known, self._seed)
-            known, doubts = (
-                known[positions := sample.documents.positions],
-                np.ones(len(positions), "f4"),
+        texts = list(texts) if isinstance(texts, Iterator) else texts
+        with self._held(query, corpus) as (corpus, size):
+            given = given_labels("labels", labels, size)
+            keys = coded.keys_of(query, corpus, texts)
+            known = labelling.all_labels(query.fit.coder, keys, given, ())
+            sample, _ = coded.gather(
+                query, corpus, texts, known.by_document, self._seed, known.outside
             )
-            if (known >= 0).any():
-                doubts = doubts_of(spread(sample.points, known, None, len(codes)))
-            return positions[
-                choose(unit_rows(sample.points), known >= 0, doubts, count, sample.rng())
-            ].tolist()
+            sample_labels = sample.documents.metadata["labels"]
+            is_labelled = sample_labels >= 0
+            doubts = np.ones(len(sample_labels), np.float32)
+            if is_labelled.any():
+                doubts = doubts_of(spread(sample.points, sample_labels, None, len(known.codes)))
+            chosen = choose(unit_rows(sample.points), is_labelled, doubts, count, sample.rng())
+            return sample.documents.positions[chosen].tolist()
 
     def label(
         self,
@@ -76,18 +79,20 @@ class CodingModel(ComparedModel):
         texts: Any = None,
         embeddings: Any = None,
         codebook_embeddings: Any = None,
+        replace: bool = False,
     ) -> None:
         """Learn codes for a whole corpus from some labels, a codebook or both, in place.
 
-        The topics stay as they are. A labelled document keeps its label in every answer.
+        The topics stay as they are. A labelled document keeps its label in every answer, until
+        the model is saved: a file has the classifier, and not which documents were labelled.
 
         Parameters
         ----------
         corpus, embeddings
-            As for `transform`. Give the whole corpus each time: it learns from the unlabelled too.
+            As for `transform`. The unlabelled documents are learned from too, so give them all.
         labels : list or mapping, optional
             One per document, with ``None`` where there is none; or by position. They join the
-            corpus's earlier labels, or replace them. In a mapping, ``None`` takes one away.
+            model's earlier labels, or replace them. In a mapping, ``None`` takes one away.
         codebook : mapping, optional
             For each code, the bag of words of its name and a sentence about it. Documents in a
             topic that no code covers then get none.
@@ -95,29 +100,36 @@ class CodingModel(ComparedModel):
             The documents as text. With them a labelled one is known by its text, else by its words.
         codebook_embeddings : array, optional
             A row per code of the codebook.
+        replace : bool
+            Start from these labels alone. Use it to give a loaded model its labels again.
         """
         with self._store.changing():
             query, book = self._query(embeddings), dict(codebook or {})
             if book and (embeddings is None) != (codebook_embeddings is None):
                 raise ValueError("Pass both embeddings and codebook_embeddings, or neither.")
-            with self._labelled(query, corpus, labels, texts) as (corpus, texts, size, given):
-                if len(codes := joined(book, given.values())) < 2:
+            earlier = None if replace else query.fit.coder
+            texts = list(texts) if isinstance(texts, Iterator) else texts
+            with self._held(query, corpus) as (corpus, size):
+                given = given_labels("labels", labels, size)
+                if earlier:
+                    labelling.check_earlier_labels(earlier.labelled, given, texts is not None)
+                keys = coded.keys_of(query, corpus, texts)
+                known = labelling.all_labels(earlier, keys, given, book)
+                if len(known.codes) < 2:
                     raise ValueError(
-                        f"Coding needs at least two codes, and got {len(codes)}. Label some "
+                        f"Coding needs at least two codes, and got {len(known.codes)}. Label some "
                         "documents that have another, or give a codebook."
                     )
-                known = numbered(given, codes, size)
-                sample, keys = coded.gather(query, corpus, texts, known, self._seed)
-                if (old := query.fit.coder) and 2 * np.isin(old.labelled.keys, keys).sum() < len(
-                    old.labelled.keys
-                ):
-                    raise ValueError(
-                        "Most of the documents that were labelled before are not in this corpus, "
-                        "and their labels would be lost. Give them too, with any texts= as before."
-                    )
+                labelling.warn_of_unused_labels(known, keys)
+                sample, _ = coded.gather(
+                    query, corpus, texts, known.by_document, self._seed, known.outside
+                )
+                labelled = labelling.with_examples(known.labelled, sample.documents)
+                sample = sample.without_copies()
                 cosines = coded.cosines(query, sample, book, codebook_embeddings) if book else None
-                coder = fit_coder(sample, codes, known[sample.documents.positions], cosines)
-            self._store.fit = replace(query.fit, coder=coded.with_labels(coder, keys, known))
+                coder = fit_coder(sample, known.codes, cosines)
+            coder = dataclasses.replace(coder, labelled=labelled)
+            self._store.fit = dataclasses.replace(query.fit, coder=coder)
 
     @property
     def classes(self) -> list[Hashable]:
@@ -157,9 +169,10 @@ class CodingModel(ComparedModel):
         Returns
         -------
         ndarray of shape (documents, classes)
-            From ten labels on, they are calibrated by cross-validation.
+            They are calibrated by cross-validation. That takes ten labels: with fewer, or with a
+            codebook alone, an unlabelled document's are NaN.
         """
-        return coded.code(self._query(embeddings), corpus, texts).probabilities.astype(self.dtype)
+        return coded.probabilities(self._query(embeddings), corpus, texts).astype(self.dtype)
 
     def code_table(
         self, corpus: Any, checked: Any = None, *, texts: Any = None, embeddings: Any = None
@@ -175,7 +188,8 @@ class CodingModel(ComparedModel):
         -------
         Table
             The ``document``'s position, its ``code``, that code's ``probability``, and whether you
-            ``labelled`` or checked it. An empty document has no code.
+            ``labelled`` or checked it. An empty document has no code. Under ten labels, the
+            probability is ``None``.
         """
         return checking.document_table(coded.check(self._query(embeddings), corpus, texts, checked))
 
@@ -241,20 +255,3 @@ class CodingModel(ComparedModel):
                 yield Passages(parsed, corpus.spans), corpus.spans.num_texts
             else:
                 yield parsed, len(parsed)
-
-    @contextmanager
-    def _labelled(
-        self, query: Query, corpus: Any, labels: Any, texts: Any
-    ) -> Iterator[tuple[Any, Any, int, dict[int, Hashable]]]:
-        """Yield a corpus and texts to read again, their number, and their labels so far."""
-        texts = list(texts) if isinstance(texts, Iterator) else texts
-        with self._held(query, corpus) as (parsed, size):
-            given, earlier = given_labels("labels", labels, size), {}
-            if coder := query.fit.coder:
-                keys = np.vstack([b.metadata["keys"] for b in coded.read(query, parsed, texts)])
-                names = coded.names_of(coded.labels_in(keys, coder.labelled), coder)
-                earlier = {d: name for d, name in enumerate(names) if name is not None}
-                # A copy of a document that is labelled anew follows it.
-                renewed = set(map(tuple, keys[list(given)].tolist()))
-                earlier = {d: name for d, name in earlier.items() if tuple(keys[d]) not in renewed}
-            yield parsed, texts, size, earlier | given

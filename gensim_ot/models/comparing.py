@@ -75,7 +75,8 @@ class ComparedModel(TidiedModel):
         matchings = [own.matching() for own in moments]
         found = [own.concordance(m).diagonal() for own, m in zip(moments, matchings, strict=True)]
         refits = tuple(map(Refit, fits, matchings))
-        return Stability(query.names(), np.mean(found, axis=0), query.fit.digest, refits)
+        scores = np.mean(found, axis=0)
+        return Stability(query.names(), scores, query.fit.digest, query.fit.has_themes, refits)
 
     def align(self, other: Any) -> Table:
         """Match this model's topics with another's, by optimal transport between their shares.

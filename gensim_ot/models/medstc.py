@@ -194,13 +194,15 @@ class MedStcModel(StcModel):
         codes = joined(coder.codes, solver.classes) if coder else solver.classes
         labels = np.array([*map(codes.index, solver.classes), -1])[labels]
         sample, keys = coded.gather(query, documents.corpus, None, labels, self._seed)
-        own = labels[sample.documents.positions]
+        sample = sample.without_copies()
         if coder:  # a document that is labelled again is not learned twice
-            is_new = coded.labels_in(sample.documents.metadata["keys"], coder.labelled) < 0
-            coder = updated_coder(coder, sample, codes, np.where(is_new, own, -1))
-        return replace(
-            fit, coder=coded.with_labels(coder or fit_coder(sample, codes, own), keys, labels)
-        )
+            metadata = sample.documents.metadata
+            is_new = coded.labels_in(metadata["keys"], coder.labelled) < 0
+            coder = updated_coder(coder, sample, codes, np.where(is_new, metadata["labels"], -1))
+        else:
+            coder = fit_coder(sample, codes)
+        labelled = coded.with_labels(coder.labelled, keys, labels)
+        return replace(fit, coder=replace(coder, labelled=labelled))
 
     def _given_labels(self, labels: Any, corpus: ParsedCorpus) -> list[Any]:
         if labels is None:

@@ -13,6 +13,7 @@ from gensim.matutils import Sparse2Corpus
 from gensim_ot.compat import vocabulary
 from gensim_ot.corpus import blanks
 from gensim_ot.corpus.block import Block
+from gensim_ot.corpus.copies import document_hashes
 from gensim_ot.corpus.embeddings import Embeddings
 from gensim_ot.corpus.parsed import ParsedCorpus
 from gensim_ot.corpus.parsing import parse_corpus, parse_document
@@ -20,6 +21,7 @@ from gensim_ot.explore.names import suggest
 from gensim_ot.explore.passages import Passages, bags_of, by_text
 from gensim_ot.explore.summary import Mixtures, Summary, TopicSummary
 from gensim_ot.inference import agreement, quality
+from gensim_ot.inference.edited import kept_in_parts
 from gensim_ot.inference.fit import Fit
 from gensim_ot.solvers.posteriors import has_content
 from gensim_ot.support.arrays import Floats, Ints
@@ -134,7 +136,13 @@ class Query:
             batches = iter(bags.batches)
         else:
             batches = self._mixtures(bags, with_typicality)
-        return by_text(batches, corpus.spans) if isinstance(corpus, Passages) else batches
+        if not isinstance(corpus, Passages):
+            return batches
+        texts = by_text(batches, corpus.spans)
+        if self.fit.unedited is None:
+            return texts
+        splits = self.fit.unedited.splits
+        return (batch._replace(shares=kept_in_parts(batch.shares, splits)) for batch in texts)
 
     def _mixtures(self, corpus: Any, with_typicality: bool) -> Iterator[Mixtures]:
         fit = self.fit
@@ -144,8 +152,8 @@ class Query:
             scores = fit.typicality_of(block) if with_typicality and fit.typicality else None
             refitted = tuple(by_refit(ids, *refit) for refit in self.refits)
             shares = fit.inferencer.proportions(block)
-            found = shares, block.to_csr(), has_content(block), scores, refitted
-            return Mixtures(*found, points=block.metadata.get("points"))
+            found = shares, block.to_csr(), has_content(block), document_hashes(block)
+            return Mixtures(*found, scores, refitted, points=block.metadata.get("points"))
 
         def by_refit(ids: Block, refit: Fit, transfer: Floats) -> Floats:
             block = refit.translate(replace(self, fit=refit).with_points(ids, finds_blanks=True))

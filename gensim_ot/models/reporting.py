@@ -2,31 +2,24 @@
 
 from __future__ import annotations
 
-import datetime
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from typing import Any
 
-import numpy as np
-
-from gensim_ot.corpus.block import Block
 from gensim_ot.explore.census import Census
 from gensim_ot.explore.changes import History
-from gensim_ot.explore.differences import FEWEST_COMPARED
-from gensim_ot.explore.groups import categories, read_groups
+from gensim_ot.explore.groups import categories
 from gensim_ot.explore.prevalence import ShareTally
-from gensim_ot.explore.report.axes import Timeline, read_columns, read_timeline
+from gensim_ot.explore.report.axes import read_columns, read_timeline
 from gensim_ot.explore.report.questions import Questions, with_words
 from gensim_ot.explore.report.writing import Heading, Subject, write_report
 from gensim_ot.explore.scores import read_scores, score_table
 from gensim_ot.explore.stability import Stability
-from gensim_ot.explore.summary import Mixtures
 from gensim_ot.explore.table import Table
-from gensim_ot.inference.surges import DocumentCounts, find_surges
 from gensim_ot.models import coded
 from gensim_ot.models.coding import CodingModel
 from gensim_ot.models.comparing import checked_stability
-from gensim_ot.models.query import Query
+from gensim_ot.models.new_words import NewWords
 from gensim_ot.support import checks
 
 
@@ -36,7 +29,7 @@ class ReportingModel(CodingModel):
     def changes(
         self, corpus: Any, dates: Any, since: Any = None, *, embeddings: Any = None
     ) -> Table:
-        """Find the topics that spiked, stepped, moved steadily or are new, and say when.
+        """Find the topics that spiked, dipped, rose, fell or are new, and say when.
 
         Parameters
         ----------
@@ -51,8 +44,10 @@ class ReportingModel(CodingModel):
         -------
         Table
             The clearest first: a ``topic``, its ``name``, and its ``change`` from ``start`` to
-            ``end``, which is ``"spike"``, ``"step"``, ``"trend"`` or ``"new theme"``. Its share is
-            ``after`` there and ``before`` elsewhere; for a trend, in the last and first quarters.
+            ``end``. That is a ``"spike"``, ``"dip"``, ``"step"``, ``"new theme"`` or ``"trend"``;
+            or a ``"rise"`` or ``"fall"``, where a step and a trend fit about equally. The topic's
+            share is ``after`` in that time and ``before`` at all others. The last three kinds span
+            all dates, and compare those up to ``before_until`` with those from ``after_from``.
             It leads ``documents_after`` of ``all_after`` documents, and so too before. ``p`` allows
             for all topics and times. With `since`, ``change`` is ``"up"``, ``"down"`` or
             ``"unclear"``, and ``new_words`` are those that surged inside the topic.
@@ -62,7 +57,7 @@ class ReportingModel(CodingModel):
             raise TypeError("dates must be a list or a column, with one date per document.")
         days, words = (
             ShareTally(timeline.days, None, self.num_topics),
-            _NewWords(query, timeline, since),
+            NewWords(query, timeline, since),
         )
         history = History(
             Census([days]).read(words.watch(query.mixtures(corpus))), days, words.since
@@ -80,7 +75,7 @@ class ReportingModel(CodingModel):
         level: float = 0.95,
         embeddings: Any = None,
     ) -> Table:
-        """Rank the topics by how much they pull a rating, or any other number, down or up.
+        """Compare the topics' texts by a rating, or any other number.
 
         Parameters
         ----------
@@ -94,10 +89,12 @@ class ReportingModel(CodingModel):
         Returns
         -------
         Table
-            The worst first: a ``topic``, its ``name``, the ``documents`` that it leads, their
-            ``mean``, and the ``overall`` one. ``pull`` is that less what it would be without them,
-            from ``low`` to ``high``; ``p`` allows for the number of topics. Those four are ``None``
-            where ``reason`` says why. A pull is no proof of a cause.
+            The worst first: a ``topic``, its ``name``, the ``documents`` that it leads, and their
+            ``mean``. ``typical`` is the mean over the topics that ``is_typical`` marks, and
+            ``gap`` is the topic's distance from it, from ``gap_low`` to ``gap_high``. ``p`` tests
+            the gap, and allows for the number of topics. ``pull`` is the ``overall`` mean less what
+            it would be without the topic, from ``low`` to ``high``. These figures are ``None``
+            where ``reason`` says why. None is proof of a cause.
         """
         query, level = self._query(embeddings), checks.number("level", level, 0.01, 0.9999)
         scores, sources = (
@@ -161,17 +158,20 @@ class ReportingModel(CodingModel):
             ``"shares-by-period"`` and ``"shares-by-group"``.
         """
         fit = (query := self._query(embeddings)).fit
-        words = _NewWords(query, timeline := read_timeline(dates), since)
-        # Where the texts are private, so is a group of a few.
-        columns = read_columns(groups, len(fit.tokens), FEWEST_COMPARED if texts is None else 1)
+        words = NewWords(query, timeline := read_timeline(dates), since)
         numbers = None if scores is None else read_scores(scores)
-        questions = Questions(timeline, columns, numbers, words.since, words.found)
         steadiness = None if stability is None else checked_stability(stability, fit).scores
         facts = query.summary(12, range(len(fit.tokens))), fit.hierarchy(), query.words_of
-        subject = Subject(self._saved_as, *facts, steadiness, descriptions or {})
+        subject = Subject(self._saved_as, *facts, steadiness, descriptions or {}, fit.has_themes)
         with ExitStack() as held:
-            if fit.coder or checked is not None:
+            has_codes = fit.coder is not None or checked is not None
+            has_private_groups = texts is None and groups is not None
+            if has_codes or has_private_groups:
                 corpus, _ = held.enter_context(self._held(query, corpus))
+            hashes = Census().read(query.mixtures(corpus)).hashes if has_private_groups else None
+            columns = read_columns(groups, len(fit.tokens), hashes)
+            questions = Questions(timeline, columns, numbers, words.since, words.found)
+            if has_codes:
                 texts = list(texts) if isinstance(texts, Iterator) else texts
                 codes = coded.check(query, corpus, texts, checked)
                 subject = subject._replace(codes=codes, uncovered=self.uncovered_topics)
@@ -180,41 +180,3 @@ class ReportingModel(CodingModel):
                 Heading(title, notes, score_name),
             )
             return write_report(path, subject, batches, texts, sources, questions, heading)
-
-
-class _NewWords:
-    """Counts each topic's words before a date and since, to find those that surged."""
-
-    def __init__(self, query: Query, timeline: Timeline | None, since: Any) -> None:
-        self._query, self._timeline, self._sides = query, timeline, list[DocumentCounts]()
-        if since is not None and timeline is None:
-            raise ValueError("since needs dates. Pass dates= too.")
-        try:
-            self.since: datetime.date | None = (
-                None if since is None else read_groups([since], "day").values[0]
-            )
-        except ValueError as error:
-            raise ValueError(
-                f"since must be a date such as '2024-06-24'; got {since!r}."
-            ) from error
-
-    def watch(self, batches: Iterable[Mixtures]) -> Iterator[Mixtures]:
-        if self.since is None or self._timeline is None:
-            yield from batches
-            return
-        days, count = self._timeline.days, len(self._query.fit.tokens)
-        sides = np.array([*(day >= self.since for day in days.values), -1])[days.codes]
-        for batch, span in days.along(batches):
-            passages, spans, _ = batch.passages(None)
-            block, topics = Block.of_csr(passages.counts), passages.main_topics()
-            own = sides[span][spans.texts]
-            new = [
-                DocumentCounts.of(block, np.where(own == side, topics, -1), count)
-                for side in (0, 1)
-            ]
-            self._sides = list(map(DocumentCounts.plus, new, self._sides)) or new
-            yield batch
-
-    def found(self) -> dict[int, list[str]]:
-        surges, _ = find_surges(self._sides[0], None, self._sides[1])
-        return {own.topic or 0: self._query.words_of(np.array(own.words)) for own in surges}

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
 import sys
 from collections.abc import Collection
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -12,7 +14,7 @@ from gensim import utils
 from gensim.models import LdaModel
 
 from gensim_ot.compat.fit_store import FitStore
-from gensim_ot.compat.redaction import redacted
+from gensim_ot.compat.redaction import redacted, warn_of_what_is_left_out
 from gensim_ot.compat.seed_words import SeedWords
 from gensim_ot.models.answering import AnsweringModel
 from gensim_ot.storage import model_file, model_state
@@ -49,16 +51,16 @@ class SavedModel(AnsweringModel):
         fname : str, path or binary file
             A name that ends in ``.gz`` or ``.bz2`` is compressed.
         ignore : collection of str
-            Leave out ``"id2word"``, or attributes that you added.
+            Leave out ``"id2word"``, or attributes that you added. Labels are always left out, with
+            a warning unless this has ``"labels"``.
         separately, sep_limit
             Have no effect: the topics can be memory-mapped from the one file.
         pickle_protocol : int
             For any attached object that only a pickle can hold.
         """
-        state = self.__getstate__()
-        model_state.leave_out(
-            state, [ignore] if isinstance(ignore, str) else ignore or (), self.num_terms
-        )
+        ignored = [ignore] if isinstance(ignore, str) else ignore or ()
+        state = self._saved_state(are_labels_ignored="labels" in ignored)
+        model_state.leave_out(state, ignored, self.num_terms)
         model_file.write(fname, self, self._saved_as, state, pickle_protocol)
 
     @classmethod
@@ -89,6 +91,28 @@ class SavedModel(AnsweringModel):
         return model
 
     def __getstate__(self) -> dict[str, Any]:
+        return self._saved_state(are_labels_ignored=False)
+
+    def __copy__(self) -> Self:
+        return self._twin(self._state())
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self._twin(copy.deepcopy(self._state(), memo))
+
+    def _twin(self, state: dict[str, Any]) -> Self:
+        """Return a copy that stays in memory, and so may keep the labels."""
+        twin = object.__new__(type(self))
+        twin.__setstate__(state)
+        if self._store.fit and twin._store.fit:
+            twin._store.fit = replace(twin._store.fit, coder=self._store.fit.coder)
+        return twin
+
+    def _saved_state(self, are_labels_ignored: bool) -> dict[str, Any]:
+        if self._store.fit and self._store.fit.coder:
+            warn_of_what_is_left_out(self._store.fit.coder, are_labels_ignored)
+        return self._state()
+
+    def _state(self) -> dict[str, Any]:
         if self._unread is not None:
             return self._unread
         attributes = {k: v for k, v in vars(self).copy().items() if k not in _PARTS | _NOT_SAVED}

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,21 @@ from gensim_ot.text.passages import cut
 from gensim_ot.text.preprocessor import Preprocessor
 
 
+class Origin(NamedTuple):
+    """What some texts were encoded with."""
+
+    word_ids: Mapping[str, int]
+    encoder: Mapping[str, Any] | None
+    unit: str
+
+    def suits(self, present: Origin) -> bool:
+        """Say whether the numbers still mean the same. An update only adds words."""
+        if self.encoder != present.encoder or self.unit != present.unit:
+            return False
+        word_ids = self.word_ids
+        return word_ids is present.word_ids or word_ids.items() <= present.word_ids.items()
+
+
 class Encoded(NamedTuple):
     """Texts, and their passages' words and embeddings. Every call takes it in place of texts."""
 
@@ -21,6 +37,7 @@ class Encoded(NamedTuple):
     spans: Spans
     corpus: Any  # a bag of words per passage
     embeddings: Floats | None
+    origin: Origin | None = None
 
     @property
     def passages(self) -> list[str]:
@@ -32,12 +49,18 @@ class Encoded(NamedTuple):
         """The corpus, so that the model answers for whole texts."""
         return Passages(self.corpus, self.spans) if self.spans.are_cut else self.corpus
 
-    def followed_by(self, later: Encoded, preprocessor: Preprocessor) -> Encoded:
-        """Append texts, and count the words of all again, since the dictionary may have grown."""
-        texts, spans = self.texts + later.texts, self.spans.followed_by(later.spans)
-        parts = [own.embeddings for own in (self, later) if own.embeddings is not None]
+    @classmethod
+    def joined(
+        cls, parts: Sequence[Encoded], order: Sequence[int], preprocessor: Preprocessor
+    ) -> Encoded:
+        """Take texts from several parts, and count their words again, as the dictionary now is."""
+        all_texts = [text for part in parts for text in part.texts]
+        all_spans = reduce(Spans.followed_by, (part.spans for part in parts))
+        texts = [all_texts[text] for text in order]
+        spans, passages = all_spans.take(order)
         corpus = preprocessor.transform(spans.pieces(texts)).corpus
-        return Encoded(texts, spans, corpus, np.vstack(parts) if len(parts) == 2 else None)
+        embeddings = [part.embeddings for part in parts if part.embeddings is not None]
+        return cls(texts, spans, corpus, np.vstack(embeddings)[passages] if embeddings else None)
 
 
 def spans_of(texts: Sequence[str], unit: str, preprocessor: Preprocessor) -> Spans:

@@ -12,7 +12,7 @@ import numpy as np
 from gensim_ot.explore.names import stems
 from gensim_ot.pipeline.phrases import Key, Lexicon, Text, Usage, count_holders, num_words
 from gensim_ot.support.arrays import Ints
-from gensim_ot.text.vocabulary import FEW_TEXTS
+from gensim_ot.support.privacy import FEW_TEXTS
 
 LEAST_SHARE, FEWEST_TEXTS = 0.1, 3  # that hold a phrase
 _ALL_READ, _FEWEST_READ, _MOST_READ, _CHARACTERS_READ = 4000, 100, 400, 1500
@@ -42,14 +42,19 @@ def find_names(
     most = int(np.clip(_ALL_READ // len(sizes), _FEWEST_READ, _MOST_READ))
     order = np.random.default_rng(0).permutation(len(pieces))
     # In a few books a passage stands for a text, and no word is private to one.
-    sources = sources if sources[-1] + 1 >= FEW_TEXTS else np.arange(len(pieces))
+    is_private = sources[-1] + 1 >= FEW_TEXTS and len(set(pieces)) >= FEW_TEXTS
+    sources = sources if is_private else np.arange(len(pieces))
     texts, totals = {}, {}
     for topic in sizes:
         parts = defaultdict(list)  # by text; one with more passages here tends to come sooner
-        for row in order[topics[order] == topic].tolist():
+        rows = order[topics[order] == topic].tolist()
+        if is_private:  # one text's phrase is no topic's, however often it was sent
+            rows = list({" ".join(pieces[row].casefold().split()): row for row in rows}.values())
+        for row in rows:
             parts[sources[row]].append(pieces[row])
         joined = ("\n\n".join(own)[:_CHARACTERS_READ] for own in islice(parts.values(), most))
-        texts[topic], totals[topic] = [Text(own, lexicon.language) for own in joined], len(parts)
+        texts[topic] = [Text(text, lexicon.language, lexicon.cleaning) for text in joined]
+        totals[topic] = len(parts)
     usages = {
         k: Usage(texts[k], lexicon, max(round(LEAST_SHARE / 2 * len(texts[k])), FEWEST_TEXTS))
         for k in sizes.keys() & wanted

@@ -7,11 +7,12 @@ import io
 import json
 import logging
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gensim_ot.compat.redaction import seeds_in
 from gensim_ot.explore.table import Table
 from gensim_ot.models.coded import remember
 from gensim_ot.models.findings import FindingsModel
@@ -20,7 +21,7 @@ from gensim_ot.models.otlda import OTLdaModel
 from gensim_ot.pipeline import languages
 from gensim_ot.pipeline.delegation import forwarded, on_texts
 from gensim_ot.pipeline.describing import describe, suggest
-from gensim_ot.pipeline.encoded import Encoded, spans_of
+from gensim_ot.pipeline.encoded import Encoded, Origin, spans_of
 from gensim_ot.pipeline.encoder import Encoder, Record
 from gensim_ot.pipeline.estimator import Estimator
 from gensim_ot.pipeline.language_model import Questions
@@ -155,7 +156,9 @@ class TextModel(Estimator):
         }
         model = self.model_class(None, self.num_topics, dictionary, **options)
         encoder = None if self.encoder is None else Encoder.of(self.encoder)
-        encoded = Encoded(raw, spans, corpus, encoder(passages) if encoder else None)
+        embeddings = encoder(preprocessor._spoken(passages)) if encoder else None
+        origin = Origin(dictionary.token2id, encoder.record if encoder else None, unit)
+        encoded = Encoded(raw, spans, corpus, embeddings, origin)
         logger.info("Finding topics")
         model.update(corpus, embeddings=encoded.embeddings, **(given := _labels(model, y)))
         remember(model, raw, given.get("labels"))
@@ -186,7 +189,10 @@ class TextModel(Estimator):
         """Call `update` and `encode`, and read and encode the texts only once."""
         model, raw, before = self.model, _listed(texts), self.model.names
         passages = (spans := spans_of(raw, self.unit_, self.preprocessor)).pieces(raw)
-        embeddings = texts.embeddings if isinstance(texts, Encoded) else self._embedded(passages)
+        if isinstance(texts, Encoded):
+            embeddings = self.encode(texts).embeddings
+        else:
+            embeddings = self._embedded(self.preprocessor._spoken(passages))
         # On a copy, since the model may yet refuse them. The pipeline is shared.
         preprocessor = copy.deepcopy(self.preprocessor, {id(nlp := self.preprocessor.nlp): nlp})
         corpus = preprocessor._update(passages, spans.texts if spans.are_cut else None).corpus
@@ -194,14 +200,19 @@ class TextModel(Estimator):
         changes = model.update(corpus, embeddings=embeddings, **given, **options)
         remember(model, raw, given.get("labels"))
         self.preprocessor_, model.id2word = preprocessor, preprocessor.dictionary
-        encoded = Encoded(raw, spans, corpus, embeddings)
+        encoded = Encoded(raw, spans, corpus, embeddings, self._origin)
         if changed := self._changed(before):
             found = describe(model, encoded, preprocessor, changed)
             self._descriptions = {**self._descriptions, **{k: found.get(k, "") for k in changed}}
         return changes, encoded
 
     def label(
-        self, texts: Any, labels: Any = None, codebook: Mapping[Any, str] | None = None
+        self,
+        texts: Any,
+        labels: Any = None,
+        codebook: Mapping[Any, str] | None = None,
+        *,
+        replace: bool = False,
     ) -> Self:
         """Learn your own codes for all the texts, from some labels, a codebook or both.
 
@@ -210,11 +221,13 @@ class TextModel(Estimator):
         Parameters
         ----------
         texts : iterable of str
-            All of them, each time.
+            The unlabelled ones are learned from too, so give them all.
         labels : list or mapping, optional
             As for the model's ``label``. They join the earlier ones, or replace them.
         codebook : mapping, optional
             A sentence about each code, by its name. It replaces any earlier one.
+        replace : bool
+            Start from these labels alone. Use it to give a loaded model its labels again.
 
         Returns
         -------
@@ -227,12 +240,13 @@ class TextModel(Estimator):
         if sentences := [f"{name}: {own}" if own else str(name) for name, own in book.items()]:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # the model refuses a sentence that it cannot read
-                bags = self.preprocessor.transform(sentences).corpus
+                # Among conversations, "Late:" would be taken for a speaker.
+                plain = [sentence.replace(":", ".") for sentence in sentences]
+                bags = self.preprocessor.transform(plain).corpus
             given["codebook"] = dict(zip(book, bags, strict=True))
             given["codebook_embeddings"] = self._embedded(sentences)
-        self.model.label(
-            encoded.by_text, labels, texts=encoded.texts, embeddings=encoded.embeddings, **given
-        )
+        given |= {"texts": encoded.texts, "embeddings": encoded.embeddings, "replace": replace}
+        self.model.label(encoded.by_text, labels, **given)
         self.codebook_ = dict(book)
         return self
 
@@ -241,12 +255,17 @@ class TextModel(Estimator):
     def encode(self, texts: Any) -> Encoded:
         """Return the texts as the model reads them, for several calls to share."""
         if isinstance(texts, Encoded):
+            if texts.origin and not texts.origin.suits(self._origin):
+                raise ValueError(
+                    "These texts were encoded with another dictionary, encoder or unit, as before "
+                    "a new fit. Pass the texts themselves, or call encode again."
+                )
             return texts
         raw = _listed(texts)
         passages = (spans := spans_of(raw, self.unit_, self.preprocessor)).pieces(raw)
-        return Encoded(
-            raw, spans, self.preprocessor.transform(passages).corpus, self._embedded(passages)
-        )
+        corpus = self.preprocessor.transform(passages).corpus
+        embeddings = self._embedded(self.preprocessor._spoken(passages))
+        return Encoded(raw, spans, corpus, embeddings, self._origin)
 
     def transform(self, texts: Any) -> Floats:
         """Return each text's share of each topic, as an array of texts by topics."""
@@ -271,11 +290,11 @@ class TextModel(Estimator):
             As from `document_table`, where ``document`` is the text's position. The passage's
             ``text`` is ``texts[document][start:stop]``.
         """
-        _, spans, corpus, embeddings = encoded = self.encode(texts)
-        given = {"threshold": threshold, "embeddings": embeddings}
+        encoded = self.encode(texts)
+        given = {"threshold": threshold, "embeddings": encoded.embeddings}
         rows = zip(
-            self.model.document_table(corpus, encoded.passages, **given),
-            np.transpose(spans).tolist(),
+            self.model.document_table(encoded.corpus, encoded.passages, **given),
+            np.transpose(encoded.spans).tolist(),
             strict=True,
         )
         return Table(
@@ -360,20 +379,24 @@ class TextModel(Estimator):
 
     # Saving and loading
 
-    def save(self, path: Any) -> None:
+    def save(self, path: Any, ignore: Collection[str] = ()) -> None:
         """Save as one file, for `gensim_ot.load`. If that fails, any earlier file stays as it was.
 
-        Of an encoder, only the name is saved. So are only the arguments that JSON can hold.
+        Of an encoder, only its name, its prefix and one fixed sentence's embedding are saved. Of
+        the arguments, only those that JSON can hold are.
 
         Parameters
         ----------
         path : str, path or binary file
             A name that ends in ``.gz`` or ``.bz2`` is compressed.
+        ignore : collection of str
+            Labels are always left out, with a warning unless this is ``["labels"]``.
         """
         self.preprocessor.save(preprocessor := io.BytesIO())
+        arguments = self._saved_arguments()
         state = {
-            "arguments": {k: v for k, v in self.get_params(deep=False).items() if _is_plain(v)},
-            "model": [self.model._saved_as, self.model.__getstate__()],
+            "arguments": {name: value for name, value in arguments.items() if _is_plain(value)},
+            "model": [self.model._saved_as, self.model._saved_state("labels" in ignore)],
             "preprocessor": preprocessor.getvalue(),
             "encoder": self._encoder_record,
             "unit": self.unit_,
@@ -426,9 +449,25 @@ class TextModel(Estimator):
         return topics.set_params(**arguments)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {
-            k: v for k, v in vars(self).items() if k not in ("_opened_encoder", "_descriptions")
-        }
+        unsaved = "_opened_encoder", "_descriptions"
+        state = {name: value for name, value in vars(self).items() if name not in unsaved}
+        return state | self._saved_arguments()
+
+    def _saved_arguments(self) -> dict[str, Any]:
+        """Give a fit's seed words as its dictionary has them. Any other may be a name."""
+        arguments = self.get_params(deep=False)
+        if not hasattr(self, "model_"):
+            return arguments
+        seeds = [list(words) for words in seeds_in(self.model._seeds, self.model.id2word)]
+        if self.seed_topics is not None:
+            arguments["seed_topics"] = seeds
+        if "seed_topics" in (self.model_options or {}):
+            arguments["model_options"] = {**arguments["model_options"], "seed_topics": seeds}
+        return arguments
+
+    @property
+    def _origin(self) -> Origin:
+        return Origin(self.preprocessor.dictionary.token2id, self._encoder_record, self.unit_)
 
     def _checked_unit(self) -> str:
         unit = one_of(argument("unit"), self.unit, UNITS)

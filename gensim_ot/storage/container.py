@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from gensim_ot.storage.values import ALIGNMENT, Deserializer, NeedsPickleError, Serializer
 from gensim_ot.support.files import opened, replacing
 
-FORMAT = 3
+FORMAT = 4
 
 # The first mark is a pickle's way of saying nothing, so that a pickle can follow it.
 _FIRST_MARK, _SECOND_MARK = pickle.UNICODE + b"gensim-ot\n" + pickle.POP, b"gensimot"

@@ -8,7 +8,7 @@ import numpy as np
 from gensim.utils import FakeDict
 
 from gensim_ot.inference.fit import Fit
-from gensim_ot.storage import container, format1, format2
+from gensim_ot.storage import container, format1, format2, format3
 from gensim_ot.storage.fields import SchemaError
 from gensim_ot.storage.schema import MODELS, SETTINGS
 from gensim_ot.support.checks import float_type
@@ -44,6 +44,8 @@ def load(model: str, state: dict[str, Any]) -> Parts:
         state = format1.migrate_model(state, model)
     if state["format"] == 2:
         state = format2.migrate_model(state)
+    if state["format"] == 3:
+        state = format3.migrate_model(state)
     attributes, schema = dict(state["attributes"]), MODELS[model]
     if missing := {*SETTINGS, "id2word"} - attributes.keys():
         raise SchemaError(f"its settings lack {', '.join(sorted(missing))}")

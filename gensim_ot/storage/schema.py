@@ -13,9 +13,10 @@ from gensim_ot.geometry.dense import DenseGeometry
 from gensim_ot.geometry.near_far import NearFarGeometry, NearFarKernel, Quantised
 from gensim_ot.geometry.projection import Projection
 from gensim_ot.geometry.word_space import Pretrained
-from gensim_ot.inference.coder import Coder, Head, Labelled
+from gensim_ot.inference.coder import Coder, Head
 from gensim_ot.inference.edited import Unedited
 from gensim_ot.inference.fit import Fit
+from gensim_ot.inference.labelled import Labelled
 from gensim_ot.inference.lineage import Lineage
 from gensim_ot.inference.mixture import MixtureModel, TopicCounts
 from gensim_ot.inference.prototypes import Prototypes
@@ -240,10 +241,15 @@ _CODER = Record(
     by_words=_head("word features"),
     by_embeddings=Optional(_head("features")),
     labelled=Record(
-        Labelled, keys=Array("i8", "some labels"), codes=Array("i4", "some labels", into="codes")
+        Labelled,
+        keys=Array("i8", "some labels"),  # empty, unless it was migrated from format 3
+        codes=Array("i4", "some labels", into="codes"),
+        count=INT,
+        is_only_copy=BOOL,
     ),
     covered=Array("?", "topics"),
     abstains=BOOL,
+    is_calibrated=BOOL,
 )
 _BY_TOPIC = Plain(tuple, lambda value, sizes: len(value) == sizes["topics"])
 _LINEAGE = Record(Lineage, names=_BY_TOPIC, origins=_BY_TOPIC, suggested=_BY_TOPIC)
@@ -315,6 +321,7 @@ def _model(module: str, options: Record, **solvers: Record) -> ModelSchema:
     unedited = Record(
         Unedited,
         heirs=Array("f4", "trained topics", "topics"),
+        splits=Array("f4", "some splits", "topics"),
         mixture=Apart(Optional(_MIXTURE), "trained topics"),
         solver=Apart(Optional(Tagged(solvers)), "trained topics"),
         guide=("teacher", Apart(Optional(_TEACHER), "trained topics")),
@@ -340,6 +347,7 @@ def _model(module: str, options: Record, **solvers: Record) -> ModelSchema:
         recent=Optional(_RECENT),
         history=TUPLE,
         converged=BOOL,
+        has_themes=BOOL,
     )
     return ModelSchema(f"gensim_ot.models.{module}", options, Optional(fit))
 

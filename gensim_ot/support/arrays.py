@@ -27,3 +27,10 @@ def shares(rows: Floats) -> Floats:
 def one_hot(labels: Ints, count: int) -> Floats:
     """Return a row per label, with a one in its column. That of -1 is zero."""
     return np.equal.outer(labels, np.arange(count)).astype(np.float32)
+
+
+def first_copies(hashes: Ints) -> Mask:
+    """Mark the first of each value."""
+    is_first = np.zeros(len(hashes), bool)
+    is_first[np.unique(hashes, return_index=True)[1]] = True
+    return is_first

@@ -49,6 +49,13 @@ class Spans(NamedTuple):
         texts, starts, stops = (column[rows] for column in self)
         return Spans(texts - texts[0], starts, stops)
 
+    def take(self, texts: Sequence[int]) -> tuple[Spans, Ints]:
+        """Return the passages of some texts, in that order, and where they are among these."""
+        bounds = self.texts.searchsorted(np.arange(self.num_texts + 1))
+        rows = np.concatenate([np.arange(bounds[text], bounds[text + 1]) for text in texts])
+        numbers = np.arange(len(texts)).repeat(np.diff(bounds)[list(texts)])
+        return Spans(numbers, self.starts[rows], self.stops[rows]), rows
+
     def followed_by(self, later: Spans) -> Spans:
         """Append the passages of more texts."""
         return Spans(*np.hstack((self, later._replace(texts=later.texts + self.num_texts))))

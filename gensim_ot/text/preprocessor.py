@@ -14,6 +14,7 @@ from gensim_ot.explore.table import Table
 from gensim_ot.support.arrays import Ints
 from gensim_ot.text import saving
 from gensim_ot.text.arguments import CONTENT_WORDS, Options, as_texts
+from gensim_ot.text.cleaning import clean
 from gensim_ot.text.diagnostics import explain
 from gensim_ot.text.pipelines import find_pipeline
 from gensim_ot.text.sequences import Bag
@@ -308,6 +309,12 @@ class Preprocessor:
     def _update(self, texts: Iterable[str | None], sources: Ints | None) -> Prepared:
         words, corpus = self._fitted.update(as_texts(texts), sources)
         return Prepared(words, self.dictionary, Corpus(corpus, self.dictionary))
+
+    def _spoken(self, texts: list[str]) -> list[str]:
+        """Return texts for an encoder, which would group the turns of a chat by their speakers."""
+        if "speakers" not in self._fitted.lexicon.reader.settings.cleaning:
+            return texts
+        return [" ".join(clean(text, ["html", "speakers", "noise"]).split()) for text in texts]
 
     @property
     def _fitted(self) -> Vocabulary:

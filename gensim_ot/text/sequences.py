@@ -90,6 +90,19 @@ class Sequences:
         (places,) = np.nonzero(wanted)
         return Sequences(self.strings, self.entries[places], np.searchsorted(places, self.bounds))
 
+    def select(self, wanted: Mask) -> Sequences:
+        """Keep some of the texts."""
+        sizes = np.diff(self.bounds)
+        bounds = np.append(0, sizes[wanted].cumsum())
+        return Sequences(self.strings, self.entries[wanted.repeat(sizes)], bounds)
+
+    def hashes(self) -> Ints:
+        """Return a number per text, which its copies share. It holds in this process only."""
+        by_string = np.fromiter(map(hash, self.strings), np.int64, len(self.strings))
+        by_string[0] = 0
+        sums = [np.add.reduceat(by_string[t.entries], t.bounds[:-1]) for t in self._tiles()]
+        return np.concatenate(sums)
+
     def joined(self, sources: Ints) -> Sequences:
         """Join the consecutive texts that have one source."""
         starts = np.flatnonzero(np.diff(sources, prepend=-1))

@@ -12,9 +12,11 @@ import numpy as np
 from gensim.corpora import Dictionary
 
 from gensim_ot.support.alerts import either
-from gensim_ot.support.arrays import Ints
+from gensim_ot.support.arrays import Ints, Mask, first_copies
+from gensim_ot.support.privacy import FEW_TEXTS
 from gensim_ot.support.progress import Progress, progress_line
 from gensim_ot.text.arguments import Options
+from gensim_ot.text.cleaning import choose_steps
 from gensim_ot.text.diagnostics import Monitor, warn_of_unused_tags
 from gensim_ot.text.phrases import Phrases, learn_phrases
 from gensim_ot.text.pipelines import MIXED, needed_components, needs_context
@@ -32,7 +34,6 @@ _SMALL_CORPUS = 250_000
 # Far under spaCy's max_length: it bounds a batch's memory, and suits the Japanese tokenizer.
 _LONGEST_PIECE = 10_000
 _MANY_TEXTS = 1000  # fewer have so few phrases that none need be held back
-FEW_TEXTS = 20  # in fewer, a word that only one holds may well be a topic's own
 
 Rows = tuple[list[list[str]], list[Bag]]  # each text's words, and its bag
 
@@ -48,6 +49,8 @@ class Vocabulary:
     rare : mapping
         How many documents have held each word that is still too rare for the dictionary. It is
         never saved, since names and numbers are such words.
+    seen : array
+        The hashes of the texts so far, so that one that comes again counts once. Never saved.
     """
 
     lexicon: Lexicon
@@ -55,6 +58,7 @@ class Vocabulary:
     dictionary: Dictionary = field(default_factory=Dictionary)
     common: frozenset[str] = frozenset()
     rare: Mapping[str, int] = field(default_factory=dict)
+    seen: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     _in_use: tuple[Any, ...] = field(default=(None, 0, None, None), init=False)
 
     @classmethod
@@ -141,11 +145,15 @@ class Vocabulary:
         phrases, terms = learn_phrases(words, self.phrases, rules, least, strict)
 
         progress.announce("building the dictionary")
+        hashes = (words if sources is None else words.joined(sources)).hashes()
+        is_copy = ~first_copies(hashes) | np.isin(hashes, self.seen)
+        is_tiny = is_first and np.count_nonzero(~is_copy) < FEW_TEXTS
         while True:
             frequencies = terms.document_frequencies(without=rules.stop_words)
+            private = {} if is_tiny else _private(terms, frequencies, sources, is_copy, rules)
             unknown = {
                 word: n + self.rare.get(word, 0)
-                for word, n in (frequencies | _private(terms, sources, rules, is_first)).items()
+                for word, n in (frequencies | private).items()
                 if word not in old_ids and not (self.common and digest(word) in self.common)
             }
             new = _within(unknown, least, options.no_above, documents)
@@ -169,6 +177,7 @@ class Vocabulary:
             self.common = frozenset(digest(w) for w, n in unknown.items() if n / documents > share)
         self.rare = {word: n for word, n in {**self.rare, **unknown}.items() if word not in ids}
         self.lexicon, self.learned_phrases = lexicon, phrases
+        self.seen = np.append(self.seen, hashes[~is_copy])
         # What Dictionary.add_documents would leave, had it known which words to take.
         counts = dict(zip(terms.strings, np.bincount(terms.entries).tolist(), strict=False))
         for word, i in ids.items():
@@ -197,7 +206,9 @@ def _settings(nlp: Language, options: Options, opening: list[str], is_small: boo
         )
     samples = can_sample and {"auto": not is_small, "sample": True, "full": False}[options.tagging]
     longest = min(nlp.max_length, _LONGEST_PIECE)
-    return Settings(components, not samples, longest, nlp.lang == MIXED, are_segmented(opening))
+    segmented = are_segmented(opening)
+    cleaning = choose_steps(opening)
+    return Settings(components, not samples, longest, nlp.lang == MIXED, segmented, cleaning)
 
 
 def _read(
@@ -211,12 +222,23 @@ def _read(
 
 
 def _private(
-    terms: Sequences, sources: Ints | None, rules: WordRules, is_first: bool
+    terms: Sequences,
+    frequencies: Mapping[str, int],
+    sources: Ints | None,
+    is_copy: Mask,
+    rules: WordRules,
 ) -> dict[str, int]:
-    """Count once each word that one text alone has, however many of its passages repeat it."""
-    if sources is None or (len(texts := terms.joined(sources)) < FEW_TEXTS and is_first):
-        return {}
-    return {word: n for word, n in texts.document_frequencies(rules.stop_words).items() if n == 1}
+    """Count once each word that one text alone has, however many passages or copies repeat it."""
+    texts = terms
+    if sources is not None:
+        texts = terms.joined(sources)
+        frequencies = texts.document_frequencies(rules.stop_words)
+    counts = {word: 1 for word, holders in frequencies.items() if holders == 1}
+    if is_copy.any():
+        for word, copies in texts.select(is_copy).document_frequencies(rules.stop_words).items():
+            if frequencies[word] - copies <= 1:
+                counts[word] = frequencies[word] - copies
+    return counts
 
 
 def _no_below(documents: int, words: int) -> int:

@@ -15,20 +15,21 @@ import numpy as np
 from scipy.special import log_softmax
 
 from gensim_ot.corpus.block import Block
+from gensim_ot.corpus.copies import document_hashes
 from gensim_ot.geometry import clustering, embedding, neighbours
-from gensim_ot.inference.coder import Coder, Head
-from gensim_ot.support.arrays import Floats, Ints, Mask, one_hot, shares, unit_rows
+from gensim_ot.inference.coder import FEWEST_CALIBRATING, Coder, Head
+from gensim_ot.support.arrays import Floats, Ints, Mask, first_copies, one_hot, shares, unit_rows
 from gensim_ot.support.workers import Workers
 
 _DIMENSIONS, _NEIGHBOURS, _SMOOTHING_STEPS, _STRENGTH = 128, 20, 4, 10.0
 _SENTENCE_WORTH = 10  # labelled documents
-_FOLDS, _ENOUGH_HELD_OUT, _FEWEST_CALIBRATING = 5, 400, 10
+_FOLDS, _ENOUGH_HELD_OUT = 5, 400
 _SHARPNESS = 0.5, 100.0
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Documents with content. Their metadata has their main ``topics``, and any ``points``."""
+    """Documents with content. Their metadata has ``topics``, ``labels`` and any ``points``."""
 
     documents: Block
     num_topics: int
@@ -54,6 +55,15 @@ class Sample:
         around = neighbours.smoothed(self.plain, graph, _SMOOTHING_STEPS, self.workers)
         return np.hstack((self.plain, around))
 
+    def without_copies(self) -> Sample:
+        """Keep one copy of a document for each label that it has.
+
+        A held-out label would otherwise be answered by its own copy, and seem easy.
+        """
+        hashes = document_hashes(self.documents)
+        hashes += self.documents.metadata["labels"].astype(np.uint64)
+        return replace(self, documents=self.documents.select(first_copies(hashes)))
+
     def placed(self, block: Block) -> Floats:
         """Join the direction of some documents' words with that of any embeddings."""
         vectors, common = self._word_space
@@ -76,11 +86,10 @@ class Sample:
         return vectors, clustering.common_direction(documents[documents.any(axis=1)])
 
 
-def fit_coder(
-    sample: Sample, codes: tuple[Hashable, ...], labels: Ints, cosines: Floats | None = None
-) -> Coder:
+def fit_coder(sample: Sample, codes: tuple[Hashable, ...], cosines: Floats | None = None) -> Coder:
     """Learn from labels (places in `codes`, or -1), and any cosines with the first codes."""
     topics = sample.documents.metadata["topics"]
+    labels = sample.documents.metadata["labels"]
     covered = np.bincount(topics[labels >= 0], minlength=sample.num_topics) > 0
     if cosines is not None:
         guesses, is_near = _by_codebook(cosines, one_hot(topics, sample.num_topics))
@@ -98,9 +107,10 @@ def fit_coder(
         ), targets
 
     coder, targets = trained(labels)
-    trials = [(trained(labels, hidden)[0], hidden) for hidden in _folds(labels, sample.rng())]
+    folds = _folds(labels, document_hashes(sample.documents))
+    trials = [(trained(labels, hidden)[0], hidden) for hidden in folds]
     coder = _calibrated(coder, trials or [(coder, np.ones(len(labels), bool))], sample, targets)
-    return replace(coder, covered=covered, abstains=cosines is not None)
+    return replace(coder, covered=covered, abstains=cosines is not None, is_calibrated=bool(trials))
 
 
 def updated_coder(coder: Coder, sample: Sample, codes: tuple[Hashable, ...], labels: Ints) -> Coder:
@@ -162,12 +172,16 @@ def _upheld(guesses: Ints, cosines: Floats, topics: Ints, labels: Ints) -> Ints:
     return np.where(np.bincount(cells, votes * (labels >= 0))[cells] < 0, -1, guesses)
 
 
-def _folds(labels: Ints, rng: np.random.Generator) -> list[Mask]:
-    """Hold out each fifth of the labels in turn, until enough have been."""
-    if len(rows := rng.permutation(np.flatnonzero(labels >= 0))) < _FEWEST_CALIBRATING:
+def _folds(labels: Ints, hashes: Ints) -> list[Mask]:
+    """Hold out each fifth of the labels in turn, until enough have been.
+
+    The documents' hashes order them, so that one more label leaves the folds much as they were.
+    """
+    rows = np.flatnonzero(labels >= 0)
+    if len(rows) < FEWEST_CALIBRATING:
         return []
     folds = np.full(len(labels), -1)
-    folds[rows[np.argsort(labels[rows], kind="stable")]] = np.arange(len(rows)) % _FOLDS
+    folds[rows[np.lexsort((hashes[rows], labels[rows]))]] = np.arange(len(rows)) % _FOLDS
     count = min(-(-_ENOUGH_HELD_OUT * _FOLDS // len(rows)), _FOLDS)
     return [folds == fold for fold in range(count)]
 

@@ -34,7 +34,7 @@ def _editable(fit: Fit) -> Fit:
     if fit.unedited is not None:
         return fit
     solver, heirs = None if fit.mixture else fit.solver, np.eye(len(fit.tokens), dtype=np.float32)
-    return replace(fit, unedited=Unedited(fit.mixture, solver, fit.teacher, heirs))
+    return replace(fit, unedited=Unedited(fit.mixture, solver, fit.teacher, heirs, heirs[:0]))
 
 
 def merged(fit: Fit, targets: Ints) -> Fit:
@@ -117,6 +117,7 @@ def _shared_out(fit: Fit, topic: int, data: TrainingSet, own: Mask, parts: Ints)
     topics = as_topics(fit.solver.topics[topic] * by_word, fit.solver.topics.dtype.type)
     edited = fit.renumbered(Renumbering(np.arange(old), topics[1:], topic, portions))
     edited.solver.topics[topic] = topics[0]  # a new array, which nothing has read yet
+    edited = replace(edited, unedited=edited.unedited and edited.unedited.with_split(numbers))
     if edited.documents is not None and fit.documents is not None:
         edited.documents[numbers] = np.diff(
             np.rint(np.append(0, sizes).cumsum() / sizes.sum() * fit.documents[topic])

@@ -16,6 +16,7 @@ from gensim_ot.inference.description import described
 from gensim_ot.inference.fit import Fit
 from gensim_ot.inference.lineage import Lineage
 from gensim_ot.inference.mixture import TopicCounts
+from gensim_ot.inference.themes import has_themes
 from gensim_ot.initialization.start import find_start
 from gensim_ot.initialization.topic_count import GRAINS, counted_start
 from gensim_ot.solvers.base import Solver
@@ -32,12 +33,15 @@ def first_fit(documents: Documents, settings: Settings, replaced: Fit | None = N
     """Learn topics from nothing. They take the numbers of any fit that they replace."""
     data = training_set(documents.corpus, settings, 0, replaced)
     data, projection = teaching.with_first_points(data, documents.embeddings, replaced)
-    start, solver = first_solver(data, settings, replaced)
+    (start, solver), is_themed = data.workers.together(
+        partial(first_solver, data, settings, replaced), partial(look_for_themes, data)
+    )
     teacher = teaching.first_teacher(data, documents, projection, start)
     del start  # whose parts are as large as the sample
     data.corpus.forget()
     data = teaching.with_posteriors(data, documents.embeddings, teacher)
     fit = replace(untrained(solver, data, settings), teacher=teacher)
+    fit = replace(fit, has_themes=is_themed is not False)
 
     def describe(fit: Fit) -> Fit:
         return described(fit, data, settings.seed_words)[0]
@@ -57,6 +61,11 @@ def training_set(
             data = data.including(Labels((), corpus.metadata[name]).sample)
     known = earlier.boilerplate if earlier else Boilerplate()
     return data.cleaned(known) if settings.method.cleans else data
+
+
+def look_for_themes(data: TrainingSet) -> bool | None:
+    """Say whether there are any. Embeddings can show themes that the words do not."""
+    return has_themes(data.sample, data.rng("themes")) if data.points is None else None
 
 
 def first_solver(

@@ -11,7 +11,7 @@ from gensim_ot.inference.lineage import Change
 from gensim_ot.inference.surges import DocumentCounts, find_surges
 from gensim_ot.support.arrays import Ints
 from gensim_ot.training import edits, restart, teaching
-from gensim_ot.training.fitting import first_fit, train, training_set
+from gensim_ot.training.fitting import first_fit, look_for_themes, train, training_set
 from gensim_ot.training.new_themes import find_new_topics
 from gensim_ot.training.settings import Settings
 
@@ -69,6 +69,7 @@ def _resumed(earlier: Fit, data: TrainingSet, settings: Settings) -> Fit:
         mixture=None,
         teacher=teacher and replace(teacher, regression=teacher.regression.widened(width)),
         unedited=None,
+        has_themes=earlier.has_themes or look_for_themes(data) is True,
         history=(),
         converged=False,
         changes=(),

@@ -19,9 +19,12 @@ TOPICS, NEW_YEAR = 20, np.datetime64("2025-01-01")
 NAMES, DAYS = list(map(str, range(TOPICS))), np.arange(365)
 
 
-def batches(leaders, count=TOPICS):
+def batches(leaders, count=TOPICS, texts=None):
+    """`texts` has a number per document, which copies share."""
     size = len(leaders)
-    return [Mixtures(np.eye(count)[leaders], sparse.csr_matrix((size, 1)), np.ones(size, bool))]
+    hashes = np.arange(size) if texts is None else texts
+    counts = sparse.csr_matrix((size, 1))
+    return [Mixtures(np.eye(count)[leaders], counts, np.ones(size, bool), hashes)]
 
 
 def year(seed, first=1.0):
@@ -33,9 +36,9 @@ def year(seed, first=1.0):
     return leaders, NEW_YEAR + days
 
 
-def history(leaders, dates, since=None, count=TOPICS):
+def history(leaders, dates, since=None, count=TOPICS, texts=None):
     days = ShareTally(read_timeline(dates).days, None, count)
-    return History(Census([days]).read(batches(leaders, count)), days, since)
+    return History(Census([days]).read(batches(leaders, count, texts)), days, since)
 
 
 def changes(leaders, dates):
@@ -93,7 +96,9 @@ def test_power_and_false_alarms():
             for r in found
         )
         leaders, dates = year(seed, 1 + (130 + seed <= DAYS))
-        steps += any((r["topic"], r["change"]) == (0, "step") for r in changes(leaders, dates))
+        steps += any(
+            r["topic"] == 0 and r["change"] in ("step", "rise") for r in changes(leaders, dates)
+        )
         alarms += bool(changes(leaders, np.random.default_rng(seed).permutation(dates)))
     assert min(spikes, steps) >= 90
     assert alarms <= 5

@@ -38,13 +38,13 @@ def plain_report(path, leaders, count, texts=None, dates=None, groups=None, word
     size, shares = len(leaders), np.eye(count)[leaders]
     counts, scores = sparse.identity(size, format="csr"), np.linspace(0, 1, size)
     batches = (
-        Mixtures(shares[own], counts[own], np.ones(len(own), bool), scores[own])
+        Mixtures(shares[own], counts[own], np.ones(len(own), bool), own, scores[own])
         for own in np.array_split(np.arange(size), size // 500 + 1)
     )
     subject = Subject(
         "Model", Summary(topics, [], True), linkage, lambda ids: [word] * len(ids), None, {}
     )
-    questions = Questions(read_timeline(dates), read_columns(groups, count, 1))
+    questions = Questions(read_timeline(dates), read_columns(groups, count, None))
     write_report(path, subject, batches, texts, None, questions, Heading())
     return findings(path)
 
@@ -57,7 +57,7 @@ def test_one_pass_finds_the_planted_trends_groups_and_examples(tmp_path):
     ways = {row["topic"]: row["after"] > row["before"] for row in data["changes"]}
     assert ways == {case.topics["delivery"]: False, case.topics["login"]: True}
     (column,) = data["columns"]
-    more = {(column["labels"][group], topic) for group, topic, _ in column["more"]}
+    more = {(column["labels"][group], topic) for group, topic, *_ in column["differences"]}
     assert more == {
         ("Shop" if theme == "billing" else "App", t) for theme, t in case.topics.items()
     }
@@ -132,7 +132,7 @@ def test_a_store_that_was_surveyed_on_its_own_day_stands_out(tmp_path):
     data = plain_report(
         tmp_path / "a.html", leaders, 12, None, np.datetime64("2025-03-01") + stores, stores
     )
-    assert [row[:2] for row in data["columns"][0]["more"]] == [[4, 0]]
+    assert [row[:2] for row in data["columns"][0]["differences"]] == [[4, 0]]
 
 
 def test_an_odd_date_is_set_aside_and_months_without_texts_leave_a_gap(tmp_path):

@@ -51,6 +51,7 @@ def write_tiny_model(path, cls, options):
     model = cls(CORPUS, 2, WORDS, random_state=0, **options)
     model.lifecycle_events.clear()
     model.save(path)
+    model = cls.load(path)  # which no longer repeats its training labels
     expected = {
         "class": cls.__name__,
         "corpus": CORPUS,
@@ -133,7 +134,8 @@ def write_text_model(path):
     topics = topics.split_topic(1, texts)
     topics.rename_topics({0: "Billing"})
     topics.model.lifecycle_events.clear()
-    topics.save(path)
+    topics.save(path, ignore=["labels"])
+    topics = TextModel.load(path)
     expected = {
         "names": topics.names,
         "topics": topics.assign(texts, 0).tolist(),

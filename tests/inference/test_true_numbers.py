@@ -36,6 +36,7 @@ def test_relevance_matches_its_dense_formula():
     np.testing.assert_allclose(relevance(sparse.csr_matrix(counts), sizes), expected, rtol=1e-5)
 
 
+@pytest.mark.filterwarnings("ignore:These texts have no themes")
 def test_a_lone_topic_has_the_corpuss_frequencies(kind):
     counts = np.random.default_rng(0).poisson([17, *[0.5] * 200], (200, 201))
     model = kind(Sparse2Corpus(sparse.csr_matrix(counts), False), 1)

@@ -2,6 +2,7 @@
 
 import copy
 import io
+import pickle
 
 import numpy as np
 import pytest
@@ -38,7 +39,7 @@ def stc(shared):
 
 
 def reopened(model):
-    model.save(file := io.BytesIO())
+    model.save(file := io.BytesIO(), ignore=["labels"])
     return gensim_ot.load(io.BytesIO(file.getvalue()))
 
 
@@ -109,8 +110,8 @@ def test_a_correction_holds_and_replaces_the_earlier_label(stc):
     stc.label(DATA.corpus, {position: wrong, other: None})
     once.label(DATA.corpus, FEW | {position: wrong})
     assert stc.classes == [0, 1, 2, 3]
-    np.testing.assert_array_equal(stc.predict_proba(DATA.corpus), once.predict_proba(DATA.corpus))
-    for model in stc, reopened(stc), stc.merge_topics([[0, 1]]):
+    assert stc.code_table(DATA.corpus) == once.code_table(DATA.corpus)
+    for model in stc, copy.copy(stc), copy.deepcopy(stc), stc.merge_topics([[0, 1]]):
         row = model.code_table([DATA.corpus[position]])[0]
         assert (row["code"], row["probability"], row["labelled"]) == (wrong, 1, True)
 
@@ -136,6 +137,7 @@ def test_classes_that_come_one_at_a_time_are_told_apart_in_new_documents():
     assert model.predict(data.corpus[240:]) == data.labels[240:]
 
 
+@pytest.mark.filterwarnings("ignore:The saved model cannot give")
 def test_no_weight_gives_away_the_embedding_of_a_class_of_one():
     embeddings = np.eye(12)[DATA.labels] + np.random.default_rng(0).normal(
         0, 0.2, (len(DATA.labels), 12)
@@ -164,8 +166,60 @@ def test_bad_labels_are_refused_and_change_nothing(stc, labels, error, message):
     assert not hasattr(stc, "classes")
 
 
-def test_another_corpus_cannot_wipe_out_the_labels(stc):
+def test_labels_outside_the_corpus_stay_and_are_still_learned_from(stc):
+    labels = {d: DATA.labels[d] for d in range(40)} | {d: "early" for d in range(40) if d % 4 == 0}
+    stc.label(DATA.corpus, labels)
+    stc = stc.merge_topics([[0, 1]])
+    stc.label(DATA.corpus[40:], {1: DATA.labels[41]})
+    table = stc.code_table(DATA.corpus)
+    kept = {row["document"]: row["code"] for row in table if row["labelled"]}
+    assert kept == labels | {41: DATA.labels[41]}
+    assert {row["code"] for row in table[40::4]} == {"early"}
+    assert max(stc.documents_to_label(DATA.corpus[40:], 500)) == len(DATA.corpus) - 41
+
+
+def test_labels_whose_documents_are_gone_are_kept_with_a_warning():
+    model = MedStcModel(DATA.corpus, 4, DATA.dictionary, labels=DATA.labels, random_state=0)
+    with pytest.warns(UserWarning, match="lacks the documents of 40 earlier labels"):
+        model.label(DATA.corpus[40:], {0: 3})
+    assert all(row["labelled"] for row in model.code_table(DATA.corpus))
+
+
+def test_saving_says_that_it_drops_labels_and_a_loaded_model_asks_for_them(stc):
+    labels = dict(enumerate(DATA.labels[:40]))
+    stc.label(DATA.corpus, labels)
+    with pytest.warns(UserWarning, match="not your 40 labels"):
+        loaded = pickle.loads(pickle.dumps(stc))
+    with pytest.raises(ValueError, match=r"40 labels before it was saved.*replace=True"):
+        loaded.label(DATA.corpus, {50: 1, 51: 2})
+    assert loaded.predict(DATA.corpus) == DATA.labels
+    with pytest.warns(UserWarning, match="count only if they are among these"):
+        copy.copy(loaded).label(DATA.corpus, labels)
+    loaded.label(DATA.corpus, labels, replace=True)
+    assert loaded.code_table(DATA.corpus) == stc.code_table(DATA.corpus)
+
+
+def test_labels_that_cannot_hold_as_given_are_named(stc):
+    with pytest.warns(UserWarning, match="Copies of one text have different labels.*0 and 3"):
+        stc.label([*DATA.corpus, DATA.corpus[0]], FEW | {len(DATA.corpus): 3})
+    with pytest.warns(UserWarning, match="1 label of empty documents"):
+        stc.label([*DATA.corpus, []], {len(DATA.corpus): 3})
+
+
+def test_copies_of_labelled_documents_add_no_confidence():
+    (corpus, labels), (test, truth) = noisy(300, 0), noisy(2000, 1)
+    model = StcModel(corpus * 5, 3, random_state=0)
+    sureness = []
+    for given in dict(enumerate(labels[:60].tolist())), {60: labels[60]}:
+        model.label(corpus * 5, given)
+        sureness.append(model.predict_proba(test).max(axis=1).mean())
+    assert sureness[1] == pytest.approx(sureness[0], abs=0.05)
+    assert sureness[1] == pytest.approx(np.mean(model.predict(test) == truth), abs=0.12)
+
+
+def test_under_ten_labels_back_no_probability(stc):
     stc.label(DATA.corpus, FEW)
-    with pytest.raises(ValueError, match="would be lost"):
-        stc.label(DATA.corpus[100:], {0: "a", 1: "b"})
-    assert stc.classes == [0, 1, 2, 3]
+    with pytest.warns(UserWarning, match="need 10 labels"):
+        found = stc.predict_proba(DATA.corpus)
+    assert np.flatnonzero(~np.isnan(found).any(axis=1)).tolist() == sorted(FEW)
+    assert {row["probability"] for row in stc.code_table(DATA.corpus)} == {1, None}

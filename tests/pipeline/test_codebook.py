@@ -62,8 +62,19 @@ def test_the_corpus_improves_on_the_plain_cosine():
 
 def test_a_code_whose_words_are_unknown_is_refused(topics):
     with pytest.raises(ValueError, match="'weather'"):
-        topics.label(TEXTS, codebook=BOOK | {"weather": "It snows."})
+        topics.label(TEXTS, codebook={"billing": BOOK["billing"], "weather": "It snows."})
     assert topics.codebook_ == {}
+
+
+def test_a_catch_all_code_is_learned_from_labels(topics):
+    book = BOOK | {"Other": "Anything else."}
+    with pytest.warns(UserWarning, match="'Other'. It is learned only from labels"):
+        topics.label(TEXTS, codebook=book)
+    assert topics.predict(TEXTS) == [label if label in BOOK else None for label in LABELS]
+    logins = [row for row, label in enumerate(LABELS) if label == "login"]
+    with pytest.warns(UserWarning, match="'Other'"):
+        topics.label(TEXTS, dict.fromkeys(logins[:3], "Other"))
+    assert topics.predict(TEXTS) == [label if label in BOOK else "Other" for label in LABELS]
 
 
 @pytest.mark.filterwarnings("ignore:.*came out empty", "ignore:update found a new theme")
@@ -108,3 +119,26 @@ def test_the_report_has_the_tables_figures(topics, tmp_path):
     )
     assert found["uncovered"] == topics.uncovered_topics
     assert all(theme_of(row[-1]) == shares[row[-3]]["code"] for row in found["examples"])
+
+
+def test_a_codebook_alone_gives_no_probability(topics):
+    topics.label(TEXTS, codebook=BOOK)
+    assert {row["probability"] for row in topics.code_table(TEXTS)} == {None}
+    with pytest.warns(UserWarning, match="need 10 labels"):
+        assert np.isnan(topics.predict_proba(TEXTS)).all()
+
+
+def test_labels_by_text_are_not_mixed_with_labels_by_words(topics):
+    topics.label(TEXTS, LABELS)
+    with pytest.raises(ValueError, match="Pass texts= here too"):
+        topics.model.label(topics.encode(TEXTS).corpus, {0: "login"})
+
+
+def test_texts_that_were_encoded_before_a_new_fit_are_refused(topics):
+    encoded = topics.encode(TEXTS)
+    topics.update(["The clinic has a parcel", "The clinic has a courier"], new_topics="never")
+    assert topics.assign(encoded, 0).tolist() == topics.assign(TEXTS, 0).tolist()
+    topics.fit(TEXTS[100:])
+    for call in topics.transform, topics.document_table, topics.update:
+        with pytest.raises(ValueError, match="before a new fit"):
+            call(encoded)

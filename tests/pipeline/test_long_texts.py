@@ -12,6 +12,7 @@ import gensim_ot
 from gensim_ot import MedStcModel, TextModel
 from gensim_ot.explore.passages import by_text
 from gensim_ot.explore.summary import Mixtures
+from gensim_ot.pipeline.encoder import _PROBE
 from gensim_ot.support.spans import Spans
 
 TEXTS, THEMES, FIRST_SHARES = map(list, zip(*letters(), strict=True))
@@ -46,7 +47,9 @@ def test_batches_may_end_anywhere_in_a_text(size):
     )
     count = len(spans.texts)
     counts = sparse.csr_matrix(rng.integers(0, 3, (count, 5)))
-    whole = Mixtures(rng.dirichlet([1] * 3, count), counts, rng.random(count) < 0.7)
+    whole = Mixtures(
+        rng.dirichlet([1] * 3, count), counts, rng.random(count) < 0.7, np.arange(count)
+    )
     batches = (whole.select(slice(start, start + size)) for start in range(0, count, size))
     found = Mixtures.stacked(list(by_text(batches, spans)))
     for text in range(12):
@@ -113,6 +116,7 @@ def test_the_encoder_reads_all_of_a_long_text():
             ]
 
     TextModel(3, "en", reader := Reader()).fit(TEXTS)
+    reader.remove(_PROBE)
     assert len(" ".join(reader).split()) == len(" ".join(TEXTS).split())
     assert max(len(text.split()) for text in reader) < 100
 

@@ -13,7 +13,7 @@ import spacy
 from gensim.models import LdaModel
 from kinds import KINDS
 from test_privacy import closest_to_a_document, saved, spelled_out
-from tickets import read_rows, write_rows
+from tickets import read_rows, tickets, write_rows
 
 import gensim_ot
 from gensim_ot.cli.app import main
@@ -22,6 +22,8 @@ from gensim_ot.storage.container import FORMAT
 from gensim_ot.storage.fields import Apart, Optional, Record, Tagged
 
 FOLDER = Path(__file__).parents[1] / "formats"
+# A MedStcModel of format 3 has its labels, and says so when it is saved without them.
+pytestmark = pytest.mark.filterwarnings("ignore:The saved model has the classifier")
 
 
 def every(pattern):
@@ -56,13 +58,15 @@ def assert_as_recorded(model, expected):
 @pytest.mark.parametrize("mmap", [None, "r"])
 @every("*.model*")
 def test_a_saved_model_gives_its_recorded_answers(path, mmap, tmp_path):
-    expected = recorded(path)
+    expected, version = recorded(path), path.parent.name
     if path.suffix == ".gz":
         (plain := tmp_path / "model").write_bytes(gzip.decompress(path.read_bytes()))
         path = plain
     model = getattr(gensim_ot, expected["class"]).load(path, mmap=mmap)
     assert_as_recorded(model, expected)
     model.save(tmp_path / "again")
+    if version == "3":  # its scores repeated the training labels, which are no longer saved
+        expected["answers"].pop("decision_function", None)
     assert_as_recorded(gensim_ot.load(tmp_path / "again"), expected)
     before = model.get_topics()[:, 7].max()
     model.update([*expected["corpus"], [(0, 1), (7, 50)]])
@@ -81,7 +85,7 @@ def test_a_model_of_format_1_can_be_followed_by_other_data():
 
 
 def test_the_present_format_has_a_fixture_of_every_model():
-    classes = {json.loads(path.read_text())["class"] for path in FOLDER.glob(f"{FORMAT}/*.json")}
+    classes = {recorded(path)["class"] for path in FOLDER.glob(f"{FORMAT}/*.model")}
     assert classes == {kind.name for kind in KINDS}
 
 
@@ -105,7 +109,7 @@ def test_the_schema_leaves_no_lasting_field_out(kind):
     for record in (*records(model.options), *records(model.fit)):
         is_solver = hasattr(record.kind, "local_step")  # whose defaults mark what training needs
         lasting = {f.name for f in fields(record.kind) if f.default is MISSING or not is_solver}
-        assert lasting - {"changes"} <= {name for name, _ in record.fields.values()}
+        assert lasting - {"changes", "examples"} <= {name for name, _ in record.fields.values()}
 
 
 @every("preprocessor.gz")
@@ -157,9 +161,48 @@ def test_a_commands_folder_is_assigned_edited_and_restored(path, tmp_path):
     again = read_rows(tmp_path / "out/topics.csv")
     assert [(r["topic"], r["name"]) for r in again] == [(r["topic"], r["name"]) for r in topics]
     later = [row | {"body": f"{row['body']} Again."} for row in documents[:20]]
+    later += [row | {"id": f"new-{row['id']}"} for row in later]
     source = str(write_rows(tmp_path / "later.csv", [r.values() for r in later], list(later[0])))
     assert main(["update", out, source]) == 0
-    assert len(read_rows(tmp_path / "out/documents.csv")) == len(documents) + 20
+    updated = read_rows(tmp_path / "out/documents.csv")
+    assert len(updated) == len(documents) + 20
+    assert [row["body"] for row in updated[:20]] == [row["body"] for row in later[:20]]
+
+
+@every("labelled-folder*")
+def test_a_labelled_folder_keeps_its_labels_and_checks(path, tmp_path):
+    def codes(folder):
+        rows = read_rows(folder / "documents.csv")
+        return [(row["topic"], row["code"], row["labelled"]) for row in rows]
+
+    out = shutil.copytree(path, tmp_path / "out")
+    assert main(["rename", str(out), "0=Billing"]) == 0
+    assert codes(out) == codes(path)
+    before, after = (read_rows(folder / "code-shares.csv") for folder in (path, out))
+    assert [(r["code"], r["checked"]) for r in after] == [(r["code"], "15") for r in before]
+    assert [float(r["share"]) for r in after] == pytest.approx([float(r["share"]) for r in before])
+    assert not len(gensim_ot.load(out / "model.bin")._fitted.coder.labelled.keys)
+    for _ in range(4):
+        assert main(["undo", str(out)]) == 0
+    assert [labelled for *_, labelled in codes(out)] == ["True"] * 12 + ["False"] * 58
+
+
+@every("text-model.gz")
+def test_a_text_model_keeps_its_topics_and_codes(path):
+    expected, topics, texts = recorded(path), gensim_ot.load(path), [r[1] for r in tickets(90)]
+    assert topics.names == expected["names"]
+    assert topics.assign(texts, 0).tolist() == expected["topics"]
+    assert topics.predict(texts) == expected["codes"]
+    assert not spelled_out(saved(topics))
+
+
+def test_the_labels_of_format_3_are_carried_over_as_the_changelog_says():
+    topics, texts = gensim_ot.load(FOLDER / "3/text-model.gz"), [row[1] for row in tickets(90)]
+    labels = {row["document"]: row["code"] for row in topics.code_table(texts) if row["labelled"]}
+    assert (len(labels), labels[0]) == (30, "login")
+    with pytest.warns(UserWarning, match="not your 30 labels"):
+        again = gensim_ot.load(io.BytesIO(saved(topics)))
+    assert again.label(texts, labels, replace=True).predict(texts)[:30] == list(labels.values())
 
 
 def test_a_spacy_component_of_format_1_answers_as_it_did():

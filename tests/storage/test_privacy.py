@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 import spacy
 from planted import Planted
-from tickets import findings, tickets
+from tickets import findings, theme_of, tickets
 
 import gensim_ot
-from gensim_ot import OTLdaModel, Preprocessor, StcModel
+from gensim_ot import OTLdaModel, Preprocessor, StcModel, TextModel
 from gensim_ot.storage import container
 from gensim_ot.support.arrays import unit_rows
 
@@ -19,8 +19,8 @@ SECRETS = "Quillfeather", "sarcoidosis", "ZX48151623", "あきこさんのひみ
 TEXTS = [*(row[1] for row in tickets(40)), "Mrs {} has {}, account {} {}".format(*SECRETS)]
 
 
-def saved(thing):
-    thing.save(file := io.BytesIO())
+def saved(thing, **options):
+    thing.save(file := io.BytesIO(), **options)
     return file.getvalue()
 
 
@@ -33,11 +33,12 @@ def arrays_in(model):
     def walk(value):
         if isinstance(value, np.ndarray):
             yield value
-        elif isinstance(value, dict):
-            for item in value.values():
+        elif isinstance(value, dict | list):
+            for item in value.values() if isinstance(value, dict) else value:
                 yield from walk(item)
 
-    return list(walk(container.Source(io.BytesIO(saved(model)), "").read(False)[1]))
+    data = saved(model, ignore=["labels"])
+    return list(walk(container.Source(io.BytesIO(data), "").read(False)[1]))
 
 
 def closest_to_a_document(model, embeddings):
@@ -54,13 +55,10 @@ def closest_to_a_document(model, embeddings):
 def test_a_saved_model_does_not_grow_with_its_documents(kind):
     few, many = (Planted(documents=count) for count in (4000, 8000))
     sizes = [len(saved(kind(data.corpus, 4, data.dictionary))) for data in (few, many)]
-    digests = (
-        4000 * 12 * (kind.name == "MedStcModel")
-    )  # by which labelled documents keep their labels
-    assert sizes[1] - digests < 1.02 * sizes[0]
+    assert sizes[1] < 1.02 * sizes[0]
     model = kind(few.corpus[:397], 4, few.dictionary)
     by_document = [array.shape for array in arrays_in(model) if {397, 398} & set(array.shape)]
-    assert by_document == [(397,), (397,)] * bool(digests)
+    assert by_document == []
 
 
 @pytest.mark.parametrize("topics", [4, 30])
@@ -98,9 +96,11 @@ def test_a_word_that_was_filtered_out_is_not_saved(kind):
         assert len(twin._options.pretrained.ids) == len(dictionary)
 
 
-def test_an_update_of_one_document_is_not_saved_apart(planted):
+@pytest.mark.parametrize(("updates", "copies"), [(1, 1), (1, 2), (2, 1)])
+def test_an_update_of_one_document_is_not_saved_apart(planted, updates, copies):
     model = StcModel(planted.corpus, 4, planted.dictionary)
-    model.update(planted.corpus[:1])
+    for _ in range(updates):
+        model.update(planted.corpus[:1] * copies)
     assert gensim_ot.load(io.BytesIO(saved(model)))._fitted.recent.by_word.nnz == 0
 
 
@@ -153,3 +153,74 @@ def test_a_report_does_not_list_one_texts_words_as_a_groups(fitted, planted, tmp
     groups = findings(path)["columns"][0]
     assert groups["labels"] == ["rest", "one"]
     assert [(bool(rest), one) for rest, one in groups["words"]] == [(True, [])] * 4
+
+
+@pytest.mark.parametrize("unit", ["text", "sentence"])
+@pytest.mark.parametrize("copies", [2, 3, 12])
+def test_a_text_that_was_sent_again_is_still_one_text(copies, unit):
+    private = "Mrs Quillfeather has sarcoidosis and a parcel. Her refund is late."
+    resent = [private.upper() if copy % 2 else f" {private} " for copy in range(copies)]
+    topics = TextModel(5, "en", unit=unit).fit([*(row[1] for row in tickets(200)), *resent])
+    assert not spelled_out(saved(topics))
+    assert not spelled_out(" ".join(topics.names).encode())
+
+
+def test_a_text_that_comes_again_in_an_update_is_still_one_text():
+    private = "Mrs Quillfeather has sarcoidosis and a parcel"
+    preprocessor = Preprocessor("en")
+    preprocessor.fit_transform([*TEXTS[:-1], private])
+    preprocessor.update([private])
+    preprocessor.update([private, private])
+    assert not spelled_out(saved(preprocessor))
+    preprocessor.update(["Is sarcoidosis a reason for a refund?"])
+    assert spelled_out(saved(preprocessor)) == ["sarcoidosis"]
+
+
+def test_copies_of_one_text_make_no_group_large_enough_to_name(fitted, planted, tmp_path):
+    corpus = [*planted.corpus, *planted.corpus[:1] * 9]
+    groups = ["Large"] * len(planted.corpus) + ["Ada Quillfeather"] * 9
+    fitted.report(iter(corpus), path := tmp_path / "a.html", groups=groups)
+    assert findings(path)["columns"][0]["labels"] == ["Large", "1 other group"]
+    fitted.report(corpus, path, groups=groups, texts=["a text"] * len(corpus))
+    assert not any(own for _, own in findings(path)["columns"][0]["words"])
+
+
+@pytest.mark.filterwarnings("ignore:These seed words", "ignore:.*came out empty")
+@pytest.mark.parametrize("store", [saved, pickle.dumps])
+def test_a_seed_word_outside_the_dictionary_is_not_saved(store):
+    topics = TextModel(3, "en", seed_topics=[["Invoice", "Quillfeather"]]).fit(TEXTS[:-1] * 2)
+    assert not spelled_out(store(topics) + store(topics.model))
+    assert gensim_ot.load(io.BytesIO(saved(topics))).seed_topics == [["invoice"]]
+
+
+def labelled_topics(private, copies=1, code="billing"):
+    texts = [*(row[1] for row in tickets(200)), *[private] * copies]
+    labels = [*map(theme_of, texts[:200]), *[code] * copies]
+    return TextModel(3, "en").fit(texts).label(texts, labels)
+
+
+def test_a_file_is_the_same_whatever_pin_a_labelled_text_had():
+    first, second = (labelled_topics(f"My PIN is {pin}, for the invoice") for pin in (4821, 7305))
+    for ours, theirs in zip(arrays_in(first), arrays_in(second), strict=True):
+        np.testing.assert_array_equal(ours, theirs)
+
+
+@pytest.mark.parametrize("copies", [1, 4])
+def test_nothing_saved_is_the_words_of_a_code_that_has_one_text(copies):
+    private = "The invoice, the courier and the password"
+    topics = labelled_topics(private, copies, "rare")
+    assert topics.predict([f"{private}!"]) == ["rare"]
+    with pytest.warns(UserWarning, match="cannot give codes that have under 3 texts.*'rare'"):
+        loaded = gensim_ot.load(io.BytesIO(saved(topics, ignore=["labels"])))
+    head, rare = loaded.model._fitted.coder.by_words, loaded.classes.index("rare")
+    assert head.means[rare].nnz == 0
+    assert not head.regression.weights[:, rare].any()
+
+    # Nor do the other codes' weights show which words the text had.
+    other = labelled_topics("The refund, the parcel and the token", copies, "rare")
+    sums = [
+        {word: weights[1 + column].sum() for column, word in enumerate(own._fitted.columns.words)}
+        for own in (loaded.model, other.model)
+        for weights in [np.delete(own._fitted.coder.by_words.regression.weights, rare, axis=1)]
+    ]
+    assert sums[0] == pytest.approx(sums[1], abs=0.03)

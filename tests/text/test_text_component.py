@@ -146,7 +146,7 @@ def test_it_works_while_the_preprocessor_is_ahead_of_the_model(raw, model_class)
     _, dictionary, corpus = preprocessor.fit_transform(raw)
     model = model_class(corpus, 4, dictionary)
     nlp = with_topics(spacy.blank("en"), model, preprocessor)
-    new = preprocessor.update(["comet tail, t1w0"] * 6).corpus
+    new = preprocessor.update([f"comet tail, t1w{word}" for word in range(6)]).corpus
     assert nlp("comet tail t1w0")[2]._.topics
     if model_class is EntropicLdaModel:
         model.update(new)

@@ -30,7 +30,7 @@ def words(nlp, text, **options):
 
 @pytest.mark.parametrize("share", [0.3, 1])
 def test_a_corpus_keeps_its_own_subject(share):
-    texts = [", ".join(f"w{d // 2}x{i}" for i in range(60)) for d in range(60)]
+    texts = [", ".join(f"w{d // 2}x{i}" for i in range(60 - d % 2)) for d in range(60)]
     texts = [text + ", food" * (d < 60 * share) for d, text in enumerate(texts)]
     assert "food" in Preprocessor("en").fit_transform(texts).dictionary.token2id
     assert "food" not in Preprocessor("en", no_above=0.2).fit_transform(texts).dictionary.token2id

@@ -13,7 +13,10 @@ import gensim_ot
 from gensim_ot import Preprocessor, StcModel
 
 OLD = [f"speech: {('farm, tariff', 'navy, New York', 'gold, silver')[i % 3]}" for i in range(30)]
-NEW = ["Terrorists in Iraq use the internet; Homeland Security, speech, New York navy"] * 6
+NEW = [
+    f"Terrorists in Iraq use the internet; Homeland Security, speech, New York navy; {word}"
+    for word in ("farm", "tariff", "gold", "silver", "navy", "speech")
+]
 
 
 @pytest.fixture(scope="module")
@@ -62,11 +65,12 @@ def test_a_model_that_shares_the_dictionary_learns_the_new_words(english):
 
 def test_rare_words_add_up_over_updates_and_common_ones_stay_out_of_a_saved_copy(english):
     preprocessor, _ = fitted(english, no_below=3, no_above=0.5)
-    assert preprocessor.update(["comet, gold"] * 2).texts[0] == ["gold"]
-    assert preprocessor.update(["comet, gold"]).texts == [["comet", "gold"]]
+    assert preprocessor.update(["comet, gold", "comet, navy"]).texts[0] == ["gold"]
+    assert preprocessor.update(["comet, gold"]).texts == [["gold"]]  # a copy
+    assert preprocessor.update(["comet, farm"]).texts == [["comet", "farm"]]
     preprocessor.save(file := io.BytesIO())
     loaded = Preprocessor.load(io.BytesIO(file.getvalue()))
-    assert loaded.update(["speech, gold"] * 3).texts[0] == ["gold"]
+    assert loaded.update(["speech, gold", "speech, farm", "speech, navy"]).texts[0] == ["gold"]
 
 
 def test_small_updates_end_with_about_one_fits_dictionary(english):
@@ -95,7 +99,7 @@ def test_the_users_limits_hold(english):
     assert preprocessor.update(["comet, moon", "comet"]).texts == [["comet"], ["comet"]]
     assert len(old.dictionary) == 8
     preprocessor, _ = fitted(english, no_above=0.4, phrases=False)
-    assert preprocessor.update(["comet gold"] * 30).texts[0] == ["gold"]
+    assert preprocessor.update(["comet gold", "comet farm"] * 15).texts[0] == ["gold"]
 
 
 @pytest.mark.parametrize("texts", [[*NEW, 3], [], "one text", NEW + ["the"] * 6])

@@ -8,9 +8,10 @@ import pytest
 from planted import Planted, themes_of
 from scipy.cluster.hierarchy import is_valid_linkage
 from sklearn.metrics import adjusted_rand_score
+from tickets import THEMES
 
 import gensim_ot
-from gensim_ot import EntropicLdaModel, MedStcModel, OTLdaModel, StcModel, search
+from gensim_ot import EntropicLdaModel, MedStcModel, OTLdaModel, StcModel, TextModel, search
 from gensim_ot.explore.names import suggest
 
 
@@ -121,6 +122,24 @@ def test_a_split_undoes_a_merge(six, families, given):
             assert (
                 adjusted_rand_score(families.labels, again.assign(families.corpus, 0, **asked)) == 1
             )
+
+
+@pytest.mark.parametrize("unit", ["text", "sentence"])
+def test_a_split_topics_texts_stay_in_its_parts(unit):
+    rng, themes = np.random.default_rng(0), [words.split() for words in THEMES.values()]
+    texts = [
+        " ".join(", ".join(rng.choice(themes[t], 3)) + "." for t in rng.integers(3, size=7))
+        for _ in range(300)
+    ]
+    whole = TextModel(3, "en", unit=unit, model_class=EntropicLdaModel).fit(texts)
+    divided = whole.split_topic(0, texts, 3)
+    before, after = whole.assign(texts, 0), divided.assign(texts, 0)
+    assert np.where(after > 2, 0, after).tolist() == before.tolist()
+    shares = divided.transform(texts)
+    assert shares.argmax(axis=1).tolist() == after.tolist()
+    np.testing.assert_allclose(shares[:, [0, 3, 4]].sum(1), whole.transform(texts)[:, 0], atol=1e-5)
+    divided.save(file := io.BytesIO())
+    assert TextModel.load(io.BytesIO(file.getvalue())).assign(texts, 0).tolist() == after.tolist()
 
 
 def test_edited_shares_add_up_to_those_before(six, families, given):

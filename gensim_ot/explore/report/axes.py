@@ -7,12 +7,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gensim_ot.explore.groups import Groups, categories, dated, period_numbers, read_groups
+from gensim_ot.explore.differences import FEWEST_COMPARED
+from gensim_ot.explore.groups import (
+    Groups,
+    are_stray,
+    categories,
+    dated,
+    period_numbers,
+    read_groups,
+)
 from gensim_ot.explore.report.excerpts import label
+from gensim_ot.support.arrays import Ints
 
 _MOST_PERIODS, _PERIOD_TEXTS = 60, 20
 _MOST_CELLS, _FEWEST_NAMED = 30_000, 30  # of groups by topics; groups
-_ODD_DATES = 0.01  # at most, at either end
 _LABELS = {
     "day": "{day} {month} {year}",
     "week": "Week of {day} {month} {year}",
@@ -68,7 +76,7 @@ def read_timeline(dates: Any) -> Timeline | None:
             "dates must hold dates, ISO strings such as '2024-04-03', or years. Convert them, as "
             "with pandas.to_datetime and their format."
         ) from error
-    days = _without_odd_ones(all_days)
+    days = all_days.without(are_stray(np.array(all_days.values, "M8[D]"), all_days.codes).tolist())
     most = np.clip(np.count_nonzero(days.codes >= 0) // _PERIOD_TEXTS, 4, _MOST_PERIODS)
     ends = np.array(days.values, "M8[D]")
     period = next((p for p in _LABELS if np.ptp(period_numbers(ends, p)) < most), "500 years")
@@ -77,8 +85,11 @@ def read_timeline(dates: Any) -> Timeline | None:
     return Timeline(days, all_days, _regrouped(days, period), period)
 
 
-def read_columns(groups: Any, num_topics: int, fewest: int) -> list[Column]:
-    """Take one value per document, or several such columns by their names."""
+def read_columns(groups: Any, num_topics: int, private: Ints | None) -> list[Column]:
+    """Take one value per document, or several such columns by their names.
+
+    Where the texts are private, so is a group of a few. `private` then has the texts' hashes.
+    """
     if groups is None:
         return []
     given = (
@@ -88,7 +99,7 @@ def read_columns(groups: Any, num_topics: int, fewest: int) -> list[Column]:
     )
     found = [(label(title), _filled("groups", values)) for title, values in given]
     most = max(_MOST_CELLS // num_topics // max(len(found), 1), _FEWEST_NAMED)
-    return [Column(title, own, *_largest(own, most, fewest)) for title, own in found]
+    return [Column(title, own, *_largest(own, most, private)) for title, own in found]
 
 
 def date_label(day: datetime.date, period: str = "day") -> str:
@@ -120,11 +131,15 @@ def _filled(name: str, values: Any) -> Groups:
     return found
 
 
-def _largest(found: Groups, most: int, fewest: int) -> tuple[Groups, int]:
+def _largest(found: Groups, most: int, private: Ints | None) -> tuple[Groups, int]:
     """Keep the largest groups, by size or else as numbers, and put the rest together."""
     count = len(found.values)
     sizes = np.bincount(found.codes[found.codes >= 0], minlength=count)
-    kept = np.argsort(-sizes, kind="stable")[: min(most, np.count_nonzero(sizes >= fewest))]
+    kept = np.argsort(-sizes, kind="stable")
+    if private is not None:
+        distinct = np.bincount(found.codes + 1, found.first_copies(private), count + 1)[1:]
+        kept = kept[distinct[kept] >= FEWEST_COMPARED]
+    kept = kept[:most]
     if None not in (numbers := [number_in(str(found.values[group])) for group in kept]):
         kept = kept[np.argsort(np.array(numbers, float), kind="stable")]
     places = np.full(count, len(kept))
@@ -144,16 +159,3 @@ def number_in(name: str) -> float | None:
 def _regrouped(dates: Groups, period: str) -> Groups:
     periods = read_groups(dates.values, period)
     return Groups(periods.values, np.append(periods.codes, -1)[dates.codes], "dates")
-
-
-def _without_odd_ones(days: Groups) -> Groups:
-    """Leave out a few dates, such as 1970's, that are further from the rest than those span."""
-    numbers = np.array(days.values, "M8[D]").astype(np.int64)
-    low, high = np.quantile(
-        numbers[days.codes[days.codes >= 0]], [_ODD_DATES, 1 - _ODD_DATES], method="nearest"
-    )
-    return (
-        days.without(((numbers < 2 * low - high) | (numbers > 2 * high - low)).tolist())
-        if high > low
-        else days
-    )

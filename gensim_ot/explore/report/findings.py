@@ -70,8 +70,8 @@ def examples(topics: Sequence[dict[str, Any]], survey: Survey) -> list[Document]
 def scored_examples(
     rows: Sequence[dict[str, Any]], scores: Floats, held: Sequence[Document]
 ) -> list[Document]:
-    """Quote, for each topic that clearly pulls the score, typical texts that pull it that way."""
-    signs = {row["topic"]: np.sign(row["pull"]) for row in rows if row["isClear"]}
+    """Quote, for each topic that scores clearly low or high, typical texts that score so."""
+    signs = {row["topic"]: np.sign(row["gap"]) for row in rows if row["isClear"]}
 
     def rank(own: Document) -> tuple[bool, float]:
         is_quotable = _SHORTEST_QUOTED <= len(own.text) <= QUOTABLE_CHARACTERS and not own.is_odd

@@ -4,6 +4,8 @@ import datetime
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from gensim_ot.explore.census import Census
 from gensim_ot.explore.changes import FALSE_ALARMS, History
 from gensim_ot.explore.differences import LEVEL, difference_table, share_rows
@@ -73,9 +75,9 @@ class Answers:
 
     def _over_time(self, history: History, timeline: Timeline, tally: ShareTally) -> None:
         def dated(table: Table) -> list[dict[str, Any]]:
-            return [_unnamed(row) | _span(row["start"], row["end"], timeline.days) for row in table]
+            return [_unnamed(row) | _dates(row, timeline.days) for row in table]
 
-        leads = self.census.by_group(tally.groups.codes, len(tally.groups.values))[1]
+        leads = self.census.leads(tally.groups.codes, len(tally.groups.values))
         table = self.tables["shares-by-period"] = share_rows(tally, leads, self._names)
         starts = [start.isoformat() for start in timeline.periods.values]
         self.page["periods"] = self._by_topic(table, timeline.labels) | {
@@ -97,18 +99,22 @@ class Answers:
         self.tables.setdefault("shares-by-group", Table()).extend(
             {"column": column.title} | row for row in table
         )
-        more = (
+        # Of two groups, the one has less of just what the other has more of.
+        verdicts = ("more", "less") if np.count_nonzero(tally.documents) > 2 else ("more",)
+        clear = [
             (place // len(self._names), row)
             for place, row in enumerate(table)
-            if row["verdict"] == "more"
-        )
-        clear = sorted(more, key=lambda pair: pair[1]["elsewhere"] - pair[1]["share"])
+            if row["verdict"] in verdicts
+        ]
+        clear.sort(key=lambda pair: -abs(pair[1]["elsewhere"] - pair[1]["share"]))
         labels = column.compared.values
         return self._by_topic(table, labels) | {
             "title": column.title,
             "count": len(column.every.values),
             "isNumbered": None not in map(number_in, labels),
-            "more": [[group, row["topic"], row["elsewhere"]] for group, row in clear],
+            "differences": [
+                [group, r["topic"], r["elsewhere"], r["verdict"]] for group, r in clear
+            ],
         }
 
     def _by_topic(self, table: Table, labels: Sequence[str]) -> dict[str, Any]:
@@ -133,9 +139,8 @@ def _unnamed(row: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in row.items() if key != "name"}
 
 
-def _span(start: datetime.date, end: datetime.date, days: Groups) -> dict[str, Any]:
-    return {
-        "start": start.isoformat(),
-        "end": end.isoformat(),
-        "when": day_labels(days, [start, end]),
-    }
+def _dates(row: dict[str, Any], days: Groups) -> dict[str, Any]:
+    """Give a row's dates as ISO strings, and under ``when`` as a reader would write them."""
+    names = [name for name in ("start", "end", "before_until", "after_from") if row.get(name)]
+    found: dict[str, Any] = {name: row[name].isoformat() for name in names}
+    return found | {"when": day_labels(days, [row[name] for name in names])}

@@ -157,9 +157,11 @@ class GroupWords:
 
 def _shared_words(batches: list[Mixtures], groups: Groups) -> Mixtures:
     """Keep the words that several texts of a group have, so that none is one text's own."""
-    counts = (batch := Mixtures.stacked(batches)).counts
-    cells = groups.codes.repeat(counts.getnnz(axis=1)) * np.int64(counts.shape[1]) + counts.indices
-    _, places, frequency = np.unique(cells, return_inverse=True, return_counts=True)
-    counts.data *= frequency[places] >= _FEWEST_DOCUMENTS
+    batch = Mixtures.stacked(batches)
+    counts, sizes = batch.counts, batch.counts.getnnz(axis=1)
+    cells = groups.codes.repeat(sizes) * np.int64(counts.shape[1]) + counts.indices
+    places = np.unique(cells, return_inverse=True)[1]
+    holders = np.bincount(places, groups.first_copies(batch.hashes).repeat(sizes))
+    counts.data *= holders[places] >= _FEWEST_DOCUMENTS
     counts.eliminate_zeros()
     return batch

@@ -51,6 +51,7 @@ class Subject(NamedTuple):
     words_of: Callable[[Ints], list[str]]
     stability: Floats | None
     descriptions: Mapping[int, str]
+    has_themes: bool = True
     codes: Checked | None = None
     uncovered: Sequence[int] = ()  # the topics that no code covers
 
@@ -102,6 +103,7 @@ def write_report(
         "model": subject.kind,
         "notes": [excerpt(str(note)) for note in ([notes] if isinstance(notes, str) else notes)],
         "scoreName": label(heading.score),
+        "hasThemes": subject.has_themes,
         "hasTexts": texts is not None,
         "unit": "passage" if survey.is_cut else "text",
         "counts": _counts(survey, answers, questions),

@@ -98,9 +98,11 @@ class MeanCodes:
         groups = (runs.cumsum() - runs)[own] + ranks * runs[own] // members[own]
         sizes = np.bincount(groups)
         means = (clustering.sums(codes[order], groups) / sizes[:, None]).astype(np.float32)
-        # Of a class with one document, only the topic is kept.
-        alone = means[sizes == 1]
-        means[sizes == 1] = np.eye(codes.shape[1])[alone.argmax(1)] * alone.sum(1, keepdims=True)
+        # Of one document, or of its copies, only the topic is kept.
+        differs = ~np.isclose(codes[order], means[groups]).all(axis=1)
+        is_one = np.bincount(groups, differs) == 0
+        alone = means[is_one]
+        means[is_one] = np.eye(codes.shape[1])[alone.argmax(1)] * alone.sum(1, keepdims=True)
         return cls(means, np.arange(len(runs)).repeat(runs), sizes)
 
     def by_document(self) -> tuple[Floats, Ints]:

@@ -1,30 +1,32 @@
-// Spikes, steps, trends and new themes; and a chosen period against what came before.
+// Spikes, dips, steps, trends and new themes; and a chosen period against what came before.
 
 const CHARTED_CHANGES = 6;
 
 function verbOf({ change, before, after, all_before, all_after }) {
   const way = after > before ? "rose" : "fell";
-  return { spike: 2 * all_after > all_before ? "was high" : "spiked", step: way, trend: `${way} steadily`, "new theme": "is new" }[change];
+  const spike = 2 * all_after > all_before ? "was high" : "spiked";
+  return { spike, dip: "dipped", trend: `${way} steadily`, "new theme": "is new" }[change] ?? way;
 }
 
 function changeSentence(row) {
-  const [start, end] = row.when;
+  const [start, end, until, from] = row.when;
   const [before, after] = [percent(row.before), percent(row.after)];
+  const passing = `${start === end ? `in ${start}` : `from ${start} to ${end}`}, to ${after} of the texts, against ${before} at other times`;
   const rest = {
-    spike: `${start === end ? `in ${start}` : `from ${start} to ${end}`}, to ${after} of the texts, against ${before} at other times`,
+    spike: passing,
+    dip: passing,
     step: `around ${start}, from ${before} of the texts to ${after}`,
-    trend: `over the whole time, from ${before} of the texts to ${after}`,
     "new theme": `since ${start}, with ${after} of the texts`,
-  }[row.change];
+  }[row.change] ?? `from ${before} of the texts up to ${until}, to ${after} from ${from} on`;
   return [topicLink(topics[row.topic]), ` ${verbOf(row)} ${rest}.`];
 }
 
 function changeCard(row) {
   const after = outOf(row.documents_after, row.all_after);
   const before = outOf(row.documents_before, row.all_before);
-  const counts = row.change === "trend"
-    ? [`It was the main topic of ${before} texts in the first quarter of the dates, and ${after} in the last. `, toTexts({ topic: row.topic }, data.hasTexts && "Read them")]
-    : ["It was the main topic of ", toTexts({ topic: row.topic, from: row.start, to: row.end }, after), ` texts then, and ${before} ${row.change === "spike" ? "at other times" : "before"}.`];
+  const counts = row.after_from
+    ? [`It was the main topic of ${before} texts up to ${row.when[2]}, and of ${after} from ${row.when[3]} on. `, toTexts({ topic: row.topic }, data.hasTexts && "Read them")]
+    : ["It was the main topic of ", toTexts({ topic: row.topic, from: row.start, to: row.end }, after), ` texts then, and ${before} ${["spike", "dip"].includes(row.change) ? "at other times" : "before"}.`];
   return make("article.card.change", make("p", changeSentence(row)), trend(topics[row.topic], row), make("p.quiet", counts));
 }
 

@@ -1,4 +1,4 @@
-// What each group has more of than the rest, and which groups could not be compared.
+// What each group has more or less of than the rest, and which groups could not be compared.
 
 const NAMED_GROUPS = 12;
 
@@ -14,12 +14,12 @@ function difference(column, place, [group, topic, elsewhere]) {
 
 function columnSection(column, place) {
   const groups = [...column.labels.keys()].filter((group) => column.all[group]);
-  const more = (group) => column.more.filter((row) => row[0] === group);
-  const marked = column.isNumbered ? groups.filter((group) => more(group).length) : [...new Set(column.more.map((row) => row[0]))];
+  const differences = (group) => column.differences.filter((row) => row[0] === group);
+  const marked = column.isNumbered ? groups.filter((group) => differences(group).length) : [...new Set(column.differences.map((row) => row[0]))];
   const card = (group) => make(
     "article.card",
     make("h3", make("bdi", column.labels[group]), " ", make("span.quiet", toTexts({ column: place, group }, counted(column.all[group], "text")))),
-    make("ul", more(group).map((row) => make("li", difference(column, place, row)))),
+    make("ul", differences(group).map((row) => make("li", row[3] === "more" ? "More of " : "Less of ", difference(column, place, row)))),
   );
   const plain = groups.filter((group) => !column.reasons[group] && !marked.includes(group));
   const untested = groups.filter((group) => column.reasons[group]);
@@ -27,7 +27,7 @@ function columnSection(column, place) {
     "div.column",
     column.title && make("h3", "By ", make("bdi", column.title)),
     make("div.cards", firstFew(marked.map(card), 9, "group", "div.cards")),
-    plain.length > 0 && make("div.quiet.plain", "Tested, with no topic clearly above the rest: ", groupNames(column, plain)),
+    plain.length > 0 && make("div.quiet.plain", "Tested, with no topic clearly unlike the rest: ", groupNames(column, plain)),
     untested.length > 0 && make("div.quiet.untested", `Not compared, for too few texts${data.sharesDates ? " or dates" : ""}: `, groupNames(column, untested)),
   );
 }
@@ -37,12 +37,12 @@ function showGroups() {
   if (!shown.length) return removeSection("groups");
   fill(
     byId("groups"),
-    make("p.intro", "These are all the topics that a group has more of than the rest, by more than chance could explain."),
+    make("p.intro", "These are all the topics that a group has more or less of than the rest, by more than chance could explain."),
     shown.map(([place, column]) => columnSection(column, place)),
   );
-  const line = (place, column, row) => [make("b", make("bdi", column.labels[row[0]])), column.title && [" (", make("bdi", column.title), ")"], " has more of ", difference(column, place, row)];
+  const line = (place, column, row) => [make("b", make("bdi", column.labels[row[0]])), column.title && [" (", make("bdi", column.title), ")"], ` has ${row[3]} of `, difference(column, place, row)];
   // Each column has its turn, so that the first does not fill the list.
-  const lines = shown.flatMap(([place, column]) => column.more.map((row, rank) => [rank, line(place, column, row)])).sort((a, b) => a[0] - b[0]);
+  const lines = shown.flatMap(([place, column]) => column.differences.map((row, rank) => [rank, line(place, column, row)])).sort((a, b) => a[0] - b[0]);
   const isAnyUntested = shown.some(([, column]) => column.reasons.some((reason, group) => reason && column.all[group]));
   const isAnyTested = shown.some(([, column]) => column.reasons.some((reason, group) => !reason && column.all[group]));
   const none = !isAnyTested ? "The groups could not be compared." : `No group clearly differs.${isAnyUntested ? " Some could not be compared." : ""}`;

@@ -20,7 +20,7 @@ function showMethod() {
       "a program named it too. Read a topic’s examples before you rely on it.",
     data.unit === "passage" && `The texts were read in ${counted(passages, "passage")}. A text’s percentages are ` +
       "those of its passages, weighted by their length.",
-    data.shaky && "The topics were found again several times, each from four fifths of the texts. " +
+    data.shaky && data.hasThemes && "The topics were found again several times, each from four fifths of the texts. " +
       (data.shaky.length ? "Those that did not come back well are marked as shaky." : "All of them came back."),
     compares && "A likely range, the thin line on a bar, is a 95% confidence interval. It allows for the luck of which " +
       "texts were collected, but not for mistakes in the topics. " + (data.sharesDates
