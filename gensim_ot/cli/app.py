@@ -32,8 +32,8 @@ Source = Annotated[
     str,
     Argument(
         metavar="FILE",
-        help="CSV, TSV, a workbook, JSON, Parquet, PDF, Word, a text per line, a folder of texts, "
-        "or - for standard input.",
+        help="CSV, TSV, a workbook, JSON, Parquet, SPSS, Stata, PDF, Word, a text per line, a "
+        "folder of texts, or - for standard input.",
     ),
 ]
 Folder = Annotated[Path, Argument(metavar="FOLDER", help="What fit wrote.")]
@@ -44,6 +44,10 @@ Text = Annotated[
 
 FittedText = Annotated[
     str | None, Option(metavar="COLUMN", help="The column of texts. By default fit's.")
+]
+FittedId = Annotated[
+    str | None,
+    Option(metavar="COLUMN", help="What each row is known by from now on, or none."),
 ]
 FittedEncoder = Annotated[
     str | None, Option(metavar="NAME", help="The encoder that fit had, if it is asked for.")
@@ -56,7 +60,8 @@ Codebook = Annotated[
     Option(metavar="FILE", help="A name and a sentence for each code: two columns, or JSON."),
 ]
 Format = Annotated[
-    str | None, _file_option("csv, tsv, xlsx, jsonl, parquet, pdf, docx or lines.", "NAME")
+    str | None,
+    _file_option("csv, tsv, xlsx, jsonl, parquet, spss, stata, pdf, docx or lines.", "NAME"),
 ]
 Encoding = Annotated[str | None, _file_option("such as cp1251.", "NAME")]
 Separator = Annotated[str | None, _file_option("what stands between cells.", "CHARACTER")]
@@ -122,7 +127,11 @@ def fit(
     ] = None,
     id: Annotated[
         str | None,
-        Option(metavar="COLUMN", help="What texts are cited by. By default id, or the row."),
+        Option(
+            metavar="COLUMN",
+            help="What each row is known by, or none. By default a column called id, or else the "
+            "row's place in the file.",
+        ),
     ] = None,
     topics: Annotated[
         str,
@@ -198,10 +207,11 @@ def fit(
         "groups": others,
         "score": score,
         "id": id,
+        "labels": labels,
         "since": read_since(since),
     }
     reading = _reading(context) | {"group": first or None}
-    learning.fit(source, reading, given, title, out, asked, labels, codebook)
+    learning.fit(source, reading, given, title, out, asked, codebook)
 
 
 @app.command(cls=Command)
@@ -212,6 +222,17 @@ def update(
     text: FittedText = None,
     date: Annotated[str | None, Option(metavar="COLUMN", help="By default fit's.")] = None,
     group: Annotated[str | None, Option(metavar="COLUMN", help="By default fit's.")] = None,
+    id: FittedId = None,
+    repeats: Annotated[
+        Literal["same", "new"] | None,
+        Option(
+            case_sensitive=False,
+            help="Without ids: whether a row with the text and date of an earlier one is that row.",
+        ),
+    ] = None,
+    labels: Annotated[
+        str | None, Option(metavar="COLUMN", help="Your codes for some texts. By default fit's.")
+    ] = None,
     since: Since = None,
     new_topics: Annotated[
         Literal["add", "replace", "never"] | None,
@@ -228,11 +249,12 @@ def update(
     header: Header = None,
     date_format: DateFormat = None,
 ) -> None:
-    """Learn from more texts, and rewrite the outputs with all so far."""
-    from gensim_ot.cli import learning
+    """Add new rows and replace changed ones, learn their texts, and rewrite the outputs."""
+    from gensim_ot.cli import updating
     from gensim_ot.cli.questions import read_since
 
-    learning.update(folder, source, _reading(context), encoder, new_topics, read_since(since))
+    flags = {"id": id, "labels": labels, "since": read_since(since)}
+    updating.update(folder, source, _reading(context), flags, repeats, encoder, new_topics)
 
 
 @app.command(cls=Command)
@@ -296,6 +318,7 @@ def label(
         str | None, Argument(metavar="[FILE]", help="What sample wrote, with your codes.")
     ] = None,
     column: Annotated[str, Option(metavar="NAME", help="The column of codes.")] = "code",
+    id: FittedId = None,
     codebook: Codebook = None,
     new_code: Annotated[
         list[str] | None, Option(metavar="CODE", help="Keep a code that looks like a slip.")
@@ -312,7 +335,8 @@ def label(
         raise typer.BadParameter("give a file of labels, or --codebook.")
     from gensim_ot.cli import coding
 
-    coding.label(folder, source, column, _reading(context), codebook, new_code or [], encoder)
+    reading = _reading(context)
+    coding.label(folder, source, column, id, reading, codebook, new_code or [], encoder)
 
 
 @app.command(cls=Command)

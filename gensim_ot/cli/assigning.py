@@ -15,10 +15,11 @@ from gensim_ot.cli.folder import (
     RECORD,
     ROWS,
     Folder,
-    digest_of,
     refuse_input,
 )
-from gensim_ot.cli.outputs import opened
+from gensim_ot.cli.labels import Coding
+from gensim_ot.cli.moving import digest_of
+from gensim_ot.cli.outputs import opened, restore_labels, rows_of
 from gensim_ot.cli.rows import Rows
 from gensim_ot.cli.tables import write_documents
 from gensim_ot.files.reader import read_source
@@ -44,6 +45,9 @@ def assign(
     say(f"Read {counted(len(table.texts), 'row')}, with texts in {table.columns['text']!r}")
 
     topics = opened(folder, encoder)
+    coding = Coding.of(folder.record)
+    if coding.labels and folder.is_ours(ROWS):
+        restore_labels(topics, rows_of(folder), coding)
     encoded = topics.encode((rows := Rows.of(table)).texts)
     documents = topics.document_table(encoded, threshold=threshold)
     codes = topics.code_table(encoded) if topics.model._fitted.coder else None

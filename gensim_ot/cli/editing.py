@@ -4,22 +4,25 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from gensim_ot.cli import outputs
+import numpy as np
+
+from gensim_ot.cli import identity, outputs
 from gensim_ot.cli.console import say, show
 from gensim_ot.cli.folder import EDITED, MODEL, ROWS, Folder, before_edit
 from gensim_ot.cli.rows import Rows
 from gensim_ot.pipeline.describing import describe, suggest
 from gensim_ot.pipeline.language_model import Questions
+from gensim_ot.support.alerts import counted
+from gensim_ot.support.arrays import Ints
 
 
 def edit(path: Path, command: str, change: Callable[[Any, Any], Any]) -> None:
     """Change the topics, given the texts, and say what became of the numbers and names."""
     with Folder.locked(path) as folder:
-        before, rows = (
-            outputs.without_preprocessor(folder.file(MODEL)),
-            Rows.load(folder.file(ROWS)),
-        )
+        before = outputs.without_preprocessor(folder.file(MODEL))
+        rows = outputs.rows_of(folder)
         folder.check_free(EDITED)
+        earlier_topics = before.assign(rows.encoded, 0)
         after = change(before, rows.encoded)  # a renaming is in place
         if after and (merged := [k for k in after._changed(before.names) if after.origins[k][1:]]):
             describe(after.model, rows.encoded, None, merged)
@@ -27,6 +30,7 @@ def edit(path: Path, command: str, change: Callable[[Any, Any], Any]) -> None:
     if after is None:
         return
     say(f"{len(before.names)} topics became {len(after.names)}.")
+    _announce_moves(earlier_topics, after.assign(rows.encoded, 0), after.origins)
     moved = [min(olds) for new, olds in enumerate(after.origins) if new not in olds]
     if moved and len(after.names) < len(before.names):
         say(f"Those that were numbered {moved[0]} and up have new numbers.")
@@ -34,13 +38,26 @@ def edit(path: Path, command: str, change: Callable[[Any, Any], Any]) -> None:
         say(f"No topic is named {', '.join(map(repr, gone))} now. gensim-ot undo takes this back.")
 
 
+def _announce_moves(before: Ints, after: Ints, origins: list[list[int]]) -> None:
+    """Say how many texts a merged topic has won: its share, now a sum, beats more others."""
+    for topic, parts in enumerate(origins):
+        if len(parts) < 2:
+            continue
+        was_in_parts, is_in_topic = np.isin(before, parts), after == topic
+        size = counted(int(is_in_topic.sum()), "text")
+        won = np.count_nonzero(is_in_topic & ~was_in_parts)
+        lost = np.count_nonzero(was_in_parts & ~is_in_topic)
+        say(
+            f"Topic {topic} has {size}: the {was_in_parts.sum():,} of its parts, and {won:,} that "
+            "it won from other topics" + (f", less {lost:,} that went to others." if lost else ".")
+        )
+
+
 def name(path: Path, llm: str, quotations: int, is_dry_run: bool) -> None:
     """Have a language model name and describe the topics, or print what it would be sent."""
     with Folder.locked(path) as folder:
-        topics, rows = (
-            outputs.without_preprocessor(folder.file(MODEL)),
-            Rows.load(folder.file(ROWS)),
-        )
+        topics = outputs.without_preprocessor(folder.file(MODEL))
+        rows = outputs.rows_of(folder)
         questions = Questions(topics.model, rows.encoded, quotations)
         if is_dry_run:
             show("\n\n---\n\n".join(map(questions.prompt, questions.topics)))
@@ -63,7 +80,8 @@ def undo(path: Path) -> None:
         kept = {name: before_edit(len(edits), name) for name in edits[-1]["files"]}
         files = {ROWS: folder.file(ROWS)} | {name: folder.file(old) for name, old in kept.items()}
         record = folder.record | edits[-1]["before"] | {"edits": edits[:-1]}
-        topics, rows = outputs.without_preprocessor(files[MODEL]), Rows.load(files[ROWS])
+        topics = outputs.without_preprocessor(files[MODEL])
+        rows = identity.with_ids(Rows.load(files[ROWS]), record["asked"]["id"])
         copies = {name: files[name] for name in kept}
         outputs.rewrite(folder, topics, rows, record, EDITED[1:], copies, tuple(kept.values()))
     say(f"Undone: {edits[-1]['command']}")

@@ -1,18 +1,17 @@
-"""The output folder: which of its files are ours, and how they are replaced together."""
+"""The output folder: its record, and which of its files are ours."""
 
 import contextlib
-import hashlib
 import json
 import os
 import re
 import shutil
-import signal
-import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-import filelock
+from gensim_ot.cli import moving
+from gensim_ot.cli.console import say
+from gensim_ot.cli.moving import digest_of
 
 REPORT, TOPICS, DOCUMENTS, PASSAGES = "report.html", "topics.csv", "documents.csv", "passages.csv"
 MODEL, PREPROCESSOR, ROWS, RECORD = "model.bin", "preprocessor.bin", "rows.npz", "gensim-ot.json"
@@ -24,10 +23,10 @@ OPTIONAL = PASSAGES, CODES, CODES_BY_GROUP, CODES_BY_PERIOD, *(f"{name}.csv" for
 EDITED = MODEL, REPORT, TOPICS, DOCUMENTS, SHARES, *OPTIONAL
 SOURCES = MODEL, PREPROCESSOR, ROWS  # of the other files
 FITTED = ROWS, PREPROCESSOR, *EDITED
-NO_CODING: dict[str, dict[str, str]] = {"labels": {}, "checks": {}, "codebook": {}}
+_NO_CODING: dict[str, dict[str, str]] = {"labels": {}, "checks": {}, "codebook": {}}
 _NOT_ASKED = {"where": (), "groups": (), "score": None, "id": None, "since": None}
-_LOCK = ".lock"
-_FORMAT = 2  # 1 had no edits or passages, and named its columns only in the notes
+_FORMAT = 3
+_BEFORE_EDIT = ".before-edit-"
 _STANDARD_INPUT = 0
 _SHAPE = {
     "title": str,
@@ -38,6 +37,7 @@ _SHAPE = {
     "columns": dict,
     "unit": str,
     "coding": dict,
+    "drawn": list,  # the rows of the random sample
     "asked": dict,
     "descriptions": dict,  # by a language model, for the names that it wrote
 }
@@ -45,7 +45,7 @@ _SHAPE = {
 
 def before_edit(edit: int, name: str) -> str:
     """Name the copy of a file from before an edit, counted from 1."""
-    return f".before-edit-{edit}-{name}"
+    return f"{_BEFORE_EDIT}{edit}-{name}"
 
 
 class Folder:
@@ -58,6 +58,11 @@ class Folder:
         self.path = path.expanduser()
         if os.path.lexists(self.path) and not self.path.is_dir():
             raise ValueError(f"{path} is a file. Give a folder.")
+        self._is_locked = False
+        if moving.leftover_drafts(self.path) and os.access(self.path, os.W_OK):
+            # If the folder is busy, the drafts are those of a command that still runs.
+            with contextlib.suppress(moving.BusyError), self._locking():
+                pass
         self.record = self._read_record()
 
     @classmethod
@@ -67,10 +72,12 @@ class Folder:
 
         A second is refused. If it waited, its topics' numbers might mean others by then.
         """
-        if not (path.expanduser() / _LOCK).exists():
-            cls(path).file(MODEL)  # no lock is left in a folder that is not a fit's
-        with _lock(path.expanduser()):
-            yield cls(path)
+        folder = cls(path)
+        if not (folder.path / moving.LOCK).exists():
+            folder.file(MODEL)  # no lock is left in a folder that is not a fit's
+        with folder._locking():
+            folder.record = folder._read_record()
+            yield folder
 
     def file(self, name: str) -> Path:
         """Return a file to read, if it is the one that the record lists."""
@@ -93,7 +100,8 @@ class Folder:
         if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
             raise ValueError(f"{nearest} is not a folder that you can write in. Choose another.")
         for name in names:
-            if os.path.lexists(path := self.path / name) and not self.is_ours(name):
+            is_copy = name.startswith(_BEFORE_EDIT)  # one that the record lacks is left over
+            if os.path.lexists(path := self.path / name) and not (is_copy or self.is_ours(name)):
                 state = "has changed since it was written" if self.record else "is already there"
                 raise ValueError(f"{path} {state}, and would be lost. Rename or delete it first.")
 
@@ -103,35 +111,51 @@ class Folder:
     ) -> Iterator[Path]:
         """Yield a place to write the files, and move them in once all are on the disk."""
         self.path.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=self.path) as name:
-            yield (drafts := Path(name))
-            digests = self.record.get("sha256", {}) | {n: digest_of(drafts / n) for n in names}
-            digests = {name: digest for name, digest in digests.items() if name not in removed}
-            record = record | {"format": _FORMAT, "sha256": digests}
-            (drafts / RECORD).write_text(json.dumps(record) + "\n", encoding="utf-8")
-            with _lock(self.path):
-                if self._read_record() != self.record:
-                    raise ValueError(f"Another command changed {self.path} meanwhile. Try again.")
+        with self._locking():
+            if self._read_record() != self.record:
+                raise ValueError(f"Another command changed {self.path} meanwhile. Try again.")
+            drafts = moving.new_drafts(self.path)
+            try:
+                yield drafts
+                digests = self.record.get("sha256", {}) | {n: digest_of(drafts / n) for n in names}
+                digests = {name: digest for name, digest in digests.items() if name not in removed}
+                record = record | {"format": _FORMAT, "sha256": digests, "written": names}
+                (drafts / RECORD).write_text(json.dumps(record) + "\n", encoding="utf-8")
                 self.check_free(names)
-                self._move_in(drafts, (*names, RECORD))
-                for name in removed:
-                    (self.path / name).unlink(missing_ok=True)
+                moving.move_in(drafts, names, removed, RECORD)
+            finally:
+                self._clear(drafts)
 
-    def _move_in(self, drafts: Path, names: tuple[str, ...]) -> None:
-        for name in names:
-            with (drafts / name).open("rb+") as file:
-                os.fsync(file.fileno())
-        # Windows renames no file that a spreadsheet holds open, so every step can be undone.
-        with _uninterrupted(), contextlib.ExitStack() as undo:
-            for name in names:
-                new, path, old = drafts / name, self.path / name, drafts / f"old-{name}"
-                if os.path.lexists(path):
-                    shutil.copymode(path, new)
-                    path.replace(old)  # a link is replaced, and never written through
-                    undo.callback(old.replace, path)
-                new.replace(path)
-                undo.callback(path.unlink)
-            undo.pop_all()
+    def rewrite_record(self, changes: dict[str, Any]) -> None:
+        """Change the record, and no other file."""
+        with self.replacing((), self.record | changes):
+            pass
+
+    @contextlib.contextmanager
+    def _locking(self) -> Iterator[None]:
+        """Hold the folder, and mend what a killed command has left."""
+        if self._is_locked:
+            yield
+            return
+        with moving.lock(self.path):
+            for drafts in moving.leftover_drafts(self.path):
+                if self._clear(drafts):
+                    say(f"A command was killed in {self.path}. What it had begun is taken back.")
+            self._is_locked = True
+            try:
+                yield
+            finally:
+                self._is_locked = False
+
+    def _clear(self, drafts: Path) -> bool:
+        """Delete some drafts. If their move is unfinished, first take it back, and say so."""
+        with moving.uninterrupted():
+            new_digests = _unfinished_move(drafts)
+            if new_digests:
+                moving.take_back(drafts, new_digests)
+                (drafts / RECORD).unlink()  # first, so that nothing is ever taken back twice
+            shutil.rmtree(drafts)
+        return bool(new_digests)
 
     def is_ours(self, name: str) -> bool:
         """Say whether a file is there, and as it was written."""
@@ -145,15 +169,10 @@ class Folder:
             record = json.loads(path.read_bytes()) if path.is_file() else None
         except ValueError:
             record = None
-        if isinstance(record, dict) and record.get("format", 1) == 1:
-            added = {
-                "edits": [],
-                "columns": _columns_in(record),
-                "unit": "text",
-                "descriptions": {},
-            }
-            record = record | added | {"coding": NO_CODING, "asked": _NOT_ASKED, "format": _FORMAT}
-        if isinstance(record, dict) and record["format"] != _FORMAT:
+        if isinstance(record, dict):
+            with contextlib.suppress(LookupError, TypeError, ValueError):  # damaged, as said below
+                record = _migrated(record)
+        if isinstance(record, dict) and record.get("format", 1) not in range(1, _FORMAT + 1):
             raise ValueError(f"Another release wrote {self.path}. Upgrade gensim-ot.")
         if (
             not isinstance(record, dict)
@@ -162,6 +181,41 @@ class Folder:
         ):
             raise ValueError(f"{path} is damaged. Restore it, or fit again in a new folder.")
         return record
+
+
+def _unfinished_move(drafts: Path) -> dict[str, str]:
+    """Return the digests of the files that were to move in, if the record has not followed."""
+    try:
+        record = json.loads((drafts / RECORD).read_bytes())
+        replaced = [name for name in record["sha256"] if (drafts / f"{moving.OLD}{name}").exists()]
+        names = record.get("written", replaced)  # which 0.3 did not list
+        return {name: record["sha256"][name] for name in names if _is_own_name(name)}
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):  # no move had begun
+        return {}
+
+
+def _is_own_name(name: str) -> bool:
+    return re.sub(rf"^{re.escape(_BEFORE_EDIT)}\d+-", "", name) in FITTED
+
+
+def _migrated(record: dict[str, Any]) -> dict[str, Any]:
+    """Return a record of any format in the present one."""
+    if record.get("format", 1) == 1:  # it had no edits, and named its columns only in the notes
+        record = record | {
+            "format": 2,
+            "edits": [],
+            "columns": _columns_in(record),
+            "unit": "text",
+            "descriptions": {},
+            "coding": _NO_CODING,
+            "asked": _NOT_ASKED,
+        }
+    if record["format"] == 2:  # a random sample was marked in its sheet, and not in the folder
+        for state in record, *(edit["before"] for edit in record["edits"]):
+            if "coding" in state:
+                state["drawn"] = sorted(map(int, state["coding"]["checks"]))
+        record["format"] = 3
+    return record
 
 
 def _columns_in(record: dict[str, Any]) -> dict[str, str | None]:
@@ -175,7 +229,7 @@ def _is_edit(edit: Any) -> bool:
     """Check that it can name no file but ours."""
     if not (isinstance(edit, dict) and isinstance(edit.get("before"), dict)):
         return False
-    is_harmless = edit["before"].keys() <= {"notes", "descriptions", "coding", "asked"}
+    is_harmless = edit["before"].keys() <= {"notes", "descriptions", "coding", "drawn", "asked"}
     return is_harmless and edit.get("files") in ([MODEL], list(SOURCES))
 
 
@@ -190,32 +244,3 @@ def refuse_input(source: str, outputs: list[Path]) -> None:
             status = os.stat(own)
             if same := [output for output in existing if os.path.samestat(output.stat(), status)]:
                 raise ValueError(f"{same[0]} is the input, and would be lost. Give another --out.")
-
-
-@contextlib.contextmanager
-def _lock(folder: Path) -> Iterator[None]:
-    try:
-        # One object for each folder, so that the command that holds it can take it again.
-        with filelock.FileLock(folder.resolve() / _LOCK, timeout=0, is_singleton=True):
-            yield
-    except filelock.Timeout:
-        raise ValueError(f"Another command is changing {folder}. Try again after it.") from None
-
-
-def digest_of(path: Path) -> str:
-    """Return a file's SHA-256."""
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        while chunk := file.read(2**20):
-            digest.update(chunk)
-    return digest.hexdigest()
-
-
-@contextlib.contextmanager
-def _uninterrupted() -> Iterator[None]:
-    handlers = {n: signal.signal(n, signal.SIG_IGN) for n in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)

@@ -1,19 +1,17 @@
-"""``gensim-ot fit`` and ``update``."""
+"""``gensim-ot fit``."""
 
-from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import gensim_ot
-from gensim_ot.cli import coding, outputs
+from gensim_ot.cli import coding, identity, outputs
 from gensim_ot.cli.console import say
-from gensim_ot.cli.folder import FITTED, MODEL, NO_CODING, RECORD, ROWS, Folder, refuse_input
-from gensim_ot.cli.labels import labels_in
-from gensim_ot.cli.questions import Asked, report_arguments, wanted_rows
+from gensim_ot.cli.folder import FITTED, MODEL, RECORD, ROWS, Folder, refuse_input
+from gensim_ot.cli.labels import Coding, labels_in
+from gensim_ot.cli.questions import Asked, check_conditions, report_arguments, wanted_rows
 from gensim_ot.cli.rows import Rows
-from gensim_ot.files.reader import read_source
-from gensim_ot.support.alerts import counted, warn
+from gensim_ot.files.codebook import read_codebook
+from gensim_ot.support.alerts import counted
 
 
 def fit(
@@ -23,7 +21,6 @@ def fit(
     title: str | None,
     out: Path,
     asked: Asked,
-    labels: str | None,
     codebook: Path | None,
 ) -> None:
     """Go from a file to a folder of outputs. What can be refused at once is refused first."""
@@ -31,16 +28,18 @@ def fit(
     refuse_input(source, [folder.path / name for name in (*FITTED, RECORD)])
     folder.check_free(FITTED)
     _refuse_edited(folder)
-    table = _announced(gensim_ot.read_texts(source, **reading))
-    report_arguments(rows := wanted_rows(table, asked), asked, table.columns["group"])
-    codes = coding.with_labels(NO_CODING, labels_in(rows, labels) if labels else [], codebook, [])
+    table = announced(gensim_ot.read_texts(source, **reading))
+    rows = _chosen_rows(table, asked)
+    report_arguments(rows, asked, table.columns["group"])
+    labels = labels_in(rows, asked["labels"]) if asked["labels"] else {}
+    codes = Coding().including(labels, read_codebook(codebook.expanduser()) if codebook else None)
     model_class = getattr(gensim_ot, given["model_class"])
     encoder = given["encoder"] and _encoder(given["encoder"], folder)
     topics = gensim_ot.TextModel(**given | {"model_class": model_class, "encoder": encoder})
     rows = rows.with_words(topics.fit_encode(rows.texts))
-    if labels or codebook:
+    if asked["labels"] or codebook:
         coding.learn(topics, rows, codes)
-    name = _name(source)
+    name = source_name(source)
     record = {
         "title": title or ("Topics" if source == "-" else _title(name)),
         "notes": [
@@ -53,53 +52,24 @@ def fit(
         "edits": [],
         "unit": topics.unit_,
         "descriptions": {},
-        "coding": codes,
+        "coding": vars(codes),
+        "drawn": [],
         "asked": asked,
     }
     outputs.rewrite(folder, topics, rows, record, FITTED, removed=folder.earlier_files())
 
 
-def update(
-    path: Path,
-    source: str,
-    reading: dict[str, Any],
-    encoder: str | None,
-    policy: str | None,
-    since: str | None,
-) -> None:
-    """Learn from more rows, add them to the folder's, and rewrite the outputs."""
-    with Folder.locked(path) as folder:
-        refuse_input(source, [folder.path / name for name in (*FITTED, RECORD)])
-        folder.check_free(FITTED)
-        earlier, fitted = Rows.load(folder.file(ROWS)), folder.record["columns"]
-        names = {role: reading.pop(role) for role in ("text", "date", "group")}
-        if added := [role for role in ("date", "group") if names[role] and not fitted[role]]:
-            raise ValueError(f"These topics were fitted without --{added[0]}. Leave it out.")
-        names |= {role: names[role] or fitted[role] for role in ("date", "group")}
-        table = _announced(read_source(source, names, earlier.text_name, **reading))
-        topics = outputs.opened(folder, encoder)
-        asked = folder.record["asked"] | ({"since": since} if since else {})
-        new = _without_known(wanted_rows(table, asked), earlier)
-        report_arguments(earlier.followed_by(new), asked, fitted["group"])
-        new = replace(new, sources=[f"{_name(source)}, {place}" for place in new.sources])
-        changes, encoded = topics.update_encode(new.texts, new_topics=policy)
-        rows = earlier.followed_by(new).with_words(
-            earlier.encoded.followed_by(encoded, topics.preprocessor)
-        )
-        note = f"Updated with {counted(len(new.cells), 'row')} of {_name(source)}."
-        if (codes := folder.record["coding"])["checks"]:
-            say(
-                "The random sample lacks the new rows, so it becomes ordinary labels. Draw another."
-            )
-            codes = codes | {"labels": codes["labels"] | codes["checks"], "checks": {}}
-        if topics.model._fitted.coder:
-            coding.learn(topics, rows, codes)
-        outputs.edit(
-            folder, topics, rows, f"update {_name(source)}", note, FITTED, coding=codes, asked=asked
-        )
-    for row in changes:
-        where = "" if row["topic"] is None else f"Topic {row['topic']}: "
-        say(f"{where}{row['change']} ({', '.join(row['words'])})")
+def _chosen_rows(table: Any, asked: Asked) -> Rows:
+    """Keep the rows that meet every condition, and know them by any ids."""
+    rows = Rows.of(table)
+    check_conditions(rows, asked)
+    is_wanted = wanted_rows(rows, asked, table.columns["date"])
+    if not any(is_wanted):
+        conditions = " and ".join(asked["where"])
+        raise ValueError(f"None of the {counted(len(is_wanted), 'row')} has {conditions}.")
+    rows = rows.select(is_wanted)
+    identity.check_ids(rows, asked["id"])
+    return identity.with_ids(rows, asked["id"])
 
 
 def _encoder(name: str, folder: Folder) -> Any:
@@ -113,25 +83,10 @@ def _encoder(name: str, folder: Folder) -> Any:
     return encoder
 
 
-def _announced(table: Any) -> Any:
+def announced(table: Any) -> Any:
+    """Say what was read, and return it."""
     say(f"Read {counted(len(table.texts), 'row')}, with texts in {table.columns['text']!r}")
     return table
-
-
-def _without_known(new: Rows, earlier: Rows) -> Rows:
-    """Skip the rows that an export repeats. A few alike are chance, and stay."""
-    aligned, known = earlier.followed_by(new).cells, Counter[tuple[str, ...]]()
-    known.update(map(tuple, aligned[: len(earlier.cells)]))
-    is_new = []
-    for row in map(tuple, aligned[len(earlier.cells) :]):
-        known[row] -= 1
-        is_new.append(known[row] < 0)
-    if not any(is_new):
-        raise ValueError("The folder has all of these rows already. Give a file with new ones.")
-    if 2 * (repeated := is_new.count(False)) <= min(len(is_new), len(earlier.cells)):
-        return new
-    warn(f"Skipped {counted(repeated, 'row')} that the folder has already.")
-    return new.select(is_new)
 
 
 def _refuse_edited(folder: Folder) -> None:
@@ -146,7 +101,8 @@ def _refuse_edited(folder: Folder) -> None:
         )
 
 
-def _name(source: str) -> str:
+def source_name(source: str) -> str:
+    """Return a file's name, without its folder."""
     return "standard input" if source == "-" else Path(source).expanduser().resolve().name
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import gensim_ot
-from gensim_ot.cli import tables
+from gensim_ot.cli import identity, tables
 from gensim_ot.cli.console import say, show
 from gensim_ot.cli.folder import (
     CODES,
@@ -25,10 +25,12 @@ from gensim_ot.cli.folder import (
     Folder,
     before_edit,
 )
+from gensim_ot.cli.labels import Coding
 from gensim_ot.cli.questions import report_arguments
 from gensim_ot.cli.rows import Rows
 from gensim_ot.explore.stability import Stability
 from gensim_ot.explore.table import Table
+from gensim_ot.models.coded import remember
 
 EDITED_NOTE = "Afterwards, topics were merged, split or dropped by hand."
 MOST_REFITTED_ENTRIES, _USUAL_TOPICS = 300_000, 50  # about ten seconds on two cores
@@ -50,6 +52,17 @@ def opened(folder: Folder, encoder: str | None) -> Any:
 def without_preprocessor(model: Path) -> Any:
     """Open no pipeline: the folder has its rows' words, and it may not be one to trust."""
     return gensim_ot.TextModel.of(gensim_ot.load(model), None)
+
+
+def rows_of(folder: Folder) -> Rows:
+    """Return a folder's rows, known by the column that its record names."""
+    return identity.with_ids(Rows.load(folder.file(ROWS)), folder.record["asked"]["id"])
+
+
+def restore_labels(topics: Any, rows: Rows, coding: Coding) -> None:
+    """Tell a model which texts were labelled, since its file does not say."""
+    texts = rows.texts
+    remember(topics.model, [texts[row] for row in coding.labels], list(coding.labels.values()))
 
 
 def given_names(model: Any) -> set[str]:
@@ -98,9 +111,12 @@ def rewrite(
     given |= {"title": record["title"], "notes": record["notes"], "descriptions": descriptions}
     codes = None
     if topics.model._fitted.coder:
-        labels, checks = (_by_row(record["coding"][kind]) for kind in ("labels", "checks"))
-        codes, given["checked"] = topics.code_table(encoded, labels | checks), checks
-        written |= tables.code_tables(topics, rows, checks, given["groups"] or {})
+        coding = Coding.of(record)
+        restore_labels(topics, rows, coding)
+        # A labelled row is no check, but keeps its own code where its copies have another.
+        given["checked"] = coding.codes
+        codes = topics.code_table(encoded, coding.codes)
+        written |= tables.code_tables(topics, rows, coding.codes, given["groups"] or {})
     found = topics.report(encoded, page := io.BytesIO(), stability=stability, **given)
     written |= {f"{name}.csv": table for name, table in found.items() if table}
     absent = set(OPTIONAL) - {*written, *[PASSAGES] * encoded.spans.are_cut}
@@ -109,7 +125,9 @@ def rewrite(
     with folder.replacing((*names, *(copies or ())), record, removed) as drafts:
         for name, source in (copies or {}).items():
             shutil.copy(source, drafts / name)
-        for name, part in (MODEL, topics.model), (PREPROCESSOR, topics.preprocessor), (ROWS, rows):
+        if MODEL in names:
+            topics.model.save(drafts / MODEL, ignore=["labels"])  # the record has them
+        for name, part in (PREPROCESSOR, topics.preprocessor), (ROWS, rows):
             if name in names:
                 part.save(drafts / name)
         tables.write_documents(drafts / DOCUMENTS, rows, documents, codes)
@@ -122,15 +140,13 @@ def rewrite(
     _announce(written, folder.path)
 
 
-def _by_row(codes: dict[str, str]) -> dict[int, str]:
-    return {int(row): code for row, code in codes.items()}
-
-
 def _stability(topics: Any, rows: Rows, kept: Any) -> Stability | None:
     """Refit a small corpus, unless the record has the scores of these very topics."""
     digest = topics.model._fitted.digest
     if isinstance(kept, list) and kept[:1] == [digest]:
-        return Stability(topics.names, np.array(kept[1], float), digest)
+        return Stability(
+            topics.names, np.array(kept[1], float), digest, topics.model._fitted.has_themes
+        )
     entries = rows.encoded.corpus.sparse.nnz
     if entries * max(len(topics.names) / _USUAL_TOPICS, 1) > MOST_REFITTED_ENTRIES:
         return None

@@ -3,21 +3,26 @@
 import contextlib
 import operator
 import re
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from gensim_ot.cli.rows import Rows
+from gensim_ot.files.errors import excerpt, listing
 from gensim_ot.files.numbers import parse_numbers
 from gensim_ot.files.tables import normalized
-from gensim_ot.support.alerts import counted
+from gensim_ot.support.alerts import warn
 
 Asked = dict[str, Any]
-"""The record's ``where``, further ``groups``, ``score``, ``id`` and ``since``."""
+"""The record's ``where``, further ``groups``, ``score``, ``id``, ``labels`` and ``since``."""
 
 _CONDITION = re.compile(r"(.+?)\s*(!=|<=|>=|==?|<|>)\s*(.*)", re.DOTALL)
+# A date, or one number with any currency or percent sign.
+_LIMIT = re.compile(r"\d{4}(?:[/-]\d\d){1,2}|[-+−]?[$£€¥]?[\d.,]*\d(?:[eE][-+]?\d+)? ?[%$£€¥]?")
+_SECOND_CONDITION = re.compile(r"(?i)[<>=]| (and|or) ")
+_ONE_EACH = "Give each condition a --where of its own."
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
@@ -31,25 +36,28 @@ def read_since(typed: str | None) -> str | None:
     raise ValueError(f"{typed!r} is not a date of the form 2025-06-24, or 2025-06.")
 
 
-def wanted_rows(table: Any, asked: Asked) -> Rows:
-    """Keep the rows that meet every condition, and cite them by any column of ids."""
-    rows = Rows.of(table)
-    names = (
-        [name for name in rows.header if normalized(name) == "id"]
-        if not asked["id"]
-        else [asked["id"]]
-    )
-    if len(names) == 1:
-        ids = zip(rows.column(names[0], "id"), rows.sources, strict=True)
-        rows = replace(
-            rows,
-            sources=[f"{names[0]} {own.strip()}" if own.strip() else place for own, place in ids],
-        )
+def wanted_rows(rows: Rows, asked: Asked, date_column: str | None) -> list[bool]:
+    """Say which rows meet every condition."""
+    is_wanted = np.ones(len(rows.cells), bool)
     for condition in asked["where"]:
-        if not any(keep := _meets(rows, condition, table.columns["date"])):
-            raise ValueError(f"None of the {counted(len(keep), 'row')} has {condition}.")
-        rows = rows.select(keep)
-    return rows
+        is_wanted &= _meets(rows, condition, date_column)
+    return is_wanted.tolist()
+
+
+def check_conditions(rows: Rows, asked: Asked) -> None:
+    """Warn of a value that no row has, and refuse one that is a second condition."""
+    for condition in asked["where"]:
+        name, sign, value = _parts(condition)
+        if sign in _ORDERS:
+            continue
+        cells = rows.column(name, "where")
+        present = set(map(_comparable, cells))
+        for absent in (own for own in value.split("|") if _comparable(own) not in present):
+            problem = f"--where {condition!r}: no row has {excerpt(absent)} as its {name}."
+            if _SECOND_CONDITION.search(absent):
+                raise ValueError(f"{problem} {_ONE_EACH}")
+            commonest = listing(cell for cell, _ in Counter(cells).most_common(5))
+            warn(f"{problem} The commonest values are {commonest}.")
 
 
 def report_arguments(rows: Rows, asked: Asked, first_group: str | None) -> dict[str, Any]:
@@ -71,13 +79,22 @@ def report_arguments(rows: Rows, asked: Asked, first_group: str | None) -> dict[
         first, last = (end(rows.dates).astype("M8[D]") for end in (np.nanmin, np.nanmax))
         if not first < np.datetime64(since) <= last:
             raise ValueError(f"The dates run from {first} to {last}. Give --since one in between.")
-    return found | {"sources": rows.sources}
+    return found | {"sources": rows.citations}
+
+
+def _parts(condition: str) -> tuple[str, str, str]:
+    """Return a condition's column, sign and value."""
+    found = _CONDITION.fullmatch(condition.strip())
+    if not found or (found[2] in _ORDERS and not _LIMIT.fullmatch(found[3])):
+        raise ValueError(
+            f'--where {condition!r} is not of the form "stars<=2", "shop=A|B" or "shop!=A". '
+            f"{_ONE_EACH}"
+        )
+    return found[1], found[2], found[3]
 
 
 def _meets(rows: Rows, condition: str, date_column: str | None) -> list[bool]:
-    if not (found := _CONDITION.fullmatch(condition.strip())):
-        raise ValueError(f'--where {condition!r} is not of the form "stars<=2" or "shop=A|B".')
-    name, sign, value = found.groups()
+    name, sign, value = _parts(condition)
     cells = rows.column(name, "where")
     if sign not in _ORDERS:
         wanted = set(map(_comparable, value.split("|")))

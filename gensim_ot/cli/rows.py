@@ -14,9 +14,13 @@ import numpy as np
 from scipy import sparse
 
 from gensim_ot.files.errors import ReadError
+from gensim_ot.files.tables import normalized
+from gensim_ot.files.texts import find_column
 from gensim_ot.support.alerts import warn
 from gensim_ot.support.arrays import Floats
 from gensim_ot.support.spans import Spans
+
+DOCUMENT_COLUMNS = ["file", "folder", "text"]  # of a folder of documents
 
 
 class Words(NamedTuple):
@@ -36,8 +40,9 @@ class Rows:
     text_column: int
     groups: list[str | None] | None
     dates: np.ndarray | None
-    sources: list[str]  # where each row is in the user's files
+    places: list[str]  # where each row first was in the user's files, such as "row 17"
     words: Words | None = None
+    id_column: int | None = None  # the folder's record has its name
 
     @classmethod
     def of(cls, table: Any) -> Rows:
@@ -65,24 +70,43 @@ class Rows:
         cells = list(compress(self.cells, keep))
         groups = self.groups and list(compress(self.groups, keep))
         dates = None if self.dates is None else self.dates[keep]
-        sources = list(compress(self.sources, keep))
-        return Rows(self.header, cells, self.text_column, groups, dates, sources)
+        places = list(compress(self.places, keep))
+        return replace(self, cells=cells, groups=groups, dates=dates, places=places, words=None)
+
+    def including(self, later: Rows, matches: list[int | None]) -> tuple[Rows, list[int]]:
+        """Put each later row in the place of its match, or else at the end, and say where it went.
+
+        A replaced row keeps its cells in the columns that the later rows lack.
+        """
+        both, size = self.followed_by(later), len(self.cells)
+        columns = self._columns_for(later)[1]
+        origins, targets = list(range(size)), []
+        for row, match in enumerate(matches, size):
+            if match is None:
+                targets.append(len(origins))
+                origins.append(row)
+            else:
+                targets.append(match)
+                origins[match] = row
+                for column in columns:
+                    both.cells[match][column] = both.cells[row][column]
+        kept = [*range(size), *origins[size:]]
+        rows = replace(
+            both,
+            cells=[both.cells[row] for row in kept],
+            places=[both.places[row] for row in kept],
+            groups=both.groups and [both.groups[row] for row in origins],
+            dates=None if both.dates is None else both.dates[origins],
+        )
+        return rows, targets
 
     def followed_by(self, later: Rows) -> Rows:
         """Append rows, without their words. Columns are matched by name, and none is lost."""
-        places = {later.text_column: self.text_column}
-        header = list(self.header)
-        free = [i for i in range(len(header)) if i != self.text_column]
-        for column, name in enumerate(later.header):
-            if column != later.text_column:
-                same = (i for i in free if header[i].strip().casefold() == name.strip().casefold())
-                places[column] = place = next(same, len(header))
-                header += [name] * (place == len(header))
-                free = [i for i in free if i != place]
-        origins = {place: column for column, place in places.items()}
-        sources = [origins.get(place) for place in range(len(header))]
+        header, columns = self._columns_for(later)
         cells = [row + [""] * (len(header) - len(row)) for row in self.cells]
-        cells += [["" if i is None else row[i] for i in sources] for row in later.cells]
+        for row in later.cells:
+            by_column = dict(zip(columns, row, strict=True))
+            cells.append([by_column.get(column, "") for column in range(len(header))])
 
         groups, dates = self.groups, self.dates
         if groups is not None:
@@ -92,7 +116,43 @@ class Rows:
         if dates is not None:
             missing = np.full(len(later.cells), "NaT", dates.dtype)
             dates = np.append(dates, missing if later.dates is None else later.dates)
-        return Rows(header, cells, self.text_column, groups, dates, self.sources + later.sources)
+        return Rows(header, cells, self.text_column, groups, dates, self.places + later.places)
+
+    def _columns_for(self, later: Rows) -> tuple[list[str], list[int]]:
+        """Return a header for both, and the place in it of each of the later rows' columns."""
+        header, columns = list(self.header), []
+        free = [column for column in range(len(header)) if column != self.text_column]
+        for own, name in enumerate(later.header):
+            same = [column for column in free if normalized(header[column]) == normalized(name)]
+            if own == later.text_column:
+                columns.append(self.text_column)
+            elif same:
+                columns.append(same[0])
+                free.remove(same[0])
+            else:
+                columns.append(len(header))
+                header.append(name)
+        return header, columns
+
+    @cached_property
+    def user_ids(self) -> list[str]:
+        """Each row's cell in the column of ids. It is empty where there is none."""
+        if self.id_column is None:
+            return [""] * len(self.cells)
+        return [row[self.id_column].strip() for row in self.cells]
+
+    @cached_property
+    def ids(self) -> list[str]:
+        """What each row is known by: the user's id, or else its place."""
+        return [own or place for own, place in zip(self.user_ids, self.places, strict=True)]
+
+    @cached_property
+    def citations(self) -> list[str]:
+        """The ids as a sentence has them, such as "ticket 17"."""
+        if self.id_column is None or self.header == DOCUMENT_COLUMNS:
+            return self.ids
+        name, pairs = self.header[self.id_column], zip(self.user_ids, self.places, strict=True)
+        return [f"{name} {own}" if own else place for own, place in pairs]
 
     @cached_property
     def encoded(self) -> Any:
@@ -117,13 +177,25 @@ class Rows:
 
     def column(self, name: str, flag: str) -> list[str]:
         """Return the cells of the column that a flag names."""
-        return column_of(self.header, self.cells, name, flag)
+        column = self.find(name, flag)
+        return [row[column] for row in self.cells]
+
+    def has_column(self, name: str) -> bool:
+        """Say whether a column has that name, in any case."""
+        return normalized(name) in map(normalized, self.header)
+
+    def find(self, name: str, flag: str) -> int:
+        """Return the place of the column that a flag names."""
+        try:
+            return find_column(self.header, name, flag)
+        except ReadError as error:
+            raise ValueError(f"{error.problem} Name the right one with --{flag}.") from error
 
     def save(self, path: Path) -> None:
         """Write the archive."""
         assert self.words is not None
         spans, counts, embeddings = self.words
-        table = json.dumps([self.header, self.cells, self.text_column, self.groups, self.sources])
+        table = json.dumps([self.header, self.cells, self.text_column, self.groups, self.places])
         arrays: dict[str, Any] = {
             "table": np.frombuffer(table.encode(), np.uint8),
             "dates": self.dates,
@@ -136,28 +208,19 @@ class Rows:
 
     @classmethod
     def load(cls, path: Path) -> Rows:
-        """Read the archive. That of 0.2 has whole texts, and no sources."""
+        """Read the archive. That of 0.2 has whole texts, and no places."""
         with np.load(path, allow_pickle=False) as file:
             header, cells, text_column, groups, *rest = json.loads(file["table"].tobytes())
             parts = file["data"], file["indices"], file["indptr"]
             counts = sparse.csr_matrix(parts, tuple(file["shape"]))
             counts.check_format(full_check=True)  # SciPy's own loops check no bounds
-            sources = rest[0] if rest else [f"text {row + 1:,}" for row in range(len(cells))]
+            places = rest[0] if rest else []
+            if len(set(places)) < len(cells):  # 0.3 could give several rows one
+                places = [f"text {row + 1:,}" for row in range(len(cells))]
             lengths = [len(row[text_column]) for row in cells]
             spans = Spans(*file["spans"]) if rest else Spans.whole(lengths)
             words = Words(spans, counts, file.get("embeddings"))
-            return cls(header, cells, text_column, groups, file.get("dates"), sources, words)
-
-
-def column_of(header: list[str], cells: list[list[str]], name: str, flag: str) -> list[str]:
-    """Find a column by its name, in any case."""
-    from gensim_ot.files.texts import find_column
-
-    try:
-        place = find_column(header, name, flag)
-    except ReadError as error:
-        raise ValueError(f"{error.problem} Name the right one with --{flag}.") from error
-    return [row[place] for row in cells]
+            return cls(header, cells, text_column, groups, file.get("dates"), places, words)
 
 
 def _text_column(table: Any) -> int:

@@ -32,7 +32,7 @@ def write_documents(target: Any, rows: Rows, documents: Table, codes: Table | No
 def write_passages(path: Path, rows: Rows, passages: Table) -> None:
     """Write each passage, with where it is from."""
     columns = "document", "start", "stop", *_OF_TOPIC, "text"
-    lines = ([rows.sources[row["document"]], *_cells(row, columns)] for row in passages)
+    lines = ([rows.ids[row["document"]], *_cells(row, columns)] for row in passages)
     write_csv(path, ["source", *columns], lines)
 
 
@@ -45,9 +45,7 @@ def write_shares(path: Path, rows: Rows, topics: Any) -> None:
         for row in np.where(own.has_content[:, None], own.shares, np.nan).round(4).tolist()
     )
     header = ["source", *(f"{topic}: {name}" for topic, name in enumerate(topics.names))]
-    write_csv(
-        path, header, ([source, *own] for source, own in zip(rows.sources, shares, strict=True))
-    )
+    write_csv(path, header, ([source, *own] for source, own in zip(rows.ids, shares, strict=True)))
 
 
 def topic_table(

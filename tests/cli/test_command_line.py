@@ -111,7 +111,7 @@ def test_an_update_skips_the_rows_that_an_export_repeats(out, run):
     assert "already" in run("update", out, "tickets.csv", code=1).err
     assert contents(out) == before
     write_rows(Path("all.csv"), [*tickets(), ["new", "A late parcel", "2025-01-01", "App"]])
-    assert "Skipped 240 rows" in run("update", out, "all.csv").err
+    assert "1 new row, and 240 that the folder has" in run("update", out, "all.csv").err
     assert [row["id"] for row in read_rows(out / "documents.csv")[241:]] == ["new"]
 
 
@@ -210,6 +210,16 @@ def test_assign_replaces_only_its_own_output_as_it_left_it(out, run):
     Path("found.csv").write_bytes(remarked)
     assert "would be lost" in run("assign", out, "tickets.csv", "--out", "found.csv", code=1).err
     assert Path("found.csv").read_bytes() == remarked
+
+
+def test_a_merge_says_how_many_texts_it_has_won(out, run):
+    mixed = [["", "The invoice, refund, parcel, courier, password, account, reset", "", ""]]
+    write_rows(Path("a.csv"), [*tickets(), *mixed * 4])
+    run("fit", "a.csv", "--topics", 3, "--model", "entropic", "--out", out)
+    login = next(r["topic"] for r in read_rows(out / "documents.csv")[::-1])
+    others = {"0", "1", "2"} - {login}
+    said = run("merge", out, *others).err
+    assert "has 172 texts: the 168 of its parts, and 4 that it won from other topics." in said
 
 
 def test_undo_takes_edits_back_one_by_one(out, run):

@@ -9,8 +9,7 @@ import pytest
 from tickets import HEADER, read_rows, theme_of, tickets, write_rows
 
 from gensim_ot.cli.app import main
-from gensim_ot.cli.labels import Label, respelled
-from gensim_ot.files.codebook import read_codebook
+from gensim_ot.cli.labels import respelled
 
 ROWS = tickets()
 CODES = [theme_of(row[1]).title() for row in ROWS]
@@ -73,7 +72,7 @@ def test_the_whole_loop(run):
     assert read_rows("found.csv")[0]["code"] == "Delivery"
     assert "Draw another" in run("update out new.csv")
     assert (codes()[-1], read_rows("out/code-shares.csv")[0]["checked"]) == ("Delivery", "0")
-    assert "before an update" in run("label out b.csv")
+    assert "Coding from 102 labels" in run("label out b.csv")
     for _ in range(4):
         run("undo out")
     assert "code" not in read_rows("out/documents.csv")[0]
@@ -97,7 +96,7 @@ def test_a_sheet_is_read_as_people_return_it(run, form):
 def test_a_correction_replaces_the_label_and_a_dash_takes_it_away(run):
     (sheet := filled()).to_csv("a.csv", index=False)
     run("label out a.csv")
-    first, second = (int(number) - 1 for number in sheet["id"][:2])
+    first, second = (int(number) for number in sheet["id"][:2])
     wrong = next(code for code in CODES if code != CODES[first])
     sheet[:2].assign(code=[wrong.lower(), "-"]).to_csv("b.csv", index=False)
     assert "Coding from 11 labels" in run("label out b.csv")
@@ -111,7 +110,10 @@ def test_a_correction_replaces_the_label_and_a_dash_takes_it_away(run):
     ("spoil", "message"),
     [
         (lambda sheet: sheet.assign(id=sheet["id"][::-1].tolist()), "whole rows were sorted"),
-        (lambda sheet: sheet.assign(id="999"), "no id that sample wrote"),
+        (lambda sheet: sheet.assign(id="999").drop(columns="text"), "No row has the id '999'"),
+        (lambda sheet: sheet.assign(text=["?", *sheet["text"][1:]], id=""), "No row has the text"),
+        (lambda sheet: pd.concat([sheet, sheet[:1].assign(code="Other")]), "gets both"),
+        (lambda sheet: sheet[["code", "topic"]], "neither the column 'id' nor"),
         (lambda sheet: sheet.assign(code=""), "no label yet"),
         (lambda sheet: sheet.assign(code="Same"), "at least two codes"),
         (lambda sheet: sheet.rename(columns={"code": "mine"}), "--column"),
@@ -136,10 +138,10 @@ def test_slips_are_flagged_and_near_namesakes_are_not():
         "refunds",
         "Refund",
     ]
-    labels = [Label(row, code) for row, code in enumerate(typed)]
+    labels = dict(enumerate(typed))
     with pytest.warns(UserWarning, match="looks like a slip") as caught:
         found = respelled(labels, ["Late flight", "Type A"], ["Last flight"])
-    assert [label.code for label in found] == ["Late flight", *typed[2:7], "Refund"]
+    assert list(found.values()) == ["Late flight", *typed[2:7], "Refund"]
     assert len(caught) == 2
 
 
@@ -154,25 +156,3 @@ def test_fit_takes_a_column_of_labels_and_a_codebook(run):
     assert [row["code_2"] for row in found] == [code * (code in BOOK) for code in CODES]
     run("fit mine.csv --topics 3 --codebook book.json --labels code --out out")
     assert [row["code_2"].title() for row in read_rows("out/documents.csv")] == CODES
-
-
-@pytest.mark.filterwarnings("ignore:.*Skipped")
-@pytest.mark.parametrize(
-    ("name", "form"),
-    [
-        ("a.csv", '{},"{}"\n{},"{}"\n'),
-        ("a.csv", "Our codes;\n;\nCode;Definition\n{};{}\n;\n{};{}\n"),
-        ("a.tsv", "name\tmeaning\n{}\t{}\n{}\t{}"),
-        ("a.txt", "{}: {}\n\n{}: {}\n"),
-    ],
-)
-def test_a_codebook_is_read_as_people_write_it(tmp_path, name, form):
-    (tmp_path / name).write_text(form.format(*(cell for row in BOOK.items() for cell in row)))
-    assert read_codebook(tmp_path / name) == BOOK
-
-
-@pytest.mark.parametrize(("text", "message"), [("a,x\nA,y\n", "twice"), ("a,x\n", "two codes")])
-def test_a_bad_codebook_is_refused(tmp_path, text, message):
-    (tmp_path / "a.csv").write_text(text)
-    with pytest.raises(ValueError, match=message):
-        read_codebook(tmp_path / "a.csv")

@@ -35,9 +35,7 @@ def test_every_figure_is_in_a_table_and_the_questions_outlast_an_update(run):
     run(f"fit a.csv --topics 3 --out out {flags}")
     run("update out b.csv --since 2024-11-01")
     kept, page = [row for row in ROWS if len(row[4]) < 5], findings(Path("out/report.html"))
-    assert [row[0] for row in page["held"]] == [
-        f"{'b.csv, ' * (int(r[0]) >= 200)}id {r[0]}" for r in kept
-    ]
+    assert [row[0] for row in page["held"]] == [f"id {row[0]}" for row in kept]
     assert theme_of((worst := read_rows("out/scores.csv")[0])["name"]) == "login"
     assert float(worst["pull"]) == pytest.approx(page["scores"][0]["pull"])
     assert {row["start"] for row in read_rows("out/since.csv")} == {
@@ -73,11 +71,20 @@ def test_where_keeps_the_rows_that_meet_every_condition(run, conditions, keeps):
     ]
 
 
+@pytest.mark.parametrize("condition", ["product=App|Shpo", "product!=Shpo"])
+def test_a_value_that_no_row_has_is_named(run, condition):
+    assert "no row has 'Shpo'" in run(f"fit a.csv --topics 2 --out out --where {condition}")
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
         ("--where desk", "not of the form"),
         ("--where desk=C", "None of the 200 rows"),
+        ("--where stars<>5", "not of the form"),
+        ("--where stars=>2", "a --where of its own"),
+        ("--where stars<=2,desk=A", "a --where of its own"),
+        ("--where desk!=A&stars<2", "a --where of its own"),
         ("--where shop=A", "--where"),
         ("--score desk", "has 'A'"),
         ("--group desk --group shop", "--group"),

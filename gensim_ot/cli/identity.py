@@ -1,0 +1,199 @@
+"""What a row is known by, and which rows of a later file the folder has already."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from scipy.special import bdtrc
+
+from gensim_ot.cli.console import say
+from gensim_ot.cli.rows import DOCUMENT_COLUMNS, Rows
+from gensim_ot.files.errors import excerpt
+from gensim_ot.files.tables import normalized
+from gensim_ot.support.alerts import counted
+
+NO_IDS = "none"
+_BY_CHANCE = 0.01  # the p-value above which equal texts are taken to be other people's
+
+
+class Matches(NamedTuple):
+    """For each row of a file, the folder's row that it is, or ``None``; and how that is known."""
+
+    rows: list[int | None]
+    basis: str
+
+
+def with_ids(rows: Rows, name: str | None) -> Rows:
+    """Know rows by the named column, or by one called id, unless its values repeat."""
+    column = _id_column(rows, name)
+    if column is not None and _repeated_id(rows, column) is not None:
+        column = None
+    return replace(rows, id_column=column)
+
+
+def check_ids(rows: Rows, name: str | None) -> None:
+    """Refuse a named column whose values repeat. Of a column called id, only say so."""
+    column = _id_column(rows, name)
+    if column is None or (repeated := _repeated_id(rows, column)) is None:
+        return
+    problem = f"Several rows have {excerpt(repeated)} in the column {rows.header[column]!r}"
+    if name:
+        raise ValueError(f"{problem}. Give --id a column that tells all rows apart, or --id none.")
+    say(f"{problem}, so rows are known by their place in the file.")
+
+
+def as_number(row_id: str) -> str:
+    """Spell 007 and 7.0 as 7, since a spreadsheet does."""
+    return re.sub(r"^0*(\d+)(?:[.,]0+)?$", r"\1", row_id)
+
+
+def plain(text: str) -> str:
+    """Return a text without what saving it again may change: its spacing and its apostrophe."""
+    return " ".join(text.split()).removeprefix("'")
+
+
+def match_rows(earlier: Rows, later: Rows, is_id_named: bool, repeats: str | None) -> Matches:
+    """Match by ids where a row has one, and otherwise by its text and any date."""
+    found: list[int | None] = [None] * len(later.cells)
+    bases, has_id = [], [False] * len(later.cells)
+    if earlier.id_column is not None and later.id_column is not None:
+        has_id = [bool(own) for own in later.user_ids]
+        found = _by_id(earlier, later)
+        if not is_id_named:
+            _refuse_reused_ids(earlier, later, found)
+        bases.append(f"the column {later.header[later.id_column]!r}")
+    if not all(has_id):
+        taken = set(found)
+        earlier_rows = [row for row in range(len(earlier.cells)) if row not in taken]
+        later_rows = [row for row, is_known in enumerate(has_id) if not is_known]
+        for row, match in _by_text(earlier, later, earlier_rows, later_rows, repeats).items():
+            found[row] = match
+        bases.append("text" if earlier.dates is None else "text and date")
+    return Matches(found, ", or else by ".join(bases))
+
+
+def _id_column(rows: Rows, name: str | None) -> int | None:
+    if name == NO_IDS:
+        return None
+    if name:
+        return rows.find(name, "id")
+    if rows.header == DOCUMENT_COLUMNS:
+        return 0
+    named_id = [column for column, own in enumerate(rows.header) if normalized(own) == "id"]
+    return named_id[0] if len(named_id) == 1 else None
+
+
+def _repeated_id(rows: Rows, column: int) -> str | None:
+    uses = Counter(replace(rows, id_column=column).ids)
+    return next((row_id for row_id, count in uses.items() if count > 1), None)
+
+
+def _by_id(earlier: Rows, later: Rows) -> list[int | None]:
+    """Take 7 for 007 only if the text is the same too."""
+    exact = {own: row for row, own in enumerate(earlier.user_ids) if own}
+    later_ids, earlier_texts = set(later.user_ids), earlier.texts
+    respelled = {
+        (as_number(own), plain(earlier_texts[row])): row
+        for own, row in exact.items()
+        if own not in later_ids
+    }
+    return [
+        exact[own] if own in exact else respelled.pop((as_number(own), plain(text)), None)
+        for own, text in zip(later.user_ids, later.texts, strict=True)
+    ]
+
+
+def _refuse_reused_ids(earlier: Rows, later: Rows, found: list[int | None]) -> None:
+    """Refuse a column that is merely called id, and counts from 1 in every file."""
+    earlier_texts, later_texts = earlier.texts, later.texts
+    pairs = [(row, match) for row, match in enumerate(found) if match is not None]
+    unlike = [row for row, match in pairs if not _is_edit(earlier_texts[match], later_texts[row])]
+    if 2 * len(unlike) > len(pairs):
+        assert later.id_column is not None
+        name = later.header[later.id_column]
+        raise ValueError(
+            f"{counted(len(unlike), 'row')} of this file, such as {later.citations[unlike[0]]}, "
+            "would replace a row that has the same id and quite another text. If that is right, "
+            f"pass --id {name}. If each file numbers its own rows, pass --id none."
+        )
+
+
+def _is_edit(before: str, after: str) -> bool:
+    """Say whether the one text has nearly all of the other."""
+    shorter, longer = sorted((plain(before), plain(after)), key=len)
+    words, others = set(shorter.split()), set(longer.split())
+    return shorter in longer or len(words - others) <= len(words) // 10
+
+
+def _by_text(
+    earlier: Rows, later: Rows, earlier_rows: list[int], later_rows: list[int], repeats: str | None
+) -> dict[int, int]:
+    """Return the folder's row for each of some of the file's that it has."""
+    if repeats == "new":
+        return {}
+    old, new = _by_key(earlier, earlier_rows), _by_key(later, later_rows)
+    shared = [key for key in new if key in old]
+    has_all = all(len(new.get(key, ())) >= len(rows) for key, rows in old.items())
+    if not has_all:  # nothing says which row an empty text is
+        shared = [key for key in shared if key[0]]
+    if shared and not has_all and repeats is None:
+        if earlier.dates is None and _could_be_chance(old, shared, len(later_rows)):
+            alike = counted(sum(len(new[key]) for key in shared), "row")
+            say(
+                f"The text of {alike} is in the folder too. That is no more than chance, so they "
+                "count as new. If they are the same rows, undo this and pass --repeats same."
+            )
+            return {}
+        if unsure := [key for key in shared if len(old[key]) != len(new[key])]:
+            raise ValueError(
+                f"This file overlaps with the folder's rows, and several rows have the text "
+                f"{excerpt(unsure[0][0])}, so it is not certain which are the same. Name a column "
+                "of ids with --id, or pass --repeats same or --repeats new."
+            )
+    cells = earlier.followed_by(later).cells
+    earlier_cells, later_cells = cells[: len(earlier.cells)], cells[len(earlier.cells) :]
+    found: dict[int, int] = {}
+    for key in shared:
+        found |= _paired(old[key], new[key], earlier_cells, later_cells)
+    return found
+
+
+def _by_key(rows: Rows, chosen: list[int]) -> dict[tuple[str, Hashable], list[int]]:
+    texts = rows.texts
+    dates = [None] * len(texts) if rows.dates is None else rows.dates.tolist()
+    found = defaultdict(list)
+    for row in chosen:
+        found[plain(texts[row]), dates[row]].append(row)
+    return dict(found)
+
+
+def _could_be_chance(
+    old: dict[tuple[str, Hashable], list[int]], shared: list[tuple[str, Hashable]], size: int
+) -> bool:
+    """Say whether `size` texts by other people could repeat as many of the folder's.
+
+    How often a text that the folder has once comes again is told by how many it has twice (Good,
+    1953). One such pair is imagined.
+    """
+    copies = Counter(map(len, old.values()))
+    rate = min(2 * (copies[2] + 1) / sum(map(len, old.values())), 1)
+    repeated = sum(len(old[key]) == 1 for key in shared)
+    return repeated == 0 or bool(bdtrc(repeated - 1, size, rate) > _BY_CHANCE)
+
+
+def _paired(
+    old: list[int], new: list[int], old_cells: Sequence[list[str]], new_cells: Sequence[list[str]]
+) -> dict[int, int]:
+    """Pair the copies of one text: first those that are alike in every cell, and then in order."""
+    by_cells = defaultdict(list)
+    for row in reversed(old):
+        by_cells[tuple(old_cells[row])].append(row)
+    pairs = {}
+    for row in new:
+        if alike := by_cells[tuple(new_cells[row])]:
+            pairs[row] = alike.pop()
+    free = sorted(set(old) - set(pairs.values()))
+    unpaired = [row for row in new if row not in pairs]
+    return pairs | dict(zip(unpaired, free, strict=False))
