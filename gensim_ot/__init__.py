@@ -7,7 +7,7 @@ modules are internal.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.3.0"
+__version__ = "0.4.0.dev0"
 __all__ = [
     "ConvergenceWarning",
     "EntropicLdaModel",
