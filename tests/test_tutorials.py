@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import types
+import warnings
 from functools import cache
 from pathlib import Path
 
@@ -88,7 +89,9 @@ def script(tmp_path_factory):
         folder = tmp_path_factory.mktemp(name)
         if name == IN_A_REAL_KERNEL:
             return run_in_jupyter(name, folder), folder
-        return "\n\n".join(r.text for r in render.run(name, folder) if r.text), folder
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", UserWarning)  # into the output, which a test reads
+            return "\n\n".join(r.text for r in render.run(name, folder) if r.text), folder
 
     return run
 
@@ -280,6 +283,7 @@ def test_a_users_table_on_other_subjects_is_analysed(name, command, tmp_path):
     assert "generated" not in output
 
 
+@pytest.mark.filterwarnings("ignore:.*Skipped")
 @pytest.mark.parametrize(
     ("file_name", "header", "row"),
     [

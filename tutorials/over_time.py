@@ -62,7 +62,7 @@ print(model.table(num_words=5))
 # %% [markdown]
 # ## What changed
 #
-# `changes` tests every topic for a spike, a step, a steady trend or a first appearance.
+# `changes` tests every topic for a spike, a dip, a step, a steady trend or a first appearance.
 
 # %%
 found = pd.DataFrame(model.changes(corpus, data["date"]))

@@ -122,8 +122,9 @@ def _source_notes(name: str, table: Any) -> list[str]:
 
 def _kept_notes(asked: Asked, rows: Rows, table: Any) -> list[str]:
     kept = f"{len(rows.cells):,} of {counted(len(table.texts), 'row')}"
-    others = ", ".join(f"“{name}”" for name in filter(None, [*asked["groups"], asked["score"]]))
+    others = ", ".join(f"“{name}”" for name in filter(None, asked["groups"]))
     notes = [f"Also compared by {others}."] * bool(others)
+    notes += [f"Scores are from “{asked['score']}”."] * bool(asked["score"])
     return notes + [f"Only where {' and '.join(asked['where'])}: {kept}."] * bool(asked["where"])
 
 

@@ -12,6 +12,7 @@ from gensim_ot.corpus.columns import Columns
 from gensim_ot.geometry.near_far import Quantised
 from gensim_ot.geometry.word_space import Pretrained
 from gensim_ot.inference.coder import Coder, private_codes
+from gensim_ot.inference.edited import Unedited
 from gensim_ot.inference.fit import Fit
 from gensim_ot.inference.prototypes import FEWEST_DOCUMENTS
 from gensim_ot.inference.teacher import Teacher
@@ -35,9 +36,7 @@ def redacted(parts: Parts) -> Parts:
             options = replace(options, pretrained=Pretrained(given.ids[kept], given.vectors[kept]))
     if fit is not None:
         lost = {word for word, i in zip(fit.columns.words, fit.columns.ids, strict=False) if i < 0}
-        before = fit.unedited and replace(
-            fit.unedited, teacher=_without_singles(fit.unedited.teacher)
-        )
+        before = _without_traces(fit.unedited, fit.columns.present)
         fit = replace(fit, teacher=_without_singles(fit.teacher), unedited=before)
         fit = replace(fit, recent=fit.recent and fit.recent.shared())
         fit = replace(fit, coder=fit.coder and fit.coder.redacted())
@@ -76,6 +75,17 @@ def seeds_in(seeds: SeedWords, id2word: Any) -> SeedWords:
     return [{word: weight for word, weight in own.items() if is_known(word)} for own in seeds]
 
 
+def _without_traces(before: Unedited | None, present: Mask) -> Unedited | None:
+    """Treat what read documents before any edits as the fit itself is treated."""
+    if before is None:
+        return None
+    solver = before.solver
+    if solver is not None and not present.all():
+        solver = _unplaced(solver, present)
+    earlier = _without_traces(before.earlier, present)
+    return replace(before, solver=solver, teacher=_without_singles(before.teacher), earlier=earlier)
+
+
 def _without_singles(teacher: Teacher | None) -> Teacher | None:
     if teacher is None:
         return None
@@ -103,8 +113,6 @@ def _without_lost_names(fit: Fit, lost: set[str]) -> Fit:
 def _without_lost_words(fit: Fit) -> Fit:
     if (present := fit.columns.present).all():
         return fit
-    if (before := fit.unedited) and before.solver:
-        fit = replace(fit, unedited=replace(before, solver=_unplaced(before.solver, present)))
     columns = _without_words(fit.columns, present)
     return replace(fit, columns=columns, solver=_unplaced(fit.solver, present))
 

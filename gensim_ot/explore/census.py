@@ -77,7 +77,7 @@ class Census:
         order = np.lexsort((ranks, self.hashes[rows]))
         rows, ranks = rows[order], ranks[order]
         _, firsts, copies = np.unique(self.hashes[rows], return_index=True, return_counts=True)
-        strays = copies // 10  # at either end, by someone else
+        strays = copies // 5  # at either end, by someone else
         spreads = ranks[firsts + copies - 1 - strays] - ranks[firsts + strays]
         is_resent = (spreads < _BUNCHED).repeat(copies)
         sources[rows[is_resent]] = rows[firsts].repeat(copies)[is_resent]

@@ -12,17 +12,20 @@ from scipy.special import chdtrc, fdtrc
 
 from gensim_ot.explore import shapes
 from gensim_ot.explore.census import Census
+from gensim_ot.explore.means import VarianceFunction
 from gensim_ot.explore.prevalence import ShareTally
 from gensim_ot.explore.shapes import Shape
 from gensim_ot.explore.table import Table
 from gensim_ot.support.arrays import Floats, Mask
 
 FALSE_ALARMS = 0.05  # the share of tables that have a finding, where nothing has changed
-_MOST_CELLS, _FEWEST_CELLS, _MOST_SPIKES = 400, 5, 3
+_MOST_CELLS, _MOST_SPIKES = 400, 3
+_FEWEST_CELLS, _MANY_CELLS = 5, 40  # to measure how much they vary, and how skewed they are
 # What a topic's tests count as, which overlap: for each cell in spikes, and at most in steps.
 _SPIKE_TESTS, _STEP_TESTS, _TREND_TESTS = 24, 40, 10
 _NEW, _ABSENT = 10, 0.01  # times as common as before, when it had under this share
-_CLEARLY_BETTER = 3.84  # the deviance by which one shape must beat another: 5% of chi-squared
+# The deviance by which one shape must beat another, at 5%: chi-squared's, or a change point's.
+_CLEARLY_BETTER, _CLEARLY_DATED = 3.84, 7.35
 _PASSING = "spike", "dip"
 _UNDATED = "step or trend"
 _RELATED = 1.5  # the dispersion from which texts of one date are taken to have one source
@@ -99,25 +102,40 @@ class History:
             self._likeliest(topic, own, totals)[1] for topic, own in enumerate(self._votes.T)
         ]
         for topic in np.argsort(chances, kind="stable").tolist():
-            is_open = np.ones(len(totals), bool)
-            for _ in range(_MOST_SPIKES):
-                votes = self._votes[:, topic] * is_open
-                open_totals = np.maximum(totals * is_open, votes)
-                shape, chance = self._likeliest(topic, votes, open_totals)
-                stretch = slice(shape.start, shape.stop)
-                is_slope = shape.kind in _PASSING and not is_open[stretch].all()
-                if chance > FALSE_ALARMS or is_slope:  # of a spike that has its row
-                    break
+            votes = self._votes[:, topic]
+            for shape, chance, rises in self._shapes(topic, totals):
                 row = self._row(topic, names[topic], shape, chance)
-                # The figures are of all texts, and one that an earlier spike outweighs is not said.
-                if (row["after"] > row["before"]) == self._rises(shape, votes, open_totals):
+                # The figures are of all texts, so an earlier spike can outweigh a change.
+                if (row["after"] > row["before"]) == rises:
                     table.append(row)
-                if shape.kind != "spike":
-                    totals = totals - votes * self._is_minor(votes, totals)
-                    break
-                totals[stretch] -= votes[stretch]
-                is_open[stretch] = False
+                if shape.kind == "spike":
+                    totals[shape.start : shape.stop] -= votes[shape.start : shape.stop]
+                    votes = np.where(self._sides(shape)[1], 0, votes)
+                elif self._is_minor(votes, totals):
+                    totals -= votes
+                    votes = np.zeros_like(votes)
         return table
+
+    def _shapes(self, topic: int, totals: Floats) -> list[tuple[Shape, float, bool]]:
+        """Return a topic's changes, each with its p-value and whether it goes up.
+
+        The dates of a spike or a dip are left out of the search for the next.
+        """
+        found = []
+        is_open = np.ones(len(totals), bool)
+        for _ in range(_MOST_SPIKES):
+            votes = self._votes[:, topic] * is_open
+            open_totals = np.maximum(totals * is_open, votes)
+            shape, chance = self._likeliest(topic, votes, open_totals)
+            stretch = slice(shape.start, shape.stop)
+            is_slope = shape.kind in _PASSING and not is_open[stretch].all()
+            if chance > FALSE_ALARMS or is_slope:  # of a spike that has been found
+                break
+            found.append((shape, chance, self._rises(shape, votes, open_totals)))
+            if shape.kind not in _PASSING:
+                break
+            is_open[stretch] = False
+        return found
 
     def since(self, names: Sequence[str]) -> Table:
         """Compare every topic from the chosen date on with what came before."""
@@ -151,9 +169,9 @@ class History:
             return Shape("step", 0, count, 0, 1), 1.0
         step, trend = self._lasting(votes, totals)
         candidates = [_Candidate(step, 2.0, 2 * min(count - 1, _STEP_TESTS))]
-        if count >= _FEWEST_CELLS:
+        if count > 2:
             spike, dip = shapes.spike_and_dip(votes, totals)
-            price = 2 + np.log(totals.sum())
+            price = 2 + np.log(totals.sum()) + _CLEARLY_BETTER
             if spike.start == 0 and spike.stop == step.start <= count // 8:
                 # A short burst at the very start is no fall.
                 candidates[0] = candidates[0]._replace(shape=spike)
@@ -162,15 +180,19 @@ class History:
                 _Candidate(spike, price, count * _SPIKE_TESTS),
                 _Candidate(dip, price, count * _SPIKE_TESTS),
             ]
-        chance = min(self._chance(topic, own.shape, own.tests) for own in candidates)
+        chance = min(self._chance_of(topic, own, votes, totals) for own in candidates)
         scale = self._scale(topic, min(own.shape.dispersion for own in candidates))
         merits = np.array([own.shape.deviance / scale - own.price for own in candidates])
         best = candidates[merits.argmax()].shape
-        close = np.flatnonzero(merits > merits.max() - _CLEARLY_BETTER)
-        kinds = {candidates[place].shape.kind for place in close}
-        if "trend" in kinds and len(kinds) > 1:  # they share the direction, and no date
-            return trend._replace(kind=_UNDATED), chance
-        return best, chance
+        if count == 2 or best.kind in _PASSING:
+            return best, chance
+        lead = (step.deviance - trend.deviance) / scale
+        if lead < -_CLEARLY_BETTER:
+            return trend, chance
+        rates = (votes[own].sum() / max(totals[own].sum(), 1) for own in self._sides(step))
+        if lead > _CLEARLY_DATED or _is_new(*rates):
+            return step, chance
+        return trend._replace(kind=_UNDATED), chance  # the two share only their direction
 
     def _scale(self, topic: int, dispersion: float) -> float:
         own = dispersion if len(self._totals) >= _FEWEST_CELLS else 0
@@ -185,6 +207,25 @@ class History:
         is_estimated = self.are_related or shape.dispersion >= _RELATED * self._floors[topic]
         chance = fdtrc(1, freedom, ratio) if is_estimated and freedom > 2 else chdtrc(1, ratio)
         return min(float(chance) * tests * self._votes.shape[1], 1.0)
+
+    def _chance_of(self, topic: int, candidate: _Candidate, votes: Floats, totals: Floats) -> float:
+        """Where each date is one source, also test the dates' shares as they are distributed.
+
+        A topic that fills a few speeches is far more skewed than a dispersion allows for.
+        """
+        chance = self._chance(topic, candidate.shape, candidate.tests)
+        is_filled = totals > 0
+        if chance > FALSE_ALARMS or not self.are_related or is_filled.sum() < _MANY_CELLS:
+            return chance
+        rates = votes[is_filled] / totals[is_filled]
+        sides = [rates[cells[is_filled]] for cells in self._sides(candidate.shape)]
+        if not all(map(len, sides)):
+            return 1.0
+        means = np.array([side.mean() for side in sides])
+        common = np.full(2, np.concatenate(sides).mean())
+        deviance = VarianceFunction(rates).deviance(means, common) @ list(map(len, sides))
+        tests = candidate.tests * self._votes.shape[1]
+        return min(max(chance, float(chdtrc(1, deviance)) * tests), 1.0)
 
     def _sides(self, shape: Shape) -> tuple[Mask, Mask]:
         """Return the cells before and after: the rest and a stretch, or the outer quarters."""
@@ -224,6 +265,10 @@ class History:
         if shape.kind == _UNDATED:
             row["change"] = "rise" if row["after"] > row["before"] else "fall"
         earlier, later = (row[f"documents_{side}"] / row[f"all_{side}"] for side in sides)
-        if shape.kind == "step" and earlier < min(later / _NEW, _ABSENT):
+        if shape.kind == "step" and _is_new(earlier, later):
             row["change"] = "new theme"
         return row
+
+
+def _is_new(earlier_share: float, later_share: float) -> bool:
+    return earlier_share < min(later_share / _NEW, _ABSENT)

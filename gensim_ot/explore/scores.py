@@ -44,7 +44,9 @@ def score_table(
     sources = (
         np.unique(clusters.each_document()[rows], return_inverse=True)[1] if clusters else senders
     )
-    scores = scores[rows]
+    # Rounding would otherwise tell the means of a constant score apart.
+    origin = float(np.median(scores[rows]))
+    scores = scores[rows] - origin
     votes = census.votes[rows].tocsc()
     documents = np.bincount(census.main[rows], minlength=len(names))
 
@@ -64,9 +66,9 @@ def score_table(
     table = Table(percentages=())
     for topic, name in enumerate(names):
         row: dict[str, Any] = {"topic": topic, "name": name, "documents": int(documents[topic])}
-        row["mean"] = float(means.values[topic]) if means.weights[topic] else None
-        row["overall"] = float(scores.mean())
-        row["typical"] = float(typical.values[0]) if is_typical.any() else None
+        row["mean"] = origin + float(means.values[topic]) if means.weights[topic] else None
+        row["overall"] = origin + float(scores.mean())
+        row["typical"] = origin + float(typical.values[0]) if is_typical.any() else None
         row["is_typical"] = bool(is_typical[topic])
         row |= dict.fromkeys(_FIGURES)
         row["reason"] = "" if is_compared[topic] else "too few texts to compare"

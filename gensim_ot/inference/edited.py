@@ -11,7 +11,7 @@ from gensim_ot.inference.mixture import MixtureModel
 from gensim_ot.inference.teacher import Teacher
 from gensim_ot.solvers.base import Inferencer, Solver
 from gensim_ot.solvers.posteriors import has_content
-from gensim_ot.support.arrays import Floats, Ints, shares
+from gensim_ot.support.arrays import Floats, Ints, Mask, shares
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +23,7 @@ class Unedited:
     teacher: Teacher | None
     heirs: Floats  # trained topics by present ones: one where that holds a part of it
     splits: Floats  # by present topic, oldest first: one for the parts of each topic that was split
+    earlier: Unedited | None = None  # if those topics were edited ones themselves
 
     def renumbered(self, transfer: Floats) -> Unedited:
         """Follow one more edit, given as new topics by old."""
@@ -31,6 +32,16 @@ class Unedited:
         is_inside = ((1 - self.splits) @ transfer.T == 0) & transfer.any(axis=1)
         splits = is_inside[is_inside.sum(axis=1) > 1]
         return replace(self, heirs=heirs.astype(np.float32), splits=splits.astype(np.float32))
+
+    @property
+    def num_trained(self) -> int:
+        """How many topics there were before any edit."""
+        return self.earlier.num_trained if self.earlier else len(self.heirs)
+
+    def is_settled(self, topic: int) -> bool:
+        """Say whether a topic's share comes from whole trained ones, and not from a division."""
+        num_heirs = self.heirs.sum(axis=1)
+        return bool(num_heirs.all() and (num_heirs[self.heirs[:, topic] > 0] == 1).all())
 
     def with_split(self, parts: Ints) -> Unedited:
         """Note that some of the present topics were one."""
@@ -81,6 +92,22 @@ class EditedInferencer(Inferencer):
         found = kept_in_parts(found, self.splits)
         found[~has_content(block)] = 1
         return shares(found)
+
+    def are_dropped(self, block: Block) -> Mask:
+        """Mark the documents that a dropped topic would have led."""
+        found = np.zeros(len(block), bool)
+        if isinstance(self.trained, EditedInferencer):
+            found = self.trained.are_dropped(block)
+        is_dropped = ~self.heirs.any(axis=1)
+        if is_dropped.any():
+            found |= is_dropped[self.trained.proportions(block).argmax(axis=1)]
+        return found
+
+    @property
+    def has_dropped(self) -> bool:
+        """Whether any topic was dropped."""
+        earlier = isinstance(self.trained, EditedInferencer) and self.trained.has_dropped
+        return earlier or not self.heirs.any(axis=1).all()
 
     def word_shares(self, block: Block) -> Floats:
         """Return each word's responsibilities under its document's mixture."""

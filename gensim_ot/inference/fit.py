@@ -63,10 +63,13 @@ class Fit:
     @cached_property
     def inferencer(self) -> Inferencer:
         """What answers users' questions."""
-        present = self._blended(self.mixture or self.solver, self.teacher)
-        if (before := self.unedited) is None:
+        return self._edited(self._blended(self.mixture or self.solver, self.teacher), self.unedited)
+
+    def _edited(self, present: Inferencer, before: Unedited | None) -> Inferencer:
+        if before is None:
             return present
         trained = self._blended(before.mixture or before.solver or present, before.teacher)
+        trained = self._edited(trained, before.earlier)
         return EditedInferencer(trained, present, before.heirs, before.splits)
 
     def _blended(self, words: Inferencer, teacher: Teacher | None) -> Inferencer:
@@ -109,9 +112,8 @@ class Fit:
         """Rank documents. One that a dropped topic would have led belongs nowhere."""
         assert self.typicality is not None
         (nearest, ranks), inferencer = self.typicality.read(block), self.inferencer
-        if isinstance(inferencer, EditedInferencer) and not inferencer.heirs.any(axis=1).all():
-            has_heir = inferencer.heirs.sum(axis=1) > 0
-            return ranks * has_heir[inferencer.trained.proportions(block).argmax(axis=1)]
+        if isinstance(inferencer, EditedInferencer) and inferencer.has_dropped:
+            return ranks * ~inferencer.are_dropped(block)
         return ranks * (nearest >= 0)
 
     def main_topics(self, data: TrainingSet) -> Ints:

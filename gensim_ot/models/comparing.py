@@ -130,7 +130,7 @@ class ComparedModel(TidiedModel):
         runs: int,
     ) -> list[Fit]:
         """Draw whole texts, since the passages of one are no independent witnesses."""
-        count = max(len(fit.tokens), len(fit.unedited.heirs) if fit.unedited else 0)
+        count = max(len(fit.tokens), fit.unedited.num_trained if fit.unedited else 0)
         workers = Workers(self.workers)
 
         def refit(run: int) -> Fit:

@@ -183,7 +183,8 @@ class Apart(Field):
     def load(self, value: Any, sizes: Sizes) -> Any:
         """Load it with as many topics as the named axis has."""
         own = {axis: n for axis, n in sizes.items() if not axis.startswith("some ")}
-        return self.field.load(value, own | {"topics": sizes[self._topics]})
+        own["topics"] = own.pop(self._topics)
+        return self.field.load(value, own)
 
 
 class Either(Field):

@@ -28,4 +28,4 @@ def _coder(coder: State) -> State:
 
 def _unedited(unedited: State) -> State:
     """List no splits, so that every document keeps the main topic that it had."""
-    return unedited | {"splits": unedited["heirs"][:0]}
+    return unedited | {"splits": unedited["heirs"][:0], "earlier": None}

@@ -326,6 +326,7 @@ def _model(module: str, options: Record, **solvers: Record) -> ModelSchema:
         solver=Apart(Optional(Tagged(solvers)), "trained topics"),
         guide=("teacher", Apart(Optional(_TEACHER), "trained topics")),
     )
+    unedited.fields["earlier"] = "earlier", Apart(Optional(unedited), "trained topics")
     fit = Record(
         Fit,
         num_terms=Size("ids"),

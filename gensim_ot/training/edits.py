@@ -26,15 +26,16 @@ from gensim_ot.training import teaching
 
 def regrouped(fit: Fit, targets: Ints) -> Fit:
     """Give the topics new numbers: those that share one merge, and -1 drops one."""
-    return merged(_editable(fit), targets)
+    return merged(fit if fit.unedited else _editable(fit), targets)
 
 
 def _editable(fit: Fit) -> Fit:
     """Keep what reads documents now, so that the edited topics' shares add up to these."""
-    if fit.unedited is not None:
-        return fit
-    solver, heirs = None if fit.mixture else fit.solver, np.eye(len(fit.tokens), dtype=np.float32)
-    return replace(fit, unedited=Unedited(fit.mixture, solver, fit.teacher, heirs, heirs[:0]))
+    solver = None if fit.mixture else fit.solver
+    heirs = np.eye(len(fit.tokens), dtype=np.float32)
+    splits = fit.unedited.splits if fit.unedited else heirs[:0]
+    unedited = Unedited(fit.mixture, solver, fit.teacher, heirs, splits, fit.unedited)
+    return replace(fit, unedited=unedited)
 
 
 def merged(fit: Fit, targets: Ints) -> Fit:
@@ -72,7 +73,9 @@ def split(
                     "Pass more documents, or lower into.", "Choose a larger topic, or lower --into."
                 )
             )
-        edited = _shared_out(_editable(fit), topic, data, own, parts)
+        # Two parts would win more than their whole did of any share that is divided among topics.
+        is_settled = fit.unedited is not None and fit.unedited.is_settled(topic)
+        edited = _shared_out(fit if is_settled else _editable(fit), topic, data, own, parts)
         if edited.typicality is None:
             return edited
         before, numbers = (

@@ -118,6 +118,7 @@ def test_bad_documents_are_named_and_the_workers_are_left_empty(many, client):
     assert not any(client.has_what().values())
 
 
+@pytest.mark.filterwarnings("ignore:.*edge of the grid")
 def test_a_search_runs_on_the_cluster(many, client):
     grid, bag = {"num_topics": [3, 6]}, remote_bag(many.corpus, [900])
     found = search(StcModel, bag, many.dictionary, grid, client=client)

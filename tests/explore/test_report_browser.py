@@ -94,7 +94,7 @@ def test_users_text_stays_text(visit, path):
     page.wait_for_selector(".panel .trend")
     assert page.title() == page.inner_text("h1") == page.inner_text("#notes li") == MARKUP
     assert page.inner_text("#summary a") == NAME
-    assert page.inner_text("#scores h2") == f"What moves the {MARKUP}?"
+    assert page.inner_text("#scores h2") == f"What moves {MARKUP}?"
     assert page.inner_text(".group-bar bdi") == "Shop" + MARKUP
     assert page.locator("img, b > a").count() == 0
 
@@ -143,11 +143,12 @@ def test_changes_say_what_and_when_and_lead_to_their_texts(visit, tmp_path):
 
 def test_the_topic_that_hurts_the_rating_comes_first_with_its_worst_texts(visit, path, case):
     page = visit(path)
-    name, count, mean, pull, _ = (
+    name, count, mean, gap, _, pull = (
         page.locator("#scores tbody tr").first.locator("th, td").all_inner_texts()
     )
     assert (name, count) == (case.model.names[case.topics["login"]], "72")
     assert (float(mean), float(pull.replace("−", "-"))) == pytest.approx((1.5, -0.9), abs=0.1)
+    assert float(gap.replace("−", "-")) == pytest.approx(-3, abs=0.1)
     assert page.inner_text("#scores figcaption").startswith(f"{MARKUP} 1 ·")
 
 

@@ -99,8 +99,9 @@ def records(field):
             yield from records(record)
     elif isinstance(field, Record):
         yield field
-        for _, inner in field.fields.values():
-            yield from records(inner)
+        for name, inner in field.fields.values():
+            if name != "earlier":  # which is the same record again
+                yield from records(inner)
 
 
 def test_the_schema_leaves_no_lasting_field_out(kind):

@@ -138,6 +138,12 @@ def test_a_split_topics_texts_stay_in_its_parts(unit):
     shares = divided.transform(texts)
     assert shares.argmax(axis=1).tolist() == after.tolist()
     np.testing.assert_allclose(shares[:, [0, 3, 4]].sum(1), whole.transform(texts)[:, 0], atol=1e-5)
+
+    # So too for a part, and after a drop.
+    for edited in divided.drop_topics([1]), divided:
+        before, divided = edited.assign(texts, 0), edited.split_topic(0, texts)
+        after = divided.assign(texts, 0)
+        assert np.where(after == len(edited.names), 0, after).tolist() == before.tolist()
     divided.save(file := io.BytesIO())
     assert TextModel.load(io.BytesIO(file.getvalue())).assign(texts, 0).tolist() == after.tolist()
 

@@ -2,12 +2,13 @@
 
 const examples = data.examples.map(asDocument);
 const examplesOf = (topic) => examples.filter((example) => example.topic === topic.number);
-const isShaky = (topic) => data.shaky?.includes(topic.number) ?? false;
+const isShaky = (topic) => data.hasThemes && (data.shaky?.includes(topic.number) ?? false);
 const countOf = (topic) => toTexts({ topic: topic.number }, counted(topic.texts, "text") + (data.unit === "passage" ? `, ${counted(topic.passages, "passage")}` : ""));
 
 function badges(topic) {
   const changes = new Set(data.changes?.filter((change) => change.topic === topic.number).map(verbOf));
-  return [[...changes].map((verb) => [" ", make("span.badge", verb)]), isShaky(topic) && [" ", make("span.badge.shaky", "shaky")]];
+  const caution = !data.hasThemes ? "no theme" : isShaky(topic) && "shaky";
+  return [[...changes].map((verb) => [" ", make("span.badge", verb)]), caution && [" ", make("span.badge.shaky", caution)]];
 }
 
 function topicRow(topic, rank) {
