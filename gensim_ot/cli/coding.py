@@ -73,7 +73,7 @@ def label(
         book = read_codebook(codebook.expanduser()) if codebook else None
         earlier, drawn = Coding.of(folder.record), folder.record["drawn"]
         coding = earlier.including(given, book, drawn, new_codes)
-        announce_changes(earlier, coding)
+        announce_changes(earlier, coding, drawn)
         if coding.checks and (unchecked := len(set(drawn) - coding.codes.keys())):
             warn(
                 f"Of the random sample, {counted(unchecked, 'text')} got no code. If those are "
@@ -90,7 +90,7 @@ def label(
         say(f"To correct these shares, run: gensim-ot sample {path} --random --out to-check.csv")
 
 
-def announce_changes(before: Coding, after: Coding) -> None:
+def announce_changes(before: Coding, after: Coding, drawn: list[int]) -> None:
     """Say what became of the earlier codes, and which of the new ones are checks."""
     old, new = before.codes, after.codes
     if changed := sum(new[row] != code for row, code in old.items() if row in new):
@@ -99,10 +99,17 @@ def announce_changes(before: Coding, after: Coding) -> None:
         say(f"Took away {counted(removed, 'earlier label')}.")
     if checks := len(after.checks.keys() - before.checks.keys()):
         say(f"Checks, from the random sample: {checks:,}. They are not learned from.")
+    if picked := len(set(drawn) & after.labels.keys() - old.keys()):
+        warn(
+            f"These labels cover {counted(picked, 'row')} of the random sample, among others, so "
+            "all are learned from. If those are checks, undo this and give their sheet by itself."
+        )
 
 
 def learn(topics: Any, rows: Rows, coding: Coding) -> None:
     """Learn the codes from the folder's labels alone. The random sample stays apart."""
     basis = counted(len(coding.labels), "label") + " and the codebook" * bool(coding.codebook)
     say(f"Coding from {basis}")
-    topics.label(rows.encoded, coding.labels, coding.codebook, replace=True)
+    texts = rows.texts
+    labels = {row: code for row, code in coding.labels.items() if texts[row].strip()}
+    topics.label(rows.encoded, labels, coding.codebook, replace=True)

@@ -12,9 +12,10 @@ from gensim_ot.cli.console import say
 from gensim_ot.cli.rows import DOCUMENT_COLUMNS, Rows
 from gensim_ot.files.errors import excerpt
 from gensim_ot.files.tables import normalized
-from gensim_ot.support.alerts import counted
+from gensim_ot.support.alerts import counted, warn
 
 NO_IDS = "none"
+_FEWEST_REUSED = 10  # rows; fewer may well have been corrected, or be alike by chance
 _BY_CHANCE = 0.01  # the p-value above which equal texts are taken to be other people's
 
 
@@ -54,24 +55,49 @@ def plain(text: str) -> str:
     return " ".join(text.split()).removeprefix("'")
 
 
-def match_rows(earlier: Rows, later: Rows, is_id_named: bool, repeats: str | None) -> Matches:
-    """Match by ids where a row has one, and otherwise by its text and any date."""
+def match_rows(earlier: Rows, later: Rows, id_origin: str, repeats: str | None) -> Matches:
+    """Match by ids where both rows have one, and otherwise by their text and any date.
+
+    `id_origin` says who chose the column of ids: "flag" in this command, "record" or "default".
+    """
     found: list[int | None] = [None] * len(later.cells)
-    bases, has_id = [], [False] * len(later.cells)
+    bases = []
     if earlier.id_column is not None and later.id_column is not None:
-        has_id = [bool(own) for own in later.user_ids]
         found = _by_id(earlier, later)
-        if not is_id_named:
-            _refuse_reused_ids(earlier, later, found)
+        if id_origin != "flag":
+            fewest = _FEWEST_REUSED if id_origin == "record" else 1
+            _refuse_reused_ids(earlier, later, found, fewest)
         bases.append(f"the column {later.header[later.id_column]!r}")
-    if not all(has_id):
+
+    # A row with an id can still be one that the folder has without.
+    for has_id in False, True:
         taken = set(found)
         earlier_rows = [row for row in range(len(earlier.cells)) if row not in taken]
-        later_rows = [row for row, is_known in enumerate(has_id) if not is_known]
-        for row, match in _by_text(earlier, later, earlier_rows, later_rows, repeats).items():
+        if has_id:
+            earlier_rows = [row for row in earlier_rows if not earlier.user_ids[row]]
+        later_rows = [row for row, match in enumerate(found) if match is None]
+        later_rows = [row for row in later_rows if bool(later.user_ids[row]) == has_id]
+        by_text = _by_text(earlier, later, earlier_rows, later_rows, repeats)
+        for row, match in by_text.items():
             found[row] = match
-        bases.append("text" if earlier.dates is None else "text and date")
-    return Matches(found, ", or else by ".join(bases))
+        if by_text or (later_rows and not has_id):
+            bases.append("text" if earlier.dates is None else "text and date")
+    if repeats != "new":
+        _warn_of_known_texts(earlier, later, found)
+    return Matches(found, ", or else by ".join(dict.fromkeys(bases)))
+
+
+def _warn_of_known_texts(earlier: Rows, later: Rows, found: list[int | None]) -> None:
+    """Notice an export whose ids or dates are spelled anew, which would double the folder."""
+    taken = set(found)
+    copies = Counter(plain(text) for row, text in enumerate(earlier.texts) if row not in taken)
+    new = [text for text, match in zip(later.texts, found, strict=True) if match is None]
+    known = sum(copies[plain(text)] == 1 for text in new)
+    if known >= _FEWEST_REUSED and 2 * known > len(new):
+        warn(
+            f"{known:,} of the {len(new):,} new rows have the text of an earlier row, with another "
+            "id or date. If they are the same rows, undo this, and check how the file spells those."
+        )
 
 
 def _id_column(rows: Rows, name: str | None) -> int | None:
@@ -105,12 +131,12 @@ def _by_id(earlier: Rows, later: Rows) -> list[int | None]:
     ]
 
 
-def _refuse_reused_ids(earlier: Rows, later: Rows, found: list[int | None]) -> None:
-    """Refuse a column that is merely called id, and counts from 1 in every file."""
+def _refuse_reused_ids(earlier: Rows, later: Rows, found: list[int | None], fewest: int) -> None:
+    """Refuse a column that counts from 1 in every file."""
     earlier_texts, later_texts = earlier.texts, later.texts
     pairs = [(row, match) for row, match in enumerate(found) if match is not None]
     unlike = [row for row, match in pairs if not _is_edit(earlier_texts[match], later_texts[row])]
-    if 2 * len(unlike) > len(pairs):
+    if len(unlike) >= fewest and 2 * len(unlike) > len(pairs):
         assert later.id_column is not None
         name = later.header[later.id_column]
         raise ValueError(
@@ -142,8 +168,8 @@ def _by_text(
         if earlier.dates is None and _could_be_chance(old, shared, len(later_rows)):
             alike = counted(sum(len(new[key]) for key in shared), "row")
             say(
-                f"The text of {alike} is in the folder too. That is no more than chance, so they "
-                "count as new. If they are the same rows, undo this and pass --repeats same."
+                f"The text of {alike} is in the folder too. So few could be by other people, so "
+                "they count as new. If they are the same rows, undo this and pass --repeats same."
             )
             return {}
         if unsure := [key for key in shared if len(old[key]) != len(new[key])]:

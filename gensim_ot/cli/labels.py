@@ -46,12 +46,19 @@ class Coding:
         drawn: Collection[int] = (),
         new_codes: Collection[str] = (),
     ) -> "Coding":
-        """Add codes, each in place of any that its row had. Those of `drawn` rows are checks."""
+        """Add codes, each in place of any that its row had.
+
+        Those of `drawn` rows are checks, unless they are a few among others: whoever picked those
+        did not pick at random.
+        """
         codebook = self.codebook if codebook is None else codebook
         earlier = respelled(self.codes, codebook, set(self.codes.values()))  # as the codebook has
         codes = earlier | respelled(given, [*earlier.values(), *codebook], new_codes)
         codes = {row: code for row, code in codes.items() if code != NO_LABEL}
-        checked = {*drawn, *self.checks} - self.labels.keys()
+        waiting = set(drawn) - self.codes.keys()
+        newly_coded = given.keys() - self.codes.keys()
+        is_sample = newly_coded <= waiting or waiting <= newly_coded
+        checked = {*self.checks, *(waiting if is_sample else ())}
         labels = {row: code for row, code in codes.items() if row not in checked}
         checks = {row: code for row, code in codes.items() if row in checked}
         return Coding(labels, checks, codebook)

@@ -22,7 +22,7 @@ _CONDITION = re.compile(r"(.+?)\s*(!=|<=|>=|==?|<|>)\s*(.*)", re.DOTALL)
 # A date, or one number with any currency or percent sign.
 _LIMIT = re.compile(r"\d{4}(?:[/-]\d\d){1,2}|[-+−]?[$£€¥]?[\d.,]*\d(?:[eE][-+]?\d+)? ?[%$£€¥]?")
 _SECOND_CONDITION = re.compile(r"(?i)[<>=]| (and|or) ")
-_ONE_EACH = "Give each condition a --where of its own."
+_ONE_EACH = "The signs are = != < <= > and >=, and each condition needs a --where of its own."
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 

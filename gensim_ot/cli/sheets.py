@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,10 @@ from gensim_ot.files.errors import ReadError, excerpt
 from gensim_ot.files.reader import read_source
 from gensim_ot.files.tables import normalized
 from gensim_ot.files.texts import merge_spellings
-from gensim_ot.support.alerts import counted
+from gensim_ot.support.alerts import counted, warn
 
 _LONGEST_CELL = 30_000  # a spreadsheet takes little more
+_COMPARED, _ALIKE = 500, 0.8  # letters of a corrected text, and the share that must be the same
 
 
 def write_sheet(path: Path, rows: Rows, chosen: list[int], topic_names: list[str]) -> None:
@@ -44,7 +46,7 @@ def read_sheet(source: str, column: str, reading: dict[str, Any], rows: Rows) ->
 
     codes = {line: code for line, code in enumerate(merge_spellings(sheet.texts)) if code}
     labels: dict[int, str] = {}
-    by_id, edited = 0, []
+    by_id = unknown_ids = 0
     for line, code in codes.items():
         where = f"{source}, {sheet.sources[line]}"
         row_id, text = ids[line].strip() if ids else "", texts[line] if texts else ""
@@ -52,14 +54,12 @@ def read_sheet(source: str, column: str, reading: dict[str, Any], rows: Rows) ->
         if row is None and not same_text:
             raise ValueError(f"{where}: {_why_unknown(row_id, text, rows)}")
         if row is not None and text.strip() and not index.has_text(row, text):
-            edited.append(where)
-            # A few texts may have been corrected, or changed by the spreadsheet.
-            if same_text or 2 * len(edited) > len(codes):
-                raise ValueError(
-                    f"{where}: The text is not that of its id. Check that the file is this "
-                    "folder's, and that whole rows were sorted. To go by the texts alone, delete "
-                    "the column of ids."
-                )
+            raise ValueError(
+                f"{where}: The text is not that of its id. Check that the file is this folder's, "
+                "that it was saved as UTF-8, and that whole rows were sorted. To go by the texts "
+                "or by the ids alone, delete the other column."
+            )
+        unknown_ids += row is None and bool(row_id)
         by_id += row is not None
         for own in same_text if row is None else [row]:
             if labels.setdefault(own, code) != code:
@@ -68,6 +68,8 @@ def read_sheet(source: str, column: str, reading: dict[str, Any], rows: Rows) ->
                     "it one code or, if it has copies, keep the column of ids."
                 )
     say(_how_matched(by_id, len(codes) - by_id, len(labels)))
+    if unknown_ids:
+        warn(f"The ids of {counted(unknown_ids, 'label')} are no row's, so their texts were used.")
     return labels
 
 
@@ -101,7 +103,11 @@ class _Index:
         return self._by_text[min(alike)] if len(alike) == 1 else []
 
     def has_text(self, row: int, text: str) -> bool:
-        return _letters(text[:_LONGEST_CELL]) == _letters(self._texts[row])
+        """Allow for a small correction, unless that makes it another row's text."""
+        given, own = _letters(text[:_LONGEST_CELL]), _letters(self._texts[row])
+        if given == own or self.by_text(text):
+            return given == own
+        return SequenceMatcher(None, given[:_COMPARED], own[:_COMPARED], False).ratio() >= _ALIKE
 
     def best(self, columns: dict[str, list[str]]) -> list[str] | None:
         """Return the column that has most of the folder's texts, if any has some."""
@@ -119,7 +125,8 @@ def _read(source: str, column: str, reading: dict[str, Any]) -> Any:
         return read_source(source, {"text": column}, None, **reading)
     except ReadError as error:
         if error.option != "text":
-            raise
+            problem = error.problem.replace("The texts could", "The labels could")
+            raise ReadError(problem, error.option, *error.examples) from None
         if " is empty" in error.problem:
             raise ValueError(f"{source} has no label yet. Fill in its column {column!r}.") from None
         problem = error.problem.replace(", for the text", "")

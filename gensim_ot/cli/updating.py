@@ -12,6 +12,7 @@ from gensim_ot.cli.learning import announced, source_name
 from gensim_ot.cli.questions import Asked, report_arguments, wanted_rows
 from gensim_ot.cli.rows import Rows
 from gensim_ot.files.reader import read_source
+from gensim_ot.files.tables import normalized
 from gensim_ot.pipeline.encoded import Encoded
 from gensim_ot.support.alerts import counted, warn
 
@@ -32,8 +33,9 @@ def update(
         asked = folder.record["asked"] | {flag: value for flag, value in flags.items() if value}
         earlier = outputs.rows_of(folder)
         later, date_column = _read(source, reading, earlier, folder.record["columns"])
-        earlier, later = _with_ids(earlier, later, flags["id"])
-        matches = identity.match_rows(earlier, later, bool(asked["id"]), repeats)
+        id_origin = "flag" if flags["id"] else "record" if asked["id"] else "default"
+        earlier, later = _with_ids(earlier, later, flags["id"], id_origin)
+        matches = identity.match_rows(earlier, later, id_origin, repeats)
 
         # Until the end, the folder's rows keep their numbers and the new ones follow.
         rows, targets = earlier.including(later, matches.rows)
@@ -81,7 +83,7 @@ def _read(
     return replace(later, places=places), table.columns["date"]
 
 
-def _with_ids(earlier: Rows, later: Rows, flag: str | None) -> tuple[Rows, Rows]:
+def _with_ids(earlier: Rows, later: Rows, flag: str | None, id_origin: str) -> tuple[Rows, Rows]:
     """Know the file's rows as the folder's are known. ``--id`` names the column for both."""
     if flag:
         identity.check_ids(earlier, flag)
@@ -89,7 +91,7 @@ def _with_ids(earlier: Rows, later: Rows, flag: str | None) -> tuple[Rows, Rows]
     if earlier.id_column is None:
         return earlier, later
     column = earlier.header[earlier.id_column]
-    if not (flag or later.has_column(column)):
+    if id_origin == "default" and not later.has_column(column):
         warn(f"This file lacks the column {column!r}, by which the folder's rows are known.")
         return earlier, later
     identity.check_ids(later, column)
@@ -114,9 +116,16 @@ def _new_labels(
         coded = Coding.of(record).codes
         before = {row: cell for row, cell in before.items() if row in coded}
     cells = rows.column(column, "labels")
-    return {
-        row: code for row, code in labels_in(rows, column).items() if cells[row] != before.get(row)
+    changed = {
+        row for row, cell in enumerate(cells) if normalized(cell) != normalized(before.get(row, ""))
     }
+    labels = labels_in(rows, column)
+    if emptied := len(changed - labels.keys()):
+        say(
+            f"The column {column!r} is now empty in {counted(emptied, 'row')}. That changes no "
+            "label: to take one away, write -."
+        )
+    return {row: labels[row] for row in sorted(changed & labels.keys())}
 
 
 def _announce(
@@ -154,7 +163,7 @@ def _carried_over(
         say("The random sample lacks the new rows, so its codes are ordinary labels. Draw another.")
         before, drawn = Coding(before.codes, {}, before.codebook), []
     after = before.including(given, drawn=drawn)
-    coding.announce_changes(before, after)
+    coding.announce_changes(before, after, drawn)
     numbers = {row: number for number, row in enumerate(kept)}
 
     def renumbered(codes: Codes) -> Codes:

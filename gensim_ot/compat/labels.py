@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from gensim_ot.corpus.copies import bag_hashes
 from gensim_ot.corpus.parsed import ParsedCorpus
 from gensim_ot.solvers.stc.supervised import Labels
-from gensim_ot.support.arrays import Ints
+from gensim_ot.support.arrays import Ints, first_copies
 from gensim_ot.support.missing import is_missing
+from gensim_ot.support.privacy import FEW_TEXTS
 from gensim_ot.support.workers import Workers
 
 Classes = tuple[Hashable, ...]
@@ -48,6 +50,22 @@ def labels_of_corpus(
     classes = (*earlier, *new)
     places = np.append(np.argsort([numbers[label] for label in classes]), -1)
     return Labels(classes, places.astype(np.int32)[met])
+
+
+def without_tiny_classes(labels: Ints, corpus: ParsedCorpus, workers: Workers) -> Ints:
+    """Take away the labels of a class that has one text, in a corpus that is mostly labelled.
+
+    No other document would join it, so its topic would be that text's words.
+    """
+    sizes = np.bincount(labels + 1)
+    is_small = np.append(sizes[1:] < FEW_TEXTS, False)
+    rows = np.flatnonzero(is_small[labels])
+    if len(labels) < FEW_TEXTS or sizes[0] > len(labels) / 2 or not len(rows):
+        return labels
+    hashes = bag_hashes(corpus.take(rows, workers)) + labels[rows].astype(np.uint64)
+    distinct = np.bincount(labels[rows], first_copies(hashes), len(is_small))
+    kept = np.where((is_small & (distinct == 1))[labels], -1, labels).astype(labels.dtype)
+    return kept if len(np.unique(kept[kept >= 0])) > 1 else labels
 
 
 def _check(label: Any, position: int) -> None:

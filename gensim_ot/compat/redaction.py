@@ -58,8 +58,9 @@ def warn_of_what_is_left_out(coder: Coder, are_labels_ignored: bool) -> None:
     if is_lost.any():
         codes = ", ".join(repr(coder.codes[code]) for code in np.flatnonzero(is_lost)[:5])
         warn(
-            f"The saved model cannot give codes that have under {FEWEST_DOCUMENTS} texts, since "
-            f"it would hold those texts' words: {codes}. Codes like that: {is_lost.sum():,}."
+            f"The saved model cannot give {counted(int(is_lost.sum()), 'code')} with under "
+            f"{FEWEST_DOCUMENTS} texts, since it would hold those texts' words: {codes}"
+            + (", ..." if is_lost.sum() > 5 else ".")
         )
 
 

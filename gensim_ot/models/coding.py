@@ -17,6 +17,7 @@ from gensim_ot.models import coded, labelling
 from gensim_ot.models.comparing import ComparedModel
 from gensim_ot.models.query import Query
 from gensim_ot.support import checks
+from gensim_ot.support.alerts import warn
 from gensim_ot.support.arrays import Floats, unit_rows
 from gensim_ot.support.workers import serial_blas
 from gensim_ot.training.choosing import choose, doubts_of
@@ -57,6 +58,11 @@ class CodingModel(ComparedModel):
         texts = list(texts) if isinstance(texts, Iterator) else texts
         with self._held(query, corpus) as (corpus, size):
             given = given_labels("labels", labels, size)
+            if query.fit.coder and query.fit.coder.labelled.are_incomplete and not given:
+                warn(
+                    "A loaded model does not know which documents were labelled, and may choose "
+                    "them again. Pass labels=."
+                )
             keys = coded.keys_of(query, corpus, texts)
             known = labelling.all_labels(query.fit.coder, keys, given, ())
             sample, _ = coded.gather(

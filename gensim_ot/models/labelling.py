@@ -67,7 +67,10 @@ def check_earlier_labels(earlier: Labelled, given: Mapping[int, Hashable], has_t
             f"{cause} Give them again, with the new ones. To start from these labels alone, pass "
             "replace=True."
         )
-    warn(f"{cause} They count only if they are among these. If they are, pass replace=True.")
+    warn(
+        f"{cause} It now learns from the labels of this call alone. If you meant that, pass "
+        "replace=True."
+    )
 
 
 def warn_of_unused_labels(labels: AllLabels, keys: Ints) -> None:
@@ -82,8 +85,8 @@ def warn_of_unused_labels(labels: AllLabels, keys: Ints) -> None:
     if len(overruled := np.flatnonzero(given != held)):
         first, last = labels.codes[given[overruled[0]]], labels.codes[held[overruled[0]]]
         warn(
-            f"Copies of one text have different labels, such as {first!r} and {last!r}. Both are "
-            f"learned, but the text is known by the last. Labels like it: {len(overruled):,}."
+            f"{counted(len(overruled), 'labelled text')} came again with another label, such as "
+            f"{first!r} and then {last!r}. Both are learned, and any further copy gets the last."
         )
 
     held_outside = 0 if labels.outside is None else len(labels.outside)

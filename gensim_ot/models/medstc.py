@@ -10,7 +10,7 @@ from typing import Any, cast
 import numpy as np
 from gensim.models import LdaModel
 
-from gensim_ot.compat.labels import joined, labels_of_corpus
+from gensim_ot.compat.labels import joined, labels_of_corpus, without_tiny_classes
 from gensim_ot.corpus.parsed import ParsedCorpus
 from gensim_ot.corpus.reading import Annotated
 from gensim_ot.corpus.training_set import Documents, TrainingSet
@@ -184,10 +184,8 @@ class MedStcModel(StcModel):
             earlier and cast(MedStcSolver, earlier.solver),
             fit.coder,
         )
-        labels, is_first = (
-            documents.corpus.metadata["labels"],
-            not (before and len(before.kept.labels)),
-        )
+        labels = documents.corpus.metadata.get("all_labels", documents.corpus.metadata["labels"])
+        is_first = not (before and len(before.kept.labels))
         if not (coder or (is_first and self._method.cleans)) or (labels < 0).all():
             return fit
         query = Query(fit, self.id2word, self.dtype, workers.count, documents.embeddings)
@@ -247,4 +245,8 @@ class MedStcModel(StcModel):
             return Labels(labels.classes, data.corpus.metadata["labels"])
 
         method = self._method._replace(start=start, resume=resume)
-        return corpus.with_metadata(labels=labels.by_document), method
+        corpus = corpus.with_metadata(labels=labels.by_document)
+        if earlier or not method.cleans:
+            return corpus, method
+        shaping = without_tiny_classes(labels.by_document, corpus, Workers(self.workers))
+        return corpus.with_metadata(labels=shaping, all_labels=labels.by_document), method

@@ -102,15 +102,24 @@ def fit_coder(sample: Sample, codes: tuple[Hashable, ...], cosines: Floats | Non
         if (labels < 0).any():
             own = None if cosines is None else _upheld(guesses, cosines, topics, known)
             targets[known < 0] = spread(sample.points, known, own, len(codes))[known < 0]
-        return sample.blank_coder.including(
-            codes, sample.documents, targets, sample.workers
-        ), targets
+        documents = _without_own_points(sample.documents, known >= 0)
+        return sample.blank_coder.including(codes, documents, targets, sample.workers), targets
 
     coder, targets = trained(labels)
     folds = _folds(labels, document_hashes(sample.documents))
     trials = [(trained(labels, hidden)[0], hidden) for hidden in folds]
     coder = _calibrated(coder, trials or [(coder, np.ones(len(labels), bool))], sample, targets)
     return replace(coder, covered=covered, abstains=cosines is not None, is_calibrated=bool(trials))
+
+
+def _without_own_points(documents: Block, is_labelled: Mask) -> Block:
+    """Keep a few labelled documents' embeddings out of the weights, where guesses would find them.
+
+    The unlabelled ones, to which the labels have spread, teach the same.
+    """
+    if "points" not in documents.metadata or is_labelled.mean() > 0.5:
+        return documents
+    return documents.with_metadata(points=documents.metadata["points"] * ~is_labelled[:, None])
 
 
 def updated_coder(coder: Coder, sample: Sample, codes: tuple[Hashable, ...], labels: Ints) -> Coder:

@@ -114,6 +114,7 @@ def test_a_correction_replaces_the_label_and_a_dash_takes_it_away(run):
         (lambda sheet: sheet.assign(text=["?", *sheet["text"][1:]], id=""), "No row has the text"),
         (lambda sheet: pd.concat([sheet, sheet[:1].assign(code="Other")]), "gets both"),
         (lambda sheet: sheet[["code", "topic"]], "neither the column 'id' nor"),
+        (lambda sheet: sheet.assign(text=["Hello", *sheet["text"][1:]]), "not that of its id"),
         (lambda sheet: sheet.assign(code=""), "no label yet"),
         (lambda sheet: sheet.assign(code="Same"), "at least two codes"),
         (lambda sheet: sheet.rename(columns={"code": "mine"}), "--column"),

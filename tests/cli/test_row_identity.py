@@ -87,9 +87,10 @@ def test_a_changed_text_is_read_again_and_keeps_its_label_and_other_cells(run):
     assert (labelled()[0], column("status")[0]) == ("billing", "open")
 
 
-def test_ids_that_each_file_counts_anew_replace_nothing(run):
+@pytest.mark.parametrize("flags", ["", "--id id"])
+def test_ids_that_each_file_counts_anew_replace_nothing(run, flags):
     save("a.csv", ROWS[:100])
-    run("fit a.csv --topics 3 --out out")
+    run(f"fit a.csv --topics 3 --out out {flags}")
     save("b.csv", [[old[0], *new[1:]] for old, new in zip(ROWS, ROWS[101:], strict=False)])
     assert "--id none" in run("update out b.csv", 1)
     run("update out b.csv --id none")
@@ -110,7 +111,7 @@ def test_without_ids_a_stock_answer_is_new_and_an_unclear_overlap_is_refused(run
     save("b.csv", closed(ROWS[70:130]) + thanks, "body status")
     assert "--repeats same or --repeats new" in run("update out b.csv", 1)
     save("c.csv", ROWS[130:] + thanks, "body status")
-    assert "no more than chance" in run("update out c.csv")
+    assert "could be by other people" in run("update out c.csv")
     assert len(column("body")) == 124
     assert "30 new rows, and 31 that" in run("update out b.csv --repeats same")
 
@@ -177,7 +178,7 @@ def test_copies_of_a_text_keep_their_own_labels(run):
     run("fit a.csv --topics 3 --out out")
     labels = [[row[0], theme_of(row[1])] for row in ROWS[:12]]
     write_rows("b.csv", [*labels, ["copy", "login"]], ["id", "code"])
-    assert "Copies of one text have different labels" in run("label out b.csv")
+    assert "came again with another label" in run("label out b.csv")
     run("rename out 0=Mine")
     assert (labelled()[0], labelled()[150]) == ("billing", "login")
 
@@ -202,9 +203,33 @@ def test_a_random_sample_is_known_by_its_rows_alone(run):
     run("fit a.csv --topics 3 --out out")
     run("sample out --random --count 40 --out check.csv")
     run("sample out --count 20 --out chosen.csv")
-    both = read_rows("chosen.csv") + read_rows("check.csv")[:30]
-    write_rows("b.csv", [[row["id"], theme_of(row["text"])] for row in both], ["id", "code"])
-    said = run("label out b.csv")
-    assert "Coding from 20 labels" in said
-    assert "Of the random sample, 10 texts got no code" in said
+    chosen, drawn = read_rows("chosen.csv"), read_rows("check.csv")
+
+    def label(rows):
+        write_rows("b.csv", [[row["id"], theme_of(row["text"])] for row in rows], ["id", "code"])
+        return run("label out b.csv")
+
+    assert "cover 5 rows of the random sample, among others" in label(chosen + drawn[:5])
+    run("undo out")
+    assert "Coding from 20 labels" in label(chosen + drawn)
+    run("undo out")
+    label(chosen)
+    assert "Of the random sample, 10 texts got no code" in label(drawn[:30])
     assert read_rows("out/code-shares.csv")[0]["checked"] == "30"
+
+
+def test_rows_that_came_without_their_ids_are_known_again_with_them(run):
+    save("a.csv", ROWS[:100])
+    run("fit a.csv --topics 3 --date created --out out")
+    save("b.csv", ROWS[90:120], "body created")
+    assert "lacks the column 'id'" in run("update out b.csv")
+    save("c.csv", ROWS[90:])
+    run("update out c.csv")
+    assert column("id") == [row[0] for row in ROWS]
+
+
+def test_an_export_whose_ids_are_spelled_anew_is_noticed(run):
+    save("a.csv", ROWS)
+    run("fit a.csv --topics 3 --out out")
+    save("b.csv", [[f"T-{row[0]}", *row[1:]] for row in ROWS])
+    assert "new rows have the text of an earlier row" in run("update out b.csv")

@@ -193,14 +193,14 @@ def test_saving_says_that_it_drops_labels_and_a_loaded_model_asks_for_them(stc):
     with pytest.raises(ValueError, match=r"40 labels before it was saved.*replace=True"):
         loaded.label(DATA.corpus, {50: 1, 51: 2})
     assert loaded.predict(DATA.corpus) == DATA.labels
-    with pytest.warns(UserWarning, match="count only if they are among these"):
+    with pytest.warns(UserWarning, match="labels of this call alone"):
         copy.copy(loaded).label(DATA.corpus, labels)
     loaded.label(DATA.corpus, labels, replace=True)
     assert loaded.code_table(DATA.corpus) == stc.code_table(DATA.corpus)
 
 
 def test_labels_that_cannot_hold_as_given_are_named(stc):
-    with pytest.warns(UserWarning, match="Copies of one text have different labels.*0 and 3"):
+    with pytest.warns(UserWarning, match="came again with another label, such as 0 and then 3"):
         stc.label([*DATA.corpus, DATA.corpus[0]], FEW | {len(DATA.corpus): 3})
     with pytest.warns(UserWarning, match="1 label of empty documents"):
         stc.label([*DATA.corpus, []], {len(DATA.corpus): 3})

@@ -10,7 +10,7 @@ from planted import Planted
 from tickets import findings, theme_of, tickets
 
 import gensim_ot
-from gensim_ot import OTLdaModel, Preprocessor, StcModel, TextModel
+from gensim_ot import MedStcModel, OTLdaModel, Preprocessor, StcModel, TextModel
 from gensim_ot.storage import container
 from gensim_ot.support.arrays import unit_rows
 
@@ -210,7 +210,7 @@ def test_nothing_saved_is_the_words_of_a_code_that_has_one_text(copies):
     private = "The invoice, the courier and the password"
     topics = labelled_topics(private, copies, "rare")
     assert topics.predict([f"{private}!"]) == ["rare"]
-    with pytest.warns(UserWarning, match="cannot give codes that have under 3 texts.*'rare'"):
+    with pytest.warns(UserWarning, match="cannot give 1 code with under 3 texts.*'rare'"):
         loaded = gensim_ot.load(io.BytesIO(saved(topics, ignore=["labels"])))
     head, rare = loaded.model._fitted.coder.by_words, loaded.classes.index("rare")
     assert head.means[rare].nnz == 0
@@ -224,3 +224,31 @@ def test_nothing_saved_is_the_words_of_a_code_that_has_one_text(copies):
         for weights in [np.delete(own._fitted.coder.by_words.regression.weights, rare, axis=1)]
     ]
     assert sums[0] == pytest.approx(sums[1], abs=0.03)
+
+
+@pytest.mark.filterwarnings("ignore:The saved model cannot give")
+@pytest.mark.parametrize("copies", [1, 3])
+def test_a_class_of_one_text_gets_no_topic_of_its_words(copies):
+    data = Planted(themes=6, words=40, documents=601)
+    corpus = data.corpus[1:] + data.corpus[:1] * copies
+    labels = data.labels[1:] + [9] * copies
+    model = MedStcModel(corpus, 7, data.dictionary, labels=labels, random_state=0)
+    assert model.predict(corpus[-1:]) == [9]
+    loaded = gensim_ot.load(io.BytesIO(saved(model)))
+    assert min(row["documents"] for row in loaded.table()) > 10
+
+
+def test_what_only_a_labelled_texts_embedding_has_hardly_moves_its_code():
+    data = Planted(documents=400)
+    embeddings = np.pad(data.embeddings(), ((0, 0), (0, 1)))
+    embeddings[0, -1] = np.linalg.norm(embeddings[0]) / 2  # as a PIN would
+    model = StcModel(data.corpus, 4, data.dictionary, embeddings=embeddings, random_state=0)
+    model.label(data.corpus, dict(enumerate(["mine", *data.labels[1:40]])), embeddings=embeddings)
+    loaded = gensim_ot.load(io.BytesIO(saved(model, ignore=["labels"])))
+    guesses = embeddings[[0, 0]]
+    guesses[1, -1] *= -1
+    right, wrong = (
+        loaded.predict_proba([[]], embeddings=guess[None])[0, loaded.classes.index("mine")]
+        for guess in guesses
+    )
+    assert right == pytest.approx(wrong, rel=0.15)
