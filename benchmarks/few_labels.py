@@ -59,7 +59,7 @@ def trials(data: Labelled, embeddings: np.ndarray, seed: int) -> dict[str, dict[
             chosen |= {d: int(labels[d]) for d in more}
         random = {d: int(labels[d]) for d in order[:LABELS]}
         for how, given in ("random", random), ("chosen", chosen):
-            model.label(bags, dict.fromkeys(order) | given, embeddings=own)
+            model.label(bags, given, embeddings=own, replace=True)
             chances = model.predict_proba(bags, embeddings=own)
             found[f"{name}, {how}"] = scores(labels, list(given), model.classes, chances)
             found[f"{name}, {how}"] |= honesty(model, bags, labels, own)

@@ -250,6 +250,7 @@ def test_over_time_finds_what_was_planted(script):
     assert re.search(r"Password.* group\[T.email\] +-0\.[12]", output)
     assert re.search(r"(?m)^ +8 +added .*scam", output)
     assert re.search(r"Scam.* new theme 2024-0[67]", output)
+    assert len(re.findall(r"Exchange.* spike 202[34]-0[56]", output)) == 2
 
 
 @pytest.mark.encoder

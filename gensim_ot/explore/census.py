@@ -65,10 +65,10 @@ class Census:
         return np.maximum(self.votes.max(axis=0).toarray()[0], 1e-3)
 
     def sources(self, values: Floats) -> Ints:
-        """Return a number per document, which the copies of a text that was sent again share.
+        """Return a number per document, which a resent text's copies share if they have one value.
 
-        Those are bunched in `values`, which may be dates, groups or scores, with NaN for none. The
-        copies of a stock answer come from many people, and are spread like any other texts.
+        `values` may be dates, groups or scores, with NaN for none. A text was resent if its copies
+        are bunched in those. A stock answer comes from many people, and is spread like the rest.
         """
         sources = np.arange(len(values))
         rows = np.flatnonzero(~np.isnan(values) & (self.main >= 0))
@@ -80,13 +80,16 @@ class Census:
         strays = copies // 5  # at either end, by someone else
         spreads = ranks[firsts + copies - 1 - strays] - ranks[firsts + strays]
         is_resent = (spreads < _BUNCHED).repeat(copies)
-        sources[rows[is_resent]] = rows[firsts].repeat(copies)[is_resent]
+        texts = np.arange(len(copies)).repeat(copies)
+        is_first = (np.diff(texts, prepend=-1) != 0) | (np.diff(ranks, prepend=-1) != 0)
+        first_rows = rows[is_first][is_first.cumsum() - 1]  # of the copies that have one value
+        sources[rows[is_resent]] = first_rows[is_resent]
         return sources
 
     def evidence(self, codes: Ints, count: int) -> tuple[Floats, Floats]:
         """Return the votes of groups by topics, and each group's total, for tests.
 
-        The copies of a text that was sent again share one vote.
+        The copies of a text that was sent again share one vote in each group.
         """
         sources = self.sources(np.where(codes >= 0, codes, np.nan))
         weights = 1 / np.bincount(sources)[sources]

@@ -28,7 +28,8 @@ _NEW, _ABSENT = 10, 0.01  # times as common as before, when it had under this sh
 _CLEARLY_BETTER, _CLEARLY_DATED = 3.84, 7.35
 _PASSING = "spike", "dip"
 _UNDATED = "step or trend"
-_RELATED = 1.5  # the dispersion from which texts of one date are taken to have one source
+_RELATED = 1.5  # the dispersion from which texts of one date are taken to be related
+_ONE_SOURCE = 3  # and from which they say little more than one text would
 
 
 class _Candidate(NamedTuple):
@@ -215,7 +216,7 @@ class History:
         """
         chance = self._chance(topic, candidate.shape, candidate.tests)
         is_filled = totals > 0
-        if chance > FALSE_ALARMS or not self.are_related or is_filled.sum() < _MANY_CELLS:
+        if chance > FALSE_ALARMS or self._usual < _ONE_SOURCE or is_filled.sum() < _MANY_CELLS:
             return chance
         rates = votes[is_filled] / totals[is_filled]
         sides = [rates[cells[is_filled]] for cells in self._sides(candidate.shape)]

@@ -98,7 +98,7 @@ class EditedInferencer(Inferencer):
         found = np.zeros(len(block), bool)
         if isinstance(self.trained, EditedInferencer):
             found = self.trained.are_dropped(block)
-        is_dropped = ~self.heirs.any(axis=1)
+        is_dropped = self.heirs.sum(axis=1) == 0
         if is_dropped.any():
             found |= is_dropped[self.trained.proportions(block).argmax(axis=1)]
         return found
