@@ -67,8 +67,7 @@ def label(
         asked = folder.record["asked"] | ({"id": id_name} if id_name else {})
         rows = outputs.rows_of(folder)
         if id_name:
-            identity.check_ids(rows, id_name)
-            rows = identity.with_ids(rows, id_name)
+            rows = identity.with_checked_ids(rows, id_name)
         given = read_sheet(source, column, reading, rows) if source else {}
         book = read_codebook(codebook.expanduser()) if codebook else None
         earlier, drawn = Coding.of(folder.record), folder.record["drawn"]

@@ -13,7 +13,6 @@ from gensim_ot.cli.rows import Rows
 from gensim_ot.pipeline.describing import describe, suggest
 from gensim_ot.pipeline.language_model import Questions
 from gensim_ot.support.alerts import counted
-from gensim_ot.support.arrays import Ints
 
 
 def edit(path: Path, command: str, change: Callable[[Any, Any], Any]) -> None:
@@ -22,7 +21,6 @@ def edit(path: Path, command: str, change: Callable[[Any, Any], Any]) -> None:
         before = outputs.without_preprocessor(folder.file(MODEL))
         rows = outputs.rows_of(folder)
         folder.check_free(EDITED)
-        earlier_topics = before.assign(rows.encoded, 0)
         after = change(before, rows.encoded)  # a renaming is in place
         if after and (merged := [k for k in after._changed(before.names) if after.origins[k][1:]]):
             describe(after.model, rows.encoded, None, merged)
@@ -30,7 +28,7 @@ def edit(path: Path, command: str, change: Callable[[Any, Any], Any]) -> None:
     if after is None:
         return
     say(f"{len(before.names)} topics became {len(after.names)}.")
-    _announce_moves(earlier_topics, after.assign(rows.encoded, 0), after.origins)
+    _announce_merges(before, after, rows)
     moved = [min(olds) for new, olds in enumerate(after.origins) if new not in olds]
     if moved and len(after.names) < len(before.names):
         say(f"Those that were numbered {moved[0]} and up have new numbers.")
@@ -38,12 +36,16 @@ def edit(path: Path, command: str, change: Callable[[Any, Any], Any]) -> None:
         say(f"No topic is named {', '.join(map(repr, gone))} now. gensim-ot undo takes this back.")
 
 
-def _announce_moves(before: Ints, after: Ints, origins: list[list[int]]) -> None:
+def _announce_merges(before: Any, after: Any, rows: Rows) -> None:
     """Say how many texts a merged topic has won: its share, now a sum, beats more others."""
-    for topic, parts in enumerate(origins):
-        if len(parts) < 2:
-            continue
-        was_in_parts, is_in_topic = np.isin(before, parts), after == topic
+    merges = {topic: parts for topic, parts in enumerate(after.origins) if len(parts) > 1}
+    if not merges:
+        return
+    topics_after = after.assign(rows.encoded, 0)  # first, since the rows still hold its answers
+    topics_before = before.assign(rows.encoded, 0)
+    for topic, parts in merges.items():
+        was_in_parts = np.isin(topics_before, parts)
+        is_in_topic = topics_after == topic
         size = counted(int(is_in_topic.sum()), "text")
         won = np.count_nonzero(is_in_topic & ~was_in_parts)
         lost = np.count_nonzero(was_in_parts & ~is_in_topic)

@@ -34,15 +34,17 @@ def with_ids(rows: Rows, name: str | None) -> Rows:
     return replace(rows, id_column=column)
 
 
-def check_ids(rows: Rows, name: str | None) -> None:
-    """Refuse a named column whose values repeat. Of a column called id, only say so."""
+def with_checked_ids(rows: Rows, name: str | None) -> Rows:
+    """Do as `with_ids` does, but refuse a named column whose values repeat."""
     column = _id_column(rows, name)
-    if column is None or (repeated := _repeated_id(rows, column)) is None:
-        return
+    repeated = None if column is None else _repeated_id(rows, column)
+    if column is None or repeated is None:
+        return replace(rows, id_column=column)
     problem = f"Several rows have {excerpt(repeated)} in the column {rows.header[column]!r}"
     if name:
         raise ValueError(f"{problem}. Give --id a column that tells all rows apart, or --id none.")
     say(f"{problem}, so rows are known by their place in the file.")
+    return replace(rows, id_column=None)
 
 
 def as_number(row_id: str) -> str:

@@ -68,8 +68,7 @@ def _chosen_rows(table: Any, asked: Asked) -> Rows:
         conditions = " and ".join(asked["where"])
         raise ValueError(f"None of the {counted(len(is_wanted), 'row')} has {conditions}.")
     rows = rows.select(is_wanted)
-    identity.check_ids(rows, asked["id"])
-    return identity.with_ids(rows, asked["id"])
+    return identity.with_checked_ids(rows, asked["id"])
 
 
 def _encoder(name: str, folder: Folder) -> Any:

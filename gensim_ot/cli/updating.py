@@ -45,13 +45,14 @@ def update(
         kept = [row for row, keep in enumerate(is_kept) if keep]
         given = _new_labels(earlier, rows, later, folder.record, flags["labels"])
         _announce(earlier, rows, matches, is_kept, bool(given))
-        report_arguments(rows.select(is_kept), asked, folder.record["columns"]["group"])
+        kept_rows = identity.with_ids(rows.select(is_kept), asked["id"])
+        report_arguments(kept_rows, asked, folder.record["columns"]["group"])
         has_grown = kept[-1] >= len(earlier.cells)
         codes, drawn = _carried_over(folder.record, given, kept, has_grown)
 
         topics = outputs.opened(folder, encoder)
         changes, encoded = _learn(topics, earlier, rows, kept, policy)
-        rows = identity.with_ids(rows.select(is_kept), asked["id"]).with_words(encoded)
+        rows = kept_rows.with_words(encoded)
         if codes.labels or codes.codebook:
             coding.learn(topics, rows, codes)
         name = source_name(source)
@@ -86,16 +87,14 @@ def _read(
 def _with_ids(earlier: Rows, later: Rows, flag: str | None, id_origin: str) -> tuple[Rows, Rows]:
     """Know the file's rows as the folder's are known. ``--id`` names the column for both."""
     if flag:
-        identity.check_ids(earlier, flag)
-        earlier = identity.with_ids(earlier, flag)
+        earlier = identity.with_checked_ids(earlier, flag)
     if earlier.id_column is None:
         return earlier, later
     column = earlier.header[earlier.id_column]
     if id_origin == "default" and not later.has_column(column):
         warn(f"This file lacks the column {column!r}, by which the folder's rows are known.")
         return earlier, later
-    identity.check_ids(later, column)
-    return earlier, identity.with_ids(later, column)
+    return earlier, identity.with_checked_ids(later, column)
 
 
 def _new_labels(

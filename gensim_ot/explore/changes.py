@@ -26,8 +26,9 @@ _SPIKE_TESTS, _STEP_TESTS, _TREND_TESTS = 24, 40, 10
 _NEW, _ABSENT = 10, 0.01  # times as common as before, when it had under this share
 # The deviance by which one shape must beat another, at 5%: chi-squared's, or a change point's.
 _CLEARLY_BETTER, _CLEARLY_DATED = 3.84, 7.35
-_PASSING = "spike", "dip"
-_UNDATED = "step or trend"
+_PASSING = "spike", "dip"  # the shapes that end, where the others last
+_UNDATED = "step or trend"  # where the two fit about equally
+_OVER_ALL_DATES = "trend", _UNDATED
 _RELATED = 1.5  # the dispersion from which texts of one date are taken to be related
 _ONE_SOURCE = 3  # and from which they say little more than one text would
 
@@ -181,7 +182,7 @@ class History:
                 _Candidate(spike, price, count * _SPIKE_TESTS),
                 _Candidate(dip, price, count * _SPIKE_TESTS),
             ]
-        chance = min(self._chance_of(topic, own, votes, totals) for own in candidates)
+        chance = min(self._checked_chance(topic, own, votes, totals) for own in candidates)
         scale = self._scale(topic, min(own.shape.dispersion for own in candidates))
         merits = np.array([own.shape.deviance / scale - own.price for own in candidates])
         best = candidates[merits.argmax()].shape
@@ -209,8 +210,10 @@ class History:
         chance = fdtrc(1, freedom, ratio) if is_estimated and freedom > 2 else chdtrc(1, ratio)
         return min(float(chance) * tests * self._votes.shape[1], 1.0)
 
-    def _chance_of(self, topic: int, candidate: _Candidate, votes: Floats, totals: Floats) -> float:
-        """Where each date is one source, also test the dates' shares as they are distributed.
+    def _checked_chance(
+        self, topic: int, candidate: _Candidate, votes: Floats, totals: Floats
+    ) -> float:
+        """Return a p-value that, where each date is one source, also holds for the dates' shares.
 
         A topic that fills a few speeches is far more skewed than a dispersion allows for.
         """
@@ -231,7 +234,7 @@ class History:
     def _sides(self, shape: Shape) -> tuple[Mask, Mask]:
         """Return the cells before and after: the rest and a stretch, or the outer quarters."""
         cells = np.arange(len(self._totals))
-        if shape.kind in ("trend", _UNDATED):
+        if shape.kind in _OVER_ALL_DATES:
             quarter = max(len(cells) // 4, 1)
             return cells < quarter, cells >= len(cells) - quarter
         after = (shape.start <= cells) & (cells < shape.stop)
@@ -239,7 +242,7 @@ class History:
 
     def _rises(self, shape: Shape, votes: Floats, totals: Floats) -> bool:
         before, after = self._sides(shape)
-        if shape.kind in ("trend", _UNDATED):
+        if shape.kind in _OVER_ALL_DATES:
             times = self._firsts.astype(np.float64)
             return bool(np.average(times, weights=votes) > np.average(times, weights=totals))
         return bool(
@@ -260,7 +263,7 @@ class History:
             row[f"all_{side}"] = int(self._documents[cells].sum())
         row |= {"p": chance, "before_until": None, "after_from": None}
 
-        if shape.kind in ("trend", _UNDATED):
+        if shape.kind in _OVER_ALL_DATES:
             row["before_until"] = self._lasts[before][-1].item()
             row["after_from"] = self._firsts[after][0].item()
         if shape.kind == _UNDATED:

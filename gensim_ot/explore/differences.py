@@ -30,6 +30,11 @@ def share_rows(tally: ShareTally, leads: Ints, names: Sequence[str]) -> Table:
     )
 
 
+def directions(tally: ShareTally) -> tuple[str, ...]:
+    """Return the verdicts that are findings. Of two groups, one's less is just the other's more."""
+    return ("more", "less") if np.count_nonzero(tally.documents) > 2 else ("more",)
+
+
 def difference_table(
     tally: ShareTally,
     census: Census,
@@ -57,9 +62,7 @@ def difference_table(
     elsewhere = (sums.sum(axis=0) - sums) / np.maximum(others, 1)
     is_more = sums / np.maximum(sizes, 1) > elsewhere
     chances = np.where(is_more, hypergeom.sf(own - 1, *margins), hypergeom.cdf(own, *margins))
-    # Of two groups, the one has less of just what the other has more of.
-    sides = 2 if np.count_nonzero(sizes) > 2 else 1
-    tests = sides * max(reasons.count(""), 1) * len(names) * columns
+    tests = len(directions(tally)) * max(reasons.count(""), 1) * len(names) * columns
     chances = np.minimum(np.nan_to_num(chances, nan=1) * tests, 1)
     for (group, topic), row in zip(np.ndindex(votes.shape), table, strict=True):
         chance, rest = float(chances[group, topic]), float(elsewhere[group, topic])

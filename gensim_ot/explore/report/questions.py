@@ -4,11 +4,9 @@ import datetime
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from gensim_ot.explore.census import Census
 from gensim_ot.explore.changes import FALSE_ALARMS, History
-from gensim_ot.explore.differences import LEVEL, difference_table, share_rows
+from gensim_ot.explore.differences import LEVEL, difference_table, directions, share_rows
 from gensim_ot.explore.groups import Groups
 from gensim_ot.explore.prevalence import ShareTally
 from gensim_ot.explore.report.axes import Column, Timeline, day_labels, number_in
@@ -99,8 +97,7 @@ class Answers:
         self.tables.setdefault("shares-by-group", Table()).extend(
             {"column": column.title} | row for row in table
         )
-        # Of two groups, the one has less of just what the other has more of.
-        verdicts = ("more", "less") if np.count_nonzero(tally.documents) > 2 else ("more",)
+        verdicts = directions(tally)
         clear = [
             (place // len(self._names), row)
             for place, row in enumerate(table)
