@@ -73,7 +73,7 @@ def _chosen_rows(table: Any, asked: Asked) -> Rows:
 
 def _encoder(name: str, folder: Folder) -> Any:
     """Open an encoder, which need not encode what an earlier fit in the folder did."""
-    from gensim_ot.pipeline.encoder import Encoder
+    from gensim_ot.encoders.encoder import Encoder
 
     encoder = Encoder(name)
     if folder.record.get("encoder") and folder.is_ours(ROWS):

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gensim_ot.compat.redaction import seeds_in
+from gensim_ot.encoders.encoder import Encoder, Record
 from gensim_ot.explore.table import Table
 from gensim_ot.models.coded import remember
 from gensim_ot.models.findings import FindingsModel
@@ -22,7 +23,6 @@ from gensim_ot.pipeline import languages
 from gensim_ot.pipeline.delegation import forwarded, on_texts
 from gensim_ot.pipeline.describing import describe, suggest
 from gensim_ot.pipeline.encoded import Encoded, Origin, spans_of
-from gensim_ot.pipeline.encoder import Encoder, Record
 from gensim_ot.pipeline.estimator import Estimator
 from gensim_ot.pipeline.language_model import Questions
 from gensim_ot.storage import container, model_file

@@ -259,7 +259,7 @@ def test_an_edit_is_refused_while_another_runs(out, run, monkeypatch):
 
 
 def test_an_old_encoder_library_is_refused(out, run, monkeypatch):
-    monkeypatch.setattr("gensim_ot.pipeline.encoder.find_spec", lambda name: True)
+    monkeypatch.setattr("gensim_ot.encoders.encoder.find_spec", lambda name: True)
     monkeypatch.setattr("importlib.metadata.version", lambda name: "5.1.2")
     assert "can run code" in run("fit", "tickets.csv", "--out", out, "--encoder", ".", code=1).err
 

@@ -5,7 +5,7 @@ import pytest
 from tickets import THEMES, findings, letters, read_rows, theme_of, write_rows
 
 from gensim_ot.cli.app import main
-from gensim_ot.pipeline import encoder
+from gensim_ot.encoders import encoder
 
 TEXTS = [text for text, *_ in letters()]
 

@@ -8,7 +8,7 @@ from tickets import theme_of, tickets
 
 import gensim_ot
 from gensim_ot import TextModel
-from gensim_ot.pipeline.encoder import _PROBE
+from gensim_ot.encoders.encoder import _PROBE
 
 SAID = [row[1] for row in tickets()]
 SPEAKERS = {"billing": "Ada Quill", "delivery": "Ben Oduya", "login": "Cleo Marsh"}

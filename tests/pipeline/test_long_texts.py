@@ -10,9 +10,9 @@ from tickets import findings, letters, theme_of
 
 import gensim_ot
 from gensim_ot import MedStcModel, TextModel
+from gensim_ot.encoders.encoder import _PROBE
 from gensim_ot.explore.passages import by_text
 from gensim_ot.explore.summary import Mixtures
-from gensim_ot.pipeline.encoder import _PROBE
 from gensim_ot.support.spans import Spans
 
 TEXTS, THEMES, FIRST_SHARES = map(list, zip(*letters(), strict=True))

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from tickets import letters
 
-from gensim_ot.pipeline import encoder
-from gensim_ot.pipeline.encoder import Encoder
+from gensim_ot.encoders import encoder
+from gensim_ot.encoders.encoder import Encoder
 
 pytestmark = pytest.mark.encoder
 

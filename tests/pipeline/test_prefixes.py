@@ -8,8 +8,8 @@ from tickets import tickets
 
 import gensim_ot
 from gensim_ot import TextModel
-from gensim_ot.pipeline.encoder import _PROBE, Encoder
-from gensim_ot.pipeline.prefixes import prefix_of
+from gensim_ot.encoders.encoder import _PROBE, Encoder
+from gensim_ot.encoders.prefixes import prefix_of
 
 E5 = "intfloat/e5-small-v2"
 TEXTS = [row[1] for row in tickets(50)]

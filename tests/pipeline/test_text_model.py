@@ -16,7 +16,7 @@ from tickets import THEMES, findings, theme_of, tickets
 
 import gensim_ot
 from gensim_ot import MedStcModel, StcModel, TextModel
-from gensim_ot.pipeline.encoder import _PROBE
+from gensim_ot.encoders.encoder import _PROBE
 
 _, TEXTS, DATES, GROUPS = map(list, zip(*tickets(), strict=True))
 LABELS = list(map(theme_of, TEXTS))

@@ -15,8 +15,8 @@ import numpy as np
 from packaging.version import Version
 
 from gensim_ot.corpus.embeddings import Embeddings
-from gensim_ot.pipeline.onnx import OnnxModel
-from gensim_ot.pipeline.prefixes import prefix_of
+from gensim_ot.encoders.onnx import OnnxModel
+from gensim_ot.encoders.prefixes import prefix_of
 from gensim_ot.support.alerts import argument, counted, either
 from gensim_ot.support.arrays import Floats
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from gensim_ot.pipeline.onnx_settings import (
+from gensim_ot.encoders.onnx_settings import (
     POOLINGS,
     Settings,
     read_json,

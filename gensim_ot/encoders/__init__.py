@@ -1,0 +1,1 @@
+"""Sentence encoders, opened by name."""
