@@ -52,6 +52,9 @@ FittedId = Annotated[
 FittedEncoder = Annotated[
     str | None, Option(metavar="NAME", help="The encoder that fit had, if it is asked for.")
 ]
+FittedVectors = Annotated[
+    str | None, Option(metavar="NAME", help="The word vectors that fit had, if they have moved.")
+]
 Since = Annotated[
     str | None, Option(metavar="DATE", help="Compare the texts from then on with those before.")
 ]
@@ -168,6 +171,14 @@ def fit(
             "Slower, and better on short or multilingual texts.",
         ),
     ] = None,
+    word_vectors: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="Such as en_core_web_lg, all-MiniLM-L6-v2, or a word2vec or fastText file, so "
+            "that words of like meaning count together. Better on few or short texts.",
+        ),
+    ] = None,
     model: Annotated[
         Literal["otlda", "stc", "entropic"], Option(case_sensitive=False, help="The topic model.")
     ] = "otlda",
@@ -196,6 +207,7 @@ def fit(
         "unit": unit,
         "language": language,
         "encoder": encoder,
+        "word_vectors": word_vectors,
         "random_state": seed,
         "model_class": _MODELS[model],
         "stop_words": _words(",".join(stop_words or ())),
@@ -242,6 +254,7 @@ def update(
         ),
     ] = None,
     encoder: FittedEncoder = None,
+    word_vectors: FittedVectors = None,
     format: Format = None,
     encoding: Encoding = None,
     separator: Separator = None,
@@ -254,7 +267,9 @@ def update(
     from gensim_ot.cli.questions import read_since
 
     flags = {"id": id, "labels": labels, "since": read_since(since)}
-    updating.update(folder, source, _reading(context), flags, repeats, encoder, new_topics)
+    updating.update(
+        folder, source, _reading(context), flags, repeats, encoder, word_vectors, new_topics
+    )
 
 
 @app.command(cls=Command)
@@ -277,6 +292,7 @@ def assign(
         ),
     ] = 0.0,
     encoder: FittedEncoder = None,
+    word_vectors: FittedVectors = None,
     format: Format = None,
     encoding: Encoding = None,
     separator: Separator = None,
@@ -286,7 +302,7 @@ def assign(
     """Give new texts the topics that fit found."""
     from gensim_ot.cli import assigning
 
-    assigning.assign(folder, source, _reading(context), threshold, encoder, out)
+    assigning.assign(folder, source, _reading(context), threshold, encoder, word_vectors, out)
 
 
 @app.command(cls=Command)

@@ -34,6 +34,7 @@ def assign(
     reading: dict[str, Any],
     threshold: float,
     encoder: str | None,
+    word_vectors: str | None,
     out: Path | None,
 ) -> None:
     """Write new rows with their topics. The folder is only read."""
@@ -44,7 +45,7 @@ def assign(
     table = _read(source, reading, folder)
     say(f"Read {counted(len(table.texts), 'row')}, with texts in {table.columns['text']!r}")
 
-    topics = opened(folder, encoder)
+    topics = opened(folder, encoder, word_vectors)
     coding = Coding.of(folder.record)
     if coding.labels and folder.is_ours(ROWS):
         restore_labels(topics, rows_of(folder), coding)

@@ -32,6 +32,7 @@ _SHAPE = {
     "title": str,
     "notes": list,
     "encoder": dict,
+    "word_vectors": str,  # their name, or empty
     "sha256": dict,
     "edits": list,
     "columns": dict,
@@ -214,7 +215,7 @@ def _migrated(record: dict[str, Any]) -> dict[str, Any]:
         for state in record, *(edit["before"] for edit in record["edits"]):
             if "coding" in state:
                 state["drawn"] = sorted(map(int, state["coding"]["checks"]))
-        record["format"] = 3
+        record |= {"format": 3, "word_vectors": ""}
     return record
 
 

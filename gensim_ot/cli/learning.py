@@ -48,6 +48,7 @@ def fit(
             *_method_notes(topics),
         ],
         "encoder": topics._encoder_record or {},
+        "word_vectors": _lasting_name(given["word_vectors"] or ""),
         "columns": table.columns | {"text": rows.text_name},
         "edits": [],
         "unit": topics.unit_,
@@ -80,6 +81,12 @@ def _encoder(name: str, folder: Folder) -> Any:
         earlier = Rows.load(folder.file(ROWS)).encoded
         encoder.remember(folder.record["encoder"], earlier.passages, earlier.embeddings)
     return encoder
+
+
+def _lasting_name(name: str) -> str:
+    """Name a file so that later commands find it, wherever they are run."""
+    path = Path(name).expanduser()
+    return str(path.resolve()) if name and path.exists() else name
 
 
 def announced(table: Any) -> Any:
@@ -131,7 +138,8 @@ def _method_notes(topics: Any) -> list[str]:
     from gensim_ot.pipeline.languages import language_name
 
     language, known = language_name(topics.preprocessor.nlp.lang), topics.model.id2word.token2id
-    notes = [f"Language: {language}. Stop words and very rare words were ignored."]
+    ignored = "Stop words" if topics.word_vectors else "Stop words and very rare words"
+    notes = [f"Language: {language}. {ignored} were ignored."]
     if topics.stop_words:
         notes.append(f"Also ignored: {', '.join(topics.stop_words)}.")
     seeds = (", ".join(word for word in words if word in known) for words in topics.model._seeds)
@@ -139,6 +147,8 @@ def _method_notes(topics: Any) -> list[str]:
         notes.append(f"Topics were built around these words: {used}.")
     if topics.encoder:
         notes.append(f"Texts were grouped by meaning, with {Path(topics.encoder.given).name}.")
+    if topics.word_vectors:
+        notes.append(f"Words were compared by meaning, with {Path(topics.word_vectors).name}.")
     how = "found from the texts" if isinstance(topics.num_topics, str) else "set by hand"
     release = f"Release {gensim_ot.__version__}, with random seed {topics.random_state}."
     return [*notes, f"The number of topics was {how}. {release}"]

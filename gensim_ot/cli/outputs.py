@@ -38,15 +38,18 @@ _PERCENTAGES = "counted", "share", "low", "high", "precision", "recall"
 _SHOWN = ("topic", "share", "documents", "verdict", "name"), ("documents", *_PERCENTAGES, "code")
 
 
-def opened(folder: Folder, encoder: str | None) -> Any:
+def opened(folder: Folder, encoder: str | None, word_vectors: str | None = None) -> Any:
     """Return a folder's topics, for new texts."""
-    model, preprocessor = folder.file(MODEL), folder.file(PREPROCESSOR)
-    if encoder and not folder.record["encoder"]:
+    model, preprocessor, record = folder.file(MODEL), folder.file(PREPROCESSOR), folder.record
+    if encoder and not record["encoder"]:
         raise ValueError("These topics were found without an encoder. Leave --encoder out.")
+    if word_vectors and not record["word_vectors"]:
+        raise ValueError("These topics were found without word vectors. Leave --word-vectors out.")
     parts = gensim_ot.load(model), gensim_ot.Preprocessor.load(preprocessor, trusted=False)
-    return gensim_ot.TextModel.of(
-        *parts, folder.record["encoder"], folder.record["unit"]
-    ).set_params(encoder=encoder)
+    topics = gensim_ot.TextModel.of(*parts, record["encoder"], record["unit"])
+    if word_vectors:
+        return topics.set_params(encoder=encoder, word_vectors=word_vectors)
+    return topics.set_params(encoder=encoder)._with_saved_vectors(record["word_vectors"] or None)
 
 
 def without_preprocessor(model: Path) -> Any:

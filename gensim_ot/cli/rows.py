@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from gensim_ot.corpus.rare_words import RareWords
 from gensim_ot.files.errors import ReadError
 from gensim_ot.files.tables import normalized
 from gensim_ot.files.texts import find_column
@@ -29,6 +30,7 @@ class Words(NamedTuple):
     spans: Spans
     counts: sparse.csr_matrix
     embeddings: Floats | None
+    rare_words: np.ndarray | None  # a `RareWords` or None for each, if the model has word vectors
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,9 @@ class Rows:
         )
         arrays = pairs[:, 1], pairs[:, 0], np.cumsum([0, *map(len, corpus)])
         counts = sparse.csr_matrix(arrays, (len(corpus), len(corpus.dictionary)))
-        return replace(self, words=Words(encoded.spans, counts, encoded.embeddings))
+        rare = np.array([getattr(bag, "rare_words", None) for bag in corpus])
+        words = Words(encoded.spans, counts, encoded.embeddings, rare if any(rare) else None)
+        return replace(self, words=words)
 
     def select(self, keep: list[bool]) -> Rows:
         """Return some of the rows, without their words."""
@@ -161,8 +165,9 @@ class Rows:
         from gensim_ot.pipeline.encoded import Encoded
 
         assert self.words is not None
-        spans, counts, embeddings = self.words
-        return Encoded(self.texts, spans, KeptCorpus(counts, False), embeddings)
+        corpus = KeptCorpus(self.words.counts, False)
+        corpus.rare_words = self.words.rare_words
+        return Encoded(self.texts, self.words.spans, corpus, self.words.embeddings)
 
     @property
     def texts(self) -> list[str]:
@@ -194,7 +199,7 @@ class Rows:
     def save(self, path: Path) -> None:
         """Write the archive."""
         assert self.words is not None
-        spans, counts, embeddings = self.words
+        spans, counts, embeddings, rare_words = self.words
         table = json.dumps([self.header, self.cells, self.text_column, self.groups, self.places])
         arrays: dict[str, Any] = {
             "table": np.frombuffer(table.encode(), np.uint8),
@@ -202,6 +207,9 @@ class Rows:
             "spans": spans,
             "embeddings": embeddings,
         }
+        if rare_words is not None:
+            arrays["rare_counts"] = [words.count if words else 0 for words in rare_words]
+            arrays["rare_vectors"] = [words.vector for words in rare_words if words]
         for part in ("data", "indices", "indptr", "shape"):
             arrays[part] = getattr(counts, part)
         np.savez(path, **{name: array for name, array in arrays.items() if array is not None})
@@ -219,8 +227,15 @@ class Rows:
                 places = [f"text {row + 1:,}" for row in range(len(cells))]
             lengths = [len(row[text_column]) for row in cells]
             spans = Spans(*file["spans"]) if rest else Spans.whole(lengths)
-            words = Words(spans, counts, file.get("embeddings"))
+            words = Words(spans, counts, file.get("embeddings"), _rare_words(file))
             return cls(header, cells, text_column, groups, file.get("dates"), places, words)
+
+
+def _rare_words(file: Any) -> np.ndarray | None:
+    if "rare_counts" not in file:
+        return None
+    counts, vectors = file["rare_counts"].tolist(), iter(file["rare_vectors"])
+    return np.array([RareWords(count, next(vectors)) if count else None for count in counts])
 
 
 def _text_column(table: Any) -> int:

@@ -24,6 +24,7 @@ def update(
     flags: Asked,
     repeats: str | None,
     encoder: str | None,
+    word_vectors: str | None,
     policy: str | None,
 ) -> None:
     """Replace the rows that the folder has, add and learn the others, and rewrite the outputs."""
@@ -50,7 +51,7 @@ def update(
         has_grown = kept[-1] >= len(earlier.cells)
         codes, drawn = _carried_over(folder.record, given, kept, has_grown)
 
-        topics = outputs.opened(folder, encoder)
+        topics = outputs.opened(folder, encoder, word_vectors)
         changes, encoded = _learn(topics, earlier, rows, kept, policy)
         rows = kept_rows.with_words(encoded)
         if codes.labels or codes.codebook:
@@ -184,4 +185,4 @@ def _learn(
         parts.append(encoded)
     places = {row: len(old_texts) + place for place, row in enumerate(new)}
     order = [places.get(row, row) for row in kept]
-    return changes, Encoded.joined(parts, order, topics.preprocessor)
+    return changes, Encoded.joined(parts, order, topics._bags)

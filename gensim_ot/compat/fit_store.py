@@ -7,12 +7,14 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from gensim_ot.compat.state import TopicState
+from gensim_ot.compat.vector_sources import VectorSource
 from gensim_ot.compat.vocabulary import followed
+from gensim_ot.compat.word_vectors import followed_vectors
 from gensim_ot.inference.fit import Fit
 
 
@@ -39,7 +41,7 @@ class FitStore:
         self._view: View | None = None
         self._locks: dict[int, threading.RLock] = {}
 
-    def view(self, id2word: Any) -> View | None:
+    def view(self, id2word: Any, source: VectorSource | None) -> View | None:
         """Return the fit in the ids that the vocabulary has now. That is quick if they stayed."""
         stored, view = self.fit, self._view
         if stored is None:
@@ -54,6 +56,9 @@ class FitStore:
             latest = view.fit
         # Another thread may overwrite this with a stale view, which the next call discards.
         fit = followed(latest, id2word)
+        if fit.pretrained is not None:
+            pretrained = followed_vectors(fit.pretrained, id2word, source)
+            fit = fit if pretrained is fit.pretrained else replace(fit, pretrained=pretrained)
         if view is not None and view.stored is stored and view.fit is fit:
             view.mappings, view.size = mappings, size  # it keeps what was written to its state
         else:

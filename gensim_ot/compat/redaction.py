@@ -8,9 +8,9 @@ import numpy as np
 
 from gensim_ot.compat.seed_words import SeedWords
 from gensim_ot.compat.vocabulary import ids_by_word, relocated
+from gensim_ot.compat.word_vectors import followed_vectors
 from gensim_ot.corpus.columns import Columns
 from gensim_ot.geometry.near_far import Quantised
-from gensim_ot.geometry.word_space import Pretrained
 from gensim_ot.inference.coder import Coder, private_codes
 from gensim_ot.inference.edited import Unedited
 from gensim_ot.inference.fit import Fit
@@ -27,13 +27,15 @@ _AS_WORD = "(?<![a-z]){}[a-z]{{0,3}}(?![a-z])"
 
 def redacted(parts: Parts) -> Parts:
     """Take out each such word's spelling, and its vectors, by which it could be looked up."""
-    options, fit = parts.options, parts.fit
+    options, fit, id2word = parts.options, parts.fit, parts.attributes["id2word"]
     if (vocabulary := getattr(options, "vocabulary", None)) is not None:
-        present = relocated(vocabulary, parts.attributes["id2word"]).present
+        present = relocated(vocabulary, id2word).present
         options = replace(options, vocabulary=_without_words(vocabulary, present))
-        if (given := options.pretrained) is not None:
-            kept = ~np.isin(given.ids, vocabulary.ids[~present])
-            options = replace(options, pretrained=Pretrained(given.ids[kept], given.vectors[kept]))
+    if (given := getattr(options, "pretrained", None)) is not None:
+        given = (fit and fit.pretrained) or followed_vectors(given, id2word, None)
+        options = replace(options, pretrained=given.select(given.words.present))
+        if fit is not None and fit.pretrained is not None:
+            fit = replace(fit, pretrained=options.pretrained)  # which a file then holds once
     if fit is not None:
         lost = {word for word, i in zip(fit.columns.words, fit.columns.ids, strict=False) if i < 0}
         before = _without_traces(fit.unedited, fit.columns.present)
@@ -41,7 +43,7 @@ def redacted(parts: Parts) -> Parts:
         fit = replace(fit, recent=fit.recent and fit.recent.shared())
         fit = replace(fit, coder=fit.coder and fit.coder.redacted())
         fit = _without_lost_words(_without_lost_names(fit, lost))
-    seeds = seeds_in(parts.seed_words, parts.attributes["id2word"])
+    seeds = seeds_in(parts.seed_words, id2word)
     return parts._replace(options=options, fit=fit, seed_words=seeds)
 
 

@@ -1,137 +1,115 @@
-"""Takes the user's word vectors or costs out of whatever holds them, and matches them to words."""
+"""Copies the word vectors that a dictionary needs, and keeps them in step with it."""
 
 from __future__ import annotations
 
-import unicodedata
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from gensim.models import KeyedVectors
+from scipy import sparse
 
+from gensim_ot.compat.vector_sources import VectorSource, as_table
 from gensim_ot.compat.vocabulary import count_terms, relocated, with_words, words_by_id
 from gensim_ot.corpus.columns import Columns
-from gensim_ot.geometry.word_space import Pretrained
-from gensim_ot.solvers.otlda.base import Options
-from gensim_ot.support.arrays import Floats, unit_rows
+from gensim_ot.corpus.rare_words import RareWords
+from gensim_ot.geometry.pretrained import Pretrained
+from gensim_ot.support.alerts import argument
+from gensim_ot.support.arrays import Floats
+from gensim_ot.support.workers import tiles
 
 _LEAST_COVERAGE = 0.05
+_PROBES, _SAME = 20, 0.99  # words, and their cosine
+_TILE_TEXTS = 2**14
 
 
-def read_vectors(source: Any, id2word: Any) -> Pretrained:
-    """Copy the vectors that the dictionary needs. A zero vector counts as none."""
-    if isinstance(source, (np.ndarray, list, tuple)):
-        table = _as_table(source)
+def read_vectors(given: Any, id2word: Any) -> tuple[Pretrained, VectorSource | None]:
+    """Return the dictionary's vectors, and their source if it can look up more words."""
+    if isinstance(given, (np.ndarray, list, tuple)):
+        table, source = as_table(given), None
         size = len(table) if id2word is None else count_terms(id2word)
         if len(table) != size:
             raise ValueError(
                 f"word_vectors has {len(table)} rows and the dictionary has {size} ids. "
                 "An array needs one row per id, in the dictionary's order."
             )
-        ids, wanted = np.arange(size), size if id2word is None else len(id2word)
+        words = with_words(Columns(np.arange(size)), id2word)
+        wanted = size if id2word is None else len(id2word)
     else:
-        words = words_by_id(id2word)
-        found = _look_up(words, *_access(source))
-        table = _as_table(list(found.values()) or np.zeros((0, 1)))
-        ids, wanted = np.fromiter(found, np.int64), len(words)
+        source, spelled = VectorSource.open(given), dict(sorted(words_by_id(id2word).items()))
+        table, wanted = source(list(spelled.values())), len(spelled)
+        words = with_words(Columns(np.fromiter(spelled, np.int64)), id2word)
 
-    present = table.any(axis=1)
-    if not present.any() or present.sum() < _LEAST_COVERAGE * wanted:
+    covered = np.count_nonzero(table.any(axis=1))
+    if not covered or covered < _LEAST_COVERAGE * wanted:
+        cure = "Give" if wanted else "Pass id2word, and"
         raise ValueError(
-            f"word_vectors covers only {present.sum()} of the dictionary's {wanted} words. Pass "
-            "id2word, and vectors of the same language and spelling (spaCy's blank and 'sm' "
-            "pipelines have none), or leave word_vectors out to learn them from the corpus."
+            f"{argument('word_vectors')} covers only {covered} of the dictionary's {wanted} words. "
+            f"{cure} vectors of the same language and spelling (spaCy's blank and 'sm' pipelines "
+            "have none), or leave them out."
         )
-    table = table[present]
-    table = unit_rows(table / np.abs(table).max(axis=1, keepdims=True))
-    # Pretrained vectors share a large common direction, which says nothing about any word.
-    return Pretrained(ids[present], unit_rows(table - table.mean(axis=0)).astype(np.float16))
+    return Pretrained.of(words, table), source
 
 
-def read_costs(matrix: Any, id2word: Any) -> Floats:
-    """Copy a cost matrix, which has a row and a column per word id."""
-    try:
-        costs = np.array(matrix, dtype=np.float64, ndmin=1)
-    except (TypeError, ValueError) as error:
-        raise ValueError("cost_matrix must be a dense square array of numbers.") from error
-    size = len(costs) if id2word is None else count_terms(id2word)
-    if costs.shape != (size, size):
+def reopened(given: Any, pretrained: Pretrained | None) -> VectorSource:
+    """Open a source again, and refuse one whose vectors are not those that a model has."""
+    if pretrained is None or not pretrained.words.words:
         raise ValueError(
-            f"cost_matrix needs a row and a column per word id, so the shape {(size, size)}; "
-            f"got {costs.shape}."
+            f"These topics were not found with {argument('word_vectors')} and a dictionary, so no "
+            "word can be looked up for them. Leave the vectors out, or fit again with them."
         )
-    if not (np.isfinite(costs) & (costs >= 0)).all():
-        raise ValueError("cost_matrix holds a negative, NaN or infinite cost. Use distances.")
-    return costs
-
-
-def all_words(id2word: Any) -> Columns:
-    """Record which word each id stands for, since the ids may change before the next fit."""
-    return with_words(Columns(np.fromiter(words_by_id(id2word), np.int64)), id2word)
-
-
-def match_columns(
-    options: Options, columns: Columns, id2word: Any
-) -> tuple[Floats | None, Floats | None]:
-    """Return the pretrained vectors of the columns' words, and the user's costs between them."""
-    ids, then = columns.ids, options.vocabulary
-    if then is not None and not np.array_equal((now := relocated(then, id2word)).ids, then.ids):
-        old_ids = dict(zip(now.words, then.ids.tolist(), strict=True))
-        ids = np.array([old_ids.get(word, -1) for word in columns.words])
-    if (costs := options.cost_matrix) is None:
-        return None if options.pretrained is None else options.pretrained.for_ids(ids), None
-    if len(outside := np.flatnonzero((ids < 0) | (ids >= len(costs)))):
+    source, (rows,) = VectorSource.open(given), np.nonzero(pretrained.has_vector)
+    rows = rows[:: max(len(rows) // _PROBES, 1)]
+    found = _centred(source, [pretrained.words.words[row] for row in rows], pretrained)
+    cosines = (found.astype(np.float32) * pretrained.vectors[rows]).sum(axis=1)
+    if np.median(cosines) < _SAME:
         raise ValueError(
-            f"cost_matrix has {len(costs)} rows, and the corpus uses word id "
-            f"{columns.ids[outside].max()}, which it does not cover. Train a new model with a "
-            "matrix that covers every id."
+            "These are not the word vectors that the topics were found with. Give "
+            f"{argument('word_vectors')} the same ones as then, or fit again."
         )
-    return None, costs[np.ix_(ids, ids)]
+    return source
 
 
-def _access(source: Any) -> tuple[Callable[[str], Any], Iterable[Any]]:
-    """Return a function from a word to its vector or None, and the words on offer."""
-    source = getattr(source, "wv", source)  # Word2Vec, FastText
-    if isinstance(source, (KeyedVectors, Mapping)):
-        keys = source.index_to_key if isinstance(source, KeyedVectors) else source
-        return lambda word: source[word] if word in source else None, keys  # noqa: SIM401
-    vocab = getattr(source, "vocab", source)  # a spaCy pipeline
-    if hasattr(vocab, "has_vector") and hasattr(vocab, "strings"):
-        spellings = (vocab.strings[key] for key in vocab.vectors.key2row if key in vocab.strings)
-        return lambda word: vocab.get_vector(word) if vocab.has_vector(word) else None, spellings
-    raise TypeError(
-        "word_vectors takes gensim KeyedVectors, a Word2Vec or FastText model, a spaCy pipeline or "
-        f"vocabulary, a mapping from words to vectors, or an array; got {type(source).__name__}. "
-        "Load a name or a path first, with spacy.load or KeyedVectors.load."
-    )
+def followed_vectors(
+    pretrained: Pretrained, id2word: Any, source: VectorSource | None
+) -> Pretrained:
+    """Return the vectors in the ids that the dictionary has now, with those of its new words."""
+    words = with_words(relocated(pretrained.words, id2word), id2word)
+    if words is not pretrained.words:
+        pretrained = replace(pretrained, words=words)
+    if source is None or len(words.words) < len(words):
+        return pretrained
+    spelled = words_by_id(id2word)
+    ids = np.fromiter(spelled, np.int64)
+    if not len(ids := ids[words.find(ids) < 0]):
+        return pretrained
+    new = Columns(ids, tuple(spelled[i] for i in ids.tolist()))
+    return pretrained.including(new, _centred(source, new.words, pretrained))
 
 
-def _look_up(
-    words: dict[int, str], vector_of: Callable[[str], Any], keys: Iterable[Any]
-) -> dict[int, Any]:
-    found = {i: vector_of(word) for i, word in words.items()}
-    missing = {i: _folded(words[i]) for i, vector in found.items() if vector is None}
-    if missing:
-        wanted, spelling = set(missing.values()), dict[str, str]()
-        for key in keys:
-            if isinstance(key, str) and (folded := _folded(key)) in wanted:
-                spelling.setdefault(folded, key)  # tables list their common forms first
-        found.update({i: vector_of(spelling[f]) for i, f in missing.items() if f in spelling})
-    return {i: found[i] for i in sorted(found) if found[i] is not None}
+def pool_rare_words(
+    texts: Sequence[Sequence[str]], source: VectorSource, pretrained: Pretrained
+) -> list[RareWords | None]:
+    """Average the vectors of each text's words. A text with none that has a vector gets None."""
+    pooled: list[RareWords | None] = []
+    for tile in tiles(len(texts), _TILE_TEXTS):
+        rows: dict[str, int] = {}
+        entries = [rows.setdefault(word, len(rows)) for text in texts[tile] for word in text]
+        vectors = _centred(source, list(rows), pretrained).astype(np.float32)
+        has_vector = np.count_nonzero(vectors, axis=1) > 0
+        starts = np.cumsum([0, *map(len, texts[tile])])
+        shape = len(starts) - 1, len(rows)
+        counts = sparse.csr_matrix((has_vector[entries].astype(np.float32), entries, starts), shape)
+        sizes = np.ravel(counts.sum(axis=1))
+        means = (counts @ vectors / np.maximum(sizes, 1)[:, None]).astype(np.float16)
+        for text, size, mean in zip(texts[tile], sizes, means, strict=True):
+            spellings = tuple(word for word in dict.fromkeys(text) if has_vector[rows[word]])
+            pooled.append(RareWords(int(size), mean, spellings) if size else None)
+    return pooled
 
 
-def _folded(word: str) -> str:
-    return unicodedata.normalize("NFC", word).casefold()
-
-
-def _as_table(rows: Any) -> Floats:
-    problem = "word_vectors must hold one vector of numbers per word, all of the same length."
-    try:
-        table = np.asarray(rows, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise ValueError(problem) from error
-    if table.ndim != 2:
-        raise ValueError(problem)
-    if not np.isfinite(table).all():
-        raise ValueError("word_vectors holds NaN or infinity. Give such words a zero vector.")
-    return table
+def _centred(source: VectorSource, words: Sequence[str], pretrained: Pretrained) -> Floats:
+    table, width = source(words), len(pretrained.centre)
+    if table.shape[1] != width:  # it has none of the words, or is another source
+        return np.zeros((len(words), pretrained.vectors.shape[1]), np.float16)
+    return pretrained.centred(table)

@@ -69,6 +69,19 @@ class Block:
         """Each word's total weight."""
         return np.bincount(self.words, self.weights, self.num_words).astype(np.float64, copy=False)
 
+    @property
+    def rare_words(self) -> np.ndarray:
+        """Each document's `RareWords`, or None."""
+        return self.metadata["rare"] if "rare" in self.metadata else np.full(len(self), None)
+
+    def pooled_rare_words(self) -> tuple[Ints, Floats, Floats]:
+        """Return the documents that have rare words, and those words' counts and mean vectors."""
+        rare = self.metadata.get("rare", ())
+        documents = [d for d, words in enumerate(rare) if words]
+        counts = np.array([rare[d].count for d in documents], np.float32)
+        vectors = np.array([rare[d].vector for d in documents], np.float32)
+        return np.array(documents, np.int64), counts, vectors
+
     def sum_by_document(self, values: Floats | Mask) -> Floats:
         """Add up one value per entry within each document, in float64."""
         sums, filled = np.zeros(len(self)), self.sizes > 0
@@ -93,6 +106,12 @@ class Block:
         """Keep some entries, and every document."""
         indptr = np.concatenate(([0], np.cumsum(keep, dtype=np.int64)))[self.indptr]
         return replace(self, indptr=indptr, words=self.words[keep], weights=self.weights[keep])
+
+    def within(self, num_words: int) -> Block:
+        """Keep the entries of the first so many words."""
+        if self.num_words <= num_words:
+            return self
+        return replace(self.where(self.words < num_words), num_words=num_words)
 
     def view(self, start: int, stop: int) -> Block:
         """View a range of the documents."""
@@ -140,6 +159,8 @@ def concatenate(blocks: Sequence[Block]) -> Block:
     """Join one or more blocks."""
     if len(blocks) == 1:
         return blocks[0]
+    if any("rare" in block.metadata for block in blocks):
+        blocks = [block.with_metadata(rare=block.rare_words) for block in blocks]
     return Block(
         _indptr(np.concatenate([block.sizes for block in blocks])),
         np.concatenate([block.words for block in blocks]),

@@ -56,8 +56,11 @@ def distinct_points(points: Floats) -> Mask:
 
 
 def document_hashes(block: Block) -> Ints:
-    """Return 64 bits per document, from its words and any embedding."""
+    """Return 64 bits per document, from its words, its rare words and any embedding."""
     hashes = bag_hashes(block)
+    documents, _, vectors = block.pooled_rare_words()
+    if len(documents):
+        hashes[documents] += point_hashes(vectors).view(np.uint64)
     if "points" in block.metadata:
         hashes += point_hashes(block.metadata["points"]).view(np.uint64)
     return hashes

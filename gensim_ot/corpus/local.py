@@ -6,7 +6,7 @@ import contextlib
 import copy
 import errno
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import IO, Any, NamedTuple
 
@@ -94,6 +94,7 @@ class _Spilled(NamedTuple):
     entries: int
     num_words: int
     first: int
+    metadata: Mapping[str, Any]
 
 
 class Spill:
@@ -132,7 +133,8 @@ class Spill:
         mapped = np.memmap(self._file, np.uint8, "r", kept.at, (cuts[-1],))
         indptr, words, weights = np.split(np.array(mapped), cuts[:-1])
         arrays = indptr.view(np.int64), words.view(np.int32), weights.view(np.float32)
-        return Block(*arrays, kept.num_words, np.arange(kept.first, kept.first + kept.documents))
+        positions = np.arange(kept.first, kept.first + kept.documents)
+        return Block(*arrays, kept.num_words, positions, kept.metadata)
 
     def _write(self, block: Block) -> _Spilled:
         at = self._written
@@ -151,4 +153,5 @@ class Spill:
                 f"{at / 1e6:,.0f} MB of the parsed corpus. It takes 8 bytes per (id, count) pair. "
                 "Free some disk space, set TMPDIR to a larger disk, or raise memory_budget.",
             ) from error
-        return _Spilled(at, len(block), len(block.words), block.num_words, int(block.positions[0]))
+        sizes = len(block), len(block.words), block.num_words
+        return _Spilled(at, *sizes, int(block.positions[0]), block.metadata)

@@ -17,6 +17,7 @@ from gensim.matutils import Sparse2Corpus
 from scipy import sparse
 
 from gensim_ot.corpus.block import Block
+from gensim_ot.corpus.rare_words import BagWithRareWords, RareWords
 from gensim_ot.support.arrays import Floats, Ints
 from gensim_ot.support.workers import tiles
 
@@ -40,7 +41,9 @@ _HEADER = b"%%%%MatrixMarket matrix coordinate real general\n%d %d %d\n"
 def parse_corpus(corpus: Any, most_documents: int = 2**12) -> Iterator[Block]:
     """Yield a corpus as blocks, reading it once. An empty corpus yields one empty block."""
     if isinstance(corpus, Sparse2Corpus) and type(corpus).__iter__ is Sparse2Corpus.__iter__:
-        yield from _parse_matrix(corpus.sparse.T.tocsr(), most_documents)
+        rare = getattr(corpus, "rare_words", None)
+        for block in _parse_matrix(corpus.sparse.T.tocsr(), most_documents):
+            yield block if rare is None else block.with_metadata(rare=rare[block.positions])
         return
     if is_plain_file(corpus):
         yield from _parse_file(corpus, most_documents)
@@ -48,21 +51,24 @@ def parse_corpus(corpus: Any, most_documents: int = 2**12) -> Iterator[Block]:
     check_container(corpus)
     # One flat list, because a list per document would keep waking the garbage collector.
     pairs: list[Any] = []
-    indptr, first = [0], 0
+    indptr, first, rare = [0], 0, dict[int, RareWords]()
     for position, document in enumerate(corpus):
         pairs.extend(_checked(document, position))
         indptr.append(len(pairs))
+        if type(document) is BagWithRareWords:
+            rare[position - first] = document.rare_words
         if len(pairs) >= _BATCH_ENTRIES or len(indptr) > most_documents:
-            yield _parse(pairs, indptr, first)
-            pairs, indptr, first = [], [0], position + 1
+            yield _with_rare_words(_parse(pairs, indptr, first), rare)
+            pairs, indptr, first, rare = [], [0], position + 1, {}
     if len(indptr) > 1 or not first:
-        yield _parse(pairs, indptr, first)
+        yield _with_rare_words(_parse(pairs, indptr, first), rare)
 
 
 def parse_document(document: Any, position: int = 0) -> Block:
     """Return one bag of words as a block."""
     pairs = list(_checked(document, position))
-    return _parse(pairs, [0, len(pairs)], position)
+    rare = {0: document.rare_words} if type(document) is BagWithRareWords else {}
+    return _with_rare_words(_parse(pairs, [0, len(pairs)], position), rare)
 
 
 def check_container(corpus: Any) -> None:
@@ -104,6 +110,12 @@ def _parse_file(corpus: Any, most_documents: int) -> Iterator[Block]:
     for span in tiles(len(corpus) - first, most_documents) or [slice(0, 0)] * (not first):
         indptr = np.zeros(span.stop - span.start + 1, np.int64)
         yield _validated(indptr, nothing, np.empty(0), first + span.start)
+
+
+def _with_rare_words(block: Block, by_row: dict[int, RareWords]) -> Block:
+    if not by_row:
+        return block
+    return block.with_metadata(rare=np.array([by_row.get(row) for row in range(len(block))]))
 
 
 def _checked(document: Any, position: int) -> Iterable[Any]:

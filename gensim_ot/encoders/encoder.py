@@ -73,7 +73,7 @@ class Encoder:
         A file may name only those of two known owners.
         """
         name = record["name"]
-        if given is None and not (name and _OFFICIAL.fullmatch(name) and not os.path.lexists(name)):
+        if given is None and not (name and is_official(name)):
             which = f"the encoder {name!r}" if name else "the encoder that they were found with"
             cure = either("call set_params(encoder=...)", "name it yourself with --encoder")
             raise ValueError(f"These topics need {which}. If you trust it, {cure}.")
@@ -108,6 +108,13 @@ class Encoder:
                 self.record["probe"] = self.record["probe"] or self._object_probe(embeddings)
         zeros = np.zeros(len(next(iter(rows.values()))) if rows else width, np.float32)
         return np.array([rows.get(text, zeros) for text in texts]).reshape(-1, len(zeros))
+
+    def of_words(self, words: Sequence[str]) -> Floats:
+        """Return a row per word or phrase, each encoded by itself."""
+        if not words:
+            return np.zeros((0, 1), np.float32)
+        logger.info("Encoding %s", counted(len(words), "word"))
+        return self._rows([word.replace("_", " ") for word in words])
 
     def _open(self, name: str, fitted: Record | None) -> None:
         as_in_0_3 = fitted is not None and bool(fitted["name"]) and "prefix" not in fitted
@@ -167,6 +174,11 @@ class Encoder:
         row = self._answer(earlier._first_text)
         expected = earlier._steady_answer(earlier._first_text)
         return row is not None and expected is not None and _cosine(row, expected) < _SAME
+
+
+def is_official(name: str) -> bool:
+    """Say whether a name can only be that of a model from one of two known owners on the hub."""
+    return bool(_OFFICIAL.fullmatch(name)) and not os.path.lexists(name)
 
 
 def _cosine(row: Any, other: Any) -> float:

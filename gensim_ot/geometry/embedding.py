@@ -31,6 +31,7 @@ class WordSpace(NamedTuple):
 
     directions: Floats  # a unit vector per word
     salience: Floats  # by word: the root of its length among the corpus's leading directions
+    learned: int  # how many dimensions come from the corpus; any others are pretrained
 
     @property
     def weighted(self) -> Floats:
@@ -61,7 +62,8 @@ def embed(
     )
     spread = stream or partial(spread_through, tfidf)
     salience = np.maximum(np.linalg.norm(latent, axis=1), 1e-9) ** 0.5
-    return WordSpace(_join(unit_rows(latent), pretrained, spread, rng), salience / salience.max())
+    directions = _join(unit_rows(latent), pretrained, spread, rng)
+    return WordSpace(directions, salience / salience.max(), latent.shape[1])
 
 
 def extend(

@@ -6,30 +6,16 @@ from functools import partial
 import numpy as np
 
 from gensim_ot.corpus.block import Block
-from gensim_ot.corpus.columns import Columns
 from gensim_ot.corpus.copies import distinct_points
 from gensim_ot.corpus.frequencies import DocumentFrequencies, typical_weight
 from gensim_ot.corpus.parsed import Cache
 from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.geometry import embedding
 from gensim_ot.geometry.embedding import WordSpace
-from gensim_ot.support.arrays import Floats, Ints, Mask, unit_rows
+from gensim_ot.support.arrays import Floats, Mask, unit_rows
 
 _DIMENSIONS = 128
 SENTENCE_DIMENSIONS, SENTENCE_WEIGHT, _FEWEST_SENTENCES = 64, 1.0, 3
-
-
-@dataclass(frozen=True, eq=False)
-class Pretrained:
-    """Centred unit vectors for the dictionary's words that have one."""
-
-    ids: Ints
-    vectors: Floats
-
-    def for_ids(self, ids: Ints) -> Floats:
-        """Return a row per id, zero where there is no vector."""
-        rows = np.where(ids >= 0, Columns(self.ids).find(ids), -1)
-        return np.where(rows[:, None] >= 0, self.vectors[rows], 0).astype(np.float32)
 
 
 def sample_semantics(data: TrainingSet, least: int = 0) -> Floats:

@@ -13,6 +13,7 @@ from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.boilerplate import Boilerplate
 from gensim_ot.corpus.columns import Columns
 from gensim_ot.corpus.training_set import TrainingSet
+from gensim_ot.geometry.pretrained import Pretrained
 from gensim_ot.inference import hierarchy
 from gensim_ot.inference.coder import Coder
 from gensim_ot.inference.edited import EditedInferencer, Unedited
@@ -20,6 +21,7 @@ from gensim_ot.inference.lineage import Change, Lineage
 from gensim_ot.inference.mixture import MixtureModel, TopicCounts
 from gensim_ot.inference.surges import DocumentCounts
 from gensim_ot.inference.teacher import BlendedInferencer, Teacher
+from gensim_ot.inference.transported import TransportedMixture
 from gensim_ot.inference.typicality import Typicality
 from gensim_ot.solvers import posteriors
 from gensim_ot.solvers.base import SMALLEST_PROBABILITY, Inferencer, Solver
@@ -52,6 +54,7 @@ class Fit:
     typicality: Typicality | None = None
     mixture: MixtureModel | None = None  # estimated from the counts
     teacher: Teacher | None = None  # if training had sentence embeddings
+    pretrained: Pretrained | None = None  # if documents are read through word vectors
     coder: Coder | None = None  # if the user has given labels or a codebook
     unedited: Unedited | None = None  # from an edit until the next update
     recent: DocumentCounts | None = None  # small updates in which surges are still sought
@@ -63,14 +66,38 @@ class Fit:
     @cached_property
     def inferencer(self) -> Inferencer:
         """What answers users' questions."""
-        return self._edited(self._blended(self.mixture or self.solver, self.teacher), self.unedited)
+        return self._edited(self._blended(self.word_reader, self.teacher), self.unedited)
+
+    @property
+    def word_reader(self) -> Inferencer:
+        """What reads words with the present topics."""
+        return self._transported(self.mixture) or self.solver
 
     def _edited(self, present: Inferencer, before: Unedited | None) -> Inferencer:
         if before is None:
             return present
-        trained = self._blended(before.mixture or before.solver or present, before.teacher)
-        trained = self._edited(trained, before.earlier)
+        words = self._transported(before.mixture) or before.solver or present
+        trained = self._edited(self._blended(words, before.teacher), before.earlier)
         return EditedInferencer(trained, present, before.heirs, before.splits)
+
+    def _transported(self, mixture: MixtureModel | None) -> MixtureModel | None:
+        if mixture is None or not self.has_vectors:
+            return mixture
+        assert self.pretrained is not None
+        assert self.counts is not None
+        return TransportedMixture.of(mixture, self.pretrained, self.vocabulary, self.counts.unit)
+
+    @cached_property
+    def has_vectors(self) -> bool:
+        """Whether some word of the topics has a pretrained vector, for others to move to."""
+        return bool(self.pretrained and (self.pretrained.rows_of(self.columns.ids) >= 0).any())
+
+    @cached_property
+    def vocabulary(self) -> Columns:
+        """The words that count in a document: the columns, and then any that only have vectors."""
+        if self.pretrained is None or not self.has_vectors:
+            return self.columns
+        return self.columns.including(self.pretrained.words.ids[self.pretrained.has_vector])
 
     def _blended(self, words: Inferencer, teacher: Teacher | None) -> Inferencer:
         solver = self.solver
@@ -111,7 +138,7 @@ class Fit:
     def typicality_of(self, block: Block) -> Floats:
         """Rank documents. One that a dropped topic would have led belongs nowhere."""
         assert self.typicality is not None
-        (nearest, ranks), inferencer = self.typicality.read(block), self.inferencer
+        (nearest, ranks), inferencer = self.typicality.read(self.seen(block)), self.inferencer
         if isinstance(inferencer, EditedInferencer) and inferencer.has_dropped:
             return ranks * ~inferencer.are_dropped(block)
         return ranks * (nearest >= 0)
@@ -146,13 +173,19 @@ class Fit:
         return DocumentCounts(rows.sums, rows.documents).by_topic(rows.topics, len(self.tokens))
 
     def translate(self, block: Block) -> Block:
-        """Rewrite a block of word ids in columns, without boilerplate."""
-        return self.boilerplate.strip(self.columns.translate(block))
+        """Rewrite a block of word ids in the `vocabulary`, without boilerplate."""
+        if "rare" in block.metadata and not self.has_vectors:
+            block = block.with_metadata(rare=np.full(len(block), None))
+        return self.boilerplate.strip(self.vocabulary.translate(block))
+
+    def seen(self, block: Block) -> Block:
+        """Keep a translated block's words that training saw. Only `inferencer` reads the others."""
+        return block.within(len(self.columns))
 
     def kept(self, block: Block) -> Mask:
         """Say which of a block's entries `translate` keeps."""
-        kept = self.columns.find(block.words) >= 0
-        kept[kept] = self.boilerplate.remaining(self.columns.translate(block)) > 0
+        kept = self.vocabulary.find(block.words) >= 0
+        kept[kept] = self.boilerplate.remaining(self.vocabulary.translate(block)) > 0
         return kept
 
     def word_shares(self, block: Block, proportions: Floats) -> Floats:
@@ -223,7 +256,7 @@ class Fit:
 
         Also return the number of tokens scored, which leaves boilerplate out.
         """
-        known, floor = self.translate(block), _SMOOTHING / self.num_terms
+        known, floor = self.seen(self.translate(block)), _SMOOTHING / self.num_terms
         odd = (np.arange(len(known.words)) - known.indptr[known.rows]) % 2 == 1
         unseen = block.weights[self.columns.find(block.words) < 0].sum(dtype=np.float64)
         total = unseen * np.log(floor)

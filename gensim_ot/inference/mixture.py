@@ -25,7 +25,7 @@ from gensim_ot.kernels.product import transposed_product
 from gensim_ot.solvers.base import Inferencer, Solver, as_topics
 from gensim_ot.solvers.parts import pseudo_count
 from gensim_ot.solvers.relevance import relevance
-from gensim_ot.support.arrays import Floats, shares
+from gensim_ot.support.arrays import Floats, Ints, shares
 
 _LEAST_MEMBERSHIP = 0.02  # of the largest; the cut keeps the counts sparse
 _NEGLIGIBLE = 1e-3  # of a token
@@ -109,6 +109,49 @@ class CountingStep:
         return Sums(counts, members.sum(axis=0, dtype=np.float64), block.word_totals)
 
 
+class Evidence(NamedTuple):
+    """The table from which EM finds a document's shares."""
+
+    affinity: Padded  # words by topics, with the background added
+    offsets: Floats  # by word: the part of that background which the later steps omit
+    weights: Floats  # by word: how much it counts in the earlier steps
+
+    @classmethod
+    def of(cls, chances: Floats, background: Floats, weights: Floats) -> Evidence:
+        """Take words by topics, and each word's chance in the background."""
+        mixed = np.add(chances, background[:, None], order="C")
+        scales = np.maximum(mixed.max(axis=1), 1e-30)
+        mixed /= scales[:, None]
+        offsets = background / scales * np.float32(1 - LATE_BACKGROUND)
+        return cls(Padded.of(np.maximum(mixed, 1e-12, out=mixed)), offsets, weights)
+
+    def proportions(self, block: Block) -> Floats:
+        """Return documents by topics.
+
+        A few EM steps from equal shares, on weighted words, find the topics. The later half counts
+        plain tokens, against a fainter background, which would otherwise explain a minor theme
+        away.
+        """
+        steps = np.minimum(np.ceil(STEPS * np.cbrt(block.sizes)), MOST_STEPS).astype(np.int64)
+        return mixtures(block.arrays, self.affinity, steps, self.weights, self.offsets)
+
+    def responsibilities(self, proportions: Floats, block: Block) -> Floats:
+        """Share each word out as the later steps do."""
+        own = self.affinity.table[block.words] - self.offsets[block.words, None]
+        return shares(proportions[block.rows] * own)
+
+    def take(self, words: Ints) -> Evidence:
+        """Return that of some words."""
+        affinity = self.affinity._replace(storage=self.affinity.storage[words])
+        return Evidence(affinity, self.offsets[words], self.weights[words])
+
+    def followed_by(self, more: Evidence) -> Evidence:
+        """Append that of more words."""
+        storage = np.vstack((self.affinity.storage, more.affinity.storage))
+        by_word = np.append(self.offsets, more.offsets), np.append(self.weights, more.weights)
+        return Evidence(self.affinity._replace(storage=storage), *by_word)
+
+
 @dataclass(frozen=True, eq=False)
 class MixtureModel(Inferencer):
     """Topics, and what is needed to read a document's shares from them."""
@@ -132,15 +175,8 @@ class MixtureModel(Inferencer):
         return cls(topics, own.sum(axis=1, dtype=np.float64), background, weights)
 
     def proportions(self, block: Block) -> Floats:
-        """Return each topic's share of each document's tokens.
-
-        A few EM steps from equal shares, on weighted words, find the topics. The later half counts
-        plain tokens, against a fainter background, which would otherwise explain a minor theme
-        away.
-        """
-        steps = np.minimum(np.ceil(STEPS * np.cbrt(block.sizes)), MOST_STEPS).astype(np.int64)
-        affinity, offsets = self._affinity
-        return mixtures(block.arrays, affinity, steps, self.word_weights, offsets)
+        """Return each topic's share of each document's tokens."""
+        return self.evidence.proportions(block)
 
     def word_shares(self, block: Block) -> Floats:
         """Return each word's responsibilities under its document's mixture."""
@@ -148,10 +184,7 @@ class MixtureModel(Inferencer):
 
     def responsibilities(self, proportions: Floats, block: Block) -> Floats:
         """Share each word out as the later steps do."""
-        affinity, offsets = self._affinity
-        return shares(
-            proportions[block.rows] * (affinity.table[block.words] - offsets[block.words, None])
-        )
+        return self.evidence.responsibilities(proportions, block)
 
     def word_probabilities(self, proportions: Floats, block: Block) -> Floats:
         """Return ``p(w | d)`` for each entry."""
@@ -167,13 +200,9 @@ class MixtureModel(Inferencer):
         return np.maximum(self.background / total, 1e-30).astype(np.float32)
 
     @cached_property
-    def _affinity(self) -> tuple[Padded, Floats]:
-        """Words by topics, with the background added; and by word, what the later steps omit."""
-        mixed = np.add(self.topics.T, self._common[:, None], order="C")
-        scales = mixed.max(axis=1)
-        mixed /= scales[:, None]
-        offsets = self._common / scales * np.float32(1 - LATE_BACKGROUND)
-        return Padded.of(np.maximum(mixed, 1e-12, out=mixed)), offsets
+    def evidence(self) -> Evidence:
+        """What each word says about a document's topics."""
+        return Evidence.of(self.topics.T, self._common, self.word_weights)
 
 
 def _compressed(counts: Floats) -> sparse.csr_matrix:

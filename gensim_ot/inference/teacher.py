@@ -128,9 +128,13 @@ class BlendedInferencer(Inferencer):
     def proportions(self, block: Block) -> Floats:
         """Return the sum of the opinions, with its slivers faded out."""
         regression = self.teacher.regression
-        by_words, has_words = self.words.proportions(replace(block, metadata={})), block.sizes > 0
+        words = replace(
+            block, metadata={"rare": block.rare_words} if "rare" in block.metadata else {}
+        )
+        by_words, has_words = self.words.proportions(words), posteriors.has_content(words)
         scores = by_words * np.float32(_WORDS_WEIGHT) * has_words[:, None]
-        scores += regression.scores(self.frequencies.tfidf(block, regression.unit))
+        seen = block.within(len(regression.weights))
+        scores += regression.scores(self.frequencies.tfidf(seen, regression.unit))
         scores += _EMBEDDING_WEIGHT * self._posteriors(block, scores)
         scores = np.maximum(scores / np.maximum(scores.max(axis=1, keepdims=True), 1e-9), 1e-2)
         fourth = np.square(np.square(scores))

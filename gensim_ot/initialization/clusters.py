@@ -9,7 +9,8 @@ import numpy as np
 from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.geometry import clustering, neighbours
 from gensim_ot.geometry.consensus import consensus
-from gensim_ot.geometry.embedding import WordSpace, multiply
+from gensim_ot.geometry.documents import document_directions
+from gensim_ot.geometry.embedding import WordSpace
 from gensim_ot.solvers.relevance import word_relevance
 from gensim_ot.support.arrays import Floats, Ints, Mask, unit_rows
 from gensim_ot.support.workers import Workers
@@ -78,8 +79,7 @@ def points_of(data: TrainingSet, space: WordSpace, count: int) -> Points:
 
 def word_points(data: TrainingSet, space: WordSpace, weights: Floats | None = None) -> Points:
     """Place each document at the direction of its words."""
-    vectors = space.weighted if weights is None else space.weighted * weights[:, None]
-    plain = unit_rows(multiply(data.tfidf, vectors, data.workers))
+    plain = document_directions(data, space, weights)
     return Points(centre(plain), plain)
 
 
@@ -118,8 +118,7 @@ def joined_points(data: TrainingSet, space: WordSpace, count: int) -> Floats:
     )
     # Words that cut across the embeddings' clusters, as those of one language do, count for little.
     weights = np.square(_relevance(data, list(rough)) / data.frequencies.idf)
-    vectors = space.weighted * weights[:, None].astype(np.float32)
-    words = unit_rows(multiply(data.tfidf, vectors, data.workers))
+    words = document_directions(data, space, weights.astype(np.float32))
     has_words = words.any(axis=1)
     words[has_words] = centre(words[has_words])
     return unit_rows(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import operator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from gensim.models import LdaModel
@@ -13,6 +13,7 @@ from gensim_ot.compat import vocabulary
 from gensim_ot.compat.answers import AnswerFormat, LazyAnswers, Pairs, as_pairs, detect_corpus
 from gensim_ot.compat.fit_store import FitStore, View
 from gensim_ot.compat.state import TopicState
+from gensim_ot.compat.vector_sources import VectorSource
 from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.embeddings import Embeddings
 from gensim_ot.corpus.parsing import parse_document
@@ -25,9 +26,6 @@ from gensim_ot.support.alerts import warn
 from gensim_ot.support.arrays import Floats
 from gensim_ot.support.workers import Workers
 
-if TYPE_CHECKING:
-    pass
-
 logger = logging.getLogger(__name__)
 
 MOST_ROWS = 60
@@ -37,6 +35,7 @@ class AnsweringModel(LdaModel):
     """An ``LdaModel`` whose attributes and answers come from a `Fit`."""
 
     _store: FitStore
+    _vector_source: VectorSource | None = None  # for the words that the dictionary gains
     id2word: Any
 
     # Attributes
@@ -234,7 +233,7 @@ class AnsweringModel(LdaModel):
         stand_in.get_topics, stand_in.show_topic = self.get_topics, self.show_topic
         return stand_in.diff(other, *args, **kwargs)
 
-    # Documents. Inference never changes the model, and ignores words that training never saw.
+    # Documents. Inference never changes the model.
 
     def __getitem__(self, bow: Any, eps: float | None = None) -> Any:
         return self.get_document_topics(bow, eps, per_word_topics=self.per_word_topics)
@@ -384,7 +383,10 @@ class AnsweringModel(LdaModel):
 
     @property
     def _view(self) -> View:
-        if self._store.fit is None or (view := self._store.view(self.id2word)) is None:
+        if (
+            self._store.fit is None
+            or (view := self._store.view(self.id2word, self._vector_source)) is None
+        ):
             raise RuntimeError(
                 f"This {type(self).__name__} has no topics yet. Call update(corpus), or pass the "
                 "corpus when you create it. Open a saved model with load(), not with pickle."

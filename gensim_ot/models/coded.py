@@ -21,6 +21,7 @@ from gensim_ot.explore.model_tables import with_texts
 from gensim_ot.inference.coder import FEWEST_CALIBRATING, Coder
 from gensim_ot.inference.labelled import Labelled
 from gensim_ot.models.query import Query
+from gensim_ot.solvers.posteriors import has_content
 from gensim_ot.solvers.stc.max_margin import stratified_sample
 from gensim_ot.support.alerts import warn
 from gensim_ot.support.arrays import Floats, Ints, Mask, one_hot, shares
@@ -60,7 +61,9 @@ def read(query: Query, corpus: Any, texts: Any) -> Iterator[Block]:
             bag_hashes(block).view(np.int64),
         )
         points = {} if batch.points is None else {"points": batch.points}
-        yield block.with_metadata(topics=batch.main_topics(), keys=keys, **points)
+        block = block.with_metadata(keys=keys, **points)
+        # A coder reads no word vectors, so a document may have a topic and nothing to code it by.
+        yield block.with_metadata(topics=np.where(has_content(block), batch.main_topics(), -1))
         first += len(block)
 
 

@@ -7,10 +7,9 @@ from contextlib import AbstractContextManager
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
+from gensim_ot.compat.cost_matrix import all_words, costs_between, read_costs
 from gensim_ot.compat.vocabulary import count_terms
-from gensim_ot.compat.word_vectors import all_words, match_columns, read_costs, read_vectors
+from gensim_ot.compat.word_vectors import followed_vectors, read_vectors, reopened
 from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.parsed import ParsedCorpus
 from gensim_ot.corpus.training_set import TrainingSet
@@ -19,8 +18,11 @@ from gensim_ot.explore.table import Table
 from gensim_ot.geometry.dense import DenseGeometry
 from gensim_ot.geometry.embedding import WordSpace
 from gensim_ot.geometry.near_far import NearFarGeometry
+from gensim_ot.geometry.pretrained import Pretrained
 from gensim_ot.geometry.word_space import corpus_space, with_sentences
+from gensim_ot.inference.transported import TransportedMixture
 from gensim_ot.initialization.topic_count import MOST_TOPICS
+from gensim_ot.models import plans
 from gensim_ot.models.findings import FindingsModel
 from gensim_ot.models.query import Query
 from gensim_ot.solvers.base import Solver
@@ -65,8 +67,11 @@ class OTLdaModel(FindingsModel):
         Every model takes it.
     client : distributed.Client, optional
         Train on a Dask cluster. The corpus may then be a Dask bag. Every model takes it.
-    word_vectors : KeyedVectors, Word2Vec, FastText, spaCy Language or Vocab, mapping or array
-        Joined with the geometry that is learned from the corpus. An array has a row per word id.
+    word_vectors : str, path or object, optional
+        Pretrained vectors, through which every word of the dictionary counts, even one that
+        training never saw. Give the name of a spaCy pipeline or of a sentence encoder; a word2vec,
+        GloVe or fastText file; any of those once loaded; a mapping from words to vectors; or an
+        array with a row per word id.
     cost_regularizer : float, optional
         γ of the transport costs between documents and topics, in units of cost.
     proportion_regularizer : float, optional
@@ -108,6 +113,9 @@ class OTLdaModel(FindingsModel):
             raise ValueError("word_vectors and cost_matrix both set the costs. Pass one of them.")
         if id2word is not None:
             count_terms(id2word)  # refuses what is no vocabulary, before words are looked up
+        pretrained = None
+        if word_vectors is not None:
+            pretrained, self._vector_source = read_vectors(word_vectors, id2word)
         self._options = Options(
             Regularizers(
                 optional_number("cost_regularizer", cost_regularizer, 1e-12, 1e12),
@@ -115,11 +123,28 @@ class OTLdaModel(FindingsModel):
                 optional_number("topic_regularizer", topic_regularizer, 1e-12, 1e12),
             ),
             bool(exact) or cost_matrix is not None,
-            None if word_vectors is None else read_vectors(word_vectors, id2word),
+            pretrained,
             None if cost_matrix is None else read_costs(cost_matrix, id2word),
-            None if word_vectors is None and cost_matrix is None else all_words(id2word),
+            None if cost_matrix is None else all_words(id2word),
         )
         super().__init__(corpus, num_topics, id2word, *args, **kwargs)
+
+    @property
+    def word_vectors(self) -> Any:
+        """Where the vectors of words that the dictionary gains are looked up, if anywhere.
+
+        It is not saved. A loaded model has its dictionary's vectors, and needs this only for words
+        that are added later. Set it to what the model was trained with.
+        """
+        return self._vector_source and self._vector_source.given
+
+    @word_vectors.setter
+    def word_vectors(self, given: Any) -> None:
+        with self._store.changing():
+            source = None if given is None else reopened(given, self._pretrained)
+            if self._store.fit:  # a new value, so that any new words are looked up
+                self._store.fit = replace(self._fitted)
+            self._vector_source = source
 
     @property
     def regularizers(self) -> dict[str, float]:
@@ -151,13 +176,14 @@ class OTLdaModel(FindingsModel):
             Lower is closer. An empty document gets the largest cost that there can be.
         """
         query = self._query()
-        return query.rows(corpus, query.solver.costs)
+        return query.rows(corpus, lambda block: query.solver.costs(query.fit.seen(block)))
 
     def transport_plan(self, bow: Any, topic: int | None = None, num_words: int = 15) -> Table:
-        """Return the cheapest way of moving a document's words onto a topic's words.
+        """Show how a document's words move onto a topic's words.
 
-        This explains an assignment: cheap moves join words that are related. It is POT's exact
-        plan, between the heaviest words of each side, rescaled to sum to one.
+        With `word_vectors`, this is how the topic got its share: each word is shown with its part
+        of that share, and with the topic's word to which it sends the most. Without them, it is the
+        cheapest plan between the heaviest words of each side, which shows how near the two are.
 
         Parameters
         ----------
@@ -171,23 +197,16 @@ class OTLdaModel(FindingsModel):
         Returns
         -------
         Table
-            A row per move, heaviest first: ``word``, ``topic_word``, ``mass`` and ``cost``.
+            A row per move, heaviest first: ``word``, ``topic_word``, ``mass`` and ``cost``. The
+            masses sum to one. With `word_vectors`, ``share`` is the word's part of the
+            topic's share of the document.
         """
         query = self._query()
         document, size = query.document(bow), whole_number("num_words", num_words, 1)
-        plan = query.solver.exact_plan(document, _topic_for(query, document, topic), size)
-        words, topic_words = query.words_of(plan.words), query.words_of(plan.topic_words)
-        return Table(
-            {
-                "word": words[i],
-                "topic_word": topic_words[j],
-                "mass": float(plan.masses[i, j]),
-                "cost": float(plan.costs[i, j]),
-            }
-            for i, j in sorted(
-                np.argwhere(plan.masses > 0).tolist(), key=lambda at: -plan.masses[tuple(at)]
-            )
-        )
+        topic = _topic_for(query, document, topic)
+        if isinstance(reader := query.fit.word_reader, TransportedMixture):
+            return plans.of_answer(query, reader, document, topic, size)
+        return plans.cheapest(query, document, topic, size)
 
     def plot_transport(
         self, bow: Any, topic: int | None = None, num_words: int = 15, ax: Axes | None = None
@@ -213,7 +232,16 @@ class OTLdaModel(FindingsModel):
     @property
     def _method(self) -> Method:
         is_ours = not self._options.exact
-        return Method(self._start, self._resume, self._word_space, self._geometry, is_ours, is_ours)
+        stages = self._start, self._resume, self._word_space, self._geometry
+        return Method(*stages, is_ours, is_ours, self._pretrained if is_ours else None)
+
+    @property
+    def _pretrained(self) -> Pretrained | None:
+        """The vectors of the dictionary as it is now."""
+        if self._store.fit and self._fitted.pretrained:
+            return self._fitted.pretrained
+        first = self._options.pretrained
+        return first and followed_vectors(first, self.id2word, self._vector_source)
 
     def _read(self, corpus: Any) -> AbstractContextManager[ParsedCorpus]:
         if self._options.exact and self.client is not None:
@@ -247,7 +275,10 @@ class OTLdaModel(FindingsModel):
         """Return the user's vectors and costs, for the columns' words."""
         if self._options.exact:
             geometries.require_dense_memory(data, self._topic_count or MOST_TOPICS)
-        return match_columns(self._options, data.columns, self.id2word)
+        if (costs := self._options.cost_matrix) is not None:
+            return None, costs_between(data.columns, costs, self._options.vocabulary, self.id2word)
+        pretrained = self._pretrained
+        return None if pretrained is None else pretrained.for_ids(data.columns.ids), None
 
 
 def _topic_for(query: Query, document: Block, topic: int | None) -> int:

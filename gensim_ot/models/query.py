@@ -43,6 +43,7 @@ class Refit(NamedTuple):
 class KeptCorpus(Sparse2Corpus):
     """A corpus that keeps the latest fit's answers for further tables. Its embeddings are fixed."""
 
+    rare_words: np.ndarray | None = None  # by document
     fit: Fit | None = None
     batches: list[Mixtures]
 
@@ -88,7 +89,7 @@ class Query:
             rows[empty[blanks.matches(prints, known)]] = 0
         points = teacher.projection(rows)
         if len(block) > 1 and (chosen := agreement.chosen_documents(block)).any():
-            sample = self.fit.translate(block.select(chosen))
+            sample = self.fit.seen(self.fit.translate(block.select(chosen)))
             agreement.check_topics(sample, points[chosen], self.fit.typicality)
         return block.with_metadata(points=points)
 
@@ -109,9 +110,9 @@ class Query:
             self.embeddings.check_rows(documents)
 
     def document(self, bow: Any) -> Block:
-        """Return one document in columns, and refuse it if nothing is left to show."""
+        """Return one document, translated, and refuse it if nothing is left to show."""
         block = self.fit.translate(self.checked(parse_document(bow)))
-        if not len(block.words):
+        if not has_content(block)[0]:
             raise ValueError("The document has no word that the model knows. Choose another.")
         return block
 
@@ -121,7 +122,7 @@ class Query:
         return workers.map(lambda block: task(self.with_points(block)), self.blocks(corpus))
 
     def map(self, corpus: Any, task: Callable[[Block], Result]) -> Iterator[Result]:
-        """Run a task on each block, in the solver's columns."""
+        """Run a task on each block, translated to the fit's vocabulary."""
         return self.map_ids(corpus, lambda block: task(self.fit.translate(block)))
 
     def rows(self, corpus: Any, task: Callable[[Block], Floats]) -> Floats:
@@ -152,7 +153,7 @@ class Query:
             scores = fit.typicality_of(block) if with_typicality and fit.typicality else None
             refitted = tuple(by_refit(ids, *refit) for refit in self.refits)
             shares = fit.inferencer.proportions(block)
-            found = shares, block.to_csr(), has_content(block), document_hashes(block)
+            found = shares, fit.seen(block).to_csr(), has_content(block), document_hashes(block)
             return Mixtures(*found, scores, refitted, points=block.metadata.get("points"))
 
         def by_refit(ids: Block, refit: Fit, transfer: Floats) -> Floats:
@@ -217,8 +218,8 @@ class Query:
         return int(topic) % count
 
     def words_of(self, columns: Ints) -> list[str]:
-        """Return the columns' words."""
-        ids, words = self.fit.columns.ids[columns].tolist(), self.fit.columns.words
+        """Return the words at some places of the fit's vocabulary."""
+        ids, words = self.fit.vocabulary.ids[columns].tolist(), self.fit.columns.words
         return [
             vocabulary.word_of(self.id2word, i) if i >= 0 else words[column]
             for column, i in zip(columns.tolist(), ids, strict=True)

@@ -22,7 +22,7 @@ from gensim_ot.storage import model_file, model_state
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-_PARTS = {"_store", "_options", "_seed", "_seeds", "_workers"}
+_PARTS = {"_store", "_options", "_seed", "_seeds", "_vector_source", "_workers"}
 _GENSIM_LOAD = inspect.unwrap(LdaModel.load).__code__
 _NOT_SAVED = {"callbacks", "client", "random_state"}
 
@@ -103,6 +103,7 @@ class SavedModel(AnsweringModel):
         """Return a copy that stays in memory, and so may keep the labels."""
         twin = object.__new__(type(self))
         twin.__setstate__(state)
+        twin._vector_source = self._vector_source
         if self._store.fit and twin._store.fit:
             twin._store.fit = replace(twin._store.fit, coder=self._store.fit.coder)
         return twin

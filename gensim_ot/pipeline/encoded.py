@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -21,10 +21,11 @@ class Origin(NamedTuple):
     word_ids: Mapping[str, int]
     encoder: Mapping[str, Any] | None
     unit: str
+    vectors: bytes | None  # what tells one model's word vectors from another's
 
     def suits(self, present: Origin) -> bool:
         """Say whether the numbers still mean the same. An update only adds words."""
-        if self.encoder != present.encoder or self.unit != present.unit:
+        if self[1:] != present[1:]:
             return False
         word_ids = self.word_ids
         return word_ids is present.word_ids or word_ids.items() <= present.word_ids.items()
@@ -51,14 +52,14 @@ class Encoded(NamedTuple):
 
     @classmethod
     def joined(
-        cls, parts: Sequence[Encoded], order: Sequence[int], preprocessor: Preprocessor
+        cls, parts: Sequence[Encoded], order: Sequence[int], bags_of: Callable[[list[str]], Any]
     ) -> Encoded:
         """Take texts from several parts, and count their words again, as the dictionary now is."""
         all_texts = [text for part in parts for text in part.texts]
         all_spans = reduce(Spans.followed_by, (part.spans for part in parts))
         texts = [all_texts[text] for text in order]
         spans, passages = all_spans.take(order)
-        corpus = preprocessor.transform(spans.pieces(texts)).corpus
+        corpus = bags_of(spans.pieces(texts))
         embeddings = [part.embeddings for part in parts if part.embeddings is not None]
         return cls(texts, spans, corpus, np.vstack(embeddings)[passages] if embeddings else None)
 

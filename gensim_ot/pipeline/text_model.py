@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gensim_ot.compat.redaction import seeds_in
+from gensim_ot.compat.vector_sources import VectorSource, is_safe_to_open
 from gensim_ot.encoders.encoder import Encoder, Record
 from gensim_ot.explore.table import Table
 from gensim_ot.models.coded import remember
@@ -25,6 +26,7 @@ from gensim_ot.pipeline.describing import describe, suggest
 from gensim_ot.pipeline.encoded import Encoded, Origin, spans_of
 from gensim_ot.pipeline.estimator import Estimator
 from gensim_ot.pipeline.language_model import Questions
+from gensim_ot.pipeline.rare_words import NamedVectors, reads_rare_words, with_rare_words
 from gensim_ot.storage import container, model_file
 from gensim_ot.support.alerts import argument, counted, warn
 from gensim_ot.support.arrays import Floats
@@ -63,6 +65,9 @@ class TextModel(Estimator):
         shares are then those of its passages, weighted by their length.
     model_class : type
         `OTLdaModel`, `StcModel`, `MedStcModel` or `EntropicLdaModel`.
+    word_vectors : str, path or object, optional
+        Pretrained vectors for `OTLdaModel`, such as ``"en_core_web_lg"`` or a sentence encoder's
+        name. Every word that has one counts, even if it is too rare for the dictionary.
     stop_words : list of str
         More words to ignore.
     seed_topics : list of lists of str, optional
@@ -85,6 +90,8 @@ class TextModel(Estimator):
     _descriptions: Mapping[int, str] = {}  # users' own words, so never saved
     _encoder_record: Record | None = None  # of the encoder that the model was trained with
     _opened_encoder: Encoder | None = None
+    _named_vectors = NamedVectors(None)
+    word_vectors: Any = None  # which a pickle of release 0.3 lacks
 
     def __init__(
         self,
@@ -95,6 +102,7 @@ class TextModel(Estimator):
         *,
         unit: str = "auto",
         model_class: type[FindingsModel] = OTLdaModel,
+        word_vectors: Any = None,
         stop_words: Iterable[str] = (),
         seed_topics: Any = None,
         model_options: Mapping[str, Any] | None = None,
@@ -102,7 +110,7 @@ class TextModel(Estimator):
     ) -> None:
         self.num_topics, self.language, self.encoder = num_topics, language, encoder
         self.random_state, self.unit, self.model_class = random_state, unit, model_class
-        self.stop_words, self.seed_topics = stop_words, seed_topics
+        self.word_vectors, self.stop_words, self.seed_topics = word_vectors, stop_words, seed_topics
         self.model_options, self.preprocessor_options = model_options, preprocessor_options
 
     @property
@@ -142,29 +150,35 @@ class TextModel(Estimator):
         """Call `fit` and `encode`, and read and encode the texts only once."""
         if not (isinstance(self.model_class, type) and issubclass(self.model_class, FindingsModel)):
             raise TypeError("model_class must be one of gensim-ot's classes, such as StcModel.")
-        raw, unit = _listed(texts), self._checked_unit()
-        preprocessor = self._new_preprocessor(raw)
+        raw, unit, vectors = _listed(texts), self._checked_unit(), self._opened_vectors()
+        has_vectors = vectors is not None or "word_vectors" in (self.model_options or {})
+        preprocessor, rare = self._new_preprocessor(raw), list[list[str]]() if has_vectors else None
         passages = (spans := spans_of(raw, unit, preprocessor)).pieces(raw)
-        dictionary, corpus = preprocessor._fit(passages, spans.texts if spans.are_cut else None)[1:]
+        sources = spans.texts if spans.are_cut else None
+        _, dictionary, corpus = preprocessor._fit(passages, sources, rare)
         usable = sum(map(bool, corpus if self.encoder is None else passages))
         _check_size(usable, "passage" if spans.are_cut else "text", self.num_topics)
         seeds = _as_counted(self.seed_topics, preprocessor)
         options = {
             "random_state": self.random_state,
             "seed_topics": seeds,
+            **({"word_vectors": vectors} if vectors else {}),
             **(self.model_options or {}),
         }
         model = self.model_class(None, self.num_topics, dictionary, **options)
+        corpus = with_rare_words(corpus, rare, model)
         encoder = None if self.encoder is None else Encoder.of(self.encoder)
         embeddings = encoder(preprocessor._spoken(passages)) if encoder else None
-        origin = Origin(dictionary.token2id, encoder.record if encoder else None, unit)
+        origin = Origin(
+            dictionary.token2id, encoder.record if encoder else None, unit, _centre(model)
+        )
         encoded = Encoded(raw, spans, corpus, embeddings, origin)
         logger.info("Finding topics")
         model.update(corpus, embeddings=encoded.embeddings, **(given := _labels(model, y)))
         remember(model, raw, given.get("labels"))
         self._descriptions = describe(model, encoded, preprocessor, range(model.num_topics))
         self.model_, self.preprocessor_, self.unit_ = model, preprocessor, unit
-        self.codebook_ = {}
+        self.codebook_, self._named_vectors = {}, NamedVectors.of(self.word_vectors)
         self._opened_encoder, self._encoder_record = encoder, encoder.record if encoder else None
         return encoded
 
@@ -195,7 +209,9 @@ class TextModel(Estimator):
             embeddings = self._embedded(self.preprocessor._spoken(passages))
         # On a copy, since the model may yet refuse them. The pipeline is shared.
         preprocessor = copy.deepcopy(self.preprocessor, {id(nlp := self.preprocessor.nlp): nlp})
-        corpus = preprocessor._update(passages, spans.texts if spans.are_cut else None).corpus
+        rare = self._room_for_rare_words()
+        corpus = preprocessor._update(passages, spans.texts if spans.are_cut else None, rare).corpus
+        corpus = with_rare_words(corpus, rare, model)
         given = _labels(model, y)
         changes = model.update(corpus, embeddings=embeddings, **given, **options)
         remember(model, raw, given.get("labels"))
@@ -257,13 +273,14 @@ class TextModel(Estimator):
         if isinstance(texts, Encoded):
             if texts.origin and not texts.origin.suits(self._origin):
                 raise ValueError(
-                    "These texts were encoded with another dictionary, encoder or unit, as before "
-                    "a new fit. Pass the texts themselves, or call encode again."
+                    "These texts were encoded with another dictionary, encoder, unit or word "
+                    "vectors, as before a new fit. Pass the texts themselves, or call encode "
+                    "again."
                 )
             return texts
         raw = _listed(texts)
         passages = (spans := spans_of(raw, self.unit_, self.preprocessor)).pieces(raw)
-        corpus = self.preprocessor.transform(passages).corpus
+        corpus = self._bags(passages)
         embeddings = self._embedded(self.preprocessor._spoken(passages))
         return Encoded(raw, spans, corpus, embeddings, self._origin)
 
@@ -383,7 +400,8 @@ class TextModel(Estimator):
         """Save as one file, for `gensim_ot.load`. If that fails, any earlier file stays as it was.
 
         Of an encoder, only its name, its prefix and one fixed sentence's embedding are saved. Of
-        the arguments, only those that JSON can hold are.
+        word vectors, only their name and those of the dictionary's words are. Of the arguments,
+        only those that JSON can hold are.
 
         Parameters
         ----------
@@ -399,6 +417,7 @@ class TextModel(Estimator):
             "model": [self.model._saved_as, self.model._saved_state("labels" in ignore)],
             "preprocessor": preprocessor.getvalue(),
             "encoder": self._encoder_record,
+            "word_vectors": self._named_vectors.name,
             "unit": self.unit_,
             "codebook": dict(self.codebook_),
         }
@@ -446,7 +465,12 @@ class TextModel(Estimator):
         arguments = state["arguments"] | {"encoder": None}  # `Encoder.again` decides on a file's
         topics = cls.of(model, preprocessor, state["encoder"], state["unit"])
         topics.codebook_ = state["codebook"]
-        return topics.set_params(**arguments)
+        return topics.set_params(**arguments)._with_saved_vectors(state.get("word_vectors"))
+
+    def _with_saved_vectors(self, name: str | None) -> Self:
+        """Take the name that a file gives, but open it only if that can run no code."""
+        self._named_vectors = NamedVectors(name)
+        return self.set_params(word_vectors=name if name and is_safe_to_open(name) else None)
 
     def __getstate__(self) -> dict[str, Any]:
         unsaved = "_opened_encoder", "_descriptions"
@@ -467,7 +491,31 @@ class TextModel(Estimator):
 
     @property
     def _origin(self) -> Origin:
-        return Origin(self.preprocessor.dictionary.token2id, self._encoder_record, self.unit_)
+        word_ids = self.preprocessor.dictionary.token2id
+        return Origin(word_ids, self._encoder_record, self.unit_, _centre(self.model))
+
+    def _opened_vectors(self) -> VectorSource | None:
+        """Open them before the texts are read, which may take long."""
+        if self.word_vectors is None:
+            return None
+        if not issubclass(self.model_class, OTLdaModel):
+            raise ValueError(
+                f"{self.model_class.__name__} cannot use {argument('word_vectors')}. Leave them "
+                "out, or use the default model."
+            )
+        return VectorSource.open(self.word_vectors)
+
+    def _room_for_rare_words(self) -> list[list[str]] | None:
+        """Return a list for the preprocessor to fill, if the model can read such words."""
+        if isinstance(self.model, OTLdaModel):
+            self._named_vectors.lend(self.word_vectors, self.model)
+        return [] if reads_rare_words(self.model) else None
+
+    def _bags(self, passages: list[str]) -> Any:
+        rare = self._room_for_rare_words()
+        return with_rare_words(
+            self.preprocessor._transform(passages, rare).corpus, rare, self.model
+        )
 
     def _checked_unit(self) -> str:
         unit = one_of(argument("unit"), self.unit, UNITS)
@@ -521,6 +569,11 @@ class TextModel(Estimator):
 
     def _changed(self, earlier_names: list[str]) -> list[int]:
         return [topic for topic, name in enumerate(self.names) if name not in earlier_names]
+
+
+def _centre(model: Any) -> bytes | None:
+    pretrained = getattr(model._options, "pretrained", None)
+    return pretrained and pretrained.centre.tobytes()
 
 
 def _listed(texts: Any) -> list[str]:

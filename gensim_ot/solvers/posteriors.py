@@ -42,8 +42,11 @@ def odds(block: Block, num_topics: int) -> Floats | None:
 
 def has_content(block: Block) -> Mask:
     """Say which documents have a word or an embedding to go by."""
+    has_words = block.sizes > 0
+    if "rare" in block.metadata:
+        has_words |= block.rare_words.astype(bool)
     if "points" in block.metadata:
-        return (block.sizes > 0) | block.metadata["points"].any(axis=1)
-    if "posteriors" not in block.metadata:
-        return block.sizes > 0
-    return (block.sizes > 0) | block.metadata["posteriors"]["shares"].any(axis=1)
+        return has_words | block.metadata["points"].any(axis=1)
+    if "posteriors" in block.metadata:
+        return has_words | block.metadata["posteriors"]["shares"].any(axis=1)
+    return has_words

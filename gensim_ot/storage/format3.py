@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from gensim_ot.inference.coder import FEWEST_CALIBRATING
 
 State = dict[str, Any]
@@ -15,8 +17,23 @@ def migrate_model(state: State) -> State:
             "coder": fit["coder"] and _coder(fit["coder"]),
             "unedited": fit["unedited"] and _unedited(fit["unedited"]),
             "has_themes": True,
+            "pretrained": None,  # it goes on reading by counts alone, until it is updated
         }
-    return state | {"format": 4, "fit": fit}
+    return state | {"format": 4, "fit": fit, "options": _options(state["options"])}
+
+
+def _options(options: State) -> State:
+    """Keep the vectors' spellings with them. Their centre was not saved."""
+    if not (pretrained := options.get("pretrained")):
+        return options
+    ids, vectors, vocabulary = pretrained["ids"], pretrained["vectors"], options["vocabulary"]
+    words = ()
+    if vocabulary and vocabulary["words"]:
+        spelled = dict(zip(vocabulary["ids"].tolist(), vocabulary["words"], strict=True))
+        words = tuple(spelled.get(i, str(i)) for i in ids.tolist())
+    centre = np.zeros(vectors.shape[1])
+    pretrained = {"words": {"ids": ids, "words": words}, "vectors": vectors, "centre": centre}
+    return options | {"pretrained": pretrained, "vocabulary": None}
 
 
 def _coder(coder: State) -> State:

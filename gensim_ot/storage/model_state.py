@@ -62,8 +62,10 @@ def leave_out(state: dict[str, Any], names: Collection[str], num_terms: int) -> 
         state["attributes"].pop(name, None)
     if "id2word" in names:
         state["attributes"]["id2word"] = FakeDict(num_terms)
-        for columns in (state["fit"] or {}).get("columns"), state["options"].get("vocabulary"):
+        fit, options = state["fit"] or {}, state["options"]
+        vectors = (part["pretrained"]["words"] for part in (fit, options) if part.get("pretrained"))
+        for columns in fit.get("columns"), options.get("vocabulary"), *vectors:
             if columns:
                 columns["words"] = ()
-        if lineage := (state["fit"] or {}).get("lineage"):
+        if lineage := fit.get("lineage"):
             lineage["suggested"] = (None,) * len(lineage["suggested"])

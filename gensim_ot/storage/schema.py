@@ -11,8 +11,8 @@ from gensim_ot.corpus.columns import Columns
 from gensim_ot.corpus.frequencies import DocumentFrequencies
 from gensim_ot.geometry.dense import DenseGeometry
 from gensim_ot.geometry.near_far import NearFarGeometry, NearFarKernel, Quantised
+from gensim_ot.geometry.pretrained import Pretrained
 from gensim_ot.geometry.projection import Projection
-from gensim_ot.geometry.word_space import Pretrained
 from gensim_ot.inference.coder import Coder, Head
 from gensim_ot.inference.edited import Unedited
 from gensim_ot.inference.fit import Fit
@@ -280,15 +280,20 @@ _RECENT = Record(
     documents=Array("f8", "topics"),
 )
 
+_PRETRAINED = Record(
+    Pretrained,
+    words=Record(Columns, ids=Array("i8", "vectors"), words=TUPLE),
+    vectors=Array("f2", "vectors", "width"),
+    centre=Array("f8", "width"),
+)
+
 _OTLDA_OPTIONS = Record(
     otlda.Options,
     regularizers=Record(
         otlda.Regularizers, cost=MAYBE_FLOAT, proportion=MAYBE_FLOAT, topic=MAYBE_FLOAT
     ),
     exact=BOOL,
-    pretrained=Optional(
-        Record(Pretrained, ids=Array("i8", "vectors"), vectors=Array("f2", "vectors", "width"))
-    ),
+    pretrained=Optional(_PRETRAINED),
     cost_matrix=Optional(Array("f8", "priced ids", "priced ids")),
     vocabulary=Optional(Record(Columns, ids=Array("i8", "some ids"), words=TUPLE)),
 )
@@ -343,6 +348,7 @@ def _model(module: str, options: Record, **solvers: Record) -> ModelSchema:
         counts=Optional(_COUNTS),
         mixture=Optional(_MIXTURE),
         guide=("teacher", Optional(_TEACHER)),
+        pretrained=Optional(_PRETRAINED),
         coder=Optional(_CODER),
         unedited=Optional(unedited),
         recent=Optional(_RECENT),

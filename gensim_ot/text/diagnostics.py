@@ -12,6 +12,7 @@ import numpy as np
 
 from gensim_ot.explore.table import Table
 from gensim_ot.support.alerts import argument, either, warn
+from gensim_ot.support.arrays import Ints
 from gensim_ot.text.arguments import CONTENT_WORDS, Options
 from gensim_ot.text.cleaning import clean, origins
 from gensim_ot.text.pipelines import has_tagger
@@ -49,8 +50,8 @@ class Monitor:
                 self._scripts[self._main_script(text[:_GLANCE])] += 1
             yield text
 
-    def count(self, corpus: list[Bag]) -> None:
-        """Take the bags of the next texts that were passed through."""
+    def count(self, corpus: list[Bag] | Ints) -> None:
+        """Take the bags of the next texts that were passed through, or their numbers of words."""
         for row, bag in enumerate(corpus, self._rows):
             if self._has_content.popleft():
                 self._texts += 1

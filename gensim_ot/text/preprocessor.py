@@ -18,7 +18,7 @@ from gensim_ot.text.cleaning import clean
 from gensim_ot.text.diagnostics import explain
 from gensim_ot.text.pipelines import find_pipeline
 from gensim_ot.text.sequences import Bag
-from gensim_ot.text.vocabulary import Vocabulary
+from gensim_ot.text.vocabulary import Rare, Vocabulary
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -199,9 +199,7 @@ class Preprocessor:
         Prepared
             ``texts``, ``dictionary`` and ``corpus``.
         """
-        rows = list(self._fitted.transform(as_texts(texts)))
-        corpus = Corpus((bag for _, bag in rows), self.dictionary)
-        return Prepared([words for words, _ in rows], self.dictionary, corpus)
+        return self._transform(texts)
 
     def stream(self, texts: Iterable[str | None]) -> Iterator[Bag]:
         """Yield the corpus of `transform` as it is read, for texts that do not fit in memory.
@@ -301,14 +299,24 @@ class Preprocessor:
         state = "not fitted" if self._vocabulary is None else f"{len(self.dictionary):,} words"
         return f"<{type(self).__name__}: {self._nlp.lang}_{self._nlp.meta['name']}, {state}>"
 
-    def _fit(self, texts: Iterable[str | None], sources: Ints | None) -> Prepared:
+    def _fit(
+        self, texts: Iterable[str | None], sources: Ints | None, rare: Rare = None
+    ) -> Prepared:
         """Fit to texts, or to passages and the numbers of their texts."""
-        self._vocabulary, rows = Vocabulary.fit(self._nlp, self._options, as_texts(texts), sources)
+        given = as_texts(texts), sources, rare
+        self._vocabulary, rows = Vocabulary.fit(self._nlp, self._options, *given)
         return Prepared(rows[0], self.dictionary, Corpus(rows[1], self.dictionary))
 
-    def _update(self, texts: Iterable[str | None], sources: Ints | None) -> Prepared:
-        words, corpus = self._fitted.update(as_texts(texts), sources)
+    def _update(
+        self, texts: Iterable[str | None], sources: Ints | None, rare: Rare = None
+    ) -> Prepared:
+        words, corpus = self._fitted.update(as_texts(texts), sources, rare)
         return Prepared(words, self.dictionary, Corpus(corpus, self.dictionary))
+
+    def _transform(self, texts: Iterable[str | None], rare: Rare = None) -> Prepared:
+        rows = list(self._fitted.transform(as_texts(texts), rare))
+        corpus = Corpus((bag for _, bag in rows), self.dictionary)
+        return Prepared([words for words, _ in rows], self.dictionary, corpus)
 
     def _spoken(self, texts: list[str]) -> list[str]:
         """Return texts for an encoder, which would group the turns of a chat by their speakers."""

@@ -34,8 +34,10 @@ _SMALL_CORPUS = 250_000
 # Far under spaCy's max_length: it bounds a batch's memory, and suits the Japanese tokenizer.
 _LONGEST_PIECE = 10_000
 _MANY_TEXTS = 1000  # fewer have so few phrases that none need be held back
+_RARE_OUTCOMES = "too rare", "not in the dictionary"
 
 Rows = tuple[list[list[str]], list[Bag]]  # each text's words, and its bag
+Rare = list[list[str]] | None  # if given, it receives each text's words that are too rare
 
 
 @dataclass(eq=False)
@@ -63,7 +65,7 @@ class Vocabulary:
 
     @classmethod
     def fit(
-        cls, nlp: Language, options: Options, texts: Iterator[str], sources: Ints | None
+        cls, nlp: Language, options: Options, texts: Iterator[str], sources: Ints | None, rare: Rare
     ) -> tuple[Vocabulary, Rows]:
         """Choose how to read some texts, and learn their words. Passages have `sources`."""
         opening, size = [], 0
@@ -75,18 +77,18 @@ class Vocabulary:
         with progress_line("Preprocessor") as progress:
             tokens, monitor = _read(reader, chain(opening, texts), options, progress)
             vocabulary = cls(Lexicon(reader, WordRules.choose(nlp, options, tokens), {}))
-            rows = vocabulary._learn(tokens, monitor, progress, sources, is_first=True)
+            rows = vocabulary._learn(tokens, monitor, progress, sources, rare, is_first=True)
         warn_of_unused_tags(nlp, options, tokens.strings)
         return vocabulary, rows
 
-    def update(self, texts: Iterator[str], sources: Ints | None) -> Rows:
+    def update(self, texts: Iterator[str], sources: Ints | None, rare: Rare) -> Rows:
         """Learn the words of more texts."""
         reader, options = self.lexicon.reader, self.lexicon.rules.options
         with progress_line("Preprocessor") as progress:
             tokens, monitor = _read(reader, texts, options, progress)
-            return self._learn(tokens, monitor, progress, sources, is_first=False)
+            return self._learn(tokens, monitor, progress, sources, rare, is_first=False)
 
-    def transform(self, texts: Iterator[str]) -> Iterator[tuple[list[str], Bag]]:
+    def transform(self, texts: Iterator[str], rare: Rare = None) -> Iterator[tuple[list[str], Bag]]:
         """Yield each text's words and phrases that are in the dictionary, and its bag."""
         reader, workers = self.lexicon.reader, self.lexicon.rules.options.workers
         monitor = Monitor(reader.nlp)
@@ -94,7 +96,8 @@ class Vocabulary:
             for tokens in reader.read(monitor.reading(texts), workers, progress):
                 terms = self.phrases.join(self.lexicon.words(tokens).compact())
                 words, corpus = terms.bags(self.dictionary.token2id)
-                monitor.count(corpus)
+                monitor.count(corpus if rare is None else terms.lengths())
+                self._note_rare_words(terms, rare)
                 yield from zip(words, corpus, strict=True)
         monitor.warn()
 
@@ -131,6 +134,7 @@ class Vocabulary:
         monitor: Monitor,
         progress: Progress,
         sources: Ints | None,
+        rare: Rare,
         is_first: bool,
     ) -> Rows:
         rules, dictionary = self.lexicon.rules, self.dictionary
@@ -170,7 +174,7 @@ class Vocabulary:
         del words  # before the bags take their memory
         ids = old_ids | dict(zip(new, count(max(old_ids.values(), default=-1) + 1), strict=False))
         texts, corpus = terms.bags(ids)
-        monitor.count(corpus)
+        monitor.count(corpus if rare is None else terms.lengths())
         monitor.warn()  # which raises, if the user has made warnings errors
 
         if is_first and (share := options.no_above):
@@ -188,7 +192,14 @@ class Vocabulary:
         dictionary.num_pos += sum(map(len, texts))
         dictionary.num_nnz += sum(map(len, corpus))
         dictionary.token2id.update(ids)
+        self._note_rare_words(terms, rare)
         return texts, corpus
+
+    def _note_rare_words(self, terms: Sequences, rare: Rare) -> None:
+        if rare is not None:
+            is_rare = np.array([self.outcome(word) in _RARE_OUTCOMES for word in terms.strings])
+            is_rare[0] = False  # the break
+            rare += terms.only(is_rare[terms.entries]).tolist()
 
 
 def digest(word: str) -> str:

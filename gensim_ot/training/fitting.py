@@ -118,6 +118,7 @@ def untrained(solver: Solver, data: TrainingSet, settings: Settings) -> Fit:
         counts=TopicCounts.none(count, unit) if settings.method.has_background else None,
         lineage=Lineage.of_new(count),
         documents=np.zeros(count, np.int64),
+        pretrained=settings.method.pretrained,
     )
 
 

@@ -8,6 +8,7 @@ from gensim_ot.corpus.columns import Columns
 from gensim_ot.corpus.parsed import ParsedCorpus
 from gensim_ot.corpus.training_set import TrainingSet, sample_share
 from gensim_ot.geometry.embedding import WordSpace
+from gensim_ot.geometry.pretrained import Pretrained
 from gensim_ot.geometry.word_space import sample_space
 from gensim_ot.inference.fit import Fit
 from gensim_ot.initialization.seeds import Seeds
@@ -28,6 +29,7 @@ class Method(NamedTuple):
     geometry: Callable[[TrainingSet, WordSpace, int], Any] = lambda data, space, num_topics: None
     cleans: bool = True  # a paper's own method takes the corpus as it is
     has_background: bool = True  # without one, users see the solver's own topics
+    pretrained: Pretrained | None = None  # the word vectors through which documents are read
 
 
 @dataclass(frozen=True)

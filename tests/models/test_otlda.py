@@ -159,7 +159,7 @@ def test_words_without_a_vector_are_placed_with_their_theme_and_counted(planted,
         (np.ones((3, 4)), ValueError, "one row per id"),
         ({"t0w0": [1, 2], "t0w1": [1]}, ValueError, "same length"),
         ({"t0w0": [1, np.nan]}, ValueError, "NaN"),
-        ("en_core_web_md", TypeError, "spacy.load"),
+        (3, TypeError, "name of a spaCy pipeline"),
     ],
 )
 def test_bad_vectors_are_refused(planted, vectors, error, message):

@@ -93,7 +93,7 @@ def test_a_word_that_was_filtered_out_is_not_saved(kind):
     np.testing.assert_array_equal(twin.transform(corpus), model.transform(corpus))
     kind.update(twin, corpus)
     if given:
-        assert len(twin._options.pretrained.ids) == len(dictionary)
+        assert len(twin._options.pretrained.words) == len(dictionary)
 
 
 @pytest.mark.parametrize(("updates", "copies"), [(1, 1), (1, 2), (2, 1)])

@@ -20,7 +20,7 @@ from scipy.special import softmax
 from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.columns import Columns
 from gensim_ot.corpus.training_set import TrainingSet
-from gensim_ot.geometry.word_space import Pretrained
+from gensim_ot.geometry.pretrained import Pretrained
 from gensim_ot.kernels.mixture import mixtures
 from gensim_ot.kernels.padding import Padded
 from gensim_ot.kernels.product import product
@@ -57,7 +57,7 @@ class Options:
     exact: bool
     pretrained: Pretrained | None
     cost_matrix: Floats | None
-    vocabulary: Columns | None  # the words that the ids of those two stand for
+    vocabulary: Columns | None  # the words that the ids of that matrix stand for
 
 
 class Plan(NamedTuple):

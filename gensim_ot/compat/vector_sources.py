@@ -1,0 +1,182 @@
+"""Opens whatever holds word vectors, and looks words up in it."""
+
+from __future__ import annotations
+
+import logging
+import os
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gensim import utils
+from gensim.models import KeyedVectors
+from gensim.models.fasttext import load_facebook_vectors
+
+from gensim_ot.encoders.encoder import Encoder, is_official
+from gensim_ot.support.alerts import argument
+from gensim_ot.support.arrays import Floats
+
+logger = logging.getLogger(__name__)
+
+_FILE_NAME = re.compile(r".*\.(vec|txt|bin|kv|model|gz|bz2|zip)", re.IGNORECASE)
+_SPACY_NAME = re.compile(r"[a-z]{2,3}_(core|ent|dep|sent)_\w+")
+_FASTTEXT_MAGIC, _PICKLE_MAGIC = (793712314).to_bytes(4, "little"), b"\x80"
+
+
+class VectorSource:
+    """Gives any words their vectors."""
+
+    def __init__(self, given: Any) -> None:
+        self.given = given
+
+    @staticmethod
+    def open(given: Any) -> VectorSource:
+        """Take a name, a path or an object, as ``word_vectors`` does."""
+        if isinstance(given, VectorSource):
+            return given
+        held = _named(os.fspath(given)) if isinstance(given, (str, os.PathLike)) else given
+        held = getattr(held, "wv", held)  # Word2Vec, FastText
+        if isinstance(held, (KeyedVectors, Mapping)):
+            keys = held.index_to_key if isinstance(held, KeyedVectors) else held
+            return _Table(given, held.__contains__, held.__getitem__, lambda: keys)
+        if isinstance(held, Encoder) or callable(getattr(held, "encode", None)):
+            return _Encoded(given, Encoder.of(held))
+        vocab = getattr(held, "vocab", held)  # a spaCy pipeline
+        if hasattr(vocab, "has_vector") and hasattr(vocab, "strings"):
+            return _Table(given, vocab.has_vector, vocab.get_vector, lambda: _spellings(vocab))
+        raise TypeError(
+            "word_vectors takes the name of a spaCy pipeline or a sentence encoder, a word2vec or "
+            "fastText file, any of those once loaded, a mapping from words to vectors, or an "
+            f"array; got {type(given).__name__}."
+        )
+
+    def __call__(self, words: Sequence[str]) -> Floats:
+        """Return a row per word, zero where it has no vector. If none has, there is one column."""
+        raise NotImplementedError
+
+
+class _Encoded(VectorSource):
+    def __init__(self, given: Any, encoder: Encoder) -> None:
+        super().__init__(given)
+        self._encoder = encoder
+
+    def __call__(self, words: Sequence[str]) -> Floats:
+        return self._encoder.of_words(words)
+
+
+class _Table(VectorSource):
+    def __init__(
+        self,
+        given: Any,
+        has: Callable[[str], bool],
+        get: Callable[[str], Any],
+        keys: Callable[[], Iterable[Any]],
+    ) -> None:
+        super().__init__(given)
+        self._has, self._get, self._keys = has, get, keys
+
+    def __call__(self, words: Sequence[str]) -> Floats:
+        found = {i: row for i, word in enumerate(words) if (row := self._find(word)) is not None}
+        rows = as_table(list(found.values()) or np.zeros((0, 1)))
+        table = np.zeros((len(words), rows.shape[1]))
+        table[list(found)] = rows
+        return table
+
+    def _find(self, word: str) -> Any:
+        """Try the spelling, then any letter case, and then the mean of a phrase's words."""
+        folded = _folded(word)
+        for spelling in word, folded:
+            if self._has(spelling):
+                return self._get(spelling)
+        if folded in self._other_spellings:
+            return self._get(self._other_spellings[folded])
+        if "_" not in word:
+            return None
+        parts = [row for row in map(self._find, word.split("_")) if row is not None]
+        return as_table(parts).mean(axis=0) if parts else None
+
+    @cached_property
+    def _other_spellings(self) -> dict[str, str]:
+        spellings: dict[str, str] = {}
+        for key in self._keys():
+            if isinstance(key, str) and (folded := _folded(key)) != key:
+                spellings.setdefault(folded, key)  # tables list their common forms first
+        return spellings
+
+
+def as_table(rows: Any) -> Floats:
+    """Return some vectors as one array, or say what is wrong with them."""
+    problem = "word_vectors must hold one vector of numbers per word, all of the same length."
+    try:
+        table = np.asarray(rows, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(problem) from error
+    if table.ndim != 2:
+        raise ValueError(problem)
+    if not np.isfinite(table).all():
+        raise ValueError("word_vectors holds NaN or infinity. Give such words a zero vector.")
+    return table
+
+
+def is_safe_to_open(name: str) -> bool:
+    """Say whether a saved model may name it. A spaCy pipeline's folder could run code."""
+    from spacy.util import get_installed_models
+
+    if os.path.lexists(path := os.path.expanduser(name)):
+        return os.path.isfile(path)
+    return name in get_installed_models() or is_official(name)
+
+
+def _named(name: str) -> Any:
+    path = Path(name).expanduser()
+    if path.is_file():
+        return _read_file(path)
+    if _FILE_NAME.fullmatch(name) and not path.is_dir():
+        raise FileNotFoundError(f"There is no file {name}. Check {argument('word_vectors')}.")
+    import spacy
+
+    if (path / "config.cfg").is_file() or name in spacy.util.get_installed_models():
+        logger.info("Loading %s", name)
+        return spacy.load(path if path.is_dir() else name).vocab
+    if _SPACY_NAME.fullmatch(name):
+        raise ValueError(
+            f"The spaCy pipeline {name} is not installed. Run: python -m spacy download {name}"
+        )
+    return Encoder(name)
+
+
+def _read_file(path: Path) -> KeyedVectors:
+    """Read fastText's own format, or word2vec's. GloVe's is that text without its first line."""
+    logger.info("Loading %s", path.name)
+    with utils.open(str(path), "rb") as file:
+        first_line = file.readline(100)
+    if first_line.startswith(_PICKLE_MAGIC):
+        raise ValueError(
+            f"{path} is a pickle, which can run code. If you trust it, open it with the class that "
+            "saved it, such as KeyedVectors.load, and pass the result."
+        )
+    try:
+        if first_line.startswith(_FASTTEXT_MAGIC):
+            return load_facebook_vectors(str(path))
+        has_header = re.fullmatch(rb"\d+ \d+\s*", first_line) is not None
+        is_binary = ".bin" in map(str.lower, path.suffixes)
+        return KeyedVectors.load_word2vec_format(
+            str(path), binary=is_binary, no_header=not has_header, unicode_errors="replace"
+        )
+    except Exception as error:  # gensim's readers raise whatever a damaged file leads to
+        raise ValueError(
+            f"{path} cannot be read as word vectors ({str(error)[:100]}). Give a word2vec, GloVe "
+            "or fastText file: a line for each word with its numbers, or a binary one named .bin."
+        ) from error
+
+
+def _spellings(vocab: Any) -> Iterable[str]:
+    return (vocab.strings[key] for key in vocab.vectors.key2row if key in vocab.strings)
+
+
+def _folded(word: str) -> str:
+    return unicodedata.normalize("NFC", word).casefold()
