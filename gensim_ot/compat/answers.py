@@ -105,6 +105,9 @@ def _is_read_as_vectors() -> bool:
 
 def detect_corpus(item: Any) -> tuple[bool, Any]:
     """Say whether `item` is a corpus, and return it whole even if it can be read only once."""
+    match item:  # the usual document, for which the tests below would be a tenth of the call
+        case list([(int(), _), *_]):
+            return False, item
     check_container(item)
     if isinstance(item, (Sequence, Set, Mapping, np.ndarray)):
         return any(map(_is_document, islice(item, 1))), item

@@ -105,7 +105,7 @@ def check_ids(block: Block, id2word: Any, known: Columns) -> None:
 
 def _strangers(ids: Ints, id2word: Any, known: Columns) -> list[int]:
     unseen = set(ids[known.find(ids) < 0].tolist())
-    if not isinstance(id2word, Dictionary):
+    if not unseen or not isinstance(id2word, Dictionary):
         return [i for i in unseen if not has_id(id2word, i)]
     missing = unseen if len(unseen) > _FEW else [i for i in unseen if i not in id2word]
     # Its look-up can also miss a word while another thread is adding some.

@@ -68,7 +68,27 @@ def parse_document(document: Any, position: int = 0) -> Block:
     """Return one bag of words as a block."""
     pairs = list(_checked(document, position))
     rare = {0: document.rare_words} if type(document) is BagWithRareWords else {}
-    return _with_rare_words(_parse(pairs, [0, len(pairs)], position), rare)
+    if not _is_from_doc2bow(pairs):
+        return _with_rare_words(_parse(pairs, [0, len(pairs)], position), rare)
+    ids, counts = zip(*pairs, strict=True)
+    arrays = (
+        np.array([0, len(ids)], np.int64),
+        np.array(ids, np.int32),
+        np.array(counts, np.float32),
+    )
+    return _with_rare_words(Block(*arrays, ids[-1] + 1, np.array([position])), rare)
+
+
+def _is_from_doc2bow(pairs: list[Any]) -> bool:
+    """Check a usual document without NumPy, whose calls would take a quarter of an answer."""
+    last = -1
+    for pair in pairs:
+        match pair:
+            case tuple((int(word), int(n))) if last < word <= LARGEST_ID and 0 < n <= LARGEST_ID:
+                last = word
+            case _:
+                return False
+    return last >= 0
 
 
 def check_container(corpus: Any) -> None:
@@ -148,8 +168,8 @@ def _validated(indptr: Ints, ids: Floats | Ints, weights: Floats, first: int) ->
     words, positions = ids.astype(np.int32), np.arange(first, first + len(indptr) - 1)
     num_words = int(words.max(initial=-1)) + 1
     block = Block(indptr, words, weights.astype(np.float32), num_words, positions)
-    present = weights >= SMALLEST_WEIGHT
-    return _sorted_and_merged(block if present.all() else block.where(present))
+    absent = weights < SMALLEST_WEIGHT
+    return _sorted_and_merged(block.where(~absent) if np.count_nonzero(absent) else block)
 
 
 def _plain_records(pairs: list[Any]) -> np.ndarray | None:
@@ -215,7 +235,7 @@ def _check_values(ids: Floats | Ints, weights: Floats, indptr: Ints, first: int)
     if ids.dtype.kind == "f":
         good_ids &= ids == np.floor(ids)
     good = good_ids & (weights >= 0) & (weights <= LARGEST_WEIGHT)
-    if good.all():
+    if np.count_nonzero(good) == len(good):
         return
     entry = int(good.argmin())
     where = f"Document {_position(entry, indptr, first)}"
@@ -233,9 +253,10 @@ def _check_values(ids: Floats | Ints, weights: Floats, indptr: Ints, first: int)
 
 
 def _sorted_and_merged(block: Block) -> Block:
-    rises = np.append(block.words[1:] > block.words[:-1], True)
-    rises[block.indptr[1:] - 1] = True  # from one document to the next
-    if rises.all():
+    falls = np.zeros(len(block.words) + 1, bool)
+    np.less_equal(block.words[1:], block.words[:-1], out=falls[1:-1])
+    falls[block.indptr] = False  # from one document to the next
+    if not np.count_nonzero(falls):
         return block
     matrix = block.to_csr()
     matrix.sum_duplicates()

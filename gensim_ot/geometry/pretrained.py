@@ -7,7 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
+from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.columns import Columns
+from gensim_ot.kernels.product import product
 from gensim_ot.support.arrays import Floats, Ints, Mask, unit_rows
 
 
@@ -57,6 +59,45 @@ class Pretrained:
         """Return a row per id, zero where there is no vector."""
         rows = self.rows_of(ids)
         return self.vectors[rows].astype(np.float32) * (rows >= 0)[:, None]
+
+
+@dataclass(frozen=True, eq=False)
+class Meanings:
+    """Pretrained vectors, by a word's place in the vocabulary in which a fit reads documents."""
+
+    pretrained: Pretrained
+    vocabulary: Columns
+
+    @property
+    def has_vector(self) -> Mask:
+        """Whether each word has one."""
+        return self.pretrained.rows_of(self.vocabulary.ids) >= 0
+
+    def equals(self, other: Meanings) -> bool:
+        """Say whether every word has the same vector in both."""
+        has_same_words = np.array_equal(self.vocabulary.ids, other.vocabulary.ids)
+        return has_same_words and self.pretrained is other.pretrained
+
+    def of_words(self, words: Ints) -> Floats:
+        """Return a row per word, zero where there is no vector."""
+        return self.pretrained.for_ids(self.vocabulary.ids[words])
+
+    def of_documents(self, block: Block, idf: Floats) -> tuple[Floats, Floats]:
+        """Return each document's mean vector by log tf-idf, and its number of distinct words.
+
+        Rare words count too, and they and any others that `idf` lacks get its highest value.
+        """
+        words, places = np.unique(block.words, return_inverse=True)
+        weights = np.log1p(block.weights) * np.append(idf, idf.max()).take(block.words, mode="clip")
+        sums = product((block.indptr, places.astype(np.int32), weights), self.of_words(words))
+        totals, sizes = block.sum_by_document(weights), block.sizes.astype(np.float32)
+        documents, counts, means = block.pooled_rare_words()
+        if len(documents):
+            rare_weights = np.log1p(1) * idf.max() * counts
+            sums[documents] += rare_weights[:, None] * means
+            totals[documents] += rare_weights
+            sizes[documents] += counts
+        return sums / np.maximum(totals, 1e-30).astype(np.float32)[:, None], sizes
 
 
 def _directions(table: Floats) -> Floats:

@@ -48,6 +48,7 @@ def _typicality(fit: Fit, data: TrainingSet, main: Ints) -> Typicality:
         typicality = Typicality(frequencies, typical_weight(data.sample), no_rows)
     else:
         typicality = replace(fit.typicality, frequencies=frequencies)
+    typicality = replace(typicality, meanings=fit.meanings)
     if data.points is not None:
         sample = sample.with_metadata(points=data.points)
     return typicality.including(sample, main, data.rng("typicality"), data.workers)

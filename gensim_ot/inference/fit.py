@@ -13,7 +13,7 @@ from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.boilerplate import Boilerplate
 from gensim_ot.corpus.columns import Columns
 from gensim_ot.corpus.training_set import TrainingSet
-from gensim_ot.geometry.pretrained import Pretrained
+from gensim_ot.geometry.pretrained import Meanings, Pretrained
 from gensim_ot.inference import hierarchy
 from gensim_ot.inference.coder import Coder
 from gensim_ot.inference.edited import EditedInferencer, Unedited
@@ -81,23 +81,30 @@ class Fit:
         return EditedInferencer(trained, present, before.heirs, before.splits)
 
     def _transported(self, mixture: MixtureModel | None) -> MixtureModel | None:
-        if mixture is None or not self.has_vectors:
+        if mixture is None or self.meanings is None or self.counts is None:
             return mixture
-        assert self.pretrained is not None
-        assert self.counts is not None
-        return TransportedMixture.of(mixture, self.pretrained, self.vocabulary, self.counts.unit)
+        return TransportedMixture.of(mixture, self.meanings, self.counts.unit)
 
     @cached_property
-    def has_vectors(self) -> bool:
-        """Whether some word of the topics has a pretrained vector, for others to move to."""
-        return bool(self.pretrained and (self.pretrained.rows_of(self.columns.ids) >= 0).any())
+    def meanings(self) -> Meanings | None:
+        """The pretrained vectors, if some word of the topics has one for others to move to."""
+        pretrained = self.pretrained
+        if pretrained is None or (pretrained.rows_of(self.columns.ids) < 0).all():
+            return None
+        unseen = pretrained.words.ids[pretrained.has_vector]
+        return Meanings(pretrained, self.columns.including(unseen))
 
-    @cached_property
+    @property
     def vocabulary(self) -> Columns:
         """The words that count in a document: the columns, and then any that only have vectors."""
-        if self.pretrained is None or not self.has_vectors:
-            return self.columns
-        return self.columns.including(self.pretrained.words.ids[self.pretrained.has_vector])
+        return self.meanings.vocabulary if self.meanings else self.columns
+
+    @cached_property
+    def ranking(self) -> Typicality | None:
+        """What says how typical a document is."""
+        if self.typicality is None or self.meanings is None:
+            return self.typicality
+        return replace(self.typicality, meanings=self.meanings)
 
     def _blended(self, words: Inferencer, teacher: Teacher | None) -> Inferencer:
         solver = self.solver
@@ -137,8 +144,8 @@ class Fit:
 
     def typicality_of(self, block: Block) -> Floats:
         """Rank documents. One that a dropped topic would have led belongs nowhere."""
-        assert self.typicality is not None
-        (nearest, ranks), inferencer = self.typicality.read(self.seen(block)), self.inferencer
+        assert self.ranking is not None
+        (nearest, ranks), inferencer = self.ranking.read(block), self.inferencer
         if isinstance(inferencer, EditedInferencer) and inferencer.has_dropped:
             return ranks * ~inferencer.are_dropped(block)
         return ranks * (nearest >= 0)
@@ -174,12 +181,12 @@ class Fit:
 
     def translate(self, block: Block) -> Block:
         """Rewrite a block of word ids in the `vocabulary`, without boilerplate."""
-        if "rare" in block.metadata and not self.has_vectors:
+        if "rare" in block.metadata and self.meanings is None:
             block = block.with_metadata(rare=np.full(len(block), None))
         return self.boilerplate.strip(self.vocabulary.translate(block))
 
     def seen(self, block: Block) -> Block:
-        """Keep a translated block's words that training saw. Only `inferencer` reads the others."""
+        """Keep a translated block's words that training saw. Solvers read no others."""
         return block.within(len(self.columns))
 
     def kept(self, block: Block) -> Mask:

@@ -15,8 +15,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from gensim_ot.corpus.block import Block
-from gensim_ot.corpus.columns import Columns
-from gensim_ot.geometry.pretrained import Pretrained
+from gensim_ot.geometry.pretrained import Meanings
 from gensim_ot.geometry.word_transport import WordTransport
 from gensim_ot.inference.mixture import Evidence, MixtureModel
 from gensim_ot.support.arrays import Floats, Ints, shares
@@ -37,26 +36,24 @@ class Moves(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class TransportedMixture(MixtureModel):
-    """It reads blocks in `vocabulary`: the mixture's words, then those that only have vectors."""
+    """It reads the mixture's own words, and after them any that only have vectors."""
 
-    pretrained: Pretrained
-    vocabulary: Columns
+    meanings: Meanings
     unit: float  # the weight of one token
 
     @classmethod
-    def of(
-        cls, mixture: MixtureModel, pretrained: Pretrained, vocabulary: Columns, unit: float
-    ) -> TransportedMixture:
+    def of(cls, mixture: MixtureModel, meanings: Meanings, unit: float) -> TransportedMixture:
         """Add vectors to a mixture model, or find that done: its tables are slow to build."""
         kept = _BUILT.get(mixture)
-        has_these_words = kept and np.array_equal(kept.vocabulary.ids, vocabulary.ids)
-        if not (kept and has_these_words and kept.pretrained is pretrained):
+        if kept is None or not kept.meanings.equals(meanings):
             arrays = mixture.topics, mixture.tokens, mixture.background, mixture.word_weights
-            _BUILT[mixture] = kept = cls(*arrays, pretrained, vocabulary, unit)
+            _BUILT[mixture] = kept = cls(*arrays, meanings, unit)
         return kept
 
     def proportions(self, block: Block) -> Floats:
         """Return each topic's share of each document's tokens, its rare words included."""
+        if "rare" not in block.metadata:
+            return self.evidence.proportions(block)
         block, evidence, _ = self._with_rare_words(block)
         return evidence.proportions(block)
 
@@ -66,7 +63,7 @@ class TransportedMixture(MixtureModel):
         masses = block.weights * evidence.responsibilities(proportions, block)[:, topic]
         masses *= proportions[0, topic] / masses.sum()  # the last step of EM has come since
 
-        vectors = np.vstack((self._vectors_of(document.words), rare_vectors))
+        vectors = np.vstack((self.meanings.of_words(document.words), *rare_vectors))
         parts, costs = self.transport.moves(vectors, topic)
         moving = parts * self._credit(vectors)[:, topic, None]
         words = np.append(document.words, np.full(len(rare_vectors), -1))
@@ -81,26 +78,23 @@ class TransportedMixture(MixtureModel):
     def transport(self) -> WordTransport:
         """From all of training's tokens to the topics."""
         tokens = np.maximum(self.tokens, 1e-9 * self.tokens.max())
-        has_vector = self.pretrained.rows_of(self.vocabulary.ids[: len(self.background)]) >= 0
+        has_vector = self.meanings.has_vector[: len(self.background)]
         with serial_blas():
             totals = (tokens.astype(np.float32) @ self.topics + self.background) * has_vector
-            return WordTransport.solve(self.topics, tokens, totals, self._vectors_of)
+            return WordTransport.solve(self.topics, tokens, totals, self.meanings.of_words)
 
     @cached_property
     def evidence(self) -> Evidence:
         """That of the counts and the credited tokens together."""
-        words, seen = np.arange(len(self.vocabulary)), len(self.background)
+        words, seen = np.arange(len(self.meanings.vocabulary)), len(self.background)
         chances = np.empty((len(words), len(self.topics)), np.float32)
         with serial_blas():
             for tile in tiles(len(words), _TILE_ROWS):
-                chances[tile] = self._credit(self._vectors_of(words[tile]))
+                chances[tile] = self._credit(self.meanings.of_words(words[tile]))
         chances[:seen] += self.topics.T
         unseen = 0, len(words) - seen
         weights = np.pad(self.word_weights, unseen, constant_values=1)
         return Evidence.of(chances, np.pad(self._common, unseen), weights)
-
-    def _vectors_of(self, words: Ints) -> Floats:
-        return self.pretrained.for_ids(self.vocabulary.ids[words])
 
     def _credit(self, vectors: Floats) -> Floats:
         """Return words by topics: what the credited tokens add to each word's probability.
@@ -116,7 +110,7 @@ class TransportedMixture(MixtureModel):
         """Add each document's rare words as one entry. Also return those entries' vectors."""
         documents, counts, vectors = block.pooled_rare_words()
         if not len(documents):
-            return block, self.evidence, np.empty((0, len(self.pretrained.centre)), np.float32)
+            return block, self.evidence, vectors
         known, words = np.unique(block.words, return_inverse=True)
         ends = block.indptr[documents + 1]
         block = Block(

@@ -17,6 +17,7 @@ from scipy import sparse
 from gensim_ot.corpus.block import Block
 from gensim_ot.corpus.copies import distinct_points
 from gensim_ot.corpus.frequencies import DocumentFrequencies
+from gensim_ot.geometry.pretrained import Meanings
 from gensim_ot.inference.prototypes import FEWEST_DOCUMENTS
 from gensim_ot.kernels.padding import Padded, aligned, whole
 from gensim_ot.kernels.product import product
@@ -27,7 +28,6 @@ _RANKS, _FOLDS, _MOST_LEFT_OUT = 1000, 10, 5000
 _PRIOR_DOCUMENTS = 5  # draw a small topic's standard towards that of the median topic
 _EARLIER_WEIGHT = 1 / 3  # of documents that were measured against the topics before they grew
 _LEAST_SPREAD, _NO_FIT = 1e-3, -1e4
-
 Cosines = Callable[[Any, Mask], Floats]
 """From the rows' sums and a choice of documents, to those documents by rows."""
 
@@ -142,12 +142,13 @@ class Profiles:
 
 @dataclass(frozen=True, eq=False)
 class Typicality:
-    """It ranks a document by its embedding or, if it has none, by its words."""
+    """It ranks a document by its embedding or, if it has none, by its words and their vectors."""
 
     frequencies: DocumentFrequencies
     unit: float  # the weight of one token
     words: Profiles
     embeddings: Profiles | None = None
+    meanings: Meanings | None = None  # lent by the fit, and not saved
 
     def read(self, block: Block) -> tuple[Ints, Floats]:
         """Return each document's nearest topic, or -1 for a dropped one, and its rank there."""
@@ -162,7 +163,9 @@ class Typicality:
 
     def by_words(self, block: Block) -> tuple[Ints, Floats]:
         """Do as `read` does, from the words."""
-        return self.words.read(self._cosines(block, self._table))
+        seen = block.within(len(self.frequencies.idf))
+        cosines = self._cosines(seen, self._table)
+        return self.words.read(self._or_by_meaning(cosines, block, self._meanings_of_rows))
 
     @cached_property
     def centres(self) -> Floats:
@@ -217,7 +220,9 @@ class Typicality:
         def cosines(sums: sparse.csr_matrix, chosen: Mask) -> Floats:
             # A word that only these documents brought into the dictionary would be unknown.
             known, block = np.ravel(sums.sum(axis=0)) + uncounted >= least, sample.select(chosen)
-            return self._cosines(block.where(known[block.words]), self._as_table(sums))
+            table = self._as_table(sums)
+            by_words = self._cosines(block.where(known[block.words]), table)
+            return self._or_by_meaning(by_words, block, self._meanings_of(table))
 
         return self.words.including(present, topics, cosines, rng, workers)
 
@@ -238,6 +243,29 @@ class Typicality:
     @cached_property
     def _table(self) -> Padded:
         return self._as_table(self.words.sums)
+
+    @cached_property
+    def _meanings_of_rows(self) -> Floats | None:
+        return self._meanings_of(self._table)
+
+    def _meanings_of(self, table: Padded) -> Floats | None:
+        """Return the direction of each row's words, which is worked out and never stored."""
+        if self.meanings is None:
+            return None
+        return unit_rows(table.table.T @ self._word_vectors)
+
+    @cached_property
+    def _word_vectors(self) -> Floats:
+        assert self.meanings is not None
+        return self.meanings.of_words(np.arange(len(self.frequencies.idf)))
+
+    def _or_by_meaning(self, cosines: Floats, block: Block, rows: Floats | None) -> Floats:
+        """Let a document fit as well as its words do, or as their pretrained vectors do."""
+        if self.meanings is None or rows is None:
+            return cosines
+        tokens = block.reweighted(block.weights / self.unit)
+        means, sizes = self.meanings.of_documents(tokens, self.frequencies.idf)
+        return np.maximum(cosines, means @ rows.T * (sizes / (sizes + 1))[:, None])
 
     def _as_table(self, sums: sparse.csr_matrix) -> Padded:
         """Return words by rows: the cube root of each word's documents, times idf."""

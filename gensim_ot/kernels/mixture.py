@@ -4,7 +4,7 @@ import numpy as np
 
 from gensim_ot.kernels.jit import kernel
 from gensim_ot.kernels.lanes import LANES, load, maximum, splat, store, total
-from gensim_ot.kernels.padding import Padded, aligned, room_for_words
+from gensim_ot.kernels.padding import Padded, room_for_words
 from gensim_ot.kernels.rows import ONE, ZERO, Documents, add_rows, dot_rows, index
 from gensim_ot.support.arrays import Floats, Ints
 
@@ -29,7 +29,7 @@ def mixtures(
     early = counts if word_weights is None else counts * word_weights.take(words)
     offsets = np.zeros_like(counts) if word_offsets is None else word_offsets.take(words)
     shares = np.full((len(steps), table.shape[1]), 1 / width, np.float32)
-    scratch = aligned(5, max(room_for_words(indptr), table.shape[1]))
+    scratch = np.zeros((5, max(room_for_words(indptr), table.shape[1])), np.float32)
     em_steps(indptr, words, early, counts, offsets, table, steps, shares, scratch)
     return np.ascontiguousarray(shares[:, :width])
 

@@ -70,7 +70,7 @@ class Query:
 
     def checked(self, block: Block) -> Block:
         """Return a block of word ids, unless one is outside the vocabulary."""
-        vocabulary.check_ids(block, self.id2word, self.fit.columns)
+        vocabulary.check_ids(block, self.id2word, self.fit.vocabulary)
         return block
 
     def with_points(self, block: Block, finds_blanks: bool = False) -> Block:
@@ -89,8 +89,8 @@ class Query:
             rows[empty[blanks.matches(prints, known)]] = 0
         points = teacher.projection(rows)
         if len(block) > 1 and (chosen := agreement.chosen_documents(block)).any():
-            sample = self.fit.seen(self.fit.translate(block.select(chosen)))
-            agreement.check_topics(sample, points[chosen], self.fit.typicality)
+            sample = self.fit.translate(block.select(chosen))
+            agreement.check_topics(sample, points[chosen], self.fit.ranking)
         return block.with_metadata(points=points)
 
     def blocks(self, corpus: Any, size: int = _BATCH_DOCUMENTS) -> Iterator[Block]:

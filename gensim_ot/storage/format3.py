@@ -17,7 +17,7 @@ def migrate_model(state: State) -> State:
             "coder": fit["coder"] and _coder(fit["coder"]),
             "unedited": fit["unedited"] and _unedited(fit["unedited"]),
             "has_themes": True,
-            "pretrained": None,  # it goes on reading by counts alone, until it is updated
+            "pretrained": None,  # it goes on reading by counts alone
         }
     return state | {"format": 4, "fit": fit, "options": _options(state["options"])}
 

@@ -76,12 +76,9 @@ def split(
         # Two parts would win more than their whole did of any share that is divided among topics.
         is_settled = fit.unedited is not None and fit.unedited.is_settled(topic)
         edited = _shared_out(fit if is_settled else _editable(fit), topic, data, own, parts)
-        if edited.typicality is None:
+        if (before := edited.ranking) is None:
             return edited
-        before, numbers = (
-            edited.typicality,
-            np.array([topic, *range(len(fit.tokens), len(edited.tokens))]),
-        )
+        numbers = np.array([topic, *range(len(fit.tokens), len(edited.tokens))])
         after = before.replacing(
             topic, sample.select(led), numbers[parts[led[own]]], data.rng("typicality")
         )

@@ -117,7 +117,7 @@ def _check(data: TrainingSet, embeddings: Embeddings, earlier: Fit | None) -> No
     rows = embeddings.take(sample.positions, data.workers)
     if earlier and earlier.teacher:
         known, points = Columns(np.arange(len(earlier.columns))), earlier.teacher.projection(rows)
-        agreement.check_topics(known.translate(sample), points, earlier.typicality)
+        agreement.check_topics(known.translate(sample), points, earlier.ranking)
         if np.square(unit_rows(points).mean(axis=0)).sum() > _ONE_THEME:
             return  # within which the order matters little, and need not show in the words
     agreement.check_order(sample, rows)

@@ -68,7 +68,6 @@ def _resumed(earlier: Fit, data: TrainingSet, settings: Settings) -> Fit:
         boilerplate=data.cleaning.boilerplate or earlier.boilerplate,
         mixture=None,
         teacher=teacher and replace(teacher, regression=teacher.regression.widened(width)),
-        pretrained=settings.method.pretrained,
         unedited=None,
         has_themes=earlier.has_themes or look_for_themes(data) is True,
         history=(),
