@@ -63,6 +63,7 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     num_topics: int | str = 10
     _: KW_ONLY
     id2word: Any = None
+    init: Any = None
     seed_topics: Any = None
     passes: int | None = None
     tolerance: float | None = None

@@ -16,6 +16,7 @@ from gensim.models.callbacks import Callback
 
 from gensim_ot.compat import arguments, vocabulary
 from gensim_ot.compat.fit_store import FitStore
+from gensim_ot.compat.init import Init, for_columns, read_init
 from gensim_ot.compat.seed_words import locate_seeds, read_seeds
 from gensim_ot.compat.state import adopt
 from gensim_ot.compat.vocabulary import with_words
@@ -60,6 +61,7 @@ class TopicModel(SavedModel):
 
     client: Any = None
     new_topics: str | None = None
+    init: Init = None
     dispatcher = None
     numworkers = 1
     distributed = optimize_alpha = optimize_eta = False
@@ -91,6 +93,7 @@ class TopicModel(SavedModel):
         workers: int | None = None,
         batch: bool = False,
         tolerance: float | None = None,
+        init: Any = None,
         seed_topics: Any = None,
         embeddings: Any = None,
         new_topics: str | None = None,
@@ -102,13 +105,13 @@ class TopicModel(SavedModel):
             raise ValueError("Pass a corpus or id2word, so that the vocabulary has a size.")
         if corpus is None and embeddings is not None:
             raise ValueError("embeddings need their corpus. Pass both here, or both to update.")
-        if id2word is not None:
-            vocabulary.count_terms(id2word)
+        num_terms = None if id2word is None else vocabulary.count_terms(id2word)
         arguments.refuse_distributed(distributed, ns_conf)
         check_client(client)
         self._store = FitStore()
         self.id2word = id2word
         self.num_topics = arguments.read_num_topics(num_topics)
+        self.init = read_init(init, self._topic_count, num_terms)
         self.new_topics = _read_policy(new_topics)
         self.passes = None if passes is None else checks.whole_number("passes", passes, 0)
         self.tolerance = checks.optional_number("tolerance", tolerance, 0, 1)
@@ -334,6 +337,8 @@ chunks_as_numpy
             except BaseException:
                 self.metrics, self.id2word = before
                 raise
+        if not isinstance(self.init, str):
+            self.init = None  # the user's topics are as large as the model's, and have served
         seconds = time.perf_counter() - started
         self.add_lifecycle_event("trained", msg=f"{len(fit.history)} passes in {seconds:.2f} s")
         return changes
@@ -357,11 +362,10 @@ chunks_as_numpy
             settings = self._settings(corpus, method, count, workers, known)
             settings = replace(settings, passes=passes, progress=progress, watch=self._watcher())
             documents = teaching.without_blanks(documents._replace(corpus=corpus), earlier, workers)
+            may_restart = policy in (None, "replace") and method.cleans and self.init is None
             if earlier is None:
-                fit = first_fit(documents, settings)
-            elif (
-                policy in (None, "replace") and method.cleans and restart.is_due(earlier, documents)
-            ):
+                fit = first_fit(documents, self._with_init(settings, documents))
+            elif may_restart and restart.is_due(earlier, documents):
                 fit = restarted(earlier, documents, settings)
             else:
                 fit = updated(earlier, documents, settings, self._new_topics(policy))
@@ -397,6 +401,13 @@ chunks_as_numpy
         seeds = locate_seeds(self._seeds, id2word, columns, announce=not earlier)
         given = seeds, self.passes, self.tolerance
         return Settings(method, columns, num_terms, count, self._seed, workers, *given)
+
+    def _with_init(self, settings: Settings, documents: Documents) -> Settings:
+        if isinstance(self.init, str) and documents.embeddings is not None:
+            raise ValueError(
+                'Embeddings shape the start, which init="random" replaces. Leave one of them out.'
+            )
+        return replace(settings, init=for_columns(self.init, settings.columns, settings.num_terms))
 
     def _watcher(self) -> Callable[[Fit], None] | None:
         """Return what runs gensim's callbacks and fills `metrics`, as ``LdaModel`` does."""

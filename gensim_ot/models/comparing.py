@@ -142,7 +142,7 @@ class ComparedModel(TidiedModel):
                 settings = self._settings(corpus, method, count, workers)
                 settings = replace(settings, seed=int(rng.integers(2**31 - 1)))
                 documents = teaching.without_blanks(documents._replace(corpus=corpus), fit, workers)
-                return first_fit(documents, settings)
+                return first_fit(documents, self._with_init(settings, documents))
 
         fits = []
         with progress_line("stability") as progress:

@@ -57,6 +57,9 @@ class OTLdaModel(FindingsModel):
         The other arguments of ``LdaModel`` and ``LdaMulticore``. ``passes`` is a cap, and left
         out means until converged. ``workers`` defaults to the cores available. ``tolerance`` is
         the share of its probability that a topic may still move in a pass when training stops.
+    init : "random" or array of shape (num_topics, num_terms), optional
+        The first topics: random ones, as in the papers, or your own. By default they come from
+        clusters of the documents, which gives better topics. Every model takes it.
     seed_topics : list of lists of str, optional
         Words that steer the first topics, which keep those numbers. Every model takes it.
     embeddings : array of shape (documents, dimensions), optional

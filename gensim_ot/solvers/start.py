@@ -20,6 +20,7 @@ class Start(NamedTuple):
     topics: Ints  # by part
     num_topics: int  # some of which may have no part
     shared: Floats | None = None  # if they do, topics by words: the damped counts, as shared out
+    given: Floats | None = None  # topics by words, if those came first and the parts follow them
 
     @property
     def mixed(self) -> bool:
@@ -52,8 +53,10 @@ class Start(NamedTuple):
         return counts.astype(np.float64, copy=False).reshape(self.num_topics, -1)
 
     def mean_topics(self, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """Return each topic's words, with a little of the whole corpus's, and its mass."""
+        """Return each topic's words, with a little of the corpus's unless given, and its mass."""
         counts = self.word_counts()
+        if self.given is not None:
+            return self.given.astype(np.float32), counts.sum(axis=1)
         mass, topics = counts.sum(axis=1), with_background(counts, counts.sum(axis=0))
         used = np.bincount(self.topics, self.parts.lengths, self.num_topics)
         return fill_spare_topics(topics, used, rng), mass

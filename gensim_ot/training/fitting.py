@@ -17,6 +17,7 @@ from gensim_ot.inference.fit import Fit
 from gensim_ot.inference.lineage import Lineage
 from gensim_ot.inference.mixture import TopicCounts
 from gensim_ot.inference.themes import has_themes
+from gensim_ot.initialization.given import random_start, start_from
 from gensim_ot.initialization.start import find_start
 from gensim_ot.initialization.topic_count import GRAINS, counted_start
 from gensim_ot.solvers.base import Solver
@@ -87,8 +88,12 @@ def choose_start(
     data: TrainingSet, space: WordSpace, settings: Settings, replaced: Fit | None
 ) -> Start:
     """Give the sample's words their first topics, and choose how many those are if need be."""
-    seeds = settings.seed_words
-    if isinstance(asked := settings.num_topics, int):
+    seeds, asked = settings.seed_words, settings.num_topics
+    if isinstance(settings.init, np.ndarray):
+        return start_from(data, settings.init)
+    if settings.init == "random":
+        return random_start(data, int(asked))
+    if isinstance(asked, int):
         start = find_start(data, space, asked, seeds)
     else:
         labels = data.corpus.metadata.get("labels")

@@ -16,6 +16,7 @@ from gensim_ot.initialization.topic_count import GRAINS, MOST_TOPICS
 from gensim_ot.solvers.base import Solver
 from gensim_ot.solvers.start import Start
 from gensim_ot.support import checks
+from gensim_ot.support.arrays import Floats
 from gensim_ot.support.progress import Progress
 from gensim_ot.support.workers import Workers
 
@@ -45,6 +46,7 @@ class Settings:
     seed_words: Seeds | None = None
     passes: int | None = None
     tolerance: float | None = None
+    init: str | Floats | None = None  # "random" or topics by columns, in place of our start
     progress: Progress = field(default_factory=Progress)
     watch: Callable[[Fit], object] | None = None  # is shown the start, and the fit after each pass
 

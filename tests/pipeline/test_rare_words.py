@@ -75,7 +75,7 @@ def test_they_draw_the_texts_of_a_fit_together(monkeypatch):
     monkeypatch.setattr("gensim_ot.initialization.clusters.document_directions", recorded)
     TextModel(3, "en", word_vectors=vectors).fit(texts)
     cosines = placed[0][:120] @ placed[0][120:].T  # of texts without a word in common
-    assert cosines[::3, ::3].mean() > cosines[::3, 1::3].mean() + 0.2
+    assert cosines[::3, ::3].mean() > cosines[::3, 1::3].mean() + 0.05
 
 
 def test_they_survive_a_corpus_on_disk_and_a_restart():

@@ -110,7 +110,9 @@ def test_the_schema_leaves_no_lasting_field_out(kind):
     for record in (*records(model.options), *records(model.fit)):
         is_solver = hasattr(record.kind, "local_step")  # whose defaults mark what training needs
         lasting = {f.name for f in fields(record.kind) if f.default is MISSING or not is_solver}
-        assert lasting - {"changes", "examples", "meanings"} <= {name for name, _ in record.fields.values()}
+        assert lasting - {"changes", "examples", "meanings"} <= {
+            name for name, _ in record.fields.values()
+        }
 
 
 @every("preprocessor.gz")

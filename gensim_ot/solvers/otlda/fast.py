@@ -241,6 +241,9 @@ class FastTransportSolver(TransportSolver):
 
     def _fitted_to(self, start: Start, data: TrainingSet) -> FastTransportSolver:
         """Take step 3 alone. Topics do not meet in it, so a few at a time stay in the cache."""
+        if start.given is not None:
+            topics, mass = start.mean_topics(data.rng("spare topics"))
+            return replace(self, topics=topics, mass=mass)
         order, count = np.argsort(start.topics, kind="stable"), start.num_topics
         ordered, entries = start.topics[order], np.bincount(start.topics, start.parts.sizes, count)
         batches = (entries.cumsum() - entries) * _BATCHES // (entries.sum() + 1)
