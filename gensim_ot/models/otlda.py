@@ -7,6 +7,8 @@ from contextlib import AbstractContextManager
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from gensim_ot.compat.cost_matrix import all_words, costs_between, read_costs
 from gensim_ot.compat.vocabulary import count_terms
 from gensim_ot.compat.word_vectors import followed_vectors, read_vectors, reopened
@@ -82,7 +84,8 @@ class OTLdaModel(FindingsModel):
     topic_regularizer : float, optional
         γ of the barycenters. A larger value gives broader topics.
     exact : bool
-        Use a dense cost matrix and converged Sinkhorn iterations. For small corpora.
+        Run the paper's own algorithm, with a dense kernel and converged inner problems. Its
+        memory grows with the square of the vocabulary.
     cost_matrix : ndarray of shape (num_terms, num_terms), optional
         Your own costs, from a topic's word (row) to a document's word (column). Implies `exact`.
 
@@ -161,6 +164,60 @@ class OTLdaModel(FindingsModel):
         `get_topics` gives the probabilities of words in each topic's documents instead.
         """
         return self._query().solver_topics()
+
+    @property
+    def topic_weights(self) -> Floats:
+        """The paper's b: the share of the training words that step 2 gave to each topic."""
+        mass = self._solver.mass
+        return (mass / mass.sum()).astype(self.dtype)
+
+    def word_costs(self, word_ids: Any) -> Floats:
+        """Return the paper's C: the costs of moves between some words.
+
+        Parameters
+        ----------
+        word_ids : iterable of int
+            Words that training has seen.
+
+        Returns
+        -------
+        ndarray of shape (words, words)
+            From a topic's word (row) to a document's word (column).
+        """
+        query = self._query()
+        ids = np.array([whole_number("a word id", i, 0) for i in word_ids], np.int64)
+        columns = query.fit.columns.find(ids)
+        if (columns < 0).any():
+            raise ValueError(
+                f"Training never saw the word id {ids[columns.argmin()]}, so it has no costs. "
+                "Leave it out."
+            )
+        return query.solver.word_costs(columns, columns).astype(self.dtype)
+
+    def transport_proportions(self, corpus: Any) -> Floats:
+        """Return the paper's π: how step 2 divides a corpus among the topics.
+
+        At the default regulariser nearly every document goes to one topic. `transform` gives a
+        document's mixture instead.
+
+        Parameters
+        ----------
+        corpus : iterable of bags of words
+            The documents.
+
+        Returns
+        -------
+        ndarray of shape (documents, num_topics)
+            Each row sums to its document's share of the corpus's words.
+        """
+        query = self._query()
+
+        def in_tokens(block: Block) -> Floats:
+            seen = query.fit.seen(block)
+            return query.solver.assignments(seen) * seen.lengths[:, None]
+
+        tokens = query.rows(corpus, in_tokens)
+        return tokens / (tokens.sum() or 1)
 
     def transport_costs(self, corpus: Any) -> Floats:
         """Return the cost of moving each topic onto each document.
@@ -262,7 +319,8 @@ class OTLdaModel(FindingsModel):
     ) -> DenseGeometry | NearFarGeometry:
         chosen, words = self._options.regularizers, with_sentences(data, space.directions)
         if self._options.exact:
-            return geometries.dense(data, words, chosen, self._given_geometry(data)[1])
+            own_costs = self._given_geometry(data)[1]
+            return geometries.dense(data, words, chosen, own_costs, self.dtype == np.float64)
         return geometries.near_far(data, words, chosen, num_topics)
 
     def _start(self, data: TrainingSet, geometry: Any, start: Start) -> Solver:

@@ -14,6 +14,7 @@ def migrate_model(state: State) -> State:
     fit = state["fit"]
     if fit is not None:
         fit = fit | {
+            "solver": _solver(fit["solver"]),
             "coder": fit["coder"] and _coder(fit["coder"]),
             "unedited": fit["unedited"] and _unedited(fit["unedited"]),
             "has_themes": True,
@@ -36,6 +37,16 @@ def _options(options: State) -> State:
     return options | {"pretrained": pretrained, "vocabulary": None}
 
 
+def _solver(solver: State) -> State:
+    """Keep exact OTLDA in double precision, and its costs only if no embedding gives them."""
+    if solver["kind"] != "exact_otlda":
+        return solver
+    geometry = solver["geometry"] | {"is_double": True}
+    if geometry["embedding"] is not None and geometry["embedding"].any(axis=1).all():
+        geometry["cost_matrix"] = None
+    return solver | {"geometry": geometry}
+
+
 def _coder(coder: State) -> State:
     """Keep the labels' digests, which last until the model is saved again."""
     count = len(coder["labelled"]["keys"])
@@ -45,4 +56,5 @@ def _coder(coder: State) -> State:
 
 def _unedited(unedited: State) -> State:
     """List no splits, so that every document keeps the main topic that it had."""
-    return unedited | {"splits": unedited["heirs"][:0], "earlier": None}
+    solver = unedited["solver"] and _solver(unedited["solver"])
+    return unedited | {"solver": solver, "splits": unedited["heirs"][:0], "earlier": None}

@@ -117,11 +117,12 @@ EXACT_OTLDA = _solver(
     proportion_regularizer=("temperature", FLOAT),
     geometry=Record(
         DenseGeometry,
-        cost_matrix=Array("f8", "words", "words"),
+        cost_matrix=Optional(Array("f8", "words", "words")),
         embedding=Optional(Array("f4", "words", "dimensions")),
         cost_offset=FLOAT,
         cost_regularizer=FLOAT,
         topic_regularizer=FLOAT,
+        is_double=BOOL,
     ),
 )
 

@@ -1,5 +1,7 @@
 """The paper's literal method against POT, and its proposition 1."""
 
+from dataclasses import replace
+
 import numpy as np
 import ot
 import pytest
@@ -7,6 +9,7 @@ from planted import Planted, as_block, themes_of
 from scipy.special import entr, softmax
 
 from gensim_ot import OTLdaModel
+from gensim_ot.solvers.otlda.pairs import Pairs
 
 pytestmark = pytest.mark.filterwarnings("ignore::gensim_ot.ConvergenceWarning")
 
@@ -79,18 +82,94 @@ def test_proposition_1_the_objective_never_rises(seed, temperature):
     assert history[-1] < history[0] - 1e-3
 
 
-def test_the_cache_can_be_thrown_away_at_any_time():
+def test_the_last_passs_scalings_only_save_work():
     _, corpus, costs = small_problem(0)
-    model = fit(corpus, costs, passes=0)
-    block, solver, cache = as_block(corpus), model._solver, {}
-    kept = fit(corpus, costs, passes=1)
-    for sweep in range(10_000):
-        if sweep in (2, 5):
-            cache.clear()
-        solver, _, ends_pass, *_ = solver.global_step(solver.local_step(block, cache))
-        if ends_pass:
-            break
-    np.testing.assert_allclose(solver.topics, kept._solver.topics, atol=1e-5)
+    solver, block = fit(corpus, costs, passes=0)._solver, as_block(corpus)
+    warm = solver.global_step(solver.local_step(block, {})).solver
+    kept, lost = (
+        s.global_step(s.local_step(block, {})) for s in (warm, replace(warm, solved=None))
+    )
+    np.testing.assert_allclose(lost.solver.topics, kept.solver.topics, atol=1e-6)
+    assert lost.objective == pytest.approx(kept.objective, abs=1e-9)
+
+
+def wide_problem(seed, words=150, documents=24):
+    """Several slabs of words, and documents of every length that the kernels unroll."""
+    rng = np.random.default_rng(seed)
+    points = rng.normal(size=(words, 4))
+    counts = np.zeros((documents, words))
+    for row, own in enumerate(counts):
+        near = np.argsort(-points @ rng.normal(size=4))[:40]
+        own[rng.choice(near, 1 + row % 11, replace=False)] = rng.integers(1, 4, 1 + row % 11)
+    counts[0] += 1
+    corpus = [[(word, n) for word, n in enumerate(row) if n] for row in counts]
+    return counts, corpus, ot.dist(points, metric="euclidean") / 4
+
+
+@pytest.mark.parametrize(("dtype", "error"), [(np.float32, 2e-6), (np.float64, 1e-8)])
+@pytest.mark.parametrize("seed", range(2))
+def test_the_papers_symbols_match_pot_in_each_precision(seed, dtype, error):
+    counts, corpus, costs = wide_problem(seed)
+    options = {"cost_matrix": costs, "passes": 1, "random_state": seed, "dtype": dtype}
+    model = OTLdaModel(corpus, 5, proportion_regularizer=0.004, **options)
+    gamma, topics = model.regularizers["cost"], model._solver.topics
+    assert model._solver.geometry.cost_kernel.slabs.dtype == dtype
+    expected = pot_costs(topics, counts, costs, gamma)
+    np.testing.assert_allclose(model.transport_costs(corpus), expected, atol=error)
+    pi = counts.sum(axis=1, keepdims=True) / counts.sum() * softmax(-expected / 0.004, axis=1)
+    found = model.transport_proportions([[], *corpus])
+    np.testing.assert_allclose(found[1:], pi, atol=50 * error)
+    assert not found[0].any()
+    assert 0.2 < np.mean(found[1:] == 0) < 0.8  # so some topics were ruled out, and some competed
+    np.testing.assert_allclose(model.word_costs([7, 3]), costs[np.ix_([7, 3], [7, 3])], rtol=1e-6)
+    assert model.topic_weights.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_scalings_bound_every_cost_from_below(seed):
+    counts, corpus, costs = wide_problem(seed, documents=8)
+    solver = fit(corpus, costs, passes=0)._solver
+    pairs = Pairs.of(as_block(corpus), np.arange(8) % 3, solver.smoothed)
+    noisy = pairs.with_scalings(
+        pairs.log_v + np.random.default_rng(seed).normal(size=len(pairs.words))
+    )
+    expected = pot_costs(solver.topics, counts, costs, 0.25)
+    assert (solver._sinkhorn.lower_bounds(noisy, solver.topics) <= expected + 1e-9).all()
+    solved = solver._sinkhorn.costs(noisy, solver.topics).pairs
+    own = np.arange(8), pairs.topics
+    np.testing.assert_allclose(
+        solver._sinkhorn.lower_bounds(solved, solver.topics)[own], expected[own], atol=1e-8
+    )
+
+
+@pytest.mark.parametrize("sharpness", [30, 120, 249])
+def test_a_sharp_kernel_converges_from_a_random_start(sharpness):
+    _, corpus, costs = wide_problem(0)
+    gammas = dict.fromkeys(["cost_regularizer", "topic_regularizer"], costs.max() / sharpness)
+    model = OTLdaModel(corpus, 3, cost_matrix=costs, init="random", random_state=0, **gammas)
+    assert model.converged
+    assert np.diff(model.history).max() < 1e-6
+
+
+def test_threads_and_batches_change_nothing(monkeypatch):
+    _, corpus, costs = wide_problem(0)
+    monkeypatch.setattr("gensim_ot.solvers.otlda.sinkhorn._TASK_PRODUCTS", 100)
+    one, three = (
+        OTLdaModel(corpus, 3, cost_matrix=costs, workers=n, random_state=0) for n in (1, 3)
+    )
+    np.testing.assert_array_equal(one.barycenters, three.barycenters)
+    monkeypatch.setattr("gensim_ot.solvers.otlda.pairs._BATCH_ENTRIES", 50)
+    batched = OTLdaModel(corpus, 3, cost_matrix=costs, random_state=0)
+    np.testing.assert_allclose(batched.barycenters, one.barycenters, atol=1e-5)
+
+
+def test_the_default_path_has_the_papers_symbols_too(planted):
+    model = OTLdaModel(planted.corpus, 4, planted.dictionary, random_state=0)
+    pi = model.transport_proportions(planted.corpus)
+    np.testing.assert_allclose(pi.sum(axis=0), model.topic_weights, atol=1e-4)
+    assert not model.word_costs(range(5)).diagonal().any()
+    with pytest.raises(ValueError, match="never saw the word id 900"):
+        model.word_costs([900])
 
 
 def test_the_default_path_is_close_to_the_exact_method():

@@ -24,7 +24,7 @@ from gensim_ot.geometry.pretrained import Pretrained
 from gensim_ot.kernels.mixture import mixtures
 from gensim_ot.kernels.padding import Padded
 from gensim_ot.kernels.product import product
-from gensim_ot.solvers.base import Solver, as_topics
+from gensim_ot.solvers.base import Solver
 from gensim_ot.support.arrays import Floats, Ints, shares
 
 if TYPE_CHECKING:
@@ -152,30 +152,13 @@ class TransportSolver(Solver):
         """Take step 2 (equation 4), and return ``π`` with rows that sum to one."""
         return softmax(costs.astype(np.float64) / -self.temperature, axis=1)
 
+    def assignments(self, block: Block) -> Floats:
+        """Take steps 1 and 2 for all topics."""
+        return self.assign(self.costs(block))
+
     def objective(self, cost: float, entropy: float, tokens: float) -> float:
         """Return the objective (equation 1), from ``Σ π c`` and ``H(π)`` with ``π`` in tokens."""
         return float(cost / tokens - self.temperature * (entropy / tokens + np.log(tokens)))
-
-    def log_barycenters(self, log_sums: Floats, mass: Floats) -> Floats:
-        """Take the weighted geometric mean of ``K v``: step 3's Bregman projection.
-
-        At a barycenter that mean is the topic itself, so in an update the earlier topics stand
-        in for the earlier documents. A topic without any mass stays as it is.
-        """
-        precision = self.topics.dtype
-        if self.prior is not None:
-            log_sums = log_sums + self.prior.mass[:, None].astype(precision) * np.log(
-                self.prior.topics
-            )
-        mass = self.total_mass(mass).astype(precision)
-        logs = log_sums / np.where(mass > 0, mass, 1)[:, None]
-        logs[mass == 0] = np.log(self.topics[mass == 0])
-        return logs
-
-    def topics_from_logs(self, logs: Floats) -> Floats:
-        """Normalise unnormalised log-topics, which are overwritten."""
-        logs -= logs.max(axis=1, keepdims=True)
-        return as_topics(np.exp(logs, out=logs), self.topics.dtype.type)
 
 
 def normalised(block: Block) -> Block:

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import entr
 
-from gensim_ot.corpus.block import Block
+from gensim_ot.corpus.block import Block, concatenate
 from gensim_ot.corpus.parsed import Cache
 from gensim_ot.corpus.training_set import TrainingSet
-from gensim_ot.geometry.dense import MARGINAL_TOLERANCE, DenseGeometry
+from gensim_ot.geometry.dense import DenseGeometry
+from gensim_ot.kernels.product import product
 from gensim_ot.solvers.base import Step, as_topics
 from gensim_ot.solvers.otlda.base import (
     Regularizers,
@@ -22,48 +21,41 @@ from gensim_ot.solvers.otlda.base import (
     default_temperature,
     normalised,
 )
+from gensim_ot.solvers.otlda.pairs import Pairs
+from gensim_ot.solvers.otlda.sinkhorn import Sinkhorn
 from gensim_ot.solvers.start import Start
 from gensim_ot.support.alerts import ConvergenceWarning, warn
 from gensim_ot.support.arrays import Floats, Ints
+from gensim_ot.support.workers import Workers
 
-_MOST_PROJECTIONS = 5_000
-_NEGLIGIBLE_SHARE = 1e-12
+_NEGLIGIBLE_SHARE = 1e-8  # of a document
 
 
 class Statistics(NamedTuple):
-    """Sums over documents, weighted by ``π`` in tokens."""
+    """The corpus itself, since every sweep of a barycenter needs all of its documents."""
 
-    log_sums: Floats
-    mass: Floats
-    cost: float
-    entropy: float
-    unsolved: int  # documents whose Sinkhorn ran out of sweeps
+    blocks: list[Block]
 
 
 class _Assignment(NamedTuple):
-    """Steps 1 and 2 for one block, and the scalings that step 3 goes on from."""
+    """Steps 1 and 2, for the pairs whose share is not negligible, in the order of their topics."""
 
-    topics: Floats
-    plan: Floats
-    cost: float
-    scalings: list[Floats]
+    pairs: Pairs
+    costs: Floats
+    shares: Floats  # of each pair's document
     unsolved: int
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ExactTransportSolver(TransportSolver):
-    """The paper's algorithm 1.
-
-    A pass takes steps 1 and 2 once, then sweeps the blocks with iterative Bregman projections
-    until the barycenters settle.
-    """
+    """The paper's algorithm 1."""
 
     tolerance = 0.001
     takes_minibatches = False
 
     geometry: DenseGeometry
-    iterate: Floats | None = None  # step 3's barycenters so far, within a pass
-    projections: int = 0
+    solved: _Assignment | None = None  # by the last pass, whose scalings the next starts from
+    workers: Workers = field(default_factory=Workers)
 
     @classmethod
     def start(
@@ -82,38 +74,47 @@ class ExactTransportSolver(TransportSolver):
             mixed=False,
             temperature=np.nan,
             geometry=geometry,
+            workers=data.workers,
         )
         temperature = temperature or default_temperature(
             solver.as_distributions(data.sample), solver.smoothed, geometry.cost_regularizer
         )
         return replace(solver, temperature=temperature)
 
+    def resume(self, data: TrainingSet) -> ExactTransportSolver:
+        """Also take the update's threads."""
+        return replace(super().resume(data), workers=data.workers)
+
+    def finished(self, data: TrainingSet) -> ExactTransportSolver:
+        """Also drop the documents."""
+        return replace(super().finished(data), solved=None, workers=Workers())
+
     def local_step(self, block: Block, cache: Cache) -> Statistics:
-        """Take one Sinkhorn sweep between each document and the barycenters that it weighs on."""
-        if "assignment" not in cache or cache["assignment"].topics is not self.topics:
-            cache["assignment"] = self._assign(block)
-        _, plan, cost, scalings, unsolved = cache["assignment"]
-        barycenters = self.topics if self.iterate is None else self.iterate
-        log_sums = np.zeros_like(barycenters)
-        for (d, words, masses), v in zip(self._documents(block), scalings, strict=True):
-            own = np.flatnonzero(plan[d])
-            v[own], kv = self.geometry.topic_kernel.sweep(words, masses, barycenters[own], v[own])
-            log_sums[own] += plan[d, own, None] * np.log(kv)
-        return Statistics(log_sums, plan.sum(axis=0), cost, entr(plan).sum(), unsolved)
+        """Hand the block on."""
+        return Statistics([block])
 
     def global_step(self, statistics: Statistics) -> Step:
-        """Project; once the barycenters have settled, make them the topics."""
-        moved = self.topics_from_logs(self.log_barycenters(statistics.log_sums, statistics.mass))
-        objective = self.objective(statistics.cost, statistics.entropy, statistics.mass.sum())
-        settled = self.iterate is not None and bool(
-            np.abs(moved - self.iterate).sum(axis=1).max() < MARGINAL_TOLERANCE
+        """Take the paper's three steps."""
+        block = concatenate(statistics.blocks)
+        block = block.select(block.sizes > 0)
+        assigned = self._assigned(block)
+        pairs, costs, shares, unsolved = assigned
+        plan = shares * block.lengths[pairs.documents]  # π, in tokens
+        objective = self.objective(plan @ costs, entr(plan).sum(), plan.sum())
+
+        new_mass = np.bincount(pairs.topics, plan, len(self.topics))
+        mass = self.total_mass(new_mass)
+        log_priors = np.zeros_like(self.topics)
+        if self.prior is not None:  # the earlier topics stand in for the earlier documents
+            earlier_shares = self.prior.mass / np.where(mass > 0, mass, 1)
+            log_priors = earlier_shares[:, None] * np.log(self.prior.topics)
+        sinkhorn = Sinkhorn(self.geometry.topic_kernel, self.workers)
+        found = sinkhorn.barycenters(pairs, plan / mass[pairs.topics], log_priors)
+        topics = np.where(new_mass[:, None] > 0, as_topics(found.values, np.float64), self.topics)
+        solver = replace(
+            self, topics=topics, mass=mass, solved=assigned._replace(pairs=found.pairs)
         )
-        if not settled and self.projections < _MOST_PROJECTIONS:
-            solver = replace(self, iterate=moved, projections=self.projections + 1)
-            return Step(solver, objective, ends_pass=False)
-        mass = self.total_mass(statistics.mass)
-        solver = replace(self, topics=moved, mass=mass, iterate=None, projections=0)
-        return Step(solver, objective, inner_converged=settled and not statistics.unsolved)
+        return Step(solver, objective, inner_converged=not (unsolved or found.unsolved))
 
     @property
     def regularizers(self) -> Regularizers:
@@ -125,7 +126,7 @@ class ExactTransportSolver(TransportSolver):
     @cached_property
     def smoothed(self) -> Floats:
         """``Kᵀβ`` under step 1's kernel."""
-        return np.einsum("wu,ku->wk", self.geometry.cost_kernel.by_document_word, self.topics)
+        return self.geometry.cost_kernel.smoothed(self.topics)
 
     def as_distributions(self, block: Block) -> Block:
         """Normalise the counts."""
@@ -134,40 +135,85 @@ class ExactTransportSolver(TransportSolver):
     @property
     def largest_cost(self) -> float:
         """The cost matrix's largest entry."""
-        return float(self.geometry.cost_matrix.max())
+        return self.geometry.largest_cost
 
     def solve_costs(self, block: Block) -> Floats:
         """Return ``⟨P, C⟩ + γ Σ P log P`` to all topics."""
-        costs, _, unsolved = self._solve(block)
-        if unsolved:
-            warn(
-                f"Sinkhorn did not converge for {unsolved} documents. Raise cost_regularizer.",
-                ConvergenceWarning,
-            )
+        count, (documents,) = len(self.topics), np.nonzero(block.sizes)
+        every_pair = block.take(documents.repeat(count)), np.tile(np.arange(count), len(documents))
+        found = self._sinkhorn.costs(Pairs.of(*every_pair, self.smoothed), self.topics)
+        _warn_if_unsolved(found.unsolved)
+        costs = np.zeros((len(block), count))
+        costs[documents] = found.values.reshape(-1, count)
         return costs
 
+    def assignments(self, block: Block) -> Floats:
+        """Take steps 1 and 2, without the costs that cannot matter."""
+        found, (documents,) = np.zeros((len(block), len(self.topics))), np.nonzero(block.sizes)
+        if len(documents):
+            pairs, _, shares, unsolved = replace(self, solved=None)._assigned(block.take(documents))
+            _warn_if_unsolved(unsolved)
+            found[documents[pairs.documents], pairs.topics] = shares
+        return found
+
     def word_costs(self, topic_words: Ints, document_words: Ints) -> Floats:
-        """Look a part of the cost matrix up."""
-        return self.geometry.cost_matrix[np.ix_(topic_words, document_words)]
+        """Return a part of the cost matrix."""
+        return self.geometry.word_costs(topic_words, document_words)
 
-    def _documents(self, block: Block) -> Iterator[tuple[int, Ints, Floats]]:
-        for d, (start, stop) in enumerate(pairwise(block.indptr)):
-            if stop > start:
-                weights = block.weights[start:stop].astype(np.float64)
-                yield d, block.words[start:stop], weights / weights.sum()
+    @property
+    def _sinkhorn(self) -> Sinkhorn:
+        return Sinkhorn(self.geometry.cost_kernel, self.workers)
 
-    def _solve(self, block: Block) -> tuple[Floats, list[Floats], int]:
-        costs, scalings, unsolved = np.zeros((len(block), len(self.topics))), [], 0
-        for d, words, masses in self._documents(block):
-            costs[d], v, converged = self.geometry.cost_kernel.solve(words, masses, self.topics)
-            scalings.append(v)
-            unsolved += not converged
-        return costs, scalings, unsolved
+    def _assigned(self, block: Block) -> _Assignment:
+        """Solve each document for its likeliest topic, and then for those that could rival that.
 
-    def _assign(self, block: Block) -> _Assignment:
-        costs, scalings, unsolved = self._solve(block)
-        if (extra := self.embedding_costs(block)) is not None:
-            costs += extra
-        plan = self.assign(costs) * block.lengths[:, None]
-        plan[plan < _NEGLIGIBLE_SHARE * block.lengths[:, None]] = 0
-        return _Assignment(self.topics, plan, float((plan * costs).sum()), scalings, unsolved)
+        The first solution gives a lower bound on every other topic's cost. That rules most of them
+        out, since step 2 gives a negligible share to a topic that trails by the margin.
+        """
+        extra = self.embedding_costs(block)
+        extra = np.zeros((len(block), len(self.topics))) if extra is None else extra
+        first = self._sinkhorn.costs(self._likeliest(block, extra), self.topics)
+        own = first.pairs.documents, first.pairs.topics
+        margin = -self.temperature * np.log(_NEGLIGIBLE_SHARE)
+        ceilings = (first.values + extra[own] + margin)[:, None] - extra
+        may_rival = self._sinkhorn.lower_bounds(first.pairs, self.topics) < ceilings
+        may_rival[own] = False
+        rivals = np.nonzero(may_rival)
+        others = self._sinkhorn.costs(
+            self._warm(first.pairs, *rivals), self.topics, ceilings[rivals]
+        )
+
+        costs = np.full(extra.shape, np.inf)
+        costs[own], costs[rivals] = first.values, others.values
+        costs[costs > ceilings] = np.inf
+        costs += extra
+        shares, pairs = self.assign(costs), Pairs.joined([first.pairs, others.pairs])
+        (kept,) = np.nonzero(shares[pairs.documents, pairs.topics] >= _NEGLIGIBLE_SHARE)
+        pairs = pairs.take(kept[pairs.topics[kept].argsort(kind="stable")])
+        cells = pairs.documents, pairs.topics
+        return _Assignment(pairs, costs[cells], shares[cells], first.unsolved + others.unsolved)
+
+    def _likeliest(self, block: Block, extra: Floats) -> Pairs:
+        """Pair each document with its topic of the last pass, or else by half a sweep."""
+        if self.solved is None:
+            nearness = product(normalised(block).arrays, np.log(self.smoothed))
+            topics = (extra - self.geometry.cost_regularizer * nearness).argmin(axis=1)
+            return Pairs.of(block, topics, self.smoothed)
+        pairs, shares = self.solved.pairs, self.solved.shares
+        order = np.lexsort((-shares, pairs.documents))
+        return pairs.take(order[np.unique(pairs.documents[order], return_index=True)[1]])
+
+    def _warm(self, first: Pairs, documents: Ints, topics: Ints) -> Pairs:
+        """Give pairs their scalings of the last pass, or else those of their document's first."""
+        known = first if self.solved is None else Pairs.joined([first, self.solved.pairs])
+        places = np.arange(len(first))[:, None].repeat(len(self.topics), axis=1)
+        places[known.documents, known.topics] = np.arange(len(known))
+        return replace(known.take(places[documents, topics]), topics=topics)
+
+
+def _warn_if_unsolved(count: int) -> None:
+    if count:
+        warn(
+            f"Sinkhorn did not converge for {count} costs. Raise cost_regularizer.",
+            ConvergenceWarning,
+        )

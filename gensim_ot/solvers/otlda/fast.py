@@ -18,7 +18,7 @@ from gensim_ot.kernels.padding import Padded
 from gensim_ot.kernels.product import product
 from gensim_ot.kernels.sinkhorn import Topics, barycenter_sums, transport_costs
 from gensim_ot.kernels.smallest import smallest_in_columns
-from gensim_ot.solvers.base import Step
+from gensim_ot.solvers.base import Step, as_topics
 from gensim_ot.solvers.otlda.base import (
     Regularizers,
     TransportSolver,
@@ -233,11 +233,34 @@ class FastTransportSolver(TransportSolver):
 
     def _moved(self, statistics: Statistics, step_size: float) -> FastTransportSolver:
         logs = statistics.log_by_group.take(self.geometry.topic_kernel.group, 1)
-        logs = self.log_barycenters(np.add(logs, statistics.log_by_word, out=logs), statistics.mass)
+        logs = self._log_barycenters(
+            np.add(logs, statistics.log_by_word, out=logs), statistics.mass
+        )
         logs *= step_size
         logs += (1 - step_size) * np.log(self.topics)
-        topics = self.topics_from_logs(logs)
+        topics = self._topics_from_logs(logs)
         return replace(self, topics=topics, mass=self.total_mass(statistics.mass))
+
+    def _log_barycenters(self, log_sums: Floats, mass: Floats) -> Floats:
+        """Take the weighted geometric mean of ``K v``: step 3's Bregman projection.
+
+        At a barycenter that mean is the topic itself, so in an update the earlier topics stand
+        in for the earlier documents. A topic without any mass stays as it is.
+        """
+        precision = self.topics.dtype
+        if self.prior is not None:
+            log_sums = log_sums + self.prior.mass[:, None].astype(precision) * np.log(
+                self.prior.topics
+            )
+        mass = self.total_mass(mass).astype(precision)
+        logs = log_sums / np.where(mass > 0, mass, 1)[:, None]
+        logs[mass == 0] = np.log(self.topics[mass == 0])
+        return logs
+
+    def _topics_from_logs(self, logs: Floats) -> Floats:
+        """Normalise unnormalised log-topics, which are overwritten."""
+        logs -= logs.max(axis=1, keepdims=True)
+        return as_topics(np.exp(logs, out=logs), self.topics.dtype.type)
 
     def _fitted_to(self, start: Start, data: TrainingSet) -> FastTransportSolver:
         """Take step 3 alone. Topics do not meet in it, so a few at a time stay in the cache."""

@@ -2,12 +2,10 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from gensim_ot.corpus.frequencies import DocumentFrequencies
 from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.geometry import word_space
-from gensim_ot.geometry.cost import derive_cost_offset, mean_word_cost, word_costs
+from gensim_ot.geometry.cost import derive_cost_offset, mean_word_cost
 from gensim_ot.geometry.dense import LARGEST_EXPONENT, DenseGeometry
 from gensim_ot.geometry.near_far import NearFarGeometry, build_kernels, count_groups
 from gensim_ot.solvers.otlda.base import TRANSPORT_RATIO, Regularizers
@@ -30,16 +28,23 @@ def near_far(
 
 
 def dense(
-    data: TrainingSet, embedding: Floats, chosen: Regularizers, own_costs: Floats | None
+    data: TrainingSet,
+    embedding: Floats,
+    chosen: Regularizers,
+    own_costs: Floats | None,
+    is_double: bool,
 ) -> DenseGeometry:
     """Build the exact method's geometry."""
     offset = _cost_offset(data, embedding)
-    costs = word_costs(embedding.astype(np.float64), offset) if own_costs is None else own_costs
-    scale = mean_word_cost(embedding) if own_costs is None else costs.mean()
+    if own_costs is None:
+        mean, largest = mean_word_cost(embedding), 2 + offset
+    else:
+        mean, largest = own_costs.mean(), own_costs.max()
     # Proposition 1 needs steps 1 and 3 to share their regulariser.
-    shared = max(TRANSPORT_RATIO * scale, costs.max() / LARGEST_EXPONENT) or 1.0
-    gammas = float(chosen.cost or shared), float(chosen.topic or shared)
-    return DenseGeometry(costs, embedding if own_costs is None else None, offset, *gammas)
+    usual = max(TRANSPORT_RATIO * mean, largest / LARGEST_EXPONENT) or 1.0
+    gammas = float(chosen.cost or usual), float(chosen.topic or usual)
+    directions = embedding if own_costs is None else None
+    return DenseGeometry(own_costs, directions, offset, *gammas, is_double).checked()
 
 
 def extended(
@@ -51,7 +56,7 @@ def extended(
 ) -> NearFarGeometry | DenseGeometry:
     """Give an update's new words a place."""
     if isinstance(geometry, DenseGeometry) and own_costs is not None:
-        return replace(geometry, cost_matrix=own_costs)
+        return replace(geometry, cost_matrix=own_costs).checked()
     if geometry.embedding is None:
         raise ValueError("The model has lost its cost_matrix. Train a new one.")
     if len(geometry.embedding) == len(data.columns):
@@ -67,7 +72,7 @@ def extended(
 def require_dense_memory(data: TrainingSet, num_topics: int) -> None:
     """Refuse a corpus that is too large for the exact method."""
     require_memory(
-        8 * (4 * len(data.columns) ** 2 + data.corpus.size.entries * num_topics),
+        8 * (2 * len(data.columns) ** 2 + 3 * data.corpus.size.entries * num_topics),
         f"The exact method on {len(data.columns):,} words and {len(data.corpus):,} documents",
         "Leave out exact=True and cost_matrix, or use fewer words and documents.",
     )
