@@ -2,7 +2,7 @@
 
     python benchmarks/approximation.py CORPUS.tsv.gz DOCUMENTS TOPICS [--whole-fits]
 
-It draws a sample of the documents, since the literal method is slow.
+It draws a sample of the documents.
 """
 
 import argparse
@@ -13,58 +13,46 @@ import numpy as np
 from corpora import load
 from gensim.corpora import Dictionary
 from gensim.models import CoherenceModel
-from scipy import sparse
-from scipy.special import entr, softmax
+from scipy.special import entr
 from sklearn.metrics import normalized_mutual_info_score
 
 from gensim_ot import OTLdaModel
 from gensim_ot.corpus.block import concatenate
 from gensim_ot.corpus.parsing import parse_corpus
-from gensim_ot.geometry.cost import word_costs
-from gensim_ot.geometry.dense import DenseKernel
-
-
-def literal_costs(kernel: DenseKernel, masses: sparse.csr_matrix, topics: np.ndarray) -> np.ndarray:
-    """Return converged dense costs, in the KL form that the default path reports."""
-    costs = np.array([kernel.solve(row.indices, row.data, topics)[0] for row in masses])
-    entropies = np.array([entr(row.data).sum() for row in masses])[:, None] + entr(topics).sum(1)
-    return costs + kernel.regularizer * entropies
-
-
-def literal_barycenter(
-    kernel: DenseKernel, masses: sparse.csr_matrix, weights: np.ndarray
-) -> np.ndarray:
-    rows = [(row.indices, row.data) for row in masses]
-    scalings = [np.ones((1, len(words))) for words, _ in rows]
-    topic, change = np.ones((1, masses.shape[1])), np.inf
-    while change > 1e-5:
-        sweeps = [kernel.sweep(*row, topic, v) for row, v in zip(rows, scalings, strict=True)]
-        scalings, products = zip(*sweeps, strict=True)
-        moved = softmax(np.average(np.log(products), axis=0, weights=weights))
-        topic, change = moved, np.abs(moved - topic).sum()
-    return topic[0]
+from gensim_ot.geometry.dense import DenseGeometry
+from gensim_ot.solvers.otlda.pairs import Pairs
+from gensim_ot.solvers.otlda.sinkhorn import Sinkhorn
+from gensim_ot.support.workers import Workers
 
 
 def compare_steps(model: OTLdaModel, corpus: list) -> None:
     """Hold the geometry, the documents' masses and weights, and the regularisers fixed."""
     solver, documents = model._solver, concatenate(list(parse_corpus(corpus)))
-    masses = solver.as_distributions(documents).to_csr().astype(np.float64)
-    masses = sparse.diags(1 / np.ravel(masses.sum(axis=1))) @ masses
+    masses, gamma = solver.as_distributions(documents), model.regularizers
     topics = solver.topics / solver.topics.sum(axis=1, keepdims=True, dtype=np.float64)
-    matrix, gamma = (
-        word_costs(solver.geometry.embedding.astype(np.float64), solver.geometry.cost_offset),
-        model.regularizers,
-    )
+    words = solver.geometry.embedding, solver.geometry.cost_offset
+    geometry = DenseGeometry(None, *words, gamma["cost"], gamma["topic"], is_double=True)
+    smoothed = geometry.cost_kernel.smoothed(topics)
 
-    ours = model.transport_costs(corpus)
-    theirs = literal_costs(DenseKernel(matrix, gamma["cost"]), masses, topics)
+    ours, theirs = model.transport_costs(corpus), []
+    for k, topic in enumerate(topics):
+        pairs = Pairs.of(masses, np.full(len(masses), k), smoothed)
+        costs = Sinkhorn(geometry.cost_kernel, Workers()).costs(pairs, topics).values
+        # The default path reports the KL form, which has both sides' entropies added.
+        theirs.append(costs + gamma["cost"] * (pairs.sums(entr(pairs.masses)) + entr(topic).sum()))
+    theirs, cheapest = np.transpose(theirs), ours.argmin(axis=1)
     print(f"costs: mean relative error {np.mean(np.abs(ours / theirs - 1)):.1%}")
-    print(f"costs: same cheapest topic {np.mean(ours.argmin(1) == theirs.argmin(1)):.1%}")
+    print(f"costs: same cheapest topic {np.mean(cheapest == theirs.argmin(1)):.1%}")
 
-    kernel, distances, shared = DenseKernel(matrix, gamma["topic"]), [], []
-    for k in np.unique(ours.argmin(1)):
-        own = ours.argmin(1) == k
-        literal = literal_barycenter(kernel, masses[own], documents.lengths[own])
+    pairs, lengths = (
+        Pairs.of(masses, cheapest, smoothed).take(cheapest.argsort()),
+        documents.lengths,
+    )
+    weights = (lengths / np.bincount(cheapest, lengths)[cheapest])[pairs.documents]
+    sinkhorn, distances, shared = Sinkhorn(geometry.topic_kernel, Workers()), [], []
+    barycenters = sinkhorn.barycenters(pairs, weights, np.zeros_like(topics)).values
+    for k in np.unique(cheapest):
+        literal = barycenters[k] / barycenters[k].sum()
         distances.append(np.abs(literal - topics[k]).sum() / 2)
         shared.append(len(np.intersect1d(np.argsort(-literal)[:10], np.argsort(-topics[k])[:10])))
     print(f"topics: total variation {np.mean(distances):.2f}, top ten shared {np.mean(shared):.1f}")

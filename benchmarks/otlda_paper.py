@@ -1,95 +1,117 @@
-"""The OTLDA supplement: coherence against the regulariser (figure 1), and its two tables."""
+"""The OTLDA supplement, with the paper's own algorithm: its figure 1, and its two tables."""
 
 from functools import partial
+from itertools import product
+from typing import Any
 
 import numpy as np
-from contenders import etm_epochs, fit_etm, train_ours
+from contenders import etm_epochs, fit_etm
 from corpora import Corpus, load, load_vectors
 from gensim.models import KeyedVectors
 from report import Report, parser
+from scipy.spatial.distance import cdist
 from scores import diversity, top_words, uci_by_topic
 
 from gensim_ot import OTLdaModel
+from gensim_ot.geometry.dense import LARGEST_EXPONENT
 
-TOPICS, LAMBDAS = 50, (5, 10, 20, 30, 50, 100)
+STARTS = {"random": "random", "ours": None}
+# The paper's vectors are shorter than ours, so its range of λ lies lower for Euclidean distances.
+LAMBDAS = {"cosine": (5, 10, 20, 30, 50, 100), "euclidean": (1, 2, 3, 5, 10)}
+SWEEP_TOPICS, SWEEP_PASSES, TABLE_TOPICS = 20, 15, 50
 SHORT = 20  # the most tokens in a short post
-MOST_PASSES = 12
 
 
-def etm_topics(report: Report, data: Corpus, vectors: KeyedVectors) -> np.ndarray:
-    """Share the fit with the peer benchmark, if that used the same folder."""
-    key = data.name, "ETM, vectors", 0, etm_epochs(data)
-    return report.remembered(key, lambda: fit_etm(data, TOPICS, 0, key[-1], vectors)).topics
+def with_vectors(name: str, rows: list, vectors: KeyedVectors, words: int | None) -> Corpus:
+    """Keep the commonest words that have a vector."""
+    return Corpus(name, [(*row[:2], [w for w in row[2] if w in vectors]) for row in rows], words)
 
 
-def default_topics(data: Corpus, vectors: KeyedVectors, **options: float) -> np.ndarray:
-    return train_ours(OTLdaModel, data, TOPICS, 0, word_vectors=vectors, **options)[0].get_topics()
+def sample(data: Corpus, posts: int) -> list:
+    bags = [bag for bag in data.train.bags if bag]
+    return [bags[d] for d in np.random.default_rng(0).permutation(len(bags))[:posts]]
 
 
-def equal_topics(data: Corpus, vectors: KeyedVectors, sharpness: int, most: int) -> np.ndarray:
-    """Set all three regularisers alike. Every topic then competes for every document."""
-    sample = np.random.default_rng(0).permutation(len(data.train.bags))[:most]
-    equal = {f"{step}_regularizer": 1 / sharpness for step in ("cost", "proportion", "topic")}
-    options = {"word_vectors": vectors, "passes": MOST_PASSES, "random_state": 0, **equal}
-    bags = [data.train.bags[d] for d in sample]
-    return OTLdaModel(bags, TOPICS, data.dictionary, **options).get_topics()
+def fit(data: Corpus, bags: list, topics: int, **options: Any) -> np.ndarray:
+    return OTLdaModel(bags, topics, data.dictionary, random_state=0, **options).get_topics()
 
 
-def figure_1(report: Report, data: Corpus, vectors: KeyedVectors, most: int) -> list[dict]:
-    fits = {
-        "equal regularisers": partial(equal_topics, data, vectors, most=most),
-        "our defaults, but for step 3": lambda x: default_topics(
-            data, vectors, topic_regularizer=1 / x
-        ),
-    }
-    found = {
-        (name, x): report.remembered((data.name, name, x, most), partial(fit, x))
-        for name, fit in fits.items()
-        for x in LAMBDAS
-    }
-    found["our defaults", ""] = default_topics(data, vectors)
-    found["ETM", ""] = etm_topics(report, data, vectors)
-    tops = {key: top_words(topics) for key, topics in found.items()}
-    rows = [
-        {"model": name, "λ": x, "UCI": uci_by_topic(data, top).mean(), "diversity": diversity(top)}
-        for (name, x), top in tops.items()
-    ]
-    report.table(f"Figure 1, {data.name}: {len(data.train.bags):,} documents", rows)
-    panels = []
-    for measure in "UCI", "diversity":
-        lines = {row["model"]: [] for row in rows}
-        for row in rows:
-            lines[row["model"]] += [
-                (x, row[measure]) for x in ([row["λ"]] if row["λ"] else LAMBDAS)
-            ]
-        panels.append(
-            {"lines": lines, "xscale": "log", "xlabel": "λ", "title": f"{data.name}: {measure}"}
-        )
-    return panels
+def quality(data: Corpus, topics: np.ndarray) -> dict[str, float]:
+    top = top_words(topics)
+    return {"UCI": uci_by_topic(data, top).mean(), "diversity": diversity(top)}
+
+
+def figure_1(report: Report, data: Corpus, vectors: KeyedVectors, posts: int) -> list[dict]:
+    """Set all three regularisers alike, as the paper does."""
+    bags, rows = sample(data, posts), []
+    for metric, start in product(LAMBDAS, STARTS):
+        costs = cdist(vectors[data.words], vectors[data.words], metric).clip(0)
+        for sharpness in LAMBDAS[metric]:
+            assert sharpness * costs.max() <= LARGEST_EXPONENT
+            equal = {f"{s}_regularizer": 1 / sharpness for s in ("cost", "proportion", "topic")}
+            options = {"cost_matrix": costs, "init": STARTS[start], "passes": SWEEP_PASSES, **equal}
+            run = partial(fit, data, bags, SWEEP_TOPICS, **options)
+            topics = report.remembered((data.name, metric, start, sharpness), run)
+            rows.append({"cost": metric, "start": start, "λ": sharpness} | quality(data, topics))
+    defaults = []
+    for start, init in STARTS.items():
+        run = partial(fit, data, bags, SWEEP_TOPICS, exact=True, word_vectors=vectors, init=init)
+        found = quality(data, report.remembered((data.name, "defaults", start), run))
+        defaults.append({"cost": "our defaults", "start": start, "λ": ""} | found)
+    title = f"Figure 1, {data.name}: {len(bags):,} posts, {len(data.words):,} words"
+    report.table(title, rows + defaults)
+    return [panel(rows, measure, data.name) for measure in ("UCI", "diversity")]
+
+
+def panel(rows: list[dict], measure: str, name: str) -> dict:
+    lines = {}
+    for row in rows:
+        label = f"{row['cost']}, start: {row['start']}"
+        lines.setdefault(label, []).append((row["λ"], row[measure]))
+    return {"lines": lines, "xscale": "log", "xlabel": "λ", "title": f"{name}: {measure}"}
 
 
 def best_topics(report: Report, data: Corpus, vectors: KeyedVectors, count: int) -> None:
-    rows = []
-    found = {"ETM": etm_topics(report, data, vectors), "OTLDA": default_topics(data, vectors)}
-    for name, topics in found.items():
+    exact = partial(fit, data, data.train.bags, TABLE_TOPICS, exact=True, word_vectors=vectors)
+    runs = {f"OTLDA, start: {start}": partial(exact, init=init) for start, init in STARTS.items()}
+    runs["ETM"] = lambda: fit_etm(data, TABLE_TOPICS, 0, etm_epochs(data), vectors).topics
+    rows, means = [], []
+    for number, (name, run) in enumerate(runs.items()):
+        topics = report.remembered((data.name, "table", number), run)
         scores = uci_by_topic(data, top := top_words(topics))
-        for k in np.argsort(-scores)[:count]:
+        best = np.argsort(-scores)[:count]
+        means.append(
+            {"model": name, "UCI of the best": scores[best].mean()} | quality(data, topics)
+        )
+        for k in best:
             words = " ".join(data.words[i] for i in top[k])
             rows.append({"model": name, "UCI": scores[k], "words": words})
+    report.table(f"{data.name}: {len(data.train.bags):,} texts, {len(data.words):,} words", means)
     report.table(f"The {count} most coherent topics of {data.name}", rows)
 
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("--documents", type=int, default=2000, help="for equal regularisers")
+    arguments.add_argument("--posts", type=int, default=500, help="in figure 1")
+    arguments.add_argument("--words", type=int, default=1000, help="in figure 1")
+    arguments.add_argument("--table-posts", type=int, default=2000)
+    arguments.add_argument("--table-words", type=int, default=3000)
     args = arguments.parse_args()
     report, vectors = Report(args.out, "otlda"), load_vectors(args.corpora)
-    news, tweets = (load(args.corpora / f"{name}.tsv.gz") for name in ("20ng", "tweets"))
-    short = Corpus("20ng-short", [row for row in news.rows if 0 < len(row[2]) <= SHORT])
-    panels = [p for data in (news, short) for p in figure_1(report, data, vectors, args.documents)]
+    news, tweets = (load(args.corpora / f"{name}.tsv.gz").rows for name in ("20ng", "tweets"))
+
+    best_topics(report, with_vectors("tweets", tweets, vectors, None), vectors, 5)
+    train = [row for row in news if row[0] == "train"]
+    some = [train[d] for d in np.random.default_rng(0).permutation(len(train))[: args.table_posts]]
+    some += [row for row in news if row[0] == "test"][:10]  # which ETM's wrapper reads
+    best_topics(report, with_vectors("20ng-part", some, vectors, args.table_words), vectors, 10)
+
+    short, panels = [row for row in news if 0 < len(row[2]) <= SHORT], []
+    for name, rows in ("20ng", news), ("20ng-short", short):
+        panels += figure_1(
+            report, with_vectors(name, rows, vectors, args.words), vectors, args.posts
+        )
     report.plot("otlda-1", panels, 2)
-    best_topics(report, news, vectors, 10)
-    best_topics(report, tweets, vectors, 5)
 
 
 if __name__ == "__main__":

@@ -25,6 +25,7 @@ SOURCES = MODEL, PREPROCESSOR, ROWS  # of the other files
 FITTED = ROWS, PREPROCESSOR, *EDITED
 _NO_CODING: dict[str, dict[str, str]] = {"labels": {}, "checks": {}, "codebook": {}}
 _NOT_ASKED = {"where": (), "groups": (), "score": None, "id": None, "since": None}
+_UNDONE = {"notes", "descriptions", "coding", "drawn", "asked", "word_vectors"}
 _FORMAT = 3
 _BEFORE_EDIT = ".before-edit-"
 _STANDARD_INPUT = 0
@@ -230,7 +231,7 @@ def _is_edit(edit: Any) -> bool:
     """Check that it can name no file but ours."""
     if not (isinstance(edit, dict) and isinstance(edit.get("before"), dict)):
         return False
-    is_harmless = edit["before"].keys() <= {"notes", "descriptions", "coding", "drawn", "asked"}
+    is_harmless = edit["before"].keys() <= _UNDONE
     return is_harmless and edit.get("files") in ([MODEL], list(SOURCES))
 
 

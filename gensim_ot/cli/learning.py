@@ -48,7 +48,7 @@ def fit(
             *_method_notes(topics),
         ],
         "encoder": topics._encoder_record or {},
-        "word_vectors": _lasting_name(given["word_vectors"] or ""),
+        "word_vectors": topics._fitted_source.name if topics._fitted_source else "",
         "columns": table.columns | {"text": rows.text_name},
         "edits": [],
         "unit": topics.unit_,
@@ -81,12 +81,6 @@ def _encoder(name: str, folder: Folder) -> Any:
         earlier = Rows.load(folder.file(ROWS)).encoded
         encoder.remember(folder.record["encoder"], earlier.passages, earlier.embeddings)
     return encoder
-
-
-def _lasting_name(name: str) -> str:
-    """Name a file so that later commands find it, wherever they are run."""
-    path = Path(name).expanduser()
-    return str(path.resolve()) if name and path.exists() else name
 
 
 def announced(table: Any) -> Any:

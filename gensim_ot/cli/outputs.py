@@ -47,9 +47,11 @@ def opened(folder: Folder, encoder: str | None, word_vectors: str | None = None)
         raise ValueError("These topics were found without word vectors. Leave --word-vectors out.")
     parts = gensim_ot.load(model), gensim_ot.Preprocessor.load(preprocessor, trusted=False)
     topics = gensim_ot.TextModel.of(*parts, record["encoder"], record["unit"])
+    topics.set_params(encoder=encoder)._with_saved_vectors(record["word_vectors"] or None)
     if word_vectors:
-        return topics.set_params(encoder=encoder, word_vectors=word_vectors)
-    return topics.set_params(encoder=encoder)._with_saved_vectors(record["word_vectors"] or None)
+        topics.model.word_vectors = word_vectors
+        topics.set_params(word_vectors=word_vectors)
+    return topics
 
 
 def without_preprocessor(model: Path) -> Any:

@@ -14,6 +14,7 @@ from gensim_ot.cli.rows import Rows
 from gensim_ot.files.reader import read_source
 from gensim_ot.files.tables import normalized
 from gensim_ot.pipeline.encoded import Encoded
+from gensim_ot.pipeline.rare_words import name_of
 from gensim_ot.support.alerts import counted, warn
 
 
@@ -58,7 +59,9 @@ def update(
             coding.learn(topics, rows, codes)
         name = source_name(source)
         note = f"Updated with {counted(sum(is_kept[row] for row in targets), 'row')} of {name}."
-        record = {"coding": vars(codes), "drawn": drawn, "asked": asked}
+        record: dict[str, Any] = {"coding": vars(codes), "drawn": drawn, "asked": asked}
+        if word_vectors:  # they have moved
+            record["word_vectors"] = name_of(word_vectors)
         outputs.edit(folder, topics, rows, f"update {name}", note, FITTED, **record)
     for row in changes:
         where = "" if row["topic"] is None else f"Topic {row['topic']}: "

@@ -17,6 +17,7 @@ from gensim_ot.inference.fit import Fit
 from gensim_ot.inference.prototypes import FEWEST_DOCUMENTS
 from gensim_ot.inference.teacher import Teacher
 from gensim_ot.solvers.base import Solver
+from gensim_ot.solvers.otlda.fast import FastTransportSolver
 from gensim_ot.storage.model_state import Parts
 from gensim_ot.support.alerts import counted, warn
 from gensim_ot.support.arrays import Mask
@@ -43,6 +44,9 @@ def redacted(parts: Parts) -> Parts:
         fit = replace(fit, recent=fit.recent and fit.recent.shared())
         fit = replace(fit, coder=fit.coder and fit.coder.redacted())
         fit = _without_lost_words(_without_lost_names(fit, lost))
+        if given is not None and lost and isinstance(solver := fit.solver, FastTransportSolver):
+            geometry = solver.geometry.without(~fit.columns.present)
+            fit = replace(fit, solver=replace(solver, geometry=geometry))
     seeds = seeds_in(parts.seed_words, id2word)
     return parts._replace(options=options, fit=fit, seed_words=seeds)
 

@@ -12,10 +12,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from gensim import utils
 from gensim.models import KeyedVectors
-from gensim.models.fasttext import load_facebook_vectors
 
+from gensim_ot.compat.vector_files import read_vector_file
 from gensim_ot.encoders.encoder import Encoder, is_official
 from gensim_ot.support.alerts import argument
 from gensim_ot.support.arrays import Floats
@@ -24,7 +23,6 @@ logger = logging.getLogger(__name__)
 
 _FILE_NAME = re.compile(r".*\.(vec|txt|bin|kv|model|gz|bz2|zip)", re.IGNORECASE)
 _SPACY_NAME = re.compile(r"[a-z]{2,3}_(core|ent|dep|sent)_\w+")
-_FASTTEXT_MAGIC, _PICKLE_MAGIC = (793712314).to_bytes(4, "little"), b"\x80"
 
 
 class VectorSource:
@@ -50,8 +48,8 @@ class VectorSource:
             return _Table(given, vocab.has_vector, vocab.get_vector, lambda: _spellings(vocab))
         raise TypeError(
             "word_vectors takes the name of a spaCy pipeline or a sentence encoder, a word2vec or "
-            "fastText file, any of those once loaded, a mapping from words to vectors, or an "
-            f"array; got {type(given).__name__}."
+            "fastText file, any of those once loaded, a mapping from words to vectors, or, in "
+            f"OTLdaModel alone, an array; got {type(given).__name__}."
         )
 
     def __call__(self, words: Sequence[str]) -> Floats:
@@ -94,9 +92,9 @@ class _Table(VectorSource):
                 return self._get(spelling)
         if folded in self._other_spellings:
             return self._get(self._other_spellings[folded])
-        if "_" not in word:
+        if len(words := re.split("[_ ]", word)) == 1:
             return None
-        parts = [row for row in map(self._find, word.split("_")) if row is not None]
+        parts = [row for row in map(self._find, words) if row is not None]
         return as_table(parts).mean(axis=0) if parts else None
 
     @cached_property
@@ -134,9 +132,10 @@ def is_safe_to_open(name: str) -> bool:
 def _named(name: str) -> Any:
     path = Path(name).expanduser()
     if path.is_file():
-        return _read_file(path)
-    if _FILE_NAME.fullmatch(name) and not path.is_dir():
-        raise FileNotFoundError(f"There is no file {name}. Check {argument('word_vectors')}.")
+        logger.info("Loading %s", path.name)
+        return read_vector_file(path)
+    if not name or (_FILE_NAME.fullmatch(name) and not path.is_dir()):
+        raise FileNotFoundError(f"There is no file {name!r}. Check {argument('word_vectors')}.")
     import spacy
 
     if (path / "config.cfg").is_file() or name in spacy.util.get_installed_models():
@@ -147,31 +146,6 @@ def _named(name: str) -> Any:
             f"The spaCy pipeline {name} is not installed. Run: python -m spacy download {name}"
         )
     return Encoder(name)
-
-
-def _read_file(path: Path) -> KeyedVectors:
-    """Read fastText's own format, or word2vec's. GloVe's is that text without its first line."""
-    logger.info("Loading %s", path.name)
-    with utils.open(str(path), "rb") as file:
-        first_line = file.readline(100)
-    if first_line.startswith(_PICKLE_MAGIC):
-        raise ValueError(
-            f"{path} is a pickle, which can run code. If you trust it, open it with the class that "
-            "saved it, such as KeyedVectors.load, and pass the result."
-        )
-    try:
-        if first_line.startswith(_FASTTEXT_MAGIC):
-            return load_facebook_vectors(str(path))
-        has_header = re.fullmatch(rb"\d+ \d+\s*", first_line) is not None
-        is_binary = ".bin" in map(str.lower, path.suffixes)
-        return KeyedVectors.load_word2vec_format(
-            str(path), binary=is_binary, no_header=not has_header, unicode_errors="replace"
-        )
-    except Exception as error:  # gensim's readers raise whatever a damaged file leads to
-        raise ValueError(
-            f"{path} cannot be read as word vectors ({str(error)[:100]}). Give a word2vec, GloVe "
-            "or fastText file: a line for each word with its numbers, or a binary one named .bin."
-        ) from error
 
 
 def _spellings(vocab: Any) -> Iterable[str]:

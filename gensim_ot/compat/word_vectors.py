@@ -42,7 +42,7 @@ def read_vectors(given: Any, id2word: Any) -> tuple[Pretrained, VectorSource | N
 
     covered = np.count_nonzero(table.any(axis=1))
     if not covered or covered < _LEAST_COVERAGE * wanted:
-        cure = "Give" if wanted else "Pass id2word, and"
+        cure = "Give" if wanted else "Pass an id2word that spells its words, and"
         raise ValueError(
             f"{argument('word_vectors')} covers only {covered} of the dictionary's {wanted} words. "
             f"{cure} vectors of the same language and spelling (spaCy's blank and 'sm' pipelines "

@@ -15,7 +15,7 @@ from gensim_ot.kernels.padding import Padded, aligned, whole
 from gensim_ot.kernels.product import product
 from gensim_ot.kernels.sinkhorn import NearFar, Topics, group_totals
 from gensim_ot.kernels.smallest import smallest_in_columns
-from gensim_ot.support.arrays import Floats, Ints, unit_rows
+from gensim_ot.support.arrays import Floats, Ints, Mask, unit_rows
 from gensim_ot.support.workers import Workers, tiles
 
 _LEVELS, _TILE_ROWS = 256, 4096
@@ -75,6 +75,19 @@ class NearFarKernel:
         """The kernel as the compiled code takes it."""
         return self.group, Padded.of(self.far[:], _FLOOR).storage, self.near, self.excess
 
+    def without(self, words: Mask) -> NearFarKernel:
+        """Make some words alike, and no neighbours of any other."""
+        far = np.array(self.far[:])
+        far[words] = far[~words].mean(axis=0)
+        is_cut, own = words[self.near] | words[:, None], np.arange(len(words), dtype=np.uint32)
+        return replace(
+            self,
+            far=Quantised.of(far, logarithmic=True) if isinstance(self.far, Quantised) else far,
+            group=np.where(words, np.uint32(0), self.group),
+            near=np.where(is_cut, own[:, None], self.near),
+            excess=np.where(is_cut, np.float32(0), self.excess),
+        )
+
     def prepare(self, topics: Floats) -> Topics:
         """Return the topics with their mass by group, and with the kernel applied."""
         by_word, (words, neighbours) = Padded.of(topics.T), self.near.shape
@@ -101,6 +114,13 @@ class NearFarGeometry:
         kernels = {kernel.regularizer: kernel for kernel in (self.cost_kernel, self.topic_kernel)}
         grown = extend_kernels(list(kernels.values()), embedding, self.cost_offset, workers, rng)
         return NearFarGeometry(embedding, self.cost_offset, grown[0], grown[-1])
+
+    def without(self, words: Mask) -> NearFarGeometry:
+        """Forget where some words lie, by which they could be looked up in pretrained vectors."""
+        cost_kernel = topic_kernel = self.cost_kernel.without(words)
+        if self.topic_kernel.regularizer != cost_kernel.regularizer:
+            topic_kernel = self.topic_kernel.without(words)
+        return replace(self, cost_kernel=cost_kernel, topic_kernel=topic_kernel)
 
     def compact(self) -> NearFarGeometry:
         """Quantise the tables of a large vocabulary, which only costs and updates still need."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from gensim_ot.compat.word_vectors import pool_rare_words
@@ -27,37 +28,45 @@ def with_rare_words(corpus: Any, rare_words: list[list[str]] | None, model: Any)
     return Corpus(bags, corpus.dictionary)
 
 
-@dataclass
-class NamedVectors:
-    """The name or path of the vectors that a fit had, which a loaded model opens again."""
+def name_of(given: Any) -> str | None:
+    """Return what a source can be opened by, from any folder. An object has no name."""
+    if not isinstance(given, (str, os.PathLike)):
+        return None
+    path = Path(given).expanduser()
+    return str(path.resolve()) if path.exists() else os.fspath(given)
 
-    name: str | None
-    is_missing: bool = False
+
+@dataclass
+class FittedSource:
+    """The source of word vectors that a fit had, which a loaded model lacks."""
+
+    name: str  # empty, if it was an object
+    has_warned: bool = False
 
     @classmethod
-    def of(cls, given: Any) -> NamedVectors:
-        """Take the ``word_vectors`` of a fit. An object has no name."""
-        return cls(os.fspath(given) if isinstance(given, (str, os.PathLike)) else None)
+    def of(cls, model: Any) -> FittedSource | None:
+        """Return that of a model, if it reads rare words."""
+        return cls(name_of(model.word_vectors) or "") if reads_rare_words(model) else None
 
     def lend(self, given: Any, model: Any) -> None:
-        """Give a model the source that it lacks. It can do without the one that is named here."""
-        is_named = self.name is not None and (given is None or self.of(given).name == self.name)
-        if is_named and model.word_vectors is None and not self.is_missing:
+        """Give a model a source. If the fit's own is not to be had, say so once, and go on."""
+        if given is not None and name_of(given) != self.name:
+            if given is not model.word_vectors:
+                model.word_vectors = given
+        elif model.word_vectors is None and not self.has_warned:
             self._reopen(given, model)
-        elif not is_named and given is not None and given is not model.word_vectors:
-            model.word_vectors = given
 
     def _reopen(self, given: Any, model: Any) -> None:
-        cause = "They are not there, or are of a kind that a saved model may not open."
+        cause = f"{self.name} is not there, or is not for a saved model to open. " * bool(self.name)
         if given is not None:
             try:
                 model.word_vectors = given
                 return
             except (OSError, ValueError, ImportError) as error:
-                cause = str(error)
-        self.is_missing = True
+                cause = f"{error} "
+        self.has_warned = True
         cure = either("call set_params(word_vectors=...)", "give --word-vectors")
         warn(
-            f"Only the dictionary's words count, without the word vectors {self.name!r}. {cause} "
-            f"For rarer words to count too, {cure}."
+            "Only the dictionary's words count, since this model lacks the source of its word "
+            f"vectors. {cause}For rarer words to count as they did in the fit, {cure}."
         )

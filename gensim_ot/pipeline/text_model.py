@@ -26,7 +26,7 @@ from gensim_ot.pipeline.describing import describe, suggest
 from gensim_ot.pipeline.encoded import Encoded, Origin, spans_of
 from gensim_ot.pipeline.estimator import Estimator
 from gensim_ot.pipeline.language_model import Questions
-from gensim_ot.pipeline.rare_words import NamedVectors, reads_rare_words, with_rare_words
+from gensim_ot.pipeline.rare_words import FittedSource, name_of, reads_rare_words, with_rare_words
 from gensim_ot.storage import container, model_file
 from gensim_ot.support.alerts import argument, counted, warn
 from gensim_ot.support.arrays import Floats
@@ -90,7 +90,7 @@ class TextModel(Estimator):
     _descriptions: Mapping[int, str] = {}  # users' own words, so never saved
     _encoder_record: Record | None = None  # of the encoder that the model was trained with
     _opened_encoder: Encoder | None = None
-    _named_vectors = NamedVectors(None)
+    _fitted_source: FittedSource | None = None
     word_vectors: Any = None  # which a pickle of release 0.3 lacks
 
     def __init__(
@@ -178,7 +178,7 @@ class TextModel(Estimator):
         remember(model, raw, given.get("labels"))
         self._descriptions = describe(model, encoded, preprocessor, range(model.num_topics))
         self.model_, self.preprocessor_, self.unit_ = model, preprocessor, unit
-        self.codebook_, self._named_vectors = {}, NamedVectors.of(self.word_vectors)
+        self.codebook_, self._fitted_source = {}, FittedSource.of(model)
         self._opened_encoder, self._encoder_record = encoder, encoder.record if encoder else None
         return encoded
 
@@ -358,6 +358,12 @@ class TextModel(Estimator):
         written = {topic: own.description for topic, own in found.items() if own.description}
         self._descriptions = {**self._descriptions, **written}
 
+    def set_params(self, **params: Any) -> Self:
+        """Change some of the constructor's arguments, and return self."""
+        if "word_vectors" in params and self._fitted_source is not None:
+            self._fitted_source = FittedSource(self._fitted_source.name)  # to be tried again
+        return super().set_params(**params)
+
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the topics' `names`, which are the columns of `transform`."""
         return np.array(self.model.names, object)
@@ -417,7 +423,7 @@ class TextModel(Estimator):
             "model": [self.model._saved_as, self.model._saved_state("labels" in ignore)],
             "preprocessor": preprocessor.getvalue(),
             "encoder": self._encoder_record,
-            "word_vectors": self._named_vectors.name,
+            "word_vectors": self._fitted_source and self._fitted_source.name,
             "unit": self.unit_,
             "codebook": dict(self.codebook_),
         }
@@ -455,6 +461,7 @@ class TextModel(Estimator):
         topics.unit_ = one_of("unit", unit, UNITS)
         unknown = {"name": None, "probe": None} if model._fitted.teacher else None
         topics._encoder_record = encoder or unknown
+        topics._fitted_source = FittedSource.of(model)
         return topics
 
     @classmethod
@@ -469,7 +476,7 @@ class TextModel(Estimator):
 
     def _with_saved_vectors(self, name: str | None) -> Self:
         """Take the name that a file gives, but open it only if that can run no code."""
-        self._named_vectors = NamedVectors(name)
+        self._fitted_source = None if name is None else FittedSource(name)
         return self.set_params(word_vectors=name if name and is_safe_to_open(name) else None)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -478,10 +485,14 @@ class TextModel(Estimator):
         return state | self._saved_arguments()
 
     def _saved_arguments(self) -> dict[str, Any]:
-        """Give a fit's seed words as its dictionary has them. Any other may be a name."""
+        """Leave out the words that a fit's dictionary lacks. A seed word may be a name."""
         arguments = self.get_params(deep=False)
         if not hasattr(self, "model_"):
             return arguments
+        arguments["word_vectors"] = name_of(self.word_vectors)
+        if self.model_options:
+            options = self.model_options.items()
+            arguments["model_options"] = {k: v for k, v in options if k != "word_vectors"}
         seeds = [list(words) for words in seeds_in(self.model._seeds, self.model.id2word)]
         if self.seed_topics is not None:
             arguments["seed_topics"] = seeds
@@ -507,8 +518,8 @@ class TextModel(Estimator):
 
     def _room_for_rare_words(self) -> list[list[str]] | None:
         """Return a list for the preprocessor to fill, if the model can read such words."""
-        if isinstance(self.model, OTLdaModel):
-            self._named_vectors.lend(self.word_vectors, self.model)
+        if self._fitted_source is not None:
+            self._fitted_source.lend(self.word_vectors, self.model)
         return [] if reads_rare_words(self.model) else None
 
     def _bags(self, passages: list[str]) -> Any:

@@ -196,6 +196,32 @@ def test_a_file_gives_its_vectors(model, tmp_path, name, options):
     np.testing.assert_array_equal(other.transform(bags(model)), model.transform(bags(model)))
 
 
+@pytest.mark.parametrize("header", ["", "99 24\n"])
+@pytest.mark.parametrize("separator", [" ", "\t"])
+def test_a_file_as_people_have_it(model, tmp_path, header, separator):
+    vectors = meanings.table() | {". . .": np.ones(24, np.float32)}
+    lines = [separator.join([word, *map(str, own), "\n"]) for word, own in vectors.items()]
+    (path := tmp_path / "my.bin.txt").write_text(
+        header + "".join(lines) + "\n", "utf-8-sig", newline="\r\n"
+    )
+    np.testing.assert_array_equal(fit(path).transform(bags(model)), model.transform(bags(model)))
+
+
+@pytest.mark.filterwarnings("ignore:The dictionary's ids")
+def test_a_saved_kernel_says_nothing_of_filtered_words():
+    model = fit()
+    lost = [model.id2word.token2id[word] for word in ("invoice", "parcel")]
+    columns = model._fitted.columns.find(np.array(lost))
+    model.id2word.filter_tokens(lost)
+    twin = reloaded(model)
+    kernel = twin._solver.geometry.cost_kernel
+    np.testing.assert_array_equal(*kernel.far[:][columns])
+    assert len(set(kernel.group[columns])) == 1
+    assert not np.isin(np.delete(kernel.near, columns, axis=0), columns).any()
+    assert np.isin(kernel.near[columns], columns).all()
+    assert twin.transport_costs(bags(twin, TEXTS[:1])).argmin() == numbers(model)[0]
+
+
 def test_a_spacy_folder_gives_its_vectors(model, tmp_path):
     nlp = spacy.blank("en")
     for word, vector in meanings.table().items():
@@ -234,6 +260,10 @@ def test_a_phrase_has_the_mean_of_its_words():
         ("missing.vec", None, "no file"),
         ("xx_core_web_lg", None, "spacy download xx_core_web_lg"),
         ("v.kv", pickle.dumps(KeyedVectors(2)), "pickle"),
+        ("", None, "no file"),
+        ("v.zip", b"PK\x03\x04", "Unpack it"),
+        ("v.bin", b"no vectors", "cannot be read as word vectors"),
+        ("v.txt", b"invoice,0.1,0.2\n", "at line 1"),
         ("v.vec", b"", "cannot be read as word vectors"),
         ("v.vec", b"9 24\ninvoice 1 2\n", "cannot be read as word vectors"),
         ("v.csv", b"id,text\n1,my invoice is wrong\n", "cannot be read as word vectors"),

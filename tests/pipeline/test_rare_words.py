@@ -96,7 +96,8 @@ def test_stop_words_do_not_count(topics):
 def test_they_are_not_saved_and_a_loaded_model_needs_no_source(topics):
     assert b"rebate" not in saved(topics) + pickle.dumps(topics.model)
     loaded = gensim_ot.load(io.BytesIO(saved(topics)))
-    np.testing.assert_array_equal(loaded.transform(TEXTS[:9]), topics.transform(TEXTS[:9]))
+    with pytest.warns(gensim_ot.GensimOtWarning, match="Only the dictionary's words count"):
+        np.testing.assert_array_equal(loaded.transform(TEXTS[:9]), topics.transform(TEXTS[:9]))
     assert loaded.assign([NEW[0], *TEXTS[:20]], threshold=0)[0] == -1
     loaded.set_params(word_vectors=meanings.table())
     np.testing.assert_array_equal(loaded.transform(NEW), topics.transform(NEW))
@@ -114,10 +115,22 @@ def test_a_loaded_model_opens_its_file_again_or_says_once_that_it_is_gone(tmp_pa
         with pytest.warns(gensim_ot.GensimOtWarning, match="Only the dictionary's words count"):
             loaded.transform(TEXTS[:9])
         np.testing.assert_array_equal(loaded.transform(TEXTS[:9]), topics.transform(TEXTS[:9]))
+    meanings.write(path)
+    np.testing.assert_array_equal(
+        loaded.set_params(word_vectors=path).transform(NEW), topics.transform(NEW)
+    )
+
+
+@pytest.mark.parametrize("in_options", [False, True])
+def test_a_source_that_json_could_hold_is_not_saved_either(in_options):
+    given = {"word_vectors": {word: vector.tolist() for word, vector in meanings.table().items()}}
+    topics = TextModel(3, "en", **{"model_options": given} if in_options else given).fit(TEXTS)
+    assert topics.assign(NEW, threshold=0).tolist() == numbers(topics)
+    assert b"rebate" not in saved(topics) + pickle.dumps(topics)
 
 
 def test_a_file_cannot_make_a_folder_be_opened(tmp_path, topics, monkeypatch):
-    monkeypatch.setattr(topics._named_vectors, "name", str(tmp_path))
+    monkeypatch.setattr(topics._fitted_source, "name", str(tmp_path))
     assert gensim_ot.load(io.BytesIO(saved(topics))).word_vectors is None
 
 
@@ -168,5 +181,7 @@ def test_the_command_reads_them_in_every_step(tmp_path, monkeypatch, capsys):
 
     before = read_rows("out/documents.csv")
     run("update", "out", "later.csv", "--word-vectors", "moved.vec")
+    run("assign", "out", "new.csv", "--out", "again.csv")
+    assert last_themes("again.csv") == list(THEMES)
     run("undo", "out")  # which reads the folder's rows, and no vectors
     assert read_rows("out/documents.csv") == before

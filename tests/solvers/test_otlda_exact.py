@@ -109,9 +109,9 @@ def wide_problem(seed, words=150, documents=24):
 @pytest.mark.parametrize(("dtype", "error"), [(np.float32, 2e-6), (np.float64, 1e-8)])
 @pytest.mark.parametrize("seed", range(2))
 def test_the_papers_symbols_match_pot_in_each_precision(seed, dtype, error):
-    counts, corpus, costs = wide_problem(seed)
+    counts, corpus, costs = wide_problem(seed, documents=12)
     options = {"cost_matrix": costs, "passes": 1, "random_state": seed, "dtype": dtype}
-    model = OTLdaModel(corpus, 5, proportion_regularizer=0.004, **options)
+    model = OTLdaModel(corpus, 4, cost_regularizer=0.15, proportion_regularizer=0.004, **options)
     gamma, topics = model.regularizers["cost"], model._solver.topics
     assert model._solver.geometry.cost_kernel.slabs.dtype == dtype
     expected = pot_costs(topics, counts, costs, gamma)

@@ -18,7 +18,8 @@ class Anderson:
     def __init__(self, sizes: Ints, weights: Floats, slack: float) -> None:
         self._sizes, self._roots, self._slack = sizes, np.sqrt(weights), slack
         self._objectives = np.full(len(sizes), -np.inf)
-        self._image = self._residual = np.zeros(len(weights))
+        self._image: Floats = np.zeros(len(weights))
+        self._residual: Floats = np.zeros(len(weights))
         self._image_steps, self._residual_steps = np.zeros((2, _MEMORY, len(weights)))
         self._gram = np.zeros((len(sizes), _MEMORY, _MEMORY))
         self._turn = 0

@@ -100,9 +100,9 @@ class ExactTransportSolver(TransportSolver):
         assigned = self._assigned(block)
         pairs, costs, shares, unsolved = assigned
         plan = shares * block.lengths[pairs.documents]  # π, in tokens
-        objective = self.objective(plan @ costs, entr(plan).sum(), plan.sum())
+        objective = self.objective(float(plan @ costs), entr(plan).sum(), plan.sum())
 
-        new_mass = np.bincount(pairs.topics, plan, len(self.topics))
+        new_mass = np.bincount(pairs.topics, plan, len(self.topics)).astype(np.float64)
         mass = self.total_mass(new_mass)
         log_priors = np.zeros_like(self.topics)
         if self.prior is not None:  # the earlier topics stand in for the earlier documents

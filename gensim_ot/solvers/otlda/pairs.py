@@ -11,7 +11,7 @@ import numpy as np
 from gensim_ot.corpus.block import Block
 from gensim_ot.support.arrays import Floats, Ints
 
-_BATCH_ENTRIES = 2**21
+_BATCH_ENTRIES = 2**19
 
 
 @dataclass(frozen=True, eq=False)

@@ -100,7 +100,7 @@ class Sinkhorn:
             ktu, totals = self._sweep(own, with_means)
             present = np.unique(own.topics)
             found[present] = beta.swapaxes(0, 1).reshape(count, -1)[present, :size]
-            gains = np.bincount(own.topics, own_weights * own.sums(own.masses * own.log_v), count)
+            gains = means.astype(np.float64) @ own.sums(own.masses * own.log_v)
             return ktu / totals[own.topics].repeat(own.sizes), (gains - np.log(totals))[present]
 
         problems = np.unique(pairs.topics, return_inverse=True)[1]
