@@ -12,7 +12,7 @@
 # ```
 #
 # Each line of the file has a label, a tab and a text; `labelled_texts.py`, beside this script,
-# lists the other forms. The vectors are a spaCy pipeline's name, or a file in word2vec's format.
+# lists the other forms. The vectors are the name of a spaCy pipeline or an encoder, or a file.
 #
 # **Without a file, the texts and labels are generated from a seed.** Each label has three subjects
 # with no word in common, so the texts are made to need vectors. They show how the method works,
@@ -25,8 +25,7 @@ import sys
 from pathlib import Path
 
 import labelled_texts
-import spacy
-from gensim.models import KeyedVectors, LdaModel, Word2Vec
+from gensim.models import LdaModel, Word2Vec
 from sklearn.metrics import normalized_mutual_info_score
 
 from gensim_ot import OTLdaModel, Preprocessor
@@ -48,7 +47,7 @@ else:
 output = Path("tutorial_output")
 output.mkdir(exist_ok=True)
 
-preprocessor = Preprocessor("en", phrases=False)  # pretrained vectors lack most phrases
+preprocessor = Preprocessor("en", phrases=False)
 texts, dictionary, corpus = preprocessor.fit_transform(documents)
 test_corpus = preprocessor.transform(test_documents).corpus
 print(f"{len(corpus)} training texts, {len(test_corpus)} test texts, {len(set(labels))} labels")
@@ -62,11 +61,8 @@ print(f"{labels[0]}: {documents[0][:80]}")
 # vectors, they are trained on your own texts. Those bring no outside knowledge, so expect little.
 
 # %%
-if vectors_name and Path(vectors_name).is_file():
-    is_binary = ".bin" in Path(vectors_name).suffixes
-    vectors = KeyedVectors.load_word2vec_format(vectors_name, binary=is_binary)
-elif vectors_name:
-    vectors = spacy.load(vectors_name)
+if vectors_name:
+    vectors = vectors_name
 else:
     if path:
         print("No vectors were given, so they are trained on the texts themselves.")
@@ -103,13 +99,18 @@ print(model.table(num_words=8)[:10])
 # %% [markdown]
 # ## Why this topic?
 #
-# `transport_plan` is the cheapest way of moving a text's words onto its topic's top words. `mass`
-# is the part of the text that makes a move. `cost` is 0 for a word that stays put, and about 1 for
-# a move between unrelated words. These are the heaviest moves of the first test text that has at
-# least four known words.
+# `transport_plan` lists the words that gave a text its topic. `share` is a word's part of the
+# topic's share, and `topic_word` is where it moves. `cost` is 0 for a word that the topic knows
+# well, which stays put, and about 1 for a move between unrelated words. This is the first test text
+# that has at least four known words. We fit again with three of them taken out of every training
+# text, so they can find their topic only through their vectors.
 
 # %%
 example = max(range(len(test_corpus)), key=lambda i: min(len(test_corpus[i]), 4))
+withheld = {word for word, _ in test_corpus[example][:3]}
+poorer = [[(word, count) for word, count in bow if word not in withheld] for bow in corpus]
+model = OTLdaModel(poorer, word_vectors=vectors, **settings)
+
 print(f"\n{test_labels[example]}: {test_documents[example][:80]}")
 print(model.transport_plan(test_corpus[example], num_words=10)[:6])
 
@@ -121,4 +122,4 @@ figure.savefig(output / "short_texts_transport.png")
 # curve alone does not mean that two words are related: read its colour. The lower the mean cost,
 # the closer the text is to the topic.
 #
-# [OTLdaModel](../docs/models.md#otldamodel) says how words are matched to vectors.
+# [Word vectors](../docs/word_vectors.md) says which vectors you can give, and which words count.

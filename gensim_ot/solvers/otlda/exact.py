@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -29,6 +29,7 @@ from gensim_ot.support.arrays import Floats, Ints
 from gensim_ot.support.workers import Workers
 
 _NEGLIGIBLE_SHARE = 1e-8  # of a document
+_ONE_THREAD = Workers()
 
 
 class Statistics(NamedTuple):
@@ -55,7 +56,7 @@ class ExactTransportSolver(TransportSolver):
 
     geometry: DenseGeometry
     solved: _Assignment | None = None  # by the last pass, whose scalings the next starts from
-    workers: Workers = field(default_factory=Workers)
+    workers: Workers = _ONE_THREAD
 
     @classmethod
     def start(
@@ -87,7 +88,7 @@ class ExactTransportSolver(TransportSolver):
 
     def finished(self, data: TrainingSet) -> ExactTransportSolver:
         """Also drop the documents."""
-        return replace(super().finished(data), solved=None, workers=Workers())
+        return replace(super().finished(data), solved=None, workers=_ONE_THREAD)
 
     def local_step(self, block: Block, cache: Cache) -> Statistics:
         """Hand the block on."""
