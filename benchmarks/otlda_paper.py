@@ -17,8 +17,8 @@ from gensim_ot.geometry.dense import LARGEST_EXPONENT
 
 STARTS = {"random": "random", "ours": None}
 # The paper's vectors are shorter than ours, so its range of λ lies lower for Euclidean distances.
-LAMBDAS = {"cosine": (5, 10, 20, 30, 50, 100), "euclidean": (1, 2, 3, 5, 10)}
-SWEEP_TOPICS, SWEEP_PASSES, TABLE_TOPICS = 20, 15, 50
+LAMBDAS = {"cosine": (5, 10, 20, 30, 50), "euclidean": (1, 2, 3, 5)}
+SWEEP_TOPICS, SWEEP_PASSES, TABLE_TOPICS = 10, 10, 50
 SHORT = 20  # the most tokens in a short post
 
 
@@ -92,7 +92,7 @@ def best_topics(report: Report, data: Corpus, vectors: KeyedVectors, count: int)
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("--posts", type=int, default=500, help="in figure 1")
+    arguments.add_argument("--posts", type=int, default=250, help="in figure 1")
     arguments.add_argument("--words", type=int, default=1000, help="in figure 1")
     arguments.add_argument("--table-posts", type=int, default=2000)
     arguments.add_argument("--table-words", type=int, default=3000)

@@ -26,6 +26,7 @@ LARGEST_ID = 2**31 - 2
 SMALLEST_WEIGHT, LARGEST_WEIGHT = 1e-12, 1e12
 
 _BATCH_ENTRIES = 2**16
+_SHORT_DOCUMENT = 64  # pairs
 _FEW_PAIRS, _LIST_HEAD = 256, 5
 _RECORD = [("tuple", "u1"), ("size", "<i4"), ("int", "u1"), ("id", "<i4"), ("tag", "u1")]
 _RECORDS: dict[tuple[type, ...], np.dtype[Any]] = {
@@ -80,15 +81,19 @@ def parse_document(document: Any, position: int = 0) -> Block:
 
 
 def _is_from_doc2bow(pairs: list[Any]) -> bool:
-    """Check a usual document without NumPy, whose calls would take a quarter of an answer."""
+    """Check a short, usual document without NumPy, whose calls would be a quarter of an answer."""
+    if not 0 < len(pairs) <= _SHORT_DOCUMENT:
+        return False
     last = -1
     for pair in pairs:
-        match pair:
-            case tuple((int(word), int(n))) if last < word <= LARGEST_ID and 0 < n <= LARGEST_ID:
-                last = word
-            case _:
-                return False
-    return last >= 0
+        if type(pair) is not tuple or len(pair) != 2:
+            return False
+        word, count = pair
+        are_whole = type(word) is int and type(count) is int
+        if not (are_whole and last < word <= LARGEST_ID and 0 < count <= LARGEST_ID):
+            return False
+        last = word
+    return True
 
 
 def check_container(corpus: Any) -> None:
