@@ -215,6 +215,7 @@ class _SparseCoder(_Estimator):
     document_norm: str = "l1"
     smoothing: float | None = None
     tfidf: bool | None = None
+    exact: bool = False
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -224,12 +225,16 @@ class StcTransformer(_SparseCoder):
     _model_class = StcModel
 
 
+def _has_coder(classifier: _SparseCoder) -> bool:
+    return not classifier.exact and classifier.smoothing != 0
+
+
 @dataclass(eq=False, repr=False, kw_only=True)
 class MedStcClassifier(ClassifierMixin, _SparseCoder):  # type: ignore[misc]
     """`gensim_ot.MedStcModel` as a scikit-learn classifier, which also transforms.
 
     Its arguments are like `OTLdaTransformer`'s, and shape the topics. Those decide the class only
-    with ``smoothing=0``, the paper's method.
+    with ``exact=True``, the paper's method.
 
     Attributes
     ----------
@@ -293,7 +298,7 @@ class MedStcClassifier(ClassifierMixin, _SparseCoder):  # type: ignore[misc]
             scores[tied, commonest] = np.finfo(scores.dtype).tiny
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
-    @available_if(lambda self: self.smoothing != 0)  # type: ignore[untyped-decorator]
+    @available_if(_has_coder)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any, embeddings: Any = None) -> Floats:
         """Return each class's calibrated probability.
 

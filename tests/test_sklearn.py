@@ -53,7 +53,7 @@ def test_an_estimator_fits_the_same_model(kind, fitted, planted):
 @pytest.mark.parametrize("cls", ESTIMATORS)
 def test_a_grid_search_over_a_pipeline_from_raw_text(cls, planted):
     last = [] if cls is ours.MedStcClassifier else [LogisticRegression()]
-    by_topics = {} if last else {"smoothing": 0}
+    by_topics = {} if last else {"exact": True}
     pipeline = make_pipeline(CountVectorizer(), cls(random_state=0, **by_topics), *last)
     grid = {(name := f"{cls.__name__.lower()}__num_topics"): [1, 4]}
     labels = [f"theme {label}" for label in planted.labels]

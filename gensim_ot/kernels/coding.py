@@ -7,7 +7,8 @@ with ``μ_n = floor + s_n · β_n``. Three moves lower it in turn:
 2. each topic's entries of ``θ`` and of all ``s_n`` scaled together, by majorisation;
 3. ``θ`` to its exact minimum, which is the paper's update.
 
-The paper has moves 1 and 3 only. They crawl, since γ holds ``θ`` and ``s_n`` to each other.
+The paper has moves 1 and 3 only. They crawl, since γ holds ``θ`` and ``s_n`` to each other. Move 2
+leads to the same minimum, but can run away under a large ``h``.
 
 Word codes are never stored: a word's relative residual ``w / μ - 1`` gives its whole code.
 """
@@ -73,21 +74,26 @@ def improve_codes(
     rounds: int,
     tolerance: float,
     slack: float = 0.0,
+    *,
+    scales: bool = True,
+    by_objective: bool = False,
 ) -> Floats:
     """Improve document codes in place, and return each word's residual under the final codes.
 
     `subgradient` holds each document's ``h``. A document stops when a round moves its code by less
-    than `tolerance`, relative to its size. With `slack`, a word stops, unchecked, once a step
-    changes its μ by less than that share.
+    than `tolerance`, relative to its size, or with `by_objective` its objective without ``h``.
+    With `slack`, a word stops, unchecked, once a step changes its μ by less than that share.
+    Without `scales`, a round leaves out move 2.
     """
     table, own, size = Padded.of(beta).storage, Padded.of(codes), room_for_words(documents[0])
-    residuals, limits = np.zeros(len(documents[1])), (rounds, float(tolerance), float(slack))
+    residuals = np.zeros(len(documents[1]))
+    rules = rounds, float(tolerance), float(slack), scales, by_objective
     scratch: tuple[Any, ...] = (
         aligned(5, table.shape[1]),
         aligned(5 * size),
         np.empty((2, size), np.int64),
     )
-    coding_rounds(*documents, table, terms, subgradient, own.storage, *limits, residuals, *scratch)
+    coding_rounds(*documents, table, terms, subgradient, own.storage, *rules, residuals, *scratch)
     codes[:] = own.table
     return residuals
 
@@ -180,6 +186,8 @@ def coding_rounds(
     rounds: int,
     tolerance: float,
     least_slack: float,
+    scales: bool,
+    by_objective: bool,
     all_residuals: Floats,
     by_topic: Floats,
     by_word: Floats,
@@ -190,7 +198,7 @@ def coding_rounds(
     for d in range(len(codes)):
         start, theta, change = indptr[index(d)], codes[index(d)], np.inf
         words = all_words[start : indptr[index(d + 1)]]
-        weights, residuals = all_weights[start:], all_residuals[start:]
+        weights, residuals, value = all_weights[start:], all_residuals[start:], np.inf
         for done in range(rounds + 1 if len(words) else 0):
             last = change <= tolerance or done == rounds
             slack = least_slack + (0.0 if last or done == 0 else _SLACK * tolerance)
@@ -201,7 +209,13 @@ def coding_rounds(
             if last:
                 break
             _sum_word_codes(words, beta, terms, theta, gain, residuals, by_word, by_topic)
-            change = _move_document(len(words), terms, subgradient[index(d)], by_topic, theta)
+            before = value
+            if by_objective:
+                value = _objective(weights[: len(words)], residuals, terms, by_topic, theta)
+            moved = _move_document(
+                len(words), terms, subgradient[index(d)], by_topic, scales, theta
+            )
+            change = abs(before - value) / max(abs(value), _TINY) if by_objective else moved
 
 
 @kernel
@@ -338,15 +352,30 @@ def _sum_word_codes(
 
 
 @helper
+def _objective(
+    weights: Floats, residuals: Floats, terms: Terms, sums: Floats, theta: Floats
+) -> float:
+    """Return a document's objective without ``h``, from the sums of `_sum_word_codes`."""
+    value = 0.0
+    for i in range(len(weights)):
+        mu = weights[i] / (1 + residuals[i])
+        value += mu - weights[i] * np.log(mu)
+    for k in range(len(theta)):
+        value += terms.word_l1 * sums[0, k] + sums[3, k]
+        value += (terms.document_l1 + terms.document_l2 * theta[k]) * theta[k]
+    return value
+
+
+@helper
 def _move_document(
-    size: int, terms: Terms, subgradient: Floats, sums: Floats, theta: Floats
+    size: int, terms: Terms, subgradient: Floats, sums: Floats, scales: bool, theta: Floats
 ) -> float:
     """Take moves 2 and 3, and return the relative change in `theta`."""
     scale, moved, length = 1 / (terms.document_l2 + terms.coupling * size), 0.0, 0.0
     for k in range(len(subgradient)):
         codes, used, expected = sums[0, k], sums[1, k], sums[2, k]
-        l1_cost, t = terms.document_l1 - subgradient[k], 0.0
-        if expected > 0:  # t minimises linear t + quadratic t² - expected log t
+        l1_cost, t = terms.document_l1 - subgradient[k], 0.0 if scales else 1.0
+        if scales and expected > 0:  # t minimises linear t + quadratic t² - expected log t
             linear = np.float64(used + terms.word_l1 * codes + l1_cost * theta[k])
             quadratic = sums[3, k] + terms.document_l2 * theta[k] * theta[k]
             denominator = linear + np.sqrt(linear * linear + 8.0 * quadratic * expected)

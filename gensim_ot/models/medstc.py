@@ -20,7 +20,9 @@ from gensim_ot.models import coded
 from gensim_ot.models.query import Query
 from gensim_ot.models.stc import StcModel
 from gensim_ot.solvers.base import Solver
+from gensim_ot.solvers.stc.exact import ExactMedStcSolver
 from gensim_ot.solvers.stc.supervised import Labels, MedStcSolver
+from gensim_ot.solvers.stc.unsupervised import StcSolver
 from gensim_ot.support.arrays import Floats
 from gensim_ot.support.checks import optional_number, whole_number
 from gensim_ot.support.workers import Workers
@@ -112,6 +114,17 @@ class MedStcModel(StcModel):
         solver = self._solver
         return super().penalties | {"label_weight": solver.label_weight, "margin": solver.margin}
 
+    @property
+    def class_weights(self) -> Floats:
+        """The paper's η, of shape (classes, num_topics): each class's weights on a code θ.
+
+        The rows follow `classes`. A class that only `label` has brought has zeros.
+        """
+        solver = self._solver
+        rows = dict(zip(solver.classes, solver.trained_classifier, strict=True))
+        zeros = np.zeros(self.num_topics)
+        return np.array([rows.get(label, zeros) for label in self.classes], self.dtype)
+
     def decision_function(
         self, corpus: Any, *, texts: Any = None, embeddings: Any = None
     ) -> Floats:
@@ -125,7 +138,7 @@ class MedStcModel(StcModel):
         Returns
         -------
         ndarray of shape (documents, classes)
-            The logits of `predict_proba` or, with ``smoothing=0``, the paper's ``η · θ``. A
+            The logits of `predict_proba` or, with ``exact=True``, the paper's ``η · θ``. A
             document without content scores zero for all.
         """
         if (query := self._query(embeddings)).fit.coder:
@@ -213,7 +226,11 @@ class MedStcModel(StcModel):
         return {name: optional_number(name, arguments.pop(name), 1e-9, 1e9) for name in names}
 
     def _converted(self, solver: Any, lda: LdaModel) -> Solver:
-        return MedStcSolver.supervising(solver, self._options, Labels((), np.empty(0, np.int32)))
+        return self._supervising(solver, Labels((), np.empty(0, np.int32)))
+
+    def _supervising(self, start: StcSolver, labels: Labels) -> MedStcSolver:
+        solver = ExactMedStcSolver if self._options.exact else MedStcSolver
+        return solver.supervising(start, self._options, labels)
 
     def _prepare(
         self, corpus: ParsedCorpus, metadata: dict[str, Any]
@@ -234,9 +251,7 @@ class MedStcModel(StcModel):
             )
 
         def start(*arguments: Any) -> Solver:
-            return MedStcSolver.supervising(
-                self._start(*arguments), self._options, own(arguments[0])
-            )
+            return self._supervising(self._start(*arguments), own(arguments[0]))
 
         def resume(data: TrainingSet, solver: MedStcSolver) -> Solver:
             return solver.resume(data).with_labels(own(data))

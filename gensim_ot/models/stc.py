@@ -13,9 +13,10 @@ from gensim_ot.corpus.training_set import TrainingSet
 from gensim_ot.explore import document_plots
 from gensim_ot.models.findings import FindingsModel
 from gensim_ot.solvers.start import Start
+from gensim_ot.solvers.stc.exact import ExactStcSolver
 from gensim_ot.solvers.stc.penalties import Options
 from gensim_ot.solvers.stc.unsupervised import StcSolver
-from gensim_ot.support.arrays import Floats, shares
+from gensim_ot.support.arrays import Floats
 from gensim_ot.support.checks import one_of, optional_number, whole_number
 from gensim_ot.training.settings import Method
 
@@ -53,10 +54,14 @@ class StcModel(FindingsModel):
         The penalty on document codes.
     smoothing : float, optional
         Pseudo-counts spread evenly over the topics' words, as a multiple of the corpus's weight.
-        Zero is the paper's method, whose topics are the `bases` themselves.
+        Zero runs the exact method, on the weights that `tfidf` gives.
     tfidf : bool, optional
         Code ``log(1 + count)`` times idf in place of the paper's raw counts. By default this is
         done for whole counts, and other weights are taken as they are.
+    exact : bool
+        Use the paper's method: its objective on raw counts, its updates and its stopping rule.
+        Every call then shows its own topics and codes, and ``tolerance`` is a relative change of
+        the objective. The paper also starts from ``init="random"``.
 
     Examples
     --------
@@ -82,16 +87,21 @@ class StcModel(FindingsModel):
         document_norm: str = "l1",
         smoothing: float | None = None,
         tfidf: bool | None = None,
+        exact: bool = False,
         **kwargs: Any,
     ) -> None:
         """Check the arguments, which the class's docstring lists, and train on any corpus."""
+        smoothing = optional_number("smoothing", smoothing, 0, 1e6)
+        if exact:
+            _refuse_our_additions(smoothing=smoothing, tfidf=tfidf)
+            smoothing, tfidf = 0.0, False
         self._options = Options(
             optional_number("word_penalty", word_penalty, 0, 1e6),
             optional_number("document_penalty", document_penalty, 0, 1e6),
             optional_number("coupling", coupling, 1e-9, 1e6),
             one_of("word_norm", word_norm, _NORMS),
             one_of("document_norm", document_norm, _NORMS),
-            optional_number("smoothing", smoothing, 0, 1e6),
+            smoothing,
             None if tfidf is None else bool(tfidf),
             **self._label_options(kwargs),
         )
@@ -129,6 +139,9 @@ class StcModel(FindingsModel):
 
     def word_codes(self, bow: Any) -> list[tuple[int, Pairs]]:
         """Return the code s of each distinct word in one document.
+
+        A word's code is close to its document's, so its largest entry is not the word's topic. For
+        that, call ``get_document_topics(bow, per_word_topics=True)``, or `plot_word_codes`.
 
         Parameters
         ----------
@@ -177,7 +190,11 @@ class StcModel(FindingsModel):
         return dict(zip(("words", "documents"), (1 - non_zero / entries).tolist(), strict=True))
 
     def plot_word_codes(self, bow: Any, num_words: int = 20, ax: Axes | None = None) -> Axes:
-        """Draw one document's word codes, over the topics that they use most: at most 15.
+        """Draw which topic each word has in one document, and the word's code.
+
+        A dot is a topic's share of the word, as ``per_word_topics=True`` gives it. The cell behind
+        it is the code ``s``, which is much the same for every word. At most 15 topics are shown:
+        those that account for most of the words.
 
         Parameters
         ----------
@@ -198,8 +215,11 @@ class StcModel(FindingsModel):
         codes = query.solver.word_codes(document)
         parts = codes * query.solver.topics.T[document.words]
         shown = np.argsort(-parts.sum(axis=1), kind="stable")[:size]
-        usage, split = codes[shown].sum(axis=0), shares(parts) * (codes > 0)
-        topics = np.argsort(-usage, kind="stable")[: np.clip(np.count_nonzero(usage), 1, 15)]
+        split = query.fit.inferencer.word_shares(document)
+        is_used = codes[shown].any(axis=0)
+        is_used[split[shown].argmax(axis=1)] = True
+        ranked = np.argsort(-split[shown].sum(axis=0), kind="stable")
+        topics = ranked[is_used[ranked]][:15]
         shown = shown[np.argsort(split[np.ix_(shown, topics)].argmax(axis=1), kind="stable")]
         cells = np.ix_(shown, topics)
         words, summary = query.words_of(document.words[shown]), query.summary(3, topics)
@@ -207,12 +227,22 @@ class StcModel(FindingsModel):
 
     @property
     def _method(self) -> Method:
-        is_ours = self._options.smoothing != 0
+        is_ours = not self._options.exact
         return Method(self._start, cleans=is_ours, has_background=is_ours)
 
     def _start(self, data: TrainingSet, geometry: None, start: Start) -> StcSolver:
-        return StcSolver.start(data, start, self._options)
+        solver = ExactStcSolver if self._options.exact else StcSolver
+        return solver.start(data, start, self._options)
 
     def _label_options(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """Take a supervised subclass's options out of the constructor's arguments."""
         return {}
+
+
+def _refuse_our_additions(**arguments: float | None) -> None:
+    for name, value in arguments.items():
+        if value:
+            raise ValueError(
+                f"exact=True is the paper's method, which has no {name}, but {name}={value} was "
+                f"given too. Leave out {name}, or exact."
+            )

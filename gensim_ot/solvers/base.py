@@ -85,6 +85,7 @@ class Solver(Inferencer):
     """
 
     tolerance: ClassVar[float]  # the default change in the topics at which training stops
+    stops_by_objective: ClassVar[bool] = False  # then it is the objective's relative change
     most_passes: ClassVar[int] = 100
     takes_minibatches: ClassVar[bool] = True
 

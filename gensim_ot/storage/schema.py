@@ -28,6 +28,7 @@ from gensim_ot.solvers.otlda import base as otlda
 from gensim_ot.solvers.otlda.exact import ExactTransportSolver
 from gensim_ot.solvers.otlda.fast import FastTransportSolver
 from gensim_ot.solvers.stc import penalties
+from gensim_ot.solvers.stc.exact import ExactMedStcSolver, ExactStcSolver
 from gensim_ot.solvers.stc.max_margin import MeanCodes
 from gensim_ot.solvers.stc.supervised import MedStcSolver
 from gensim_ot.solvers.stc.unsupervised import StcSolver
@@ -143,23 +144,24 @@ _CODING: dict[str, Any] = {
     ),
     "relevance": _RELEVANCE,
 }
-STC = _solver(StcSolver, **_CODING)
-MEDSTC = _solver(
-    MedStcSolver,
-    **_CODING,
-    label_weight=FLOAT,
-    margin=FLOAT,
-    classes=Plain(
+_SUPERVISED_CODING: dict[str, Any] = _CODING | {
+    "label_weight": FLOAT,
+    "margin": FLOAT,
+    "classes": Plain(
         tuple, lambda value, sizes: sizes.setdefault("classes", len(value)) == len(value)
     ),
-    classifier=Optional(Array("f8", "classes", "topics")),
-    kept=Record(
+    "classifier": Optional(Array("f8", "classes", "topics")),
+    "kept": Record(
         MeanCodes,
         codes=Array("f4", "some codes", "topics"),
         labels=Array("i8", "some codes", into="classes"),
         sizes=Array("i8", "some codes"),
     ),
-)
+}
+STC = _solver(StcSolver, **_CODING)
+EXACT_STC = _solver(ExactStcSolver, **_CODING)
+MEDSTC = _solver(MedStcSolver, **_SUPERVISED_CODING)
+EXACT_MEDSTC = _solver(ExactMedStcSolver, **_SUPERVISED_CODING)
 ENTROPIC = _solver(
     entropic.EntropicSolver,
     penalty=FLOAT,
@@ -362,7 +364,7 @@ def _model(module: str, options: Record, **solvers: Record) -> ModelSchema:
 
 MODELS = {
     "OTLdaModel": _model("otlda", _OTLDA_OPTIONS, otlda=FAST_OTLDA, exact_otlda=EXACT_OTLDA),
-    "StcModel": _model("stc", _STC_OPTIONS, stc=STC),
-    "MedStcModel": _model("medstc", _STC_OPTIONS, medstc=MEDSTC),
+    "StcModel": _model("stc", _STC_OPTIONS, stc=STC, exact_stc=EXACT_STC),
+    "MedStcModel": _model("medstc", _STC_OPTIONS, medstc=MEDSTC, exact_medstc=EXACT_MEDSTC),
     "EntropicLdaModel": _model("entropic", _ENTROPIC_OPTIONS, entropic=ENTROPIC),
 }

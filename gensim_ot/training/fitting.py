@@ -138,8 +138,8 @@ def train(fit: Fit, data: TrainingSet, settings: Settings, describe: Callable[[F
     for done in take_passes(fit.solver, data, settings.seed_words, passes, tolerance):
         history = (*fit.history, done.objective)
         fit = replace(fit, solver=done.solver, history=history, converged=done.converged)
-        news = f"pass {len(history)}: topics moved {done.change:.2%}"
-        settings.progress.announce(f"{news}, stopping below {tolerance:.2%}")
+        news = f"pass {len(history)}: {done.news(tolerance)}"
+        settings.progress.announce(news)
         logger.info("%s, objective %.6g", news, done.objective)
         if settings.watch:
             settings.watch(describe(fit))

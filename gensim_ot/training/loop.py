@@ -22,17 +22,25 @@ class Pass(NamedTuple):
 
     solver: Solver
     objective: float
-    change: float  # the share of its probability that a topic moved, on average
+    # The share of its probability that a topic moved, on average, or the objective's relative
+    # change if the solver stops by that.
+    change: float
     converged: bool
+
+    def news(self, tolerance: float) -> str:
+        """Say how far training is from stopping."""
+        if self.solver.stops_by_objective:
+            return f"objective changed by {self.change:.1e}, stopping below {tolerance:.1e}"
+        return f"topics moved {self.change:.2%}, stopping below {tolerance:.2%}"
 
 
 def take_passes(
     solver: Solver, data: TrainingSet, seeds: Seeds | None, passes: int, tolerance: float
 ) -> Iterator[Pass]:
-    """Yield each pass, until the topics change by less than `tolerance` or `passes` are done."""
+    """Yield each pass, until its change is less than `tolerance` or `passes` are done."""
     in_full = data.is_whole or not solver.takes_minibatches
     batches = FullBatches(data) if in_full else Minibatches(data)
-    step_size, last_move = 1.0, np.inf
+    step_size, last_move, last_objective = 1.0, np.inf, np.inf
     for _ in range(passes):
         step = batches.take_pass(solver)
         moved = with_seeds(step.solver, seeds)
@@ -46,6 +54,9 @@ def take_passes(
         change, last_move = step_size * move, move
         if step.moved_from is not None:  # a large corpus settles within its first pass
             change = min(change, _distance(step.moved_from, step.solver.topics))
+        if solver.stops_by_objective:
+            change = _relative_change(last_objective, step.objective)
+            last_objective = step.objective
         solver, converged = moved, change < tolerance and step.inner_converged
         yield Pass(solver, float(step.objective), change, bool(converged))
         if converged:
@@ -59,6 +70,10 @@ def with_seeds(solver: Solver, seeds: Seeds | None) -> Solver:
 
 def _distance(before: Floats, after: Floats) -> float:
     return float(np.abs(after - before).sum(axis=1).mean() / 2)
+
+
+def _relative_change(before: float, after: float) -> float:
+    return float(abs(after - before) / abs(after)) if after else np.inf
 
 
 class FullBatches:

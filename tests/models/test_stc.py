@@ -8,6 +8,7 @@ from planted import Planted, dense, themes_of
 
 from gensim_ot import StcModel
 from gensim_ot.solvers.stc import unsupervised as stc
+from gensim_ot.solvers.stc.exact import ExactStcSolver
 
 pytestmark = pytest.mark.filterwarnings("ignore::gensim_ot.ConvergenceWarning")
 norms = pytest.mark.parametrize(
@@ -30,12 +31,10 @@ def test_every_pair_of_norms_finds_the_themes(planted, norms):
 
 
 @norms
-@pytest.mark.parametrize(
-    "literal", [{}, {"smoothing": 0, "tfidf": False}], ids=["default", "paper"]
-)
+@pytest.mark.parametrize("exact", [False, True])
 @pytest.mark.parametrize("seed", range(2))
-def test_the_objective_never_rises(norms, literal, seed):
-    model = fit(Planted(documents=40, seed=seed), 6, passes=25, tolerance=0, **norms, **literal)
+def test_the_objective_never_rises(norms, exact, seed):
+    model = fit(Planted(documents=40, seed=seed), 6, passes=25, tolerance=0, exact=exact, **norms)
     history = np.array(model.history)
     assert np.diff(history).max() < 1e-6 * np.abs(history).max()
     assert history[-1] < history[0]
@@ -45,13 +44,11 @@ def test_the_objective_never_rises(norms, literal, seed):
 
 @norms
 def test_the_optimality_conditions_hold_at_the_end(norms, monkeypatch):
-    monkeypatch.setattr(stc, "_CODE_TOLERANCE", 1e-7)
+    monkeypatch.setattr(ExactStcSolver, "tolerance", 0.0)
     monkeypatch.setattr(stc, "_MOST_ROUNDS", 3000)
     data, (gamma, rho, lam) = Planted(3, 6, 15, 12), (0.5, 0.2, 0.3)
     penalties = {"coupling": gamma, "word_penalty": rho, "document_penalty": lam}
-    model = fit(
-        data, 3, passes=1500, tolerance=1e-8, smoothing=0, tfidf=False, **penalties, **norms
-    )
+    model = fit(data, 3, passes=300, exact=True, **penalties, **norms)
     beta = model.get_topics().T.astype(float)
     topic_gradient = np.zeros_like(beta)
 
@@ -105,13 +102,13 @@ def test_l2_is_less_sparse_than_l1(planted):
 
 
 def test_an_all_zero_code_gives_equal_shares_in_the_papers_method(planted):
-    model = fit(planted, document_penalty=1e6, smoothing=0)
+    model = fit(planted, document_penalty=1e6, exact=True)
     assert not model.document_codes(planted.corpus).any()
     assert model[planted.corpus[0]] == [(k, 1 / 8) for k in range(8)]
 
 
 def test_the_papers_method_shows_its_own_bases_and_codes(planted):
-    model, bow = fit(planted, smoothing=0), planted.corpus[0]
+    model, bow = fit(planted, exact=True), planted.corpus[0]
     np.testing.assert_array_equal(model.get_topics(), model.bases)
     (code,) = model.document_codes([bow])
     np.testing.assert_allclose(model.transform([bow])[0], code / code.sum(), rtol=1e-6)

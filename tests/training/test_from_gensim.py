@@ -58,12 +58,10 @@ def test_plain_lda_gives_gensims_shares(data, lda):
     assert np.abs(model.transform(data.corpus) - gamma / gamma.sum(1, keepdims=True)).mean() < 0.01
 
 
-@pytest.mark.parametrize(
-    ("cls", "paper"), [(OTLdaModel, {"exact": True}), (StcModel, {"smoothing": 0})]
-)
-def test_the_papers_methods_take_the_topics_as_they_are(cls, paper, lda):
+@pytest.mark.parametrize("cls", [OTLdaModel, StcModel])
+def test_the_papers_methods_take_the_topics_as_they_are(cls, lda):
     np.testing.assert_allclose(
-        cls.from_gensim(lda, **paper).get_topics(), lda.get_topics(), atol=0.01
+        cls.from_gensim(lda, exact=True).get_topics(), lda.get_topics(), atol=0.01
     )
 
 

@@ -13,22 +13,29 @@ from gensim_ot.geometry import clustering
 from gensim_ot.support.arrays import Floats, Ints
 
 _TOLERANCE = 0.1  # liblinear's own default
-_NEGLIGIBLE = 1e-3  # of a code's largest entry; dropping these makes the solver much faster
 _liblinear_lock = threading.Lock()  # it has one random generator for the whole process
 _DOCUMENTS = 4  # in a mean, at least
 
 
 def fit_classifier(
-    codes: Floats, labels: Ints, num_classes: int, weight: float, margin: float
+    codes: Floats,
+    labels: Ints,
+    num_classes: int,
+    weight: float,
+    margin: float,
+    negligible: float = 0.0,
 ) -> Floats:
-    """Minimise ``½ ‖η‖² + weight Σ hinge``, and return ``η``: classes by topics."""
+    """Minimise ``½ ‖η‖² + weight Σ hinge``, and return ``η``: classes by topics.
+
+    Entries below the share `negligible` of their code's largest count as zero.
+    """
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.svm import LinearSVC
 
     # Its margin is one, and its tolerances suit features of about that size.
     codes = codes.astype(np.float64)
     size = float(codes.sum(axis=1).mean()) or 1.0
-    kept = codes >= _NEGLIGIBLE * codes.max(axis=1, keepdims=True)
+    kept = codes >= negligible * codes.max(axis=1, keepdims=True)
     svm = LinearSVC(
         multi_class="crammer_singer",
         C=weight / margin * size**2,

@@ -29,6 +29,11 @@ class Options:
     label_weight: float | None = None  # MedSTC's C
     margin: float | None = None  # MedSTC's ℓ
 
+    @property
+    def exact(self) -> bool:
+        """Whether the paper's method is asked for, which is the one without smoothing."""
+        return self.smoothing == 0
+
 
 @dataclass(frozen=True)
 class Objective:

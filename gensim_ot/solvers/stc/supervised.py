@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -62,6 +62,9 @@ class Statistics(NamedTuple):
 class MedStcSolver(StcSolver):
     """Alternates steered codes, topics and the classifier."""
 
+    # Of a code's largest entry. The SVM is much faster without the entries below it.
+    negligible: ClassVar[float] = 1e-3
+
     label_weight: float  # C
     margin: float  # ℓ
     classes: tuple[Hashable, ...]
@@ -86,34 +89,19 @@ class MedStcSolver(StcSolver):
 
     def with_labels(self, labels: Labels) -> MedStcSolver:
         """Take the classes of a fit or an update."""
+        positions = self._svm_documents(labels)
         return replace(
             self,
             classes=labels.classes,
             classifier=self.classifier if labels.classes == self.classes else None,
-            sample_positions=labels.sample,
-            sample_labels=labels.by_document[labels.sample],
+            sample_positions=positions,
+            sample_labels=labels.by_document[positions],
         )
 
     def local_step(self, block: Block, cache: Cache) -> Statistics:  # type: ignore[override]
         """Steer each labelled code towards its class, and away from its strongest rival."""
-        labels, codes = block.metadata["labels"], self._cached_codes(block, cache)
-        known, subgradient = labels >= 0, self._no_subgradient(block)
-        if self.classifier is not None:
-            _, rivals = max_margin.hinge(self.classifier, codes[known], labels[known], self.margin)
-            gaps = self.classifier[labels[known]] - self.classifier[rivals]
-            subgradient[known] = self.label_weight * gaps
-            limit = (
-                _LARGEST_SUBGRADIENT * block.sizes * self.objective.unit / self.objective.code_size
-            )
-            strength = np.abs(subgradient).max(axis=1)
-            strong = strength > limit
-            subgradient[strong] *= (limit[strong] / strength[strong])[:, None]
-            # At the margin the subgradient flips from pass to pass. Its running mean settles.
-            cache["steps"] = cache.get("steps", 0) + 1
-            mean = cache.get("subgradient", subgradient)
-            subgradient = cache["subgradient"] = mean + (subgradient - mean) / cache["steps"]
-        sums = self._coding_step(block, cache, subgradient)
-        return Statistics(*sums, *self._sample_codes(block, codes))
+        sums = super().local_step(block, cache)
+        return Statistics(*sums, *self._sample_codes(block, cache["codes"]))
 
     def global_step(self, statistics: Statistics) -> Step:  # type: ignore[override]
         """Improve the topics, and fit the classifier to the steered codes."""
@@ -137,7 +125,7 @@ class MedStcSolver(StcSolver):
         kept = max_margin.stratified_sample(labels, _KEPT_CODES)
         return replace(
             super().finished(data),
-            classifier=self._fit_classifier(codes, labels),
+            classifier=self._final_classifier(codes, labels),
             kept=MeanCodes.of(codes[kept], labels[kept]),
             sample_positions=None,
             sample_labels=None,
@@ -194,6 +182,35 @@ class MedStcSolver(StcSolver):
         solver = replace(super().with_topics(topics, mass), classifier=None)
         return replace(solver, kept=MeanCodes.none(len(topics)))
 
+    def _hinge_subgradient(self, block: Block, codes: Floats) -> Floats:
+        """Return ``h``, documents by topics."""
+        labels, classifier = block.metadata["labels"], self.trained_classifier
+        known, subgradient = labels >= 0, self._no_subgradient(block)
+        _, rivals = max_margin.hinge(classifier, codes[known], labels[known], self.margin)
+        subgradient[known] = self.label_weight * (classifier[labels[known]] - classifier[rivals])
+        return subgradient
+
+    def _subgradient(self, block: Block, cache: Cache) -> Floats:
+        """Cap the hinge's subgradient, and average it over the passes."""
+        if self.classifier is None:
+            return self._no_subgradient(block)
+        subgradient = self._hinge_subgradient(block, cache["codes"])
+        limit = _LARGEST_SUBGRADIENT * block.sizes * self.objective.unit / self.objective.code_size
+        strength = np.abs(subgradient).max(axis=1)
+        strong = strength > limit
+        subgradient[strong] *= (limit[strong] / strength[strong])[:, None]
+        # At the margin the subgradient flips from pass to pass. Its running mean settles.
+        cache["steps"] = cache.get("steps", 0) + 1
+        mean = cache.get("subgradient", subgradient)
+        cache["subgradient"] = mean + (subgradient - mean) / cache["steps"]
+        return cache["subgradient"]
+
+    def _svm_documents(self, labels: Labels) -> Ints:
+        return labels.sample
+
+    def _final_classifier(self, codes: Floats, labels: Ints) -> Floats:
+        return self._fit_classifier(codes, labels)
+
     def _sample_codes(self, block: Block, codes: Floats) -> tuple[sparse.csr_matrix, Floats]:
         sample = self.sample_positions
         assert sample is not None
@@ -209,5 +226,5 @@ class MedStcSolver(StcSolver):
         return np.concatenate((kept_codes, codes)), labels
 
     def _fit_classifier(self, codes: Floats, labels: Ints) -> Floats:
-        classes = len(self.classes)
-        return max_margin.fit_classifier(codes, labels, classes, self.label_weight, self.margin)
+        terms = len(self.classes), self.label_weight, self.margin
+        return max_margin.fit_classifier(codes, labels, *terms, self.negligible)

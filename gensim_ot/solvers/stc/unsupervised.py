@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _LEAST_SMOOTHING = 1e-9  # a zero in a topic would stay for ever
 
 _TILE_ENTRIES = 2**19  # of the topic step, which works in float64
-_WARM_UP_STEPS, _ROUNDS_PER_PASS, _TRAINING_SLACK = 6, 1, 0.3
+_WARM_UP_STEPS, _TRAINING_SLACK = 6, 0.3
 _CODING_WARM_UP_STEPS, _MOST_ROUNDS, _CODE_TOLERANCE = 20, 100, 5e-3
 
 
@@ -75,7 +75,11 @@ class StcSolver(CountingSolver):
 
     def local_step(self, block: Block, cache: Cache) -> Statistics:
         """Improve the block's codes from where the last pass left them."""
-        return self._coding_step(block, cache, self._no_subgradient(block))
+        codes = self._cached_codes(block, cache)
+        problem = cache["documents"], self._by_word, self._terms
+        residuals = self._improve(problem, block, cache)
+        by_word, objective = coding.topic_sums(*problem, codes, residuals)
+        return Statistics(by_word, float(problem[0][2].sum(dtype=np.float64)), objective)
 
     def global_step(self, statistics: Statistics) -> Step:
         """Minimise a majorant of the Poisson loss over each topic."""
@@ -145,10 +149,10 @@ class StcSolver(CountingSolver):
         codes, residuals = self._solve(problem, block)
         # The floor can explain all of a few rare words, which would leave them without a topic.
         blank = (codes.max(axis=1, initial=0) == 0) & (block.sizes > 0)
-        if blank.any():
+        if self.objective.smoothing and blank.any():
             documents, topics, terms = self._problem(again := block.select(blank))
             # The default λ follows the documents' length, and would crush a much shorter one.
-            scale = np.float32(1 / self.objective.words if self.objective.smoothing else 1)
+            scale = np.float32(1 / self.objective.words)
             bare = terms._replace(
                 floor=np.float32(LEAST_FLOOR * self.objective.unit),
                 document_l1=terms.document_l1 * scale,
@@ -160,9 +164,14 @@ class StcSolver(CountingSolver):
         return codes, residuals
 
     def _solve(self, problem: coding.Problem, block: Block) -> tuple[Floats, Floats]:
-        zeros = self._no_subgradient(block)
         codes = coding.warm_up(*problem, _CODING_WARM_UP_STEPS)
-        return codes, coding.improve_codes(*problem, zeros, codes, _MOST_ROUNDS, _CODE_TOLERANCE)
+        return codes, self._converge(problem, block, codes)
+
+    def _converge(self, problem: coding.Problem, block: Block, codes: Floats) -> Floats:
+        """Improve codes in place until they settle, and return the words' residuals."""
+        zeros, by_objective = self._no_subgradient(block), self.stops_by_objective
+        limits = _MOST_ROUNDS, self.tolerance if by_objective else _CODE_TOLERANCE
+        return coding.improve_codes(*problem, zeros, codes, *limits, by_objective=by_objective)
 
     def _first_codes(self, block: Block, problem: coding.Problem) -> Floats:
         """Warm the codes up, and move them to the topics that any embeddings favour."""
@@ -177,13 +186,13 @@ class StcSolver(CountingSolver):
             cache["codes"] = self._first_codes(block, problem)
         return cache["codes"]
 
-    def _coding_step(self, block: Block, cache: Cache, subgradient: Floats) -> Statistics:
-        codes = self._cached_codes(block, cache)
-        problem = cache["documents"], self._by_word, self._terms
-        slack = _TRAINING_SLACK if self.objective.smoothing else 0.0  # the literal mode is exact
-        residuals = coding.improve_codes(*problem, subgradient, codes, _ROUNDS_PER_PASS, 0.0, slack)
-        by_word, objective = coding.topic_sums(*problem, codes, residuals)
-        return Statistics(by_word, float(problem[0][2].sum(dtype=np.float64)), objective)
+    def _subgradient(self, block: Block, cache: Cache) -> Floats:
+        return self._no_subgradient(block)
+
+    def _improve(self, problem: coding.Problem, block: Block, cache: Cache) -> Floats:
+        """Take one round on the cached codes, and return the words' residuals."""
+        subgradient = self._subgradient(block, cache)
+        return coding.improve_codes(*problem, subgradient, cache["codes"], 1, 0.0, _TRAINING_SLACK)
 
     def _with_new_topics(self, statistics: Statistics) -> tuple[Self, float]:
         """Also return the objective at the old topics, with its term for the pseudo-counts."""
