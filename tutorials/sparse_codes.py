@@ -48,10 +48,23 @@ for topic in code.nonzero()[0]:
     print(f"{code[topic]:8.2f}  topic {topic}:", *(word for word, _ in model.show_topic(topic, 4)))
 
 # %% [markdown]
-# ## Its words' codes
+# ## Which topic does each word have?
 #
-# `word_codes` lists each word's topics that are not zero. A word's code is pulled towards its
-# document's, so the large entries are much alike, and the words differ in where their zeros are.
+# Ask with `per_word_topics=True`, as in gensim. It lists each word's topics in this text, the
+# strongest first.
+
+# %%
+_, word_topics, _ = model.get_document_topics(bow, per_word_topics=True)
+print()
+for topic in sorted({topics[0] for _, topics in word_topics}):
+    words = [dictionary[word_id] for word_id, topics in word_topics if topics[0] == topic]
+    print(f"topic {topic}:", *words)
+
+# %% [markdown]
+# ## The words' codes
+#
+# `word_codes` lists the entries of each word's code that are not zero. They do not answer that
+# question. A word's code is pulled towards its document's, so all words have much the same code.
 
 # %%
 print()
@@ -61,9 +74,9 @@ for word_id, entries in model.word_codes(bow)[:6]:
 model.plot_word_codes(bow).figure.savefig(output / "sparse_codes_words.png")
 
 # %% [markdown]
-# Each column is one word's code. A blank cell is exactly zero, and a darker one is larger. A word
-# can have weight on a topic that hardly ever uses it, so also read the dots: they show which
-# topics account for the word. Use them to tell the two stories' words apart.
+# The dots are each word's topics, from `per_word_topics`: use them to tell the two stories' words
+# apart. The cells behind them are the codes. A blank one is exactly zero, and a darker one is
+# larger.
 #
 # ## Sparser codes
 #

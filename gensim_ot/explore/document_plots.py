@@ -66,7 +66,9 @@ def plot_word_codes(
     slant: dict[str, Any] = {"rotation": 50, "ha": "right", "rotation_mode": "anchor"}
     ax.set_xticks(np.arange(len(words)) + 0.5, labels, fontsize=9, **slant, **LITERAL)
     ax.set_yticks(np.arange(len(captions)) + 0.5, captions, fontsize=9, **LITERAL)
-    ax.set(ylim=(len(captions), 0), title="Blank: exactly zero. Dot: the topic's part in the word.")
+    ax.set(
+        ylim=(len(captions), 0), title="Dot: the word's topics here. Cell: its code, blank at 0."
+    )
     ax.figure.colorbar(mesh, ax=ax, label="word code")
     return ax
 

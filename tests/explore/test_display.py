@@ -177,3 +177,18 @@ def test_the_picture_of_word_codes_has_the_codes_and_blanks_for_zeros(planted):
     cells = ax.collections[0].get_array().reshape(len(topics), len(words))
     assert cells.tolist() == [[codes[word].get(topic) for word in words] for topic in topics]
     assert set(words) == set(codes)
+
+
+def test_the_dots_give_each_word_its_own_topic_where_the_codes_do_not(planted):
+    model = StcModel(planted.corpus, 4, planted.dictionary, random_state=0)
+    text = [word for word in planted.texts[0][:12] + planted.texts[1][:4] if word[0] == "t"]
+    bow, themes = planted.dictionary.doc2bow(text), themes_of(model)
+    largest = {max(code, key=lambda entry: entry[1])[0] for _, code in model.word_codes(bow)}
+    assert [themes[topic] for topic in largest] == [0]
+    ax = model.plot_word_codes(bow)
+    words = [label.get_text() for label in ax.get_xticklabels()]
+    topics = [int(label.get_text().split(":")[0]) for label in ax.get_yticklabels()]
+    dots = ax.collections[1]
+    by_size = dots.get_offsets()[np.argsort(dots.get_sizes())].astype(int)
+    found = {words[x]: themes[topics[y]] for x, y in by_size}  # the largest dot comes last
+    assert found == {word: int(word[1]) for word in text}
