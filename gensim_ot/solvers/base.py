@@ -36,7 +36,6 @@ class Step(NamedTuple):
 
     solver: Solver
     objective: float
-    ends_pass: bool = True  # False asks for another sweep over the blocks within this pass
     inner_converged: bool = True
     moved_from: Floats | None = None  # the topics before this step, if a pass had several
 

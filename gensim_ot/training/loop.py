@@ -84,12 +84,8 @@ class FullBatches:
         self._caches: dict[int, Any] = {}
 
     def take_pass(self, solver: Solver) -> Step:
-        """Sweep the blocks, as often as the solver asks."""
-        while True:
-            step = solver.global_step(self._data.total(solver, caches=self._caches))
-            if step.ends_pass:
-                return step
-            solver = step.solver
+        """Take one global step, from all the blocks."""
+        return solver.global_step(self._data.total(solver, caches=self._caches))
 
 
 class Minibatches:
