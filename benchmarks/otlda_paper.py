@@ -16,8 +16,8 @@ from gensim_ot import OTLdaModel
 from gensim_ot.geometry.dense import LARGEST_EXPONENT
 
 STARTS = {"random": "random", "ours": None}
-# The paper's vectors are shorter than ours, so its range of λ lies lower for Euclidean distances.
-LAMBDAS = {"cosine": (5, 10, 20, 30, 50), "euclidean": (1, 2, 3, 5)}
+# Euclidean distances between these vectors are about nine times their cosine distances.
+LAMBDAS = {"cosine": (5, 10, 20, 30, 50), "euclidean": (1, 2, 3, 5, 10)}
 SWEEP_TOPICS, SWEEP_PASSES, TABLE_TOPICS = 10, 10, 50
 SHORT = 20  # the most tokens in a short post
 
