@@ -1,40 +1,37 @@
-"""The STC appendix, figures 2 to 6, on 20 Newsgroups. Times are one thread's CPU seconds."""
+"""The STC appendix, figures 2 to 6, on 20 Newsgroups, by the exact method from both starts.
 
-import gzip
-import json
+Times are one thread's CPU seconds.
+"""
+
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import timing
 from contenders import fit_rival, train_ours
-from corpora import Corpus, load
-from gensim.models.callbacks import Metric
+from corpora import Corpus, load, read_lines
 from gensim.parsing.preprocessing import STOPWORDS
 from gensim.utils import simple_preprocess
 from report import Report, parser
 from rivals import nmf
 from scores import accuracy, svm_accuracy
+from stc_penalties import NORMS, STARTS, every, options_of, searched
 from threadpoolctl import threadpool_limits
 
 from gensim_ot import EntropicLdaModel, MedStcModel, StcModel
+from gensim_ot.kernels import coding
 
-TOPIC_COUNTS = 10, 30, 50, 70, 90, 110
-PENALTIES = 0.001, 0.01, 0.03, 0.1, 0.3, 0.6, 0.9
+TOPIC_COUNTS, SUPERVISED_TOPIC_COUNTS, CURVE_TOPICS = (10, 50, 110), (10, 50), 50
+ENTROPY_PENALTIES = 0, 0.001, 0.01, 0.1, 0.5, 0.9
 ZERO = 1e-6  # a smaller share counts as zero in LDA and NMF, which have no exact zeros
-FULL_VOCABULARY, CURVE_PASSES = 60_000, 25
-LITERAL = {"tfidf": False, "smoothing": 0}  # the paper's objective
-MODELS = {
-    "STC": (StcModel, {}),
-    "STC, literal": (StcModel, LITERAL),
-    "gaussSTC": (StcModel, {"word_norm": "l2", "document_norm": "l2"}),
-    "MedSTC": (MedStcModel, {}),
-    "MedSTC, literal": (MedStcModel, LITERAL),
-    "LDA": (EntropicLdaModel, {}),
-}
+FULL_VOCABULARY = 60_000
+CLASSES = {"STC": StcModel, "MedSTC": MedStcModel, "LDA": EntropicLdaModel}
 Rows = list[dict[str, Any]]
 
 
@@ -49,29 +46,76 @@ def word_sparsity(model: Any, bags: list) -> float:
     return 1 - kept / entries
 
 
-def measure(data: Corpus, name: str, topics: int, **changes: Any) -> dict[str, float]:
-    if name == "NMF":
-        result = fit_rival(nmf, data, topics, 0, 100, tfidf=False)
-        seconds, zeros = result.seconds, np.mean(result.test < ZERO)
-        right = svm_accuracy(data, result.train, result.test)
-    else:
-        cls, options = MODELS[name]
-        model, seconds = train_ours(cls, data, topics, 0, workers=1, **options | changes)
-        zeros, splits = (
-            word_sparsity(model, data.test.bags[::25]),
-            (data.train.bags, data.test.bags),
-        )
-        if cls is MedStcModel:
-            right = accuracy(data, model.predict(data.test.bags))
-        else:
-            right = svm_accuracy(data, *map(model.transform, splits))
-    return {"accuracy": right, "seconds": seconds, "sparsity": float(zeros)}
+@contextmanager
+def poisson_losses() -> Iterator[list[float]]:
+    """Collect each block's loss in each pass, under the codes that training gives it."""
+    losses, topic_sums = [], coding.topic_sums
+
+    def watched(documents: Any, *arguments: Any) -> Any:
+        counts, residuals = documents[2], arguments[-1]
+        means = counts / (1 + residuals)
+        losses.append(float((means - counts * np.log(means)).sum()))
+        return topic_sums(documents, *arguments)
+
+    with patch.object(coding, "topic_sums", watched):
+        yield losses
 
 
-def measured(report: Report, data: Corpus, name: str, topics: int, **changes: Any) -> dict:
-    key = data.name, name, topics, *changes.values(), "appendix"
-    scores = report.remembered(key, partial(measure, data, name, topics, **changes))
-    return {"model": name, "topics": topics} | changes | scores
+def measure_nmf(data: Corpus, topics: int) -> dict[str, Any]:
+    result = fit_rival(nmf, data, topics, 0, 100, tfidf=False)
+    right = svm_accuracy(data, result.train, result.test)
+    return {"accuracy": right, "seconds": result.seconds, "sparsity": np.mean(result.test < ZERO)}
+
+
+def measure(data: Corpus, cls: type, topics: int, options: dict[str, Any]) -> dict[str, Any]:
+    labels = {"labels": data.train.labels} if cls is MedStcModel else {}
+    fit = partial(cls, data.train.bags, topics, data.dictionary, random_state=0, workers=1)
+    with poisson_losses() as losses:
+        model, seconds = timing.timed(lambda: fit(**options | labels))
+    test, tokens, passes = data.test.bags, data.train.counts.sum(), len(model.history)
+    found = {"seconds": seconds, "sparsity": word_sparsity(model, test[::10]), "passes": passes}
+    found["accuracy"] = svm_accuracy(data, *map(model.transform, (data.train.bags, test)))
+    if labels:
+        found["accuracy of η"] = accuracy(data, model.predict(test))
+    found["objective"] = np.array(model.history) / tokens
+    return found | {"loss": np.reshape(losses, (passes, -1)).sum(axis=1) / tokens}
+
+
+class Runs:
+    """Fits each model once, for all the figures that show it."""
+
+    def __init__(self, report: Report, data: Corpus, searched_data: Corpus | None = None) -> None:
+        self.report, self.data = report, data
+        self.chosen = {n: searched(report, searched_data or data, n)[0] for n in NORMS}
+
+    def run(self, name: str, topics: int, key: tuple, options: dict[str, Any]) -> dict[str, Any]:
+        """Return a model's row. `key` tells its options from those of other runs."""
+        task = partial(measure, self.data, CLASSES[name], topics, options)
+        found = self.report.remembered((self.data.name, name, topics, *key), task)
+        return {"model": name, "topics": topics} | found
+
+    def exact(self, name: str, norms: str, start: str, topics: int) -> dict[str, Any]:
+        """Return the row of an exact model, with the penalties that the search chose."""
+        options = options_of(self.chosen[norms], norms, start)
+        if name == "MedSTC":
+            options |= self.hinge(options, topics)
+        return {"norms": norms, "start": start} | self.run(name, topics, (norms, start), options)
+
+    def hinge(self, options: dict[str, Any], topics: int) -> dict[str, float]:
+        """Return the default C and ℓ of our start, since the defaults follow the first topics."""
+        options = options | {"init": None, "passes": 0}
+        penalties = train_ours(MedStcModel, self.data, topics, 0, **options)[0].penalties
+        return {name: penalties[name] for name in ("label_weight", "margin")}
+
+    def nmf(self, topics: int) -> dict[str, Any]:
+        """Return NMF's row."""
+        task = partial(measure_nmf, self.data, topics)
+        found = self.report.remembered((self.data.name, "NMF", topics), task)
+        return {"model": "NMF", "topics": topics} | found
+
+    def table(self, title: str, rows: Rows) -> None:
+        """Write rows without their curves."""
+        self.report.table(title, [{k: v for k, v in r.items() if not np.ndim(v)} for r in rows])
 
 
 def panel(rows: Rows, label: str, x: str, y: str, **axes: str) -> dict:
@@ -81,112 +125,105 @@ def panel(rows: Rows, label: str, x: str, y: str, **axes: str) -> dict:
     return {"lines": lines, "xlabel": x, "title": y} | axes
 
 
-def figure_2(report: Report, data: Corpus) -> None:
-    settings = product((40, 70), (0, *PENALTIES))
-    rows = [measured(report, data, "LDA", k, entropy_penalty=p) for k, p in settings]
-    report.table("Figure 2: the entropy penalty", rows)
-    shown = [row for row in rows if row["entropy_penalty"]]
-    draw = partial(panel, shown, "{topics} topics", "entropy_penalty", xscale="log")
-    report.plot("stc-2", [draw("accuracy"), draw("sparsity")], 2)
-
-
-def figure_3(report: Report, data: Corpus, raw: Path) -> None:
-    names = *MODELS, "NMF"
-    rows = [measured(report, data, name, k) for name, k in product(names, TOPIC_COUNTS)]
-    report.table("Figure 3: the number of topics", rows)
-    draw = partial(panel, rows, "{model}", "topics")
-    report.plot("stc-3", [draw("accuracy"), draw("seconds", yscale="log"), draw("sparsity")], 3)
-
-    with gzip.open(raw, "rt", encoding="utf8") as lines:
-        posts = [json.loads(line) for line in lines]
-    texts = [[w for w in simple_preprocess(post["text"]) if w not in STOPWORDS] for post in posts]
-    labelled = [(p["split"], p["label"], text) for p, text in zip(posts, texts, strict=True)]
-    full = Corpus("20ng-full", labelled, FULL_VOCABULARY)
-    rows = [measured(report, full, name, 50) for name in names]
-    report.table(f"Figure 3 on {len(full.words):,} words", rows)
-
-
-def figure_4(report: Report, data: Corpus) -> None:
-    settings = product(("STC, literal", "MedSTC, literal"), ("l1", "l2"), (10, 50, 110))
+def figure_2(runs: Runs) -> None:
     rows = []
-    for name, norm, k in settings:
-        changes = {} if norm == "l1" else {"document_norm": norm}  # l1 was run for figure 3
-        rows.append({"norm": norm} | measured(report, data, name, k, **changes))
-        rows[-1].pop("document_norm", None)
-    report.table("Figure 4: the norm on document codes", rows)
-    report.plot("stc-4", [panel(rows, "{model}, {norm}", "topics", "sparsity")], 1)
+    for start, topics, penalty in product(STARTS, (40, 70), ENTROPY_PENALTIES):
+        options = {"entropy_penalty": penalty, "init": STARTS[start]}
+        found = runs.run("LDA", topics, (penalty, start), options)
+        rows.append({"start": start, "entropy_penalty": penalty} | found)
+    runs.table("Figure 2: the entropy penalty", rows)
+    shown = [row for row in rows if row["entropy_penalty"]]
+    draw = partial(panel, shown, "{topics} topics, {start}", "entropy_penalty", xscale="log")
+    runs.report.plot("stc-2", [draw("accuracy"), draw("sparsity")], 2)
 
 
-class PoissonLoss(Metric):
-    """The loss per token of some training documents, coded without their labels."""
-
-    logger, title = None, "loss"
-
-    def __init__(self, bags: list) -> None:
-        self.bags = bags
-
-    def get_value(self, **given: Any) -> float:
-        """Code each document afresh under this pass's topics."""
-        model, loss = given["model"], 0.0
-        topics = model.bases
-        for bag in self.bags:
-            for (word, count), (_, code) in zip(bag, model.word_codes(bag), strict=True):
-                mean = sum(value * topics[k, word] for k, value in code) + 1e-12
-                loss += mean - count * np.log(mean)
-        return float(loss / sum(count for bag in self.bags for _, count in bag))
+def beside_nmf(runs: Runs, all_norms: tuple[str, ...], counts: tuple[int, ...]) -> Rows:
+    rows = []
+    for norms, start, topics in product(all_norms, STARTS, counts):
+        name = "gaussSTC" if norms == "gauss" else "STC"
+        rows.append(runs.exact("STC", norms, start, topics) | {"model": f"{name}, {start}"})
+    rows += [runs.run("STC", topics, (), {}) | {"model": "STC, our defaults"} for topics in counts]
+    return rows + [runs.nmf(topics) for topics in counts]
 
 
-def curve(data: Corpus, name: str, norm: str, shared: dict[str, float]) -> Rows:
-    options = {"passes": CURVE_PASSES, "tolerance": 0, "document_norm": norm, "workers": 1}
-    callbacks = [PoissonLoss(data.train.bags[::150])]
-    model, _ = train_ours(
-        MODELS[name][0], data, 50, 0, callbacks=callbacks, **options | LITERAL | shared
-    )
-    tokens, points = data.train.counts.sum(), zip(model.history, model.metrics["loss"], strict=True)
-    return [
-        {"model": name, "norm": norm, "pass": n, "objective": objective / tokens, "loss": loss}
-        for n, (objective, loss) in enumerate(points, 1)
+def figure_3(runs: Runs) -> None:
+    rows = beside_nmf(runs, ("l1", "gauss"), TOPIC_COUNTS)
+    runs.table("Figure 3: the number of topics", rows)
+    draw = partial(panel, rows, "{model}", "topics")
+    panels = [draw("accuracy"), draw("seconds", yscale="log"), draw("sparsity")]
+    runs.report.plot("stc-3", panels, 3)
+
+
+def figure_3_on_all_words(runs: Runs, raw: Path, step: int) -> None:
+    rows = []
+    for post in read_lines(raw)[::step]:
+        text = [word for word in simple_preprocess(post["text"]) if word not in STOPWORDS]
+        rows.append((post["split"], post["label"], text))
+    full = Corpus(f"20ng-full-by-{step}", rows, FULL_VOCABULARY)
+    found = beside_nmf(Runs(runs.report, full, runs.data), ("l1",), (50,))
+    runs.table(f"Figure 3 on {len(full.words):,} words", found)
+
+
+def figure_4(runs: Runs) -> None:
+    rows = [
+        runs.exact(name, norms, start, topics)
+        for name, counts in (("STC", TOPIC_COUNTS), ("MedSTC", SUPERVISED_TOPIC_COUNTS))
+        for norms, start, topics in product(("l1", "l2"), STARTS, counts)
     ]
+    runs.table("Figure 4: the norm on document codes", rows)
+    draw = partial(panel, label="{model}, {norms}", x="topics", y="sparsity")
+    panels = [draw([r for r in rows if r["start"] == start], title=start) for start in STARTS]
+    runs.report.plot("stc-4", [own | {"ylabel": "sparsity"} for own in panels], 2)
 
 
-def figures_5_and_6(report: Report, data: Corpus) -> None:
-    """Give both models the same penalties, so that only the labels tell their losses apart."""
-    rows, summary = [], []
-    for norm, name in product(("l1", "l2"), ("STC", "MedSTC")):
-        start, _ = train_ours(StcModel, data, 50, 0, passes=0, document_norm=norm, **LITERAL)
-        own = report.remembered(
-            (name, norm, "curve"), partial(curve, data, name, norm, start.penalties)
+def figures_5_and_6(runs: Runs) -> None:
+    """Give both models the same penalties, so that the labels tell their losses apart."""
+    points, summary = [], []
+    for name, norms, start in product(("STC", "MedSTC"), ("l1", "l2"), STARTS):
+        found = runs.exact(name, norms, start, CURVE_TOPICS)
+        objective, loss = found["objective"], found["loss"]
+        own = {"model": name, "norms": norms, "start": start}
+        for number, pair in enumerate(zip(objective, loss, strict=True), 1):
+            points.append(own | {"pass": number, "objective": pair[0], "loss": pair[1]})
+        figures = {
+            "passes": len(objective),
+            "rises of the objective": int((np.diff(objective) > 0).sum()),
+            "last relative change": f"{abs(objective[-2] / objective[-1] - 1):.0e}",
+            "last objective": f"{objective[-1]:.3f}",
+            "rises of the loss": int((np.diff(loss) > 0).sum()),
+            "first loss": f"{loss[0]:.3f}",
+            "last loss": f"{loss[-1]:.3f}",
+        }
+        summary.append(own | figures)
+    runs.table(f"Figures 5 and 6: {CURVE_TOPICS} topics, per token", summary)
+    panels = []
+    for name, y in product(("STC", "MedSTC"), ("objective", "loss")):
+        rows = [point for point in points if point["model"] == name]
+        panels.append(
+            panel(rows, "{norms}, {start}", "pass", y, title=f"{name}: {y}", xscale="log")
         )
-        objectives, losses = (np.array([row[key] for row in own]) for key in ("objective", "loss"))
-        rows += own
-        summary.append(
-            {
-                "model": name,
-                "norm": norm,
-                "passes where the objective rose": int((np.diff(objectives) > 0).sum()),
-                "its last relative change": f"{abs(objectives[-1] / objectives[-2] - 1):.0e}",
-                "passes where the loss rose": int((np.diff(losses) > 0).sum()),
-                "first loss": f"{losses[0]:.3f}",
-                "last loss": f"{losses[-1]:.3f}",
-            }
-        )
-    report.table(f"Figures 5 and 6: {CURVE_PASSES} passes, per token", summary)
-    panels = [
-        panel([r for r in rows if r["norm"] == norm], "{model}", "pass", y, title=f"{y}, {norm}")
-        for norm, y in product(("l1", "l2"), ("objective", "loss"))
-    ]
-    report.plot("stc-5-6", panels, 2)
+    runs.report.plot("stc-5-6", panels, 2)
 
 
 def main() -> None:
-    args = parser(__doc__).parse_args()
-    report, data = Report(args.out, "stc"), load(args.corpora / "20ng.tsv.gz")
+    arguments = parser(__doc__)
+    arguments.add_argument("--step", type=int, default=4, help="keep one post in so many")
+    args = arguments.parse_args()
+    report, data = Report(args.out, "stc"), every(load(args.corpora / "20ng.tsv.gz"), args.step)
     timing.clock = time.process_time
     with threadpool_limits(1):
-        figure_2(report, data)
-        figure_3(report, data, args.corpora / "20ng-raw.jsonl.gz")
-        figure_4(report, data)
-        figures_5_and_6(report, data)
+        for cls in StcModel, EntropicLdaModel:  # so that compiling is not timed
+            train_ours(cls, data, 10, 0, workers=1)
+        runs = Runs(report, data)
+        for norms in NORMS:
+            rows = searched(report, data, norms)
+            shown = [r | {n: f"{r[n]:g}" for n in ("coupling", "word_penalty")} for r in rows]
+            report.table(f"The search: {norms}", shown)
+        figure_4(runs)
+        figures_5_and_6(runs)
+        figure_3(runs)
+        figure_2(runs)
+        figure_3_on_all_words(runs, args.corpora / "20ng-raw.jsonl.gz", args.step)
 
 
 if __name__ == "__main__":

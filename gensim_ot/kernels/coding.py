@@ -87,7 +87,7 @@ def improve_codes(
     """
     table, own, size = Padded.of(beta).storage, Padded.of(codes), room_for_words(documents[0])
     residuals = np.zeros(len(documents[1]))
-    rules = rounds, float(tolerance), float(slack), scales, by_objective
+    rules: tuple[Any, ...] = rounds, float(tolerance), float(slack), scales, by_objective
     scratch: tuple[Any, ...] = (
         aligned(5, table.shape[1]),
         aligned(5 * size),
@@ -215,7 +215,7 @@ def coding_rounds(
             moved = _move_document(
                 len(words), terms, subgradient[index(d)], by_topic, scales, theta
             )
-            change = abs(before - value) / max(abs(value), _TINY) if by_objective else moved
+            change = abs(before - value) / max(abs(value), float(_TINY)) if by_objective else moved
 
 
 @kernel
