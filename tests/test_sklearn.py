@@ -50,6 +50,7 @@ def test_an_estimator_fits_the_same_model(kind, fitted, planted):
     assert len(estimator.get_feature_names_out()) == 4
 
 
+@pytest.mark.filterwarnings("ignore:MedStcModel had not converged")  # the paper stops at 100
 @pytest.mark.parametrize("cls", ESTIMATORS)
 def test_a_grid_search_over_a_pipeline_from_raw_text(cls, planted):
     last = [] if cls is ours.MedStcClassifier else [LogisticRegression()]

@@ -87,13 +87,14 @@ def improve_codes(
     """
     table, own, size = Padded.of(beta).storage, Padded.of(codes), room_for_words(documents[0])
     residuals = np.zeros(len(documents[1]))
-    rules: tuple[Any, ...] = rounds, float(tolerance), float(slack), scales, by_objective
+    limits, switches = (rounds, float(tolerance), float(slack)), (scales, by_objective)
     scratch: tuple[Any, ...] = (
         aligned(5, table.shape[1]),
         aligned(5 * size),
         np.empty((2, size), np.int64),
     )
-    coding_rounds(*documents, table, terms, subgradient, own.storage, *rules, residuals, *scratch)
+    problem = *documents, table, terms, subgradient
+    coding_rounds(*problem, own.storage, *limits, *switches, residuals, *scratch)
     codes[:] = own.table
     return residuals
 
