@@ -17,7 +17,10 @@ def read_init(init: Any, num_topics: int | None, num_terms: int | None) -> Init:
     if init is None:
         return None
     if num_topics is None:
-        raise ValueError("init needs a number as num_topics, since our own start chooses that.")
+        raise ValueError(
+            'init needs a number as num_topics, such as 20. "auto", "broad" and "fine" work only '
+            "without init."
+        )
     if isinstance(init, str):
         if init != "random":
             raise ValueError(f"{_FORMS}; got {init!r}.")
@@ -32,6 +35,11 @@ def read_init(init: Any, num_topics: int | None, num_terms: int | None) -> Init:
         raise ValueError(f"{_FORMS}, so of the shape {shape}; got {topics.shape}.")
     if not (np.isfinite(topics) & (topics >= 0)).all():
         raise ValueError("init holds a negative, NaN or infinite weight. Use counts or shares.")
+    if len(np.unique(topics, axis=0)) < num_topics:
+        raise ValueError(
+            "init has equal topics, which training could never tell apart. Make them differ, or "
+            'pass init="random".'
+        )
     return topics
 
 

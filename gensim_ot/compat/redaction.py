@@ -17,6 +17,7 @@ from gensim_ot.inference.fit import Fit
 from gensim_ot.inference.prototypes import FEWEST_DOCUMENTS
 from gensim_ot.inference.teacher import Teacher
 from gensim_ot.solvers.base import Solver
+from gensim_ot.solvers.otlda.exact import ExactTransportSolver
 from gensim_ot.solvers.otlda.fast import FastTransportSolver
 from gensim_ot.storage.model_state import Parts
 from gensim_ot.support.alerts import counted, warn
@@ -39,11 +40,14 @@ def redacted(parts: Parts) -> Parts:
             fit = replace(fit, pretrained=options.pretrained)  # which a file then holds once
     if fit is not None:
         lost = {word for word, i in zip(fit.columns.words, fit.columns.ids, strict=False) if i < 0}
-        before = _without_traces(fit.unedited, fit.columns.present)
+        # The exact method's answers rest on every word's place. One that is learned names no word.
+        keeps_places = given is None and isinstance(fit.solver, ExactTransportSolver)
+        placed = fit.columns.present | keeps_places
+        before = _without_traces(fit.unedited, placed)
         fit = replace(fit, teacher=_without_singles(fit.teacher), unedited=before)
         fit = replace(fit, recent=fit.recent and fit.recent.shared())
         fit = replace(fit, coder=fit.coder and fit.coder.redacted())
-        fit = _without_lost_words(_without_lost_names(fit, lost))
+        fit = _without_lost_words(_without_lost_names(fit, lost), placed)
         if given is not None and lost and isinstance(solver := fit.solver, FastTransportSolver):
             geometry = solver.geometry.without(~fit.columns.present)
             fit = replace(fit, solver=replace(solver, geometry=geometry))
@@ -117,11 +121,11 @@ def _without_lost_names(fit: Fit, lost: set[str]) -> Fit:
     return replace(fit, lineage=fit.lineage.suggesting(gone))
 
 
-def _without_lost_words(fit: Fit) -> Fit:
+def _without_lost_words(fit: Fit, placed: Mask) -> Fit:
     if (present := fit.columns.present).all():
         return fit
     columns = _without_words(fit.columns, present)
-    return replace(fit, columns=columns, solver=_unplaced(fit.solver, present))
+    return replace(fit, columns=columns, solver=_unplaced(fit.solver, placed))
 
 
 def _without_words(columns: Columns, present: Mask) -> Columns:

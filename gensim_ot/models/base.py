@@ -379,8 +379,8 @@ chunks_as_numpy
         if fit.history and not fit.converged:
             warn(
                 f"{type(self).__name__} had not converged when it stopped at "
-                f"passes={len(fit.history)}. Allow more passes; without passes=, training stops by "
-                f"itself, after at most {fit.solver.most_passes}.",
+                f"passes={len(fit.history)}. Allow more passes, such as "
+                f"passes={max(3 * len(fit.history), fit.solver.most_passes)}, or raise tolerance.",
                 ConvergenceWarning,
             )
         return fit

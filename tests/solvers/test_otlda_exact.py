@@ -1,5 +1,6 @@
 """The paper's literal method against POT, and its proposition 1."""
 
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -161,6 +162,18 @@ def test_threads_and_batches_change_nothing(monkeypatch):
     monkeypatch.setattr("gensim_ot.solvers.otlda.pairs._BATCH_ENTRIES", 50)
     batched = OTLdaModel(corpus, 3, cost_matrix=costs, random_state=0)
     np.testing.assert_allclose(batched.barycenters, one.barycenters, atol=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore:The dictionary's ids")
+def test_a_filtered_model_keeps_its_costs_when_saved():
+    data = Planted(themes=3, words=6, documents=12)
+    model = OTLdaModel(data.corpus, 3, data.dictionary, exact=True, random_state=0)
+    data.dictionary.filter_tokens([data.dictionary.token2id["t0w0"]])
+    corpus, saved = list(map(data.dictionary.doc2bow, data.texts)), pickle.dumps(model)
+    assert b"t0w0" not in saved
+    np.testing.assert_array_equal(
+        pickle.loads(saved).transport_costs(corpus), model.transport_costs(corpus)
+    )
 
 
 def test_the_default_path_has_the_papers_symbols_too(planted):
