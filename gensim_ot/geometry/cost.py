@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gensim_ot.support.arrays import Floats, Ints
+from gensim_ot.support.arrays import Floats, Ints, even_draws
 
 # Words that share all their documents share a vector. The offset keeps them apart.
 MIN_COST_OFFSET = 0.02
@@ -30,8 +30,7 @@ def derive_cost_offset(embedding: Floats, frequencies: Ints, regularizer: float)
     That happens when many documents share few, clean themes. The words that are probed follow
     their document frequencies.
     """
-    quantiles = (np.arange(_PROBES) + 0.5) / _PROBES
-    probes = frequencies.cumsum().searchsorted(quantiles * frequencies.sum())
+    probes = even_draws(frequencies, _PROBES)
     costs = word_costs(embedding, MIN_COST_OFFSET, probes)
     totals = np.exp(costs / np.float32(-regularizer)).sum(axis=0, dtype=np.float64)
     leakage = float(totals.mean()) - 1

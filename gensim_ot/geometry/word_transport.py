@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gensim_ot.kernels.scaling import column_scalings
-from gensim_ot.support.arrays import Floats, Ints, shares
+from gensim_ot.support.arrays import Floats, Ints, even_draws, shares
 from gensim_ot.support.workers import tiles
 
 REGULARIZER = 1 / 4  # γ, where a cost is one less a cosine
@@ -44,7 +44,8 @@ class WordTransport:
         vectors = vectors_of(words.ravel())
         topic_masses = (topic_masses / topic_masses.sum())[:, None]
         demands = shares(np.take_along_axis(topics, words, axis=1)) * topic_masses
-        sources, supplies = _sample(word_masses)
+        sources, draws = np.unique(even_draws(word_masses, MOST_WORDS), return_counts=True)
+        supplies = draws / MOST_WORDS
         scalings = column_scalings(gibbs(vectors_of(sources), vectors), supplies, demands.ravel())
         scalings = scalings.reshape(words.shape) / topic_masses
         return cls(words, vectors, scalings.astype(np.float32))
@@ -74,10 +75,3 @@ def _leading_words(topics: Floats, candidates: Ints) -> Ints:
     count = max(MOST_WORDS // len(topics), _FEWEST_TOPIC_WORDS)
     order = (np.argsort(-topic[candidates], kind="stable")[:count] for topic in topics)
     return np.array([candidates[best] for best in order])
-
-
-def _sample(masses: Floats) -> tuple[Ints, Floats]:
-    """Draw words at even steps through their masses, so that each common one keeps its due."""
-    steps = (np.arange(MOST_WORDS) + 0.5) / MOST_WORDS
-    words, draws = np.unique(masses.cumsum().searchsorted(steps * masses.sum()), return_counts=True)
-    return words, draws / MOST_WORDS

@@ -128,9 +128,8 @@ class BlendedInferencer(Inferencer):
     def proportions(self, block: Block) -> Floats:
         """Return the sum of the opinions, with its slivers faded out."""
         regression = self.teacher.regression
-        words = replace(
-            block, metadata={"rare": block.rare_words} if "rare" in block.metadata else {}
-        )
+        rare_words = {"rare": block.rare_words} if "rare" in block.metadata else {}
+        words = replace(block, metadata=rare_words)  # without the embeddings
         by_words, has_words = self.words.proportions(words), posteriors.has_content(words)
         scores = by_words * np.float32(_WORDS_WEIGHT) * has_words[:, None]
         seen = block.within(len(regression.weights))

@@ -101,9 +101,8 @@ class TransportedMixture(MixtureModel):
 
         A topic keeps them as far as the word is its own, as with counted tokens: hence the square.
         """
-        owners = shares(np.square(self.transport.reach(vectors))) * vectors.any(
-            axis=1, keepdims=True
-        )
+        has_vector = vectors.any(axis=1, keepdims=True)
+        owners = shares(np.square(self.transport.reach(vectors))) * has_vector
         return owners * np.float32(CREDITED_TOKENS * self.unit / self.tokens.mean())
 
     def _with_rare_words(self, block: Block) -> tuple[Block, Evidence, Floats]:

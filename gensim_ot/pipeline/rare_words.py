@@ -57,7 +57,9 @@ class FittedSource:
             self._reopen(given, model)
 
     def _reopen(self, given: Any, model: Any) -> None:
-        cause = f"{self.name} is not there, or is not for a saved model to open. " * bool(self.name)
+        cause = ""
+        if self.name:
+            cause = f"{self.name} is not there, or is not for a saved model to open. "
         if given is not None:
             try:
                 model.word_vectors = given

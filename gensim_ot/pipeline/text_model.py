@@ -152,7 +152,8 @@ class TextModel(Estimator):
             raise TypeError("model_class must be one of gensim-ot's classes, such as StcModel.")
         raw, unit, vectors = _listed(texts), self._checked_unit(), self._opened_vectors()
         has_vectors = vectors is not None or "word_vectors" in (self.model_options or {})
-        preprocessor, rare = self._new_preprocessor(raw), list[list[str]]() if has_vectors else None
+        rare: list[list[str]] | None = [] if has_vectors else None  # the preprocessor fills it
+        preprocessor = self._new_preprocessor(raw)
         passages = (spans := spans_of(raw, unit, preprocessor)).pieces(raw)
         sources = spans.texts if spans.are_cut else None
         _, dictionary, corpus = preprocessor._fit(passages, sources, rare)
@@ -169,9 +170,8 @@ class TextModel(Estimator):
         corpus = with_rare_words(corpus, rare, model)
         encoder = None if self.encoder is None else Encoder.of(self.encoder)
         embeddings = encoder(preprocessor._spoken(passages)) if encoder else None
-        origin = Origin(
-            dictionary.token2id, encoder.record if encoder else None, unit, _centre(model)
-        )
+        record = encoder.record if encoder else None
+        origin = Origin(dictionary.token2id, record, unit, _vectors_fingerprint(model))
         encoded = Encoded(raw, spans, corpus, embeddings, origin)
         logger.info("Finding topics")
         model.update(corpus, embeddings=encoded.embeddings, **(given := _labels(model, y)))
@@ -179,7 +179,7 @@ class TextModel(Estimator):
         self._descriptions = describe(model, encoded, preprocessor, range(model.num_topics))
         self.model_, self.preprocessor_, self.unit_ = model, preprocessor, unit
         self.codebook_, self._fitted_source = {}, FittedSource.of(model)
-        self._opened_encoder, self._encoder_record = encoder, encoder.record if encoder else None
+        self._opened_encoder, self._encoder_record = encoder, record
         return encoded
 
     def update(self, texts: Any, y: Any = None, **options: Any) -> Table:
@@ -503,7 +503,7 @@ class TextModel(Estimator):
     @property
     def _origin(self) -> Origin:
         word_ids = self.preprocessor.dictionary.token2id
-        return Origin(word_ids, self._encoder_record, self.unit_, _centre(self.model))
+        return Origin(word_ids, self._encoder_record, self.unit_, _vectors_fingerprint(self.model))
 
     def _opened_vectors(self) -> VectorSource | None:
         """Open them before the texts are read, which may take long."""
@@ -524,9 +524,8 @@ class TextModel(Estimator):
 
     def _bags(self, passages: list[str]) -> Any:
         rare = self._room_for_rare_words()
-        return with_rare_words(
-            self.preprocessor._transform(passages, rare).corpus, rare, self.model
-        )
+        corpus = self.preprocessor._transform(passages, rare).corpus
+        return with_rare_words(corpus, rare, self.model)
 
     def _checked_unit(self) -> str:
         unit = one_of(argument("unit"), self.unit, UNITS)
@@ -582,7 +581,8 @@ class TextModel(Estimator):
         return [topic for topic, name in enumerate(self.names) if name not in earlier_names]
 
 
-def _centre(model: Any) -> bytes | None:
+def _vectors_fingerprint(model: Any) -> bytes | None:
+    """Tell one model's word vectors from another's, by their centre."""
     pretrained = getattr(model._options, "pretrained", None)
     return pretrained and pretrained.centre.tobytes()
 

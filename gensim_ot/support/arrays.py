@@ -34,3 +34,9 @@ def first_copies(hashes: Ints) -> Mask:
     is_first = np.zeros(len(hashes), bool)
     is_first[np.unique(hashes, return_index=True)[1]] = True
     return is_first
+
+
+def even_draws(weights: Floats | Ints, count: int) -> Ints:
+    """Draw positions at even steps through their weights, so that each heavy one gets its due."""
+    quantiles = (np.arange(count) + 0.5) / count
+    return weights.cumsum().searchsorted(quantiles * weights.sum())
