@@ -1,4 +1,4 @@
-"""Measure choosing, reducing, strays, languages, effects and updates, all with OTLdaModel."""
+"""Measure choosing, reducing, strays, languages, and effects, all with OTLdaModel."""
 
 from functools import partial
 from pathlib import Path
@@ -95,32 +95,12 @@ def treatment(folder: Path) -> None:
     )
 
 
-def speeches(folder: Path) -> None:
-    records, preprocessor = read_records(folder, "sotu"), Preprocessor("en")
-
-    def between(first: int, stop: int) -> list[str]:
-        return [r["text"] for r in records if first <= int(r["date"][:4]) < stop]
-
-    _, dictionary, old = preprocessor.fit_transform(between(0, 1960))
-    model = OTLdaModel(old, 25, dictionary, random_state=0, new_topics="add")
-    before = model.assign(old, 0)
-    for year in range(1960, 2021, 5):
-        changes = model.update(preprocessor.update(between(year, year + 5)).corpus)
-        print(
-            *(f"{year}: {row['topic']} {' '.join(row['words'])}\n" for row in changes),
-            sep="",
-            end="",
-        )
-    print(f"{np.mean(model.assign(old, 0) == before):.1%} of the old paragraphs keep their number")
-
-
 def main() -> None:
     args = parser(__doc__).parse_args()
     report = Report(args.out, "findings")
     for measure in choosing, strays_and_domains, languages:
         measure(report, args.corpora)
     treatment(args.corpora)
-    speeches(args.corpora)
 
 
 if __name__ == "__main__":

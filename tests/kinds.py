@@ -1,5 +1,6 @@
 """Every model, behind one way of calling it, so that the contract is tested once."""
 
+import io
 import itertools
 from collections.abc import Sized
 
@@ -55,6 +56,11 @@ def assert_sound(model, corpus):
     np.testing.assert_allclose(shares.sum(axis=1), 1, atol=1e-4)
     assert np.isfinite([*model.history, *model.alpha, model.bound(corpus)]).all()
     assert np.isfinite(model.inference(corpus, collect_sstats=True)[1]).all()
+
+
+def reloaded(model, **options):
+    model.save(file := io.BytesIO(), **options)
+    return gensim_ot.load(io.BytesIO(file.getvalue()))
 
 
 class Interrupt(Metric):

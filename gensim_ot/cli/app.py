@@ -196,14 +196,12 @@ def fit(
     date_format: DateFormat = None,
 ) -> None:
     """Find the topics, and write a report and tables."""
-    if (topics := topics.lower()) not in _GRAINS and not (topics.isdecimal() and int(topics) > 0):
-        message = f"{topics!r} is not a count, or auto, broad or fine."
-        raise typer.BadParameter(message, param_hint="--topics")
+    num_topics = _num_topics(topics)
     from gensim_ot.cli import learning
     from gensim_ot.cli.questions import read_since
 
     given = {
-        "num_topics": topics if topics in _GRAINS else int(topics),
+        "num_topics": num_topics,
         "unit": unit,
         "language": language,
         "encoder": encoder,
@@ -253,6 +251,14 @@ def update(
             help="What a new theme gets. By default a further topic, unless fit had --topics.",
         ),
     ] = None,
+    half_life: Annotated[
+        int | None,
+        Option(
+            metavar="TEXTS",
+            min=1,
+            help="Let old texts fade: each counts for half once so many more have come.",
+        ),
+    ] = None,
     encoder: FittedEncoder = None,
     word_vectors: FittedVectors = None,
     format: Format = None,
@@ -267,9 +273,28 @@ def update(
     from gensim_ot.cli.questions import read_since
 
     flags = {"id": id, "labels": labels, "since": read_since(since)}
-    updating.update(
-        folder, source, _reading(context), flags, repeats, encoder, word_vectors, new_topics
-    )
+    options = {"new_topics": new_topics, "half_life": half_life}
+    reading = _reading(context)
+    updating.update(folder, source, reading, flags, repeats, encoder, word_vectors, options)
+
+
+@app.command(cls=Command)
+def refit(
+    folder: Folder,
+    topics: Annotated[
+        str | None,
+        Option(
+            metavar="N",
+            help="A number, or auto, broad or fine. By default at least as many as now.",
+        ),
+    ] = None,
+    word_vectors: FittedVectors = None,
+) -> None:
+    """Fit all the rows anew. The topics that carry on keep their numbers and names."""
+    num_topics = None if topics is None else _num_topics(topics)
+    from gensim_ot.cli import refitting
+
+    refitting.refit(folder, num_topics, word_vectors)
 
 
 @app.command(cls=Command)
@@ -417,10 +442,19 @@ def drop(folder: Folder, topics: Topics) -> None:
 
 @app.command(cls=Command)
 def undo(folder: Folder) -> None:
-    """Take back the latest edit or update, and rewrite the outputs."""
+    """Take back the latest edit, update or refit, and rewrite the outputs."""
     from gensim_ot.cli import editing
 
     editing.undo(folder)
+
+
+def _num_topics(given: str) -> int | str:
+    if given.lower() in _GRAINS:
+        return given.lower()
+    if given.isdecimal() and int(given) > 0:
+        return int(given)
+    message = f"{given!r} is not a count, or auto, broad or fine."
+    raise typer.BadParameter(message, param_hint="--topics")
 
 
 def _edit(folder: Path, command: str, topics: Iterable[int], change: Any) -> None:

@@ -74,7 +74,7 @@ def name(path: Path, llm: str, quotations: int, is_dry_run: bool) -> None:
 
 
 def undo(path: Path) -> None:
-    """Go back to the files before the latest edit or update."""
+    """Go back to the files before the latest edit, update or refit."""
     with Folder.locked(path) as folder:
         folder.file(MODEL)
         if not (edits := folder.record["edits"]):

@@ -97,7 +97,8 @@ def _refuse_edited(folder: Folder) -> None:
     if is_edited or outputs.given_names(gensim_ot.load(folder.file(MODEL))):
         raise ValueError(
             f"The topics in {folder.path} were named or edited by hand, labelled or updated, "
-            "and a new fit would lose that. Give another --out, or move or delete the folder first."
+            "and a new fit would lose that. Run gensim-ot refit, which keeps names and labels. Or "
+            "give another --out, or move or delete the folder first."
         )
 
 

@@ -26,7 +26,7 @@ def update(
     repeats: str | None,
     encoder: str | None,
     word_vectors: str | None,
-    policy: str | None,
+    options: dict[str, Any],
 ) -> None:
     """Replace the rows that the folder has, add and learn the others, and rewrite the outputs."""
     with Folder.locked(path) as folder:
@@ -53,7 +53,7 @@ def update(
         codes, drawn = _carried_over(folder.record, given, kept, has_grown)
 
         topics = outputs.opened(folder, encoder, word_vectors)
-        changes, encoded = _learn(topics, earlier, rows, kept, policy)
+        changes, encoded = _learn(topics, earlier, rows, kept, options)
         rows = kept_rows.with_words(encoded)
         if codes.labels or codes.codebook:
             coding.learn(topics, rows, codes)
@@ -177,14 +177,14 @@ def _carried_over(
 
 
 def _learn(
-    topics: Any, earlier: Rows, rows: Rows, kept: list[int], policy: str | None
+    topics: Any, earlier: Rows, rows: Rows, kept: list[int], options: dict[str, Any]
 ) -> tuple[Any, Any]:
     """Learn the texts that are new or changed. Return the changes, and the kept rows encoded."""
     old_texts, texts = earlier.texts, rows.texts
     new = [row for row in kept if row >= len(old_texts) or texts[row] != old_texts[row]]
     changes, parts = [], [earlier.encoded]
     if new:
-        changes, encoded = topics.update_encode([texts[row] for row in new], new_topics=policy)
+        changes, encoded = topics.update_encode([texts[row] for row in new], **options)
         parts.append(encoded)
     places = {row: len(old_texts) + place for place, row in enumerate(new)}
     order = [places.get(row, row) for row in kept]

@@ -45,7 +45,7 @@ def redacted(parts: Parts) -> Parts:
         placed = fit.columns.present | keeps_places
         before = _without_traces(fit.unedited, placed)
         fit = replace(fit, teacher=_without_singles(fit.teacher), unedited=before)
-        fit = replace(fit, recent=fit.recent and fit.recent.shared())
+        fit = replace(fit, recent=fit.recent and fit.recent.redacted())
         fit = replace(fit, coder=fit.coder and fit.coder.redacted())
         fit = _without_lost_words(_without_lost_names(fit, lost), placed)
         if given is not None and lost and isinstance(solver := fit.solver, FastTransportSolver):

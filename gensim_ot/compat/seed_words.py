@@ -73,7 +73,9 @@ def renumber_seeds(seeds: SeedWords, origins: Sequence[Sequence[int]]) -> SeedWo
     """Give each topic the seed words of those that it came from. A split one's go to its first."""
     free = dict(enumerate(seeds))
     renumbered = [{w: x for old in olds for w, x in free.pop(old, {}).items()} for olds in origins]
-    return renumbered if any(renumbered) else []
+    while renumbered and not renumbered[-1]:
+        renumbered.pop()
+    return renumbered
 
 
 def _is_background(eta: Any) -> bool:

@@ -93,6 +93,10 @@ class Block:
         shape = len(self), self.num_words
         return sparse.csr_matrix((self.weights, self.words, self.indptr), shape=shape)
 
+    def presence(self) -> sparse.csr_matrix:
+        """Return documents by words, with a one where the document holds the word."""
+        return self.reweighted(np.ones(len(self.words))).to_csr()
+
     def reweighted(self, weights: Floats) -> Block:
         """Return the same words with other weights."""
         weights = weights.astype(np.float32, copy=False)

@@ -96,10 +96,6 @@ class ClusterCorpus(ParsedCorpus):
         self._derived += corpus._blocks
         return corpus
 
-    def _append(self, block: Block) -> None:
-        self._blocks = [*self._blocks, self._submit(None, partial(_same, block))]
-        self._derived.append(self._blocks[-1])
-
     def each(
         self, tasks: Iterable[tuple[int, Callable[[Block], Result]]], workers: Workers
     ) -> Iterator[Result]:

@@ -24,7 +24,6 @@ class Embeddings:
 
     table: Any
     blank: Mask | None = None  # by row: whether it counts as no embedding
-    more: Floats | None = None  # rows that follow the table
 
     @classmethod
     def of(cls, given: Any, one_document: bool = False) -> Embeddings:
@@ -45,7 +44,7 @@ class Embeddings:
         return embeddings
 
     def __len__(self) -> int:
-        return int(self.table.shape[0]) + (0 if self.more is None else len(self.more))
+        return int(self.table.shape[0])
 
     @property
     def width(self) -> int:
@@ -90,9 +89,6 @@ class Embeddings:
         rows = self._given(span)
         if self.blank is not None:
             rows = rows * ~self.blank[span, None]
-        if self.more is not None:
-            start, stop = (max(at - self.table.shape[0], 0) for at in span.indices(len(self))[:2])
-            rows = np.vstack((rows, self.more[start:stop]))
         return rows
 
     def _given(self, span: slice) -> Floats:

@@ -49,15 +49,17 @@ class DocumentFrequencies:
 
     def after(self, earlier: DocumentFrequencies) -> DocumentFrequencies:
         """Add the counts of earlier documents, which may know fewer words."""
-        by_word = np.pad(earlier.by_word, (0, len(self.by_word) - len(earlier.by_word)))
+        by_word = earlier.widened(len(self.by_word)).by_word
         return DocumentFrequencies(self.documents + earlier.documents, self.by_word + by_word)
 
-    def without(self, block: Block, scale: float) -> DocumentFrequencies:
-        """Take out documents that each stand for `scale` of those counted."""
-        frequency = np.bincount(block.words, minlength=len(self.by_word))
-        by_word = np.maximum(self.by_word - np.rint(scale * frequency).astype(np.int64), 0)
-        documents = self.documents - round(scale * np.count_nonzero(block.sizes))
-        return DocumentFrequencies(max(documents, int(by_word.max())), by_word)
+    def widened(self, num_words: int) -> DocumentFrequencies:
+        """Add later words, which none of these documents holds."""
+        by_word = np.pad(self.by_word, (0, num_words - len(self.by_word)))
+        return DocumentFrequencies(self.documents, by_word)
+
+    def shares(self, counts: Floats) -> Floats:
+        """Return the share of each word's documents that some counts of them make up."""
+        return np.minimum(counts / np.maximum(self.by_word, 1), 1).astype(np.float32)
 
     @property
     def mean_length(self) -> float:

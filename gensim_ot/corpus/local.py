@@ -52,15 +52,10 @@ class LocalCorpus(ParsedCorpus):
         corpus.metadata = self.metadata | metadata
         return corpus
 
-    def _append(self, block: Block) -> None:
-        self._last = block
-
     def _block(self, number: int) -> Block:
-        if (span := self.spans[number]).start == self._starts[-1]:
-            block = self._last
-        else:
-            parts = overlapping(self._starts, span)
-            block = concatenate([self._pieces[n].view(start, stop) for n, start, stop in parts])
+        span = self.spans[number]
+        parts = overlapping(self._starts, span)
+        block = concatenate([self._pieces[n].view(start, stop) for n, start, stop in parts])
         return block.with_metadata(**{name: rows[span] for name, rows in self.metadata.items()})
 
     def each(

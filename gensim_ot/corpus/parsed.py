@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -97,20 +96,6 @@ class ParsedCorpus:
 
     def with_metadata(self, **metadata: Any) -> ParsedCorpus:
         """Return the same corpus, whose blocks each carry their documents' rows of some arrays."""
-        raise NotImplementedError
-
-    def followed_by(self, block: Block) -> ParsedCorpus:
-        """Return the corpus with one more block at its end, which has the same metadata."""
-        corpus, start = copy.copy(self), len(self)
-        corpus.size, corpus.memo = Size.joined([self.size, Size.of(block)]), {}
-        corpus.spans = [*self.spans, slice(start, len(corpus))]
-        corpus.metadata = {k: np.append(v, block.metadata[k]) for k, v in self.metadata.items()}
-        corpus.id_counts = self.id_counts + IdCounts.of(block)
-        corpus._append(replace(block, positions=np.arange(start, len(corpus))))
-        return corpus
-
-    def _append(self, block: Block) -> None:
-        """Keep one more block, and leave the corpus that this was copied from as it is."""
         raise NotImplementedError
 
     def map(self, task: Callable[[Block], Result], workers: Workers) -> Iterator[Result]:

@@ -10,7 +10,7 @@ from gensim_ot.explore.table import Table
 from gensim_ot.support.arrays import Floats, Mask, unit_rows
 
 _MOST_WORDS = 200  # of a topic
-_LEAST_SIMILARITY = 0.25
+LEAST_SIMILARITY = 0.25
 _LEAST_CARRIED = 0.25  # of the smaller topic
 _CHANGES = {
     (False, False): "same",
@@ -31,7 +31,7 @@ class Side(NamedTuple):
 
 def alignment_table(first: Side, second: Side) -> Table:
     """Return a row for each pair of topics that correspond, and for each topic without a match."""
-    similarity = _similarity(first, second)
+    similarity = word_similarity(first, second)
     plan = _plan(first.shares, second.shares, similarity)
     links = plan >= _LEAST_CARRIED * np.minimum.outer(first.shares, second.shares)
 
@@ -41,7 +41,7 @@ def alignment_table(first: Side, second: Side) -> Table:
         return {"change": change} | own | theirs | {"similarity": both}
 
     rows = [
-        row(_change(links, topic, other), topic, other)
+        row(link_kind(links, topic, other), topic, other)
         for topic, other in np.argwhere(links).tolist()
     ]
     rows += [row("vanished", t, None) for t in np.flatnonzero(~links.any(axis=1)).tolist()]
@@ -54,11 +54,12 @@ def _cells(side: Side, topic: int | None, prefix: str) -> dict[str, Any]:
     return {f"{prefix}topic": topic, f"{prefix}name": name, f"{prefix}share": share}
 
 
-def _change(links: Mask, topic: int, other: int) -> str:
+def link_kind(links: Mask, topic: int, other: int) -> str:
+    """Say whether two linked topics are the same, or one has other links too."""
     return _CHANGES[bool(links[:, other].sum() > 1), bool(links[topic].sum() > 1)]
 
 
-def _similarity(first: Side, second: Side) -> Floats:
+def word_similarity(first: Side, second: Side) -> Floats:
     """Return the cosines between the topics' telling words, which are matched by spelling."""
     if set(first.words).isdisjoint(second.words):
         raise ValueError(
@@ -85,5 +86,5 @@ def _plan(sources: Floats, targets: Floats, similarity: Floats) -> Floats:
     """Carry the shares across, by unbalanced transport: a topic may grow or shrink, at a cost."""
     from ot.unbalanced import mm_unbalanced
 
-    costs = -np.log(np.where(similarity >= _LEAST_SIMILARITY, similarity, 1e-30))
+    costs = -np.log(np.where(similarity >= LEAST_SIMILARITY, similarity, 1e-30))
     return mm_unbalanced(sources, targets, costs, reg_m=1.0, div="kl")

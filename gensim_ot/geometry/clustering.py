@@ -87,6 +87,11 @@ def merge(points: Floats, plain: Floats, labels: Ints) -> MergeTree:
     return MergeTree(labels, cheapest_merges(*(side @ side.T for side in totals)))
 
 
+def merge_by_cosines(cosines: Floats) -> MergeTree:
+    """Do as `merge` does, from single points and the cosines between them."""
+    return MergeTree(np.arange(len(cosines)), cheapest_merges(cosines.copy(), cosines.copy()))
+
+
 def _seed(points: Floats, count: int, rng: np.random.Generator) -> Floats:
     """Choose distinct centres by k-means++, from a sample."""
     sample = points[rng.permutation(len(points))[: _SEEDING_POINTS_PER_CENTRE * count]]

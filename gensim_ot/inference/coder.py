@@ -154,8 +154,7 @@ class Coder:
 
     def tfidf(self, block: Block) -> sparse.csr_matrix:
         """Return unit rows, in which a word that came later is as rare as any."""
-        documents, by_word = self.frequencies.documents, self.frequencies.by_word
-        later = DocumentFrequencies(documents, np.pad(by_word, (0, block.num_words - len(by_word))))
+        later = self.frequencies.widened(block.num_words)
         return later.tfidf(block, self.by_words.regression.unit).to_csr()
 
     def features(self, block: Block, with_points: bool) -> sparse.csr_matrix:

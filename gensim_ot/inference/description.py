@@ -21,11 +21,8 @@ from gensim_ot.solvers.base import Inferencer
 from gensim_ot.support.arrays import Floats, Ints
 
 
-def described(fit: Fit, data: TrainingSet, seeds: Seeds | None) -> tuple[Fit, Ints]:
-    """Add the training set's words and tokens to those that a fit has from earlier documents.
-
-    Also return the largest topic of each of the sample's documents, or -1 for an empty one.
-    """
+def described(fit: Fit, data: TrainingSet, seeds: Seeds | None) -> Fit:
+    """Add the training set's words and tokens to those that a fit has from earlier documents."""
     solver, removed = fit.solver, np.pad(fit.removed, (0, len(data.columns) - len(fit.removed)))
     if fit.counts is not None:
         counts = fit.counts.plus(data.total(CountingStep(solver, fit.counts.unit)))
@@ -38,7 +35,7 @@ def described(fit: Fit, data: TrainingSet, seeds: Seeds | None) -> tuple[Fit, In
     documents = None if fit.documents is None else fit.documents + new.documents
     fit = replace(fit, tokens=fit.tokens + new.by_topic, removed=removed + new.removed)
     main = new.sample - 1
-    return replace(fit, documents=documents, typicality=_typicality(fit, data, main)), main
+    return replace(fit, documents=documents, typicality=_typicality(fit, data, main))
 
 
 def _typicality(fit: Fit, data: TrainingSet, main: Ints) -> Typicality:

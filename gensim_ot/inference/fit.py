@@ -19,7 +19,7 @@ from gensim_ot.inference.coder import Coder
 from gensim_ot.inference.edited import EditedInferencer, Unedited
 from gensim_ot.inference.lineage import Change, Lineage
 from gensim_ot.inference.mixture import MixtureModel, TopicCounts
-from gensim_ot.inference.surges import DocumentCounts
+from gensim_ot.inference.recent import Recent
 from gensim_ot.inference.teacher import BlendedInferencer, Teacher
 from gensim_ot.inference.transported import TransportedMixture
 from gensim_ot.inference.typicality import Typicality
@@ -57,7 +57,8 @@ class Fit:
     pretrained: Pretrained | None = None  # if documents are read through word vectors
     coder: Coder | None = None  # if the user has given labels or a codebook
     unedited: Unedited | None = None  # from an edit until the next update
-    recent: DocumentCounts | None = None  # small updates in which surges are still sought
+    recent: Recent | None = None  # the updates' evidence of new themes
+    refit_advised: bool = False
     history: tuple[float, ...] = ()
     converged: bool = False
     has_themes: bool = True  # unless the documents' words went together only by chance
@@ -132,7 +133,6 @@ class Fit:
             typicality=self.typicality
             and self.typicality.changed(lambda rows: rows.renumbered(renumbering.targets)),
             unedited=self.unedited and self.unedited.renumbered(transfer),
-            recent=None,
         )
 
     def word_counts(self) -> sparse.csr_matrix:
@@ -172,12 +172,6 @@ class Fit:
         words = hierarchy.topic_vectors(self.word_counts(), self.solver.frequencies.idf)
         embeddings = self.teacher.prototypes.directions(len(self.tokens)) if self.teacher else None
         return hierarchy.linkage(words, embeddings)
-
-    def document_counts(self) -> DocumentCounts:
-        """Return the documents so far, by their largest topic."""
-        assert self.typicality is not None
-        rows = self.typicality.words
-        return DocumentCounts(rows.sums, rows.documents).by_topic(rows.topics, len(self.tokens))
 
     def translate(self, block: Block) -> Block:
         """Rewrite a block of word ids in the `vocabulary`, without boilerplate."""

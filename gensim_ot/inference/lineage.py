@@ -18,7 +18,7 @@ class Change(NamedTuple):
     """What an update did to one topic, beyond refining it."""
 
     topic: int | None  # a new theme that was only reported has none
-    kind: str  # "added", "replaced", "restarted", "new theme" or "surging words"
+    kind: str  # "added", "replaced", "new theme" or "surging words"
     joined: int | None = None  # the topic that a replaced one's old theme went to
     words: tuple[int, ...] = ()  # as columns, if they are not the topic's first
     documents: int | None = None  # the new ones that it rests on

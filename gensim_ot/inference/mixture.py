@@ -51,10 +51,10 @@ class TopicCounts:
     unit: float  # the weight of one token
 
     @classmethod
-    def none(cls, num_topics: int, unit: float) -> TopicCounts:
+    def none(cls, num_topics: int, num_words: int, unit: float) -> TopicCounts:
         """Return the counts before any document."""
-        empty = sparse.csr_matrix((num_topics, 0), dtype=np.float32)
-        return cls(empty, np.zeros(num_topics), np.zeros(0), unit)
+        empty = sparse.csr_matrix((num_topics, num_words), dtype=np.float32)
+        return cls(empty, np.zeros(num_topics), np.zeros(num_words), unit)
 
     @classmethod
     def of_topics(cls, topics: Floats, tokens: Floats, unit: float) -> TopicCounts:
@@ -62,13 +62,21 @@ class TopicCounts:
         counts = topics * (tokens / unit)[:, None].astype(np.float32)
         return cls(_compressed(counts), tokens / unit, tokens @ topics, unit)
 
+    def widened(self, num_words: int) -> TopicCounts:
+        """Make room for later words."""
+        counts = self.counts.copy()
+        counts.resize(counts.shape[0], num_words)
+        word_totals = np.pad(self.word_totals, (0, num_words - len(self.word_totals)))
+        return replace(self, counts=counts, word_totals=word_totals)
+
     def plus(self, sums: Sums) -> TopicCounts:
-        """Add more documents, which may have more words."""
-        old, new = self.counts, _compressed(np.ascontiguousarray(sums.counts.T))
-        wide = sparse.csr_matrix((old.data, old.indices, old.indptr), shape=new.shape)
-        totals = np.pad(self.word_totals, (0, len(sums.word_totals) - len(self.word_totals)))
-        documents = self.documents + sums.documents
-        return TopicCounts(wide + new, documents, totals + sums.word_totals, self.unit)
+        """Add more documents."""
+        return TopicCounts(
+            self.counts + _compressed(np.ascontiguousarray(sums.counts.T)),
+            self.documents + sums.documents,
+            self.word_totals + sums.word_totals,
+            self.unit,
+        )
 
     def renumbered(self, transfer: Floats) -> TopicCounts:
         """Carry the counts through `transfer`: new topics by old."""

@@ -97,6 +97,19 @@ class Prototypes:
         order = np.argsort(groups, kind="stable")[np.count_nonzero(groups < 0) :]
         return replace(self, means=self.means[order], sizes=self.sizes[order], groups=groups[order])
 
+    def with_group(self, group: int, mean: Floats, size: float) -> Prototypes:
+        """Start a group at a mean. It takes the prototypes that are nearer to it than to theirs."""
+        joined = replace(
+            self,
+            means=np.vstack((self.means, mean)),
+            sizes=np.append(self.sizes, size),
+            groups=np.append(self.groups, group),
+        )
+        measured = unit_rows(joined.means @ self.metric)
+        centres = unit_rows(joined.directions(joined.groups.max() + 1) @ self.metric)
+        to_own = (measured * centres[joined.groups]).sum(axis=1)
+        return joined.regrouped(np.where(measured @ centres[group] > to_own, group, joined.groups))
+
     def shared(self, chosen: Mask, groups: Ints, portions: Floats) -> Prototypes:
         """Give each of several groups a copy of some prototypes, at its portion of their size."""
         rows = np.append(np.flatnonzero(~chosen), np.tile(np.flatnonzero(chosen), len(groups)))

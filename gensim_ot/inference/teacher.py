@@ -57,6 +57,11 @@ class Regression:
         """Carry the weights, which are linear in the targets, through new topics by old."""
         return replace(self, weights=self.weights @ transfer.T.astype(np.float32, order="C"))
 
+    def handed_over(self, taken: Floats) -> Regression:
+        """Give each topic its share of each word, which `taken` has, from the other topics."""
+        left = self.weights * (1 - taken.sum(axis=0))[:, None]
+        return replace(self, weights=left + taken.T * self.weights.sum(axis=1, keepdims=True))
+
     def including(
         self, features: sparse.csr_matrix, targets: Floats, workers: Workers
     ) -> Regression:

@@ -21,7 +21,7 @@ from gensim_ot.geometry.pretrained import Meanings
 from gensim_ot.inference.prototypes import FEWEST_DOCUMENTS
 from gensim_ot.kernels.padding import Padded, aligned, whole
 from gensim_ot.kernels.product import product
-from gensim_ot.support.arrays import Floats, Ints, Mask, unit_rows
+from gensim_ot.support.arrays import Floats, Ints, Mask, membership, unit_rows
 from gensim_ot.support.workers import Workers
 
 _RANKS, _FOLDS, _MOST_LEFT_OUT = 1000, 10, 5000
@@ -79,7 +79,7 @@ class Profiles:
             return self
         grown = self._with_rows(np.setdiff1d(topics, self.topics), features.shape[1])
         rows = grown._rows_of(topics, cosines)
-        members = _members(rows, len(grown.topics))
+        members = membership(rows, len(grown.topics))
         sums = grown.sums + members @ features
         left_out = (rows >= 0) & (rng.random(len(rows)) * len(rows) < _MOST_LEFT_OUT)
         if not left_out.any():
@@ -89,7 +89,7 @@ class Profiles:
 
         def measure(fold: int) -> None:
             own = folds == fold
-            rest = sums - _members(np.where(own, rows, -1), len(grown.topics)) @ features
+            rest = sums - membership(np.where(own, rows, -1), len(grown.topics)) @ features
             found[own[left_out]] = cosines(rest, own & left_out)
 
         workers.each(measure, np.unique(folds[left_out]))
@@ -201,6 +201,12 @@ class Typicality:
             embeddings = replace(found.embeddings, quantiles=self.embeddings.quantiles)
         return replace(self, words=words, embeddings=embeddings or self.embeddings)
 
+    def with_topic(self, topic: int, by_word: sparse.csr_matrix) -> Typicality:
+        """Give a new topic a row, from the words of its documents so far."""
+        words = self.words._with_rows(np.array([topic]), by_word.shape[1])
+        sums = sparse.vstack((words.sums[:-1], by_word), "csr")
+        return replace(self, words=replace(words, sums=sums))
+
     def changed(self, change: Callable[[Profiles], Profiles]) -> Typicality:
         """Do the same to the profiles of words and of embeddings."""
         embeddings = self.embeddings and change(self.embeddings)
@@ -210,7 +216,7 @@ class Typicality:
     def _with_words(
         self, sample: Block, topics: Ints, rng: np.random.Generator, workers: Workers
     ) -> Profiles:
-        present = sample.reweighted(np.ones(len(sample.words))).to_csr()
+        present = sample.presence()
         frequency = self.frequencies.by_word
         least = frequency[frequency > 0].min()  # the dictionary's own limit, as far as can be seen
         counted = np.ravel(present.sum(axis=0))
@@ -282,12 +288,6 @@ class Typicality:
         """Discount a document of few words, which can match a topic by luck."""
         cosines = product(self.frequencies.tfidf(block, self.unit).arrays, table)
         return cosines * (block.sizes / (block.sizes + 1)).astype(np.float32)[:, None]
-
-
-def _members(rows: Ints, count: int) -> sparse.csr_matrix:
-    (documents,) = np.nonzero(rows >= 0)
-    ones = np.ones(len(documents), np.float32)
-    return sparse.csr_matrix((ones, (rows[documents], documents)), (count, len(rows)))
 
 
 def _standardised(cosines: Floats, means: Floats, spreads: Floats) -> Floats:

@@ -12,7 +12,7 @@ from gensim_ot.geometry.consensus import consensus
 from gensim_ot.geometry.documents import document_directions
 from gensim_ot.geometry.embedding import WordSpace
 from gensim_ot.solvers.relevance import word_relevance
-from gensim_ot.support.arrays import Floats, Ints, Mask, unit_rows
+from gensim_ot.support.arrays import Floats, Ints, Mask, membership, unit_rows
 from gensim_ot.support.workers import Workers
 
 RUNS, ROUGH_RUNS = 9, 3
@@ -22,6 +22,7 @@ _SURPLUS, _FEWEST_LEAVES, _MOST_EXTRA_LEAVES = 4, 64, 1000
 NEIGHBOURS, SMOOTHING_STEPS = 10, 3
 WORD_WEIGHT = 1.3  # times the cosine distance between neighbouring embeddings
 _LIFT = 0.3
+_LEANING = 0.1  # enough to settle a near tie
 
 
 class Points(NamedTuple):
@@ -34,6 +35,11 @@ class Points(NamedTuple):
     def select(self, keep: Mask | Ints) -> Points:
         """Return some of the documents."""
         return Points(self.centred[keep], self.plain[keep])
+
+    def leaning_to(self, topics: Ints) -> Points:
+        """Move each a little towards its earlier topic, if it had one, so that fewer change it."""
+        centres = unit_rows(membership(topics, topics.max() + 2) @ self.centred)  # -1 gets zeros
+        return Points(unit_rows(self.centred + np.float32(_LEANING) * centres[topics]), self.plain)
 
 
 def agreed_clusters(data: TrainingSet, points: Points, count: int) -> Ints:

@@ -42,7 +42,7 @@ class HeldOut:
     sample: Block
     is_held_out: Mask
     workers: Workers
-    least: Floats | None  # the counts that seeded and pinned topics keep
+    least: Floats | None  # the counts that seeded topics keep
 
     @classmethod
     def of(cls, data: TrainingSet, fixed: Floats | None = None) -> HeldOut:

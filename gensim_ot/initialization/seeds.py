@@ -22,20 +22,6 @@ class Anchors(NamedTuple):
     topics: Ints
     directions: Floats
 
-    @classmethod
-    def of_documents(cls, points: Floats, topics: Ints) -> Anchors:
-        """Place topics at their documents. A document of the topic -1 has none."""
-        numbers, groups = np.unique(topics[topics >= 0], return_inverse=True)
-        return cls(numbers, unit_rows(clustering.sums(points[topics >= 0], groups)))
-
-    def over(self, others: Anchors | None) -> Anchors:
-        """Add other anchors, for the topics that have none yet."""
-        if others is None:
-            return self
-        free = ~np.isin(others.topics, self.topics)
-        topics = np.append(self.topics, others.topics[free])
-        return Anchors(topics, np.vstack((self.directions, others.directions[free])))
-
     def attract(self, points: Floats, clusters: Ints) -> Ints:
         """Give each topic the documents that it suits nearly as well as their cluster does.
 

@@ -61,12 +61,6 @@ def find_start(data: TrainingSet, space: WordSpace, count: int, seeds: Seeds | N
     return min(both, key=lambda pair: _unexplained(data.points, pair[1]))[0]
 
 
-def mixed_start(data: TrainingSet, count: int) -> Start:
-    """Cut the documents into parts, whatever their clusters would predict."""
-    held_out = HeldOut.of(data)
-    return _in_parts(data, held_out, held_out.grown_from(factor_topics(data, count)))
-
-
 def _rough_mixture(
     data: TrainingSet, count: int, seeds: Seeds | None
 ) -> tuple[HeldOut, Candidate | None]:
@@ -87,14 +81,11 @@ def _in_parts(data: TrainingSet, held_out: HeldOut, candidate: Candidate) -> Sta
 
 
 def _fixed(data: TrainingSet, count: int, seeds: Seeds | None) -> Floats | None:
-    """Return words by topics: the share of each word that seeds and pinned documents fix."""
-    pinned = data.sample.metadata.get("pinned", np.full(len(data.sample), -1))
-    if seeds is None and (pinned < 0).all():
+    """Return words by topics: the share of each word that seeds fix."""
+    if seeds is None:
         return None
-    own = Start(data.sample.select(pinned >= 0), pinned[pinned >= 0], count).word_counts()
-    fixed = own / np.maximum(data.sample.word_totals, 1e-30)
-    if seeds is not None:
-        fixed[seeds.topics] += seeds.weights
+    fixed = np.zeros((count, len(data.columns)))
+    fixed[seeds.topics] = seeds.weights
     return (fixed / np.maximum(fixed.sum(axis=0), 1)).T.astype(np.float32)
 
 
@@ -106,22 +97,21 @@ def _unexplained(points: Floats | None, proportions: Floats) -> float:
 
 
 def find_clusters(data: TrainingSet, space: WordSpace, count: int, seeds: Seeds | None) -> Ints:
-    """Find at most `count` clusters, which respect seed words, labels and pinned topics.
+    """Find at most `count` clusters, which respect seed words and labels.
 
     A document that cannot be placed is in the first.
     """
     points = points_of(data, space, count)
+    if "old_topics" in data.sample.metadata:  # a refit
+        points = points.leaning_to(data.sample.metadata["old_topics"][data.placed])
     labels = data.sample.metadata.get("labels")
     if labels is None:
         found = agreed_clusters(data, points, count)
     else:
         found = _by_class(data, points, count, labels[data.placed])
     anchors = seeds.anchors(data.tfidf, points.centred) if seeds else None
-    pinned = data.sample.metadata.get("pinned", np.full(len(data.sample), -1))[data.placed]
-    if (pinned >= 0).any():
-        anchors = Anchors.of_documents(points.centred, pinned).over(anchors)
     if anchors and labels is None:
-        found = np.where(pinned >= 0, pinned, _around(anchors, data, points, found, count))
+        found = _around(anchors, data, points, found, count)
     elif anchors:
         found = anchors.renumber(points.centred, found, count)
     clusters = np.zeros(len(data.sample), np.int64)

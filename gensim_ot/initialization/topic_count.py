@@ -25,13 +25,16 @@ _ROUGH_COUNT = 20  # of clusters, against which the embeddings' words are weighe
 
 
 def counted_start(
-    data: TrainingSet, space: WordSpace, grain: float, fewest: int, seeds: Seeds | None
+    data: TrainingSet, space: WordSpace, grain: float, fewest: int, seeds: Seeds | None, kept: int
 ) -> Start:
-    """Return a start with as many topics as the sample has themes, times `grain`."""
+    """Return a start with as many topics as the sample has themes, times `grain`.
+
+    Seeds and labels need the `fewest` themes. A refit has at least its `kept` topics.
+    """
     count = max(choose_count(data, space), fewest)
     start = find_start(data, space, count, seeds)
     themes = count_for_mixtures(data, count) if start.mixed else count
-    wanted = max(min(round(grain * themes), int(data.placed.sum())), min(themes, 2), fewest)
+    wanted = max(min(round(grain * themes), int(data.placed.sum())), min(themes, 2), fewest, kept)
     return start if wanted == count else find_start(data, space, wanted, seeds)
 
 

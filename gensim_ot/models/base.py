@@ -26,10 +26,10 @@ from gensim_ot.corpus.local import DEFAULT_BUDGET
 from gensim_ot.corpus.parsed import ParsedCorpus
 from gensim_ot.corpus.reading import Annotated, check_client, read_corpus
 from gensim_ot.corpus.training_set import Documents
-from gensim_ot.explore.passages import bags_of
+from gensim_ot.explore.passages import Passages, bags_of
 from gensim_ot.explore.table import Table
 from gensim_ot.inference.fit import Fit
-from gensim_ot.models.changes import report_changes
+from gensim_ot.models.changes import report_changes, with_refit_advice
 from gensim_ot.models.query import Query, check_embeddings
 from gensim_ot.models.saving import SavedModel
 from gensim_ot.solvers.base import Solver
@@ -38,11 +38,11 @@ from gensim_ot.support.alerts import ConvergenceWarning, warn
 from gensim_ot.support.arrays import Floats
 from gensim_ot.support.progress import progress_line
 from gensim_ot.support.workers import Workers, serial_blas
-from gensim_ot.training import restart, teaching
+from gensim_ot.training import teaching
 from gensim_ot.training.conversion import converted
 from gensim_ot.training.fitting import first_fit
 from gensim_ot.training.settings import Method, Settings, require_memory
-from gensim_ot.training.updating import restarted, updated
+from gensim_ot.training.updating import updated
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -61,6 +61,7 @@ class TopicModel(SavedModel):
 
     client: Any = None
     new_topics: str | None = None
+    half_life: float | None = None
     init: Init = None
     dispatcher = None
     numworkers = 1
@@ -97,6 +98,7 @@ class TopicModel(SavedModel):
         seed_topics: Any = None,
         embeddings: Any = None,
         new_topics: str | None = None,
+        half_life: float | None = None,
         memory_budget: int = DEFAULT_BUDGET,
         client: Any = None,
     ) -> None:
@@ -113,6 +115,7 @@ class TopicModel(SavedModel):
         self.num_topics = arguments.read_num_topics(num_topics)
         self.init = read_init(init, self._topic_count, num_terms)
         self.new_topics = _read_policy(new_topics)
+        self.half_life = _read_half_life(half_life)
         self.passes = None if passes is None else checks.whole_number("passes", passes, 0)
         self.tolerance = checks.optional_number("tolerance", tolerance, 0, 1)
         self.iterations = checks.whole_number("iterations", iterations, 1)
@@ -136,7 +139,7 @@ class TopicModel(SavedModel):
         self.random_state = utils.get_random_state(random_state)
         self._seed = int(self.random_state.randint(2**31 - 1))
         if corpus is not None:
-            self._learn(corpus, embeddings, self.passes, self.new_topics, is_update=False)
+            self._learn(corpus, embeddings, is_update=False)
 
     # Training
 
@@ -190,12 +193,12 @@ class TopicModel(SavedModel):
         *,
         embeddings: Any = None,
         new_topics: str | None = None,
+        half_life: float | None = None,
     ) -> Table:
-        """Learn from more documents, without forgetting the earlier ones.
+        """Learn from more documents, all of them, without forgetting the earlier ones.
 
-        Topics keep their numbers' meaning and their names. Only an update with four times all the
-        documents so far lays the unnamed ones out anew, and warns. An error or an interrupt leaves
-        the model as it was. Updates from several threads take turns.
+        Topics keep their numbers and their names. An error or an interrupt leaves the model as it
+        was. Updates from several threads take turns.
 
         Parameters
         ----------
@@ -207,8 +210,11 @@ class TopicModel(SavedModel):
             A row per document, if the model was trained with them.
         new_topics : {"add", "replace", "never"}, optional
             What a new theme gets: a further number, the number of a topic that joins one much like
-            it, or a place inside the nearest topics. Defaults to the model's. If that has none, the
-            theme is only reported, unless the corpus chose the number of topics: then it is added.
+            it, or no notice. Defaults to the model's. If that has none, the theme is reported and
+            the nearest topics learn it, unless the corpus chose their number: then it is added.
+        half_life : float, optional
+            Let old documents fade: each counts for half once so many more have come. Defaults to
+            the model's, and by default nothing fades.
         chunksize, decay, offset, update_every, eval_every, iterations, gamma_threshold, \
 chunks_as_numpy
             ``LdaModel``'s arguments, which have no effect here.
@@ -216,13 +222,14 @@ chunks_as_numpy
         Returns
         -------
         Table
-            A row per new theme, per topic with surging words, and per topic whose meaning changed.
+            A row per new theme, and per topic with surging words.
             `docs/updating.md` has the columns.
         """
         arguments.review_schedule(decay, offset)
         passes = self.passes if passes is None else checks.whole_number("passes", passes, 0)
+        half_life = _read_half_life(self.half_life if half_life is None else half_life)
         policy = _read_policy(new_topics) or self.new_topics
-        return self._learn(corpus, embeddings, passes, policy, is_update=True)
+        return self._learn(corpus, embeddings, True, policy, passes=passes, half_life=half_life)
 
     def sync_state(self, current_Elogbeta: Floats | None = None) -> None:
         """Adopt the topics that were written to ``state.sstats``.
@@ -302,10 +309,17 @@ chunks_as_numpy
             yield Documents(parsed, query.embeddings)
 
     def _learn(
-        self, source: Any, embeddings: Any, passes: int | None, policy: str | None, is_update: bool
+        self,
+        source: Any,
+        embeddings: Any,
+        is_update: bool,
+        policy: str | None = None,
+        **choices: Any,
     ) -> Table:
-        """Train, and keep the result only if all goes well."""
+        """Train, and keep the result only if all goes well. `choices` are fields of `Settings`."""
         corpus, metadata = source if isinstance(source, Annotated) else (source, {})
+        if isinstance(corpus, Passages):  # those of one text make no new theme
+            corpus, metadata = corpus.bags, metadata | {"texts": corpus.spans.texts}
         given = None if embeddings is None else Embeddings.of(embeddings)
         with self._read(corpus) as parsed, self._store.changing():
             if given is not None:
@@ -329,10 +343,11 @@ chunks_as_numpy
                 if self.id2word is None:
                     self.id2word = utils.FakeDict(parsed.size.num_ids)
                 earlier = self._query() if self._store.fit else None
-                fit = self._train(Documents(parsed, given), metadata, passes, policy)
-                adds = self._new_topics(policy) == "add"
-                # A warning may raise.
-                changes = report_changes(earlier, fit, adds) if earlier else Table()
+                fit = self._train(Documents(parsed, given), metadata, policy, choices)
+                changes = Table()
+                if earlier:  # a warning may raise
+                    changes = report_changes(earlier, fit)
+                    fit = with_refit_advice(fit)
                 self._store.fit = fit
             except BaseException:
                 self.metrics, self.id2word = before
@@ -347,26 +362,29 @@ chunks_as_numpy
         return policy or ("add" if isinstance(vars(self)["num_topics"], str) else "report")
 
     def _train(
-        self, documents: Documents, metadata: dict[str, Any], passes: int | None, policy: str | None
+        self,
+        documents: Documents,
+        metadata: dict[str, Any],
+        policy: str | None,
+        choices: dict[str, Any],
     ) -> Fit:
         """Check the corpus against the vocabulary and the machine, and fit or update."""
         earlier = self._fitted if self._store.fit else None
         known = earlier.columns if earlier else _NO_COLUMNS
         vocabulary.check_corpus(documents.corpus, self.id2word, known)
         corpus, method = self._prepare(documents.corpus, metadata)
+        if others := {name: rows for name, rows in metadata.items() if name != "labels"}:
+            corpus = corpus.with_metadata(**others)
         count = asked if isinstance(asked := vars(self)["num_topics"], str) else self.num_topics
 
         with serial_blas(), progress_line(type(self).__name__) as progress:
             is_small = method.cleans and corpus.size.entries < _FEWEST_THREADED
             workers = Workers(self._workers or (1 if is_small else self.workers), progress.tick)
             settings = self._settings(corpus, method, count, workers, known)
-            settings = replace(settings, passes=passes, progress=progress, watch=self._watcher())
+            settings = replace(settings, progress=progress, watch=self._watcher(), **choices)
             documents = teaching.without_blanks(documents._replace(corpus=corpus), earlier, workers)
-            may_restart = policy in (None, "replace") and method.cleans and self.init is None
             if earlier is None:
                 fit = first_fit(documents, self._with_init(settings, documents))
-            elif may_restart and restart.is_due(earlier, documents):
-                fit = restarted(earlier, documents, settings)
             else:
                 fit = updated(earlier, documents, settings, self._new_topics(policy))
             fit = self._finished(fit, earlier, documents, workers)
@@ -427,3 +445,9 @@ chunks_as_numpy
 
 def _read_policy(new_topics: Any) -> str | None:
     return None if new_topics is None else checks.one_of("new_topics", new_topics, _NEW_TOPICS)
+
+
+def _read_half_life(half_life: Any) -> float | None:
+    if isinstance(half_life, float) and half_life == np.inf:
+        return half_life
+    return checks.optional_number("half_life", half_life, 1, np.inf)

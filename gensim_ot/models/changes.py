@@ -10,13 +10,12 @@ from gensim_ot.inference.fit import Fit
 from gensim_ot.inference.lineage import Change
 from gensim_ot.models.query import Query
 from gensim_ot.support.alerts import either, warn
-from gensim_ot.training.restart import GROWTH
 
 _WORDS, _MOST_NAMED = 6, 5
-_OUTGROWN = 12  # times the documents that the topics were laid out from
+_OUTGROWN = 5  # times the documents that the topics were fitted to
 
 
-def report_changes(before: Query, fit: Fit, adds_topics: bool) -> Table:
+def report_changes(before: Query, fit: Fit) -> Table:
     """Return a row per change, and warn of those that a user would not expect."""
     after = replace(before, fit=fit)
     table = Table(_row(change, before, after) for change in fit.changes)
@@ -31,29 +30,45 @@ def report_changes(before: Query, fit: Fit, adds_topics: bool) -> Table:
 
     if news := listed("replaced", "topic {topic} is now {now!r}; {then!r} joined topic {joined}"):
         warn(f"update changed what topics mean: {news}.")
-    if news := listed("restarted", "topic {topic} is now {now!r}, and was {then!r}"):
-        warn(
-            f"update got at least {GROWTH} times the documents that the model had seen, and laid "
-            f"out anew the topics without a given name: {news}. To keep the meaning of every "
-            f'number, pass {either("new_topics=", "--new-topics ")}"add" or "never".'
-        )
     if news := listed("new theme", "{now!r}, in {documents:,} documents"):
-        warn(f"update found a new theme, which no topic learned: {news}. {_advice('new theme')}")
-    if adds_topics and (news := listed("surging words", "{now!r} in topic {topic}")):
-        warn(f"update found new words inside old topics: {news}. {_advice('surging words')}")
-    if before.fit.num_documents < _OUTGROWN * fit.first_documents <= fit.num_documents:
         warn(
-            f"These topics were laid out from {fit.first_documents:,} documents, and the model has "
-            f"now seen {fit.num_documents:,}. Fit again on all of them, for better topics."
+            f"update found a new theme: {news}. The nearest topics have learned it. "
+            + _advice("new theme")
         )
     return table
 
 
+def with_refit_advice(fit: Fit) -> Fit:
+    """Say that a refit would pay, the first time that it would."""
+    if fit.refit_advised or not (reason := _why_refit(fit)):
+        return fit
+    call = either("Call refit with all the documents", "Run gensim-ot refit")
+    warn(f"{reason} {call}, for better topics under the same numbers and names.")
+    return replace(fit, refit_advised=True)
+
+
+def _why_refit(fit: Fit) -> str | None:
+    if fit.num_documents >= _OUTGROWN * fit.first_documents:
+        return (
+            f"These topics were fitted to {fit.first_documents:,} documents, and the model has now "
+            f"seen {fit.num_documents:,}."
+        )
+    assert fit.recent is not None
+    candidates = fit.recent.candidates
+    without_topic = candidates.sizes[candidates.reports > 0].sum()
+    if without_topic >= fit.num_documents / len(fit.tokens):
+        return (
+            f"New themes that have no topic now hold {without_topic:,.0f} documents, which is as "
+            "many as the average topic has."
+        )
+    return None
+
+
 def _advice(kind: str) -> str:
-    split, undo = either("split_topic", "gensim-ot split"), either("", "undo this, and ")
+    split = either("split_topic", "gensim-ot split")
     adding = either('new_topics="add"', "--new-topics add")
     return {
-        "new theme": f"To give it a topic, {undo}update with these documents and {adding}.",
+        "new theme": f"To give it a topic of its own, pass {adding} to the next update.",
         "surging words": f"If these words are a theme of their own, {split} gives it a topic.",
     }.get(kind, "")
 

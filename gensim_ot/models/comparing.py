@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -9,33 +10,100 @@ import numpy as np
 from gensim.models import LdaModel
 
 from gensim_ot.compat import arguments, vocabulary
+from gensim_ot.corpus.reading import Annotated
 from gensim_ot.corpus.training_set import Documents, sample_share
 from gensim_ot.explore import model_plots
 from gensim_ot.explore.alignment import Side, alignment_table
 from gensim_ot.explore.names import suggest
-from gensim_ot.explore.passages import Passages
+from gensim_ot.explore.passages import Passages, bags_of
 from gensim_ot.explore.stability import Stability
 from gensim_ot.explore.table import Table
 from gensim_ot.inference.fit import Fit
 from gensim_ot.inference.recurrence import Moments
+from gensim_ot.models import coded, refitting
 from gensim_ot.models.query import Query, Refit
+from gensim_ot.models.refitting import Reading
 from gensim_ot.models.tidying import TidiedModel
+from gensim_ot.solvers.stc.supervised import MedStcSolver
 from gensim_ot.support import checks
+from gensim_ot.support.alerts import argument
 from gensim_ot.support.arrays import Ints
 from gensim_ot.support.progress import progress_line
 from gensim_ot.support.workers import Workers, add, serial_blas
-from gensim_ot.training import teaching
+from gensim_ot.training import succession, teaching
 from gensim_ot.training.fitting import first_fit
 from gensim_ot.training.resampling import REFITTED_SHARE, drawn, part_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from typing_extensions import Self
 
 _NAMING_WORDS = 12
 
 
 class ComparedModel(TidiedModel):
-    """A `TopicModel` that says which of its topics other fits find too."""
+    """A `TopicModel` that fits again, and says which of its topics other fits find too."""
+
+    _refit_table: Table | None = None
+
+    def refit(
+        self,
+        corpus: Any,
+        *,
+        num_topics: int | str | None = None,
+        embeddings: Any = None,
+        labels: Any = None,
+        texts: Any = None,
+    ) -> Self:
+        """Fit all the documents anew, and keep the numbers and names of the topics that carry on.
+
+        The new model has this one's settings and codes, and knows only these documents. This model
+        stays as it is.
+
+        Parameters
+        ----------
+        corpus : iterable of bags of words
+            All the documents, old and new. It is read once.
+        num_topics : int, "auto", "broad" or "fine", optional
+            By default as many as now, or more if the corpus chose their number and now has more
+            themes. With fewer, the topics of the highest numbers get other numbers.
+        embeddings : array, optional
+            A row per document. A model that was trained with them needs them.
+        labels : iterable, optional
+            For `MedStcModel`, one per document. By default those that it has learned from, which
+            a loaded model lacks.
+        texts : iterable of str, optional
+            The documents as text, if `label` was given them.
+
+        Returns
+        -------
+        model
+            A new one. Its `refit_table` says what became of each topic.
+        """
+        texts = list(texts) if isinstance(texts, Iterator) else texts
+        with self._read(corpus) as parsed:
+            if not parsed.size.entries:
+                raise ValueError("The corpus has no words. Check that a generator was not used up.")
+            id2word = vocabulary.latest(self.id2word, corpus)
+            old = self._with_fit(self._fitted)
+            old.id2word = id2word
+            new = self._successor(num_topics, id2word)
+            new._succeed(old, parsed, parsed, embeddings, labels, texts, num_topics is None)
+        return new
+
+    @property
+    def refit_table(self) -> Table:
+        """What the `refit` that made this model did to the topics. It is not saved.
+
+        There is a row for each old and new topic that share many documents, and for each topic
+        without such a partner. ``change`` is ``"same"``, ``"split"``, ``"merged"``,
+        ``"regrouped"`` (both), ``"vanished"`` or ``"appeared"``. Then come ``old_topic``,
+        ``old_name``, ``topic``, ``name``, their ``documents``, and any ``lost_name``: one that you
+        gave, and that no topic has now.
+        """
+        if self._refit_table is None:
+            raise AttributeError("Only the model that refit returns has a refit_table.")
+        return self._refit_table
 
     def stability(
         self, corpus: Any, runs: int = 10, *, embeddings: Any = None, labels: Any = None
@@ -114,6 +182,57 @@ class ComparedModel(TidiedModel):
         """
         return model_plots.plot_alignment(self.align(other), ax)
 
+    def _successor(self, num_topics: int | str | None, id2word: Any) -> Self:
+        """Return an untrained model with the same settings."""
+        model = self._with_fit(None)
+        model.id2word = id2word
+        if num_topics is not None:
+            model.num_topics = arguments.read_num_topics(num_topics)
+        elif not isinstance(vars(self)["num_topics"], str):
+            model.num_topics = len(self._fitted.tokens)
+        if len(self._seeds) > (model._topic_count or np.inf):
+            raise ValueError(
+                f"Topics up to number {len(self._seeds) - 1} are built around seed words. Raise "
+                f"{argument('num_topics')} to at least {len(self._seeds)}."
+            )
+        return model
+
+    def _succeed(
+        self,
+        old: ComparedModel,
+        old_corpus: Any,
+        corpus: Any,
+        embeddings: Any,
+        labels: Any,
+        texts: Any,
+        keeps_count: bool,
+    ) -> None:
+        """Train in an old model's place. Each has the same documents, in its own words."""
+        if old._fitted.teacher and embeddings is None:
+            raise ValueError("These topics were found with embeddings. Pass embeddings= here too.")
+        before = Reading(old._query(embeddings if old._fitted.teacher else None), old_corpus)
+        if isinstance(old._solver, MedStcSolver) and labels is None:
+            labels = refitting.known_labels(before, texts)
+        labels = self._given_labels(labels, bags_of(corpus))
+        with_themes = before.of(succession.with_reported_themes(before.query.fit))
+        old_topics = with_themes.main_topics()
+        source = Annotated(corpus, {"labels": labels, "old_topics": old_topics})
+        self._learn(source, embeddings, False, kept_topics=old.num_topics if keeps_count else 0)
+        if texts is not None:
+            coded.remember(self, texts, labels)
+
+        after = Reading(self._query(embeddings), corpus)
+        seeded = np.flatnonzero([bool(words) for words in self._seeds])
+        fit, self._refit_table = refitting.with_old_numbers(
+            before.query, with_themes.query, old_topics, after, seeded
+        )
+        if old._fitted.coder and not fit.coder:
+            with serial_blas():
+                coder = refitting.carried_coder(before, after.of(fit), texts, self._seed)
+            fit = replace(fit, coder=coder)
+        self._store.fit = fit
+        refitting.warn_of_lost_names(self._refit_table)
+
     def _given_labels(self, labels: Any, corpus: Any) -> list[Any] | None:
         """Return a checked label per document, if the model learns from any."""
         if labels is not None:
@@ -182,9 +301,7 @@ def _moments(query: Query, fits: list[Fit], sample: Documents) -> list[Moments]:
 
 def _side(model: Any) -> Side:
     if isinstance(model, ComparedModel):
-        fit = (query := model._query()).fit
-        columns = np.flatnonzero(fit.columns.present)
-        return Side(fit.visible[:, columns], query.words_of(columns), fit.shares, query.names())
+        return model._query().side()
     if not isinstance(model, LdaModel):
         raise TypeError(
             f"other must be a fitted model of ours, or an LdaModel; got {type(model).__name__}."

@@ -256,7 +256,7 @@ class MedStcModel(StcModel):
         def resume(data: TrainingSet, solver: MedStcSolver) -> Solver:
             return solver.resume(data).with_labels(own(data))
 
-        def own(data: TrainingSet) -> Labels:  # a new start has its stand-ins' too
+        def own(data: TrainingSet) -> Labels:
             return Labels(labels.classes, data.corpus.metadata["labels"])
 
         method = self._method._replace(start=start, resume=resume)

@@ -13,7 +13,7 @@ from scipy import sparse
 from gensim_ot.explore.groups import read_groups
 from gensim_ot.explore.report.axes import Timeline
 from gensim_ot.explore.summary import Mixtures
-from gensim_ot.inference.surges import DocumentCounts, find_surges
+from gensim_ot.explore.surges import DocumentCounts, find_surges
 from gensim_ot.models.query import Query
 from gensim_ot.support.arrays import Ints
 
@@ -51,8 +51,8 @@ class NewWords:
 
     def found(self) -> dict[int, list[str]]:
         """Return the new words by topic, once the corpus has been read."""
-        surges, _ = find_surges(self._counts[_BEFORE], None, self._counts[_SINCE])
-        return {own.topic or 0: self._query.words_of(np.array(own.words)) for own in surges}
+        surges = find_surges(self._counts[_BEFORE], self._counts[_SINCE])
+        return {topic: self._query.words_of(words) for topic, words in surges.items()}
 
     def _without_copies(self, sides: Ints, hashes: Ints) -> Ints:
         sides = sides.copy()
@@ -72,8 +72,7 @@ class NewWords:
         texts, topics = pairs.T
         for side in _BEFORE, _SINCE:
             own_topics = np.where(sides[texts] == side, topics, -1)
-            by_row = DocumentCounts(holds, np.ones(len(pairs)))
-            counts = by_row.by_topic(own_topics, len(self._query.fit.tokens))
+            counts = DocumentCounts.of(holds, own_topics, len(self._query.fit.tokens))
             self._counts[side] = counts.plus(self._counts[side]) if side in self._counts else counts
 
 

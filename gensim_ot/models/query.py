@@ -17,6 +17,7 @@ from gensim_ot.corpus.copies import document_hashes
 from gensim_ot.corpus.embeddings import Embeddings
 from gensim_ot.corpus.parsed import ParsedCorpus
 from gensim_ot.corpus.parsing import parse_corpus, parse_document
+from gensim_ot.explore.alignment import Side
 from gensim_ot.explore.names import suggest
 from gensim_ot.explore.passages import Passages, bags_of, by_text
 from gensim_ot.explore.summary import Mixtures, Summary, TopicSummary
@@ -173,6 +174,12 @@ class Query:
     def names(self) -> list[str]:
         """Return each topic's name."""
         return suggest(list(map(self.words_of, self.fit.naming_columns)), self.fit.lineage.shown)
+
+    def side(self) -> Side:
+        """Return the topics with their words' spellings, to compare with another model's."""
+        columns = np.flatnonzero(self.fit.columns.present)
+        topics = self.fit.visible[:, columns]
+        return Side(topics, self.words_of(columns), self.fit.shares, self.names())
 
     def qualities(self, corpus: ParsedCorpus, num_words: int) -> list[dict[str, Any]]:
         """Return each topic's coherence in a corpus, its exclusivity, and its FREX words."""

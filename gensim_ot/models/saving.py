@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _PARTS = {"_store", "_options", "_seed", "_seeds", "_vector_source", "_workers"}
 _GENSIM_LOAD = inspect.unwrap(LdaModel.load).__code__
-_NOT_SAVED = {"callbacks", "client", "random_state"}
+_NOT_SAVED = {"callbacks", "client", "random_state", "_refit_table"}
 
 
 class SavedModel(AnsweringModel):

@@ -28,7 +28,7 @@ class TidiedModel(TopicModel):
 
     @property
     def origins(self) -> list[list[int]]:
-        """By topic: its numbers in the model that the latest edit began with."""
+        """By topic: its numbers in the model that the latest edit or `refit` began with."""
         return list(map(list, self._fitted.lineage.origins))
 
     def hierarchy(self) -> Floats:
@@ -134,14 +134,19 @@ class TidiedModel(TopicModel):
 
     def _edited(self, fit: Fit) -> Self:
         """Return a model like this one, with another fit."""
+        model = self._with_fit(fit)
+        model._seeds = renumber_seeds(self._seeds, fit.lineage.origins)
+        model.add_lifecycle_event("edited", msg=f"{self.num_topics} to {model.num_topics} topics")
+        return model
+
+    def _with_fit(self, fit: Fit | None) -> Self:
+        """Return a model with the same settings, which shares nothing that can change."""
         model = object.__new__(type(self))
         vars(model).update(vars(self))
-        model._store, model._seeds = FitStore(fit), renumber_seeds(self._seeds, fit.lineage.origins)
-        model.metrics, model.lifecycle_events = (
-            self.metrics.copy(),
-            [*(self.lifecycle_events or ())],
-        )
-        model.add_lifecycle_event("edited", msg=f"{self.num_topics} to {model.num_topics} topics")
+        vars(model).pop("_refit_table", None)
+        model._store = FitStore(fit)
+        model.metrics = self.metrics.copy()
+        model.lifecycle_events = list(self.lifecycle_events or ())
         return model
 
 

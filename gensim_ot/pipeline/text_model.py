@@ -157,8 +157,7 @@ class TextModel(Estimator):
         passages = (spans := spans_of(raw, unit, preprocessor)).pieces(raw)
         sources = spans.texts if spans.are_cut else None
         _, dictionary, corpus = preprocessor._fit(passages, sources, rare)
-        usable = sum(map(bool, corpus if self.encoder is None else passages))
-        _check_size(usable, "passage" if spans.are_cut else "text", self.num_topics)
+        _check_size(Encoded(raw, spans, corpus, None), self.encoder is not None, self.num_topics)
         seeds = _as_counted(self.seed_topics, preprocessor)
         options = {
             "random_state": self.random_state,
@@ -190,7 +189,7 @@ class TextModel(Estimator):
         texts, y
             As for `fit`.
         **options
-            Those of the model's ``update``, such as ``new_topics``.
+            Those of the model's ``update``, such as ``new_topics`` and ``half_life``.
 
         Returns
         -------
@@ -213,7 +212,8 @@ class TextModel(Estimator):
         corpus = preprocessor._update(passages, spans.texts if spans.are_cut else None, rare).corpus
         corpus = with_rare_words(corpus, rare, model)
         given = _labels(model, y)
-        changes = model.update(corpus, embeddings=embeddings, **given, **options)
+        documents = Encoded(raw, spans, corpus, embeddings).by_text
+        changes = model.update(documents, embeddings=embeddings, **given, **options)
         remember(model, raw, given.get("labels"))
         self.preprocessor_, model.id2word = preprocessor, preprocessor.dictionary
         encoded = Encoded(raw, spans, corpus, embeddings, self._origin)
@@ -221,6 +221,55 @@ class TextModel(Estimator):
             found = describe(model, encoded, preprocessor, changed)
             self._descriptions = {**self._descriptions, **{k: found.get(k, "") for k in changed}}
         return changes, encoded
+
+    def refit(self, texts: Any, y: Any = None, *, num_topics: int | str | None = None) -> Self:
+        """Learn the words and the topics anew, and keep the topics' numbers, names and codes.
+
+        Parameters
+        ----------
+        texts : iterable of str
+            All the texts, old and new.
+        y : iterable, optional
+            A label per text, for `MedStcModel`. By default those that it has learned from.
+        num_topics : int, "auto", "broad" or "fine", optional
+            As for the model's ``refit``.
+
+        Returns
+        -------
+        TextModel
+            A new one, whose `refit_table` says what became of each topic. This one stays as it is.
+        """
+        return self.refit_encode(texts, y, num_topics=num_topics)[0]
+
+    def refit_encode(
+        self, texts: Any, y: Any = None, *, num_topics: int | str | None = None
+    ) -> tuple[Self, Encoded]:
+        """Call `refit` and the new model's `encode`, and encode the texts only once."""
+        old = self.encode(texts)
+        preprocessor = copy.copy(self.preprocessor)  # its settings; a fit replaces the rest
+        rare = self._room_for_rare_words()
+        sources = old.spans.texts if old.spans.are_cut else None
+        _, dictionary, corpus = preprocessor._fit(old.passages, sources, rare)
+
+        twin = object.__new__(type(self))
+        model = self.model._successor(num_topics, dictionary)
+        twin.__dict__ = vars(self) | {"model_": model, "preprocessor_": preprocessor}
+        if num_topics is not None:
+            twin.num_topics = num_topics
+        new = old._replace(corpus=with_rare_words(corpus, rare, model), origin=twin._origin)
+        _check_size(new, self._encoder_record is not None, model.num_topics)
+        labels = _labels(model, y).get("labels")
+        with model._read(new.corpus) as parsed:
+            corpus = new._replace(corpus=parsed).by_text
+            given = old.by_text, corpus, old.embeddings, labels, old.texts
+            model._succeed(self.model, *given, keeps_count=num_topics is None)
+
+        unnamed = [topic for topic, name in enumerate(model._fitted.lineage.shown) if not name]
+        twin._descriptions = describe(model, new, preprocessor, unnamed)
+        names = model.names
+        for row in model.refit_table:
+            row["name"] = "" if row["topic"] is None else names[row["topic"]]
+        return twin, new
 
     def label(
         self,
@@ -369,6 +418,7 @@ class TextModel(Estimator):
         return np.array(self.model.names, object)
 
     names, origins = forwarded("names"), forwarded("origins")
+    refit_table = forwarded("refit_table")
     classes, uncovered_topics = forwarded("classes"), forwarded("uncovered_topics")
     align, plot_alignment = forwarded("align"), forwarded("plot_alignment")
     hierarchy, plot_hierarchy = forwarded("hierarchy"), forwarded("plot_hierarchy")
@@ -599,8 +649,9 @@ def _labels(model: FindingsModel, y: Any) -> dict[str, Any]:
     )
 
 
-def _check_size(texts: int, noun: str, topics: int | str) -> None:
-    usable = counted(texts, f"usable {noun}")
+def _check_size(encoded: Encoded, has_encoder: bool, topics: int | str) -> None:
+    texts = sum(map(bool, encoded.passages if has_encoder else encoded.corpus))
+    usable = counted(texts, "usable passage" if encoded.spans.are_cut else "usable text")
     if isinstance(topics, int) and topics > texts:
         raise ValueError(f"{usable} cannot have {topics} topics. Lower {argument('num_topics')}.")
     if texts < _FEW_TEXTS:

@@ -32,7 +32,11 @@ class Options:
 
     def first_alpha(self, num_topics: int) -> Floats:
         """Return the given prior, or the one that fitting starts from."""
-        return np.full(num_topics, 1 / num_topics) if self.alpha is None else self.alpha
+        if self.alpha is None:
+            return np.full(num_topics, 1 / num_topics)
+        if len(self.alpha) != num_topics:  # as in a refit, after topics were added
+            return np.full(num_topics, self.alpha.mean())
+        return self.alpha
 
 
 class Statistics(NamedTuple):
@@ -129,8 +133,8 @@ class EntropicSolver(CountingSolver):
         return shares(self._infer(block)[1][block.rows] * self._beta.table[block.words])
 
     def renumbered(self, transfer: Floats) -> EntropicSolver:
-        """Add up α as a Dirichlet's parts add up, if the number of topics changes."""
-        if len(transfer) == len(self.alpha):
+        """Add up α as a Dirichlet's parts add up, unless a new topic takes another's place."""
+        if len(transfer) == len(self.alpha) and not transfer.any(axis=1).all():
             return self
         return replace(self, alpha=np.maximum(transfer @ self.alpha, self.alpha.min()))
 

@@ -17,7 +17,7 @@ def word_relevance(documents: Block, groups: Ints) -> Floats:
     """Return `relevance` for documents in classes or clusters, where -1 marks one in none."""
     known = (groups >= 0) & (documents.sizes > 0)
     groups = np.unique(groups[known], return_inverse=True)[1]
-    present = documents.reweighted(np.ones(len(documents.words))).to_csr()[known]
+    present = documents.presence()[known]
     weights = relevance(clustering.sums(present, groups), np.bincount(groups))
     return weights / weights[documents.words].mean()
 

@@ -39,11 +39,6 @@ class Start(NamedTuple):
         """Return the topic of each document's heaviest part."""
         return self.proportions(sample).argmax(axis=1) if self.mixed else self.topics
 
-    def renumbered(self, numbers: Ints) -> Start:
-        """Give each topic a new number."""
-        shared = None if self.shared is None else self.shared[numbers.argsort()]
-        return self._replace(topics=numbers[self.topics], shared=shared)
-
     def word_counts(self) -> Floats:
         """Return topics by words: the weight of each word in each topic's parts."""
         if self.shared is not None:

@@ -18,6 +18,8 @@ def migrate_model(state: State) -> State:
             "coder": fit["coder"] and _coder(fit["coder"]),
             "unedited": fit["unedited"] and _unedited(fit["unedited"]),
             "has_themes": True,
+            "recent": None,  # it was only the last few hundred documents' words
+            "refit_advised": False,
             "pretrained": None,  # it goes on reading by counts alone
         }
     return state | {"format": 4, "fit": fit, "options": _options(state["options"])}

@@ -51,7 +51,7 @@ def load(model: str, state: dict[str, Any]) -> Parts:
         raise SchemaError(f"its settings lack {', '.join(sorted(missing))}")
     attributes["dtype"] = float_type("dtype", attributes["dtype"])
     attributes["metrics"] = defaultdict(list, attributes["metrics"])
-    options = schema.options.load(state["options"], {"topics": attributes["num_topics"]})
+    options = schema.options.load(state["options"], {})
     fit = schema.fit.load(state["fit"], {})
     return Parts(attributes, state["seed"], state["workers"], state["seed_words"], options, fit)
 

@@ -20,7 +20,7 @@ from gensim_ot.inference.labelled import Labelled
 from gensim_ot.inference.lineage import Lineage
 from gensim_ot.inference.mixture import MixtureModel, TopicCounts
 from gensim_ot.inference.prototypes import Prototypes
-from gensim_ot.inference.surges import DocumentCounts
+from gensim_ot.inference.recent import Candidates, Recent, Window
 from gensim_ot.inference.teacher import Regression, Teacher
 from gensim_ot.inference.typicality import Profiles, Typicality
 from gensim_ot.solvers import entropic
@@ -277,10 +277,22 @@ _TYPICALITY = Record(
     words=_profiles("word profiles", Sparse("word profiles", "words", "document counts")),
     embeddings=Optional(_profiles("centres", Array("f4", "centres", "projected dimensions"))),
 )
+_WINDOW = Record(Window, by_word=Array("f8", "words"), documents=FLOAT)
 _RECENT = Record(
-    DocumentCounts,
-    by_word=Sparse("topics", "words", "recent counts"),
-    documents=Array("f8", "topics"),
+    Recent,
+    latest=_WINDOW,
+    since_fit=_WINDOW,
+    has_surged=Array("?", "words"),
+    candidates=Record(
+        Candidates,
+        sizes=Array("f8", "some candidates"),
+        by_word=Sparse("some candidates", "words", "candidates' counts"),
+        ages=Array("f8", "some candidates"),
+        same_text=Array("f8", "some candidates"),
+        points=Array("f8", "some candidates", "some dimensions"),
+        embedded=Array("f8", "some candidates"),
+        reports=Array("f8", "some candidates"),
+    ),
 )
 
 _PRETRAINED = Record(
@@ -313,7 +325,7 @@ _STC_OPTIONS = Record(
     margin=MAYBE_FLOAT,
 )
 _ENTROPIC_OPTIONS = Record(
-    entropic.Options, penalty=FLOAT, alpha=Optional(Array("f8", "topics")), eta=MAYBE_FLOAT
+    entropic.Options, penalty=FLOAT, alpha=Optional(Array("f8", "alphas")), eta=MAYBE_FLOAT
 )
 
 
@@ -355,6 +367,7 @@ def _model(module: str, options: Record, **solvers: Record) -> ModelSchema:
         coder=Optional(_CODER),
         unedited=Optional(unedited),
         recent=Optional(_RECENT),
+        refit_advised=BOOL,
         history=TUPLE,
         converged=BOOL,
         has_themes=BOOL,

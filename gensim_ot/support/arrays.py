@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
@@ -27,6 +28,18 @@ def shares(rows: Floats) -> Floats:
 def one_hot(labels: Ints, count: int) -> Floats:
     """Return a row per label, with a one in its column. That of -1 is zero."""
     return np.equal.outer(labels, np.arange(count)).astype(np.float32)
+
+
+def membership(labels: Ints, count: int) -> sparse.csr_matrix:
+    """Return `one_hot` transposed and sparse, so that a product with it adds up rows by label."""
+    (rows,) = np.nonzero(labels >= 0)
+    ones = np.ones(len(rows), np.float32)
+    return sparse.csr_matrix((ones, (labels[rows], rows)), (count, len(labels)))
+
+
+def whole_parts(parts: Floats) -> Ints:
+    """Round some parts so that they keep their total."""
+    return np.diff(np.rint(parts.cumsum()), prepend=0).astype(np.int64)
 
 
 def first_copies(hashes: Ints) -> Mask:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Set
 from functools import cached_property
 from itertools import chain, compress, count, repeat
 from typing import NamedTuple
@@ -124,15 +124,23 @@ class Phrases:
 
 
 def learn_phrases(
-    texts: Sequences, known: Phrases, rules: WordRules, no_below: int, strict: bool
+    texts: Sequences,
+    known: Phrases,
+    old_words: Set[str],
+    rules: WordRules,
+    no_below: int,
+    strict: bool,
 ) -> tuple[Phrases, Sequences]:
-    """Return the known phrases with the new ones, and the texts with all of them joined."""
+    """Return the known phrases with the new ones, and the texts with all of them joined.
+
+    None is made of `old_words` alone. Earlier texts had it too, and it would look like news.
+    """
     old = set(known.all)
     is_negator = np.array([word in rules.negators for word in texts.strings])
     found = _negations(texts, is_negator, no_below)
     if rules.options.phrases:
         found |= _collocations(texts, is_negator, max(no_below, _LEAST_DOCUMENTS), strict)
-    phrases = Phrases(old | found)
+    phrases = Phrases(old | {phrase for phrase in found if not set(phrase) <= old_words})
     occurrences, is_kept = phrases.tree.occurrences(texts), np.ones(len(phrases.all), bool)
     is_old = np.array([phrase in old for phrase in phrases.all], bool)
     while True:

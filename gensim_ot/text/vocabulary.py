@@ -146,7 +146,8 @@ class Vocabulary:
 
         progress.announce("finding phrases")
         strict = tokens.are_short() and dictionary.num_docs + len(tokens) >= _MANY_TEXTS
-        phrases, terms = learn_phrases(words, self.phrases, rules, least, strict)
+        old_words = set() if is_first else self._old_words(words.strings)
+        phrases, terms = learn_phrases(words, self.phrases, old_words, rules, least, strict)
 
         progress.announce("building the dictionary")
         hashes = (words if sources is None else words.joined(sources)).hashes()
@@ -194,6 +195,11 @@ class Vocabulary:
         dictionary.token2id.update(ids)
         self._note_rare_words(terms, rare)
         return texts, corpus
+
+    def _old_words(self, words: list[str]) -> set[str]:
+        """Return those that earlier texts have had often, alone or in a phrase."""
+        frequent = {word for word in words if self.outcome(word) not in _RARE_OUTCOMES}
+        return frequent.union(self.lexicon.rules.negators, *self.phrases.all)
 
     def _note_rare_words(self, terms: Sequences, rare: Rare) -> None:
         if rare is not None:

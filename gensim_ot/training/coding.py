@@ -112,6 +112,14 @@ def fit_coder(sample: Sample, codes: tuple[Hashable, ...], cosines: Floats | Non
     return replace(coder, covered=covered, abstains=cosines is not None, is_calibrated=bool(trials))
 
 
+def imitating(sample: Sample, codes: tuple[Hashable, ...], probabilities: Floats) -> Coder:
+    """Learn to give a sample's documents the probabilities that another coder gave them."""
+    targets = probabilities.astype(np.float32)
+    documents = _without_own_points(sample.documents, sample.documents.metadata["labels"] >= 0)
+    coder = sample.blank_coder.including(codes, documents, targets, sample.workers)
+    return _calibrated(coder, [(coder, np.ones(len(targets), bool))], sample, targets)
+
+
 def _without_own_points(documents: Block, is_labelled: Mask) -> Block:
     """Keep a few labelled documents' embeddings out of the weights, where guesses would find them.
 

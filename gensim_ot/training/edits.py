@@ -19,7 +19,7 @@ from gensim_ot.initialization.start import find_clusters
 from gensim_ot.solvers.base import as_topics
 from gensim_ot.solvers.renumbering import Renumbering
 from gensim_ot.support.alerts import either
-from gensim_ot.support.arrays import Floats, Ints, Mask, shares
+from gensim_ot.support.arrays import Floats, Ints, Mask, shares, whole_parts
 from gensim_ot.support.workers import Workers, serial_blas
 from gensim_ot.training import teaching
 
@@ -76,6 +76,7 @@ def split(
         # Two parts would win more than their whole did of any share that is divided among topics.
         is_settled = fit.unedited is not None and fit.unedited.is_settled(topic)
         edited = _shared_out(fit if is_settled else _editable(fit), topic, data, own, parts)
+        edited = replace(edited, recent=None)  # a part may be the theme that was being gathered
         if (before := edited.ranking) is None:
             return edited
         numbers = np.array([topic, *range(len(fit.tokens), len(edited.tokens))])
@@ -119,9 +120,7 @@ def _shared_out(fit: Fit, topic: int, data: TrainingSet, own: Mask, parts: Ints)
     edited.solver.topics[topic] = topics[0]  # a new array, which nothing has read yet
     edited = replace(edited, unedited=edited.unedited and edited.unedited.with_split(numbers))
     if edited.documents is not None and fit.documents is not None:
-        edited.documents[numbers] = np.diff(
-            np.rint(np.append(0, sizes).cumsum() / sizes.sum() * fit.documents[topic])
-        )
+        edited.documents[numbers] = whole_parts(sizes / sizes.sum() * fit.documents[topic])
     if fit.teacher and edited.teacher:
         teacher = _split_teacher(fit, edited.teacher, data, own, numbers, parts, portions)
         edited = replace(edited, teacher=teacher)
@@ -141,7 +140,7 @@ def _shared_out(fit: Fit, topic: int, data: TrainingSet, own: Mask, parts: Ints)
 
 def _word_portions(block: Block, parts: Ints) -> tuple[Floats, Floats]:
     """Return each part's share of each word, and of all tokens."""
-    counts = clustering.sums(block.reweighted(np.ones(len(block.words))).to_csr(), parts)
+    counts = clustering.sums(block.presence(), parts)
     tokens = np.bincount(parts, block.lengths)
     portions = shares(np.maximum(tokens, 1e-3 * tokens.max())[None])[0]
     imagined = 0.1 * portions[:, None]  # decides for a word that these documents lack

@@ -23,19 +23,19 @@ from gensim_ot.initialization.topic_count import GRAINS, counted_start
 from gensim_ot.solvers.base import Solver
 from gensim_ot.solvers.start import Start
 from gensim_ot.solvers.stc.supervised import Labels
-from gensim_ot.training import restart, teaching
+from gensim_ot.training import teaching
 from gensim_ot.training.loop import take_passes, with_seeds
 from gensim_ot.training.settings import Settings
 
 logger = logging.getLogger(__name__)
 
 
-def first_fit(documents: Documents, settings: Settings, replaced: Fit | None = None) -> Fit:
-    """Learn topics from nothing. They take the numbers of any fit that they replace."""
-    data = training_set(documents.corpus, settings, 0, replaced)
-    data, projection = teaching.with_first_points(data, documents.embeddings, replaced)
+def first_fit(documents: Documents, settings: Settings) -> Fit:
+    """Learn topics from nothing."""
+    data = training_set(documents.corpus, settings, None)
+    data, projection = teaching.with_first_points(data, documents.embeddings)
     (start, solver), is_themed = data.workers.together(
-        partial(first_solver, data, settings, replaced), partial(look_for_themes, data)
+        partial(first_solver, data, settings), partial(look_for_themes, data)
     )
     teacher = teaching.first_teacher(data, documents, projection, start)
     del start  # whose parts are as large as the sample
@@ -45,21 +45,19 @@ def first_fit(documents: Documents, settings: Settings, replaced: Fit | None = N
     fit = replace(fit, has_themes=is_themed is not False)
 
     def describe(fit: Fit) -> Fit:
-        return described(fit, data, settings.seed_words)[0]
+        return described(fit, data, settings.seed_words)
 
     fit = describe(train(fit, data, settings, describe))
     return replace(fit, solver=fit.solver.finished(data))
 
 
-def training_set(
-    corpus: ParsedCorpus, settings: Settings, seen: int, earlier: Fit | None
-) -> TrainingSet:
+def training_set(corpus: ParsedCorpus, settings: Settings, earlier: Fit | None) -> TrainingSet:
     """Draw a bounded sample, and find the boilerplate and the copies to leave out."""
     settings.progress.announce("placing words and starting topics")
+    seen = earlier.num_documents if earlier else 0
     data = TrainingSet.sampling(corpus, settings.columns, settings.workers, (settings.seed, seen))
-    for name in "labels", "pinned":  # they may be too rare for a random sample
-        if name in corpus.metadata:
-            data = data.including(Labels((), corpus.metadata[name]).sample)
+    if "labels" in corpus.metadata:  # they may be too rare for a random sample
+        data = data.including(Labels((), corpus.metadata["labels"]).sample)
     known = earlier.boilerplate if earlier else Boilerplate()
     return data.cleaned(known) if settings.method.cleans else data
 
@@ -69,14 +67,12 @@ def look_for_themes(data: TrainingSet) -> bool | None:
     return has_themes(data.sample, data.rng("themes")) if data.points is None else None
 
 
-def first_solver(
-    data: TrainingSet, settings: Settings, replaced: Fit | None
-) -> tuple[Start, Solver]:
+def first_solver(data: TrainingSet, settings: Settings) -> tuple[Start, Solver]:
     """Place the words, and then find the start while the method's geometry is built."""
     method, asked = settings.method, settings.num_topics
     space, expected = method.word_space(data), asked if isinstance(asked, int) else 1
     start, geometry = data.workers.together(
-        partial(choose_start, data, space, settings, replaced),
+        partial(choose_start, data, space, settings),
         partial(method.geometry, data, space, expected),
     )
     if start.num_topics != expected:  # unless it needs more, this finds what was built
@@ -84,9 +80,7 @@ def first_solver(
     return start, method.start(data, geometry, start)
 
 
-def choose_start(
-    data: TrainingSet, space: WordSpace, settings: Settings, replaced: Fit | None
-) -> Start:
+def choose_start(data: TrainingSet, space: WordSpace, settings: Settings) -> Start:
     """Give the sample's words their first topics, and choose how many those are if need be."""
     seeds, asked = settings.seed_words, settings.num_topics
     if isinstance(settings.init, np.ndarray):
@@ -94,23 +88,19 @@ def choose_start(
     if settings.init == "random":
         return random_start(data, int(asked))
     if isinstance(asked, int):
-        start = find_start(data, space, asked, seeds)
-    else:
-        labels = data.corpus.metadata.get("labels")
-        fewest = max(
-            0 if seeds is None else int(seeds.topics.max()) + 2,
-            0 if labels is None else int(labels.max()) + 1,
-            0 if replaced is None else len(replaced.tokens),
-        )
-        start = counted_start(data, space, GRAINS[asked], fewest, seeds)
-    if replaced is None:
-        return start
-    return start.renumbered(restart.matching_numbers(data.sample, start, seeds))
+        return find_start(data, space, asked, seeds)
+    labels = data.corpus.metadata.get("labels")
+    fewest = max(
+        0 if seeds is None else int(seeds.topics.max()) + 2,
+        0 if labels is None else int(labels.max()) + 1,
+    )
+    return counted_start(data, space, GRAINS[asked], fewest, seeds, settings.kept_topics)
 
 
 def untrained(solver: Solver, data: TrainingSet, settings: Settings) -> Fit:
     """Return a fit that has a solver's first topics, and has counted no document yet."""
-    count, unit = len(solver.topics), typical_weight(data.sample)
+    count = len(solver.topics)
+    counts = TopicCounts.none(count, len(settings.columns), typical_weight(data.sample))
     return Fit(
         solver=replace(solver, mass=solver.mass * data.scale),  # it saw only the sample
         columns=settings.columns,
@@ -120,7 +110,7 @@ def untrained(solver: Solver, data: TrainingSet, settings: Settings) -> Fit:
         tokens=np.zeros(count),
         removed=np.zeros(len(settings.columns)),
         boilerplate=data.cleaning.boilerplate,
-        counts=TopicCounts.none(count, unit) if settings.method.has_background else None,
+        counts=counts if settings.method.has_background else None,
         lineage=Lineage.of_new(count),
         documents=np.zeros(count, np.int64),
         pretrained=settings.method.pretrained,

@@ -47,6 +47,8 @@ class Settings:
     passes: int | None = None
     tolerance: float | None = None
     init: str | Floats | None = None  # "random" or topics by columns, in place of our start
+    kept_topics: int = 0  # the fewest that a corpus may choose, in a refit
+    half_life: float | None = None  # in documents, after which earlier ones count for half
     progress: Progress = field(default_factory=Progress)
     watch: Callable[[Fit], object] | None = None  # is shown the start, and the fit after each pass
 

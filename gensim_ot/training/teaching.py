@@ -41,13 +41,13 @@ def with_points(data: TrainingSet, embeddings: Embeddings, projection: Projectio
 
 
 def with_first_points(
-    data: TrainingSet, embeddings: Embeddings | None, replaced: Fit | None
+    data: TrainingSet, embeddings: Embeddings | None
 ) -> tuple[TrainingSet, Projection | None]:
     """Find the embeddings' axes, and project the sample's."""
     if embeddings is None:
         return data, None
     projection = Projection.fit(embeddings, data.raw_sample.positions, data.workers)
-    _check(data := with_points(data, embeddings, projection), embeddings, replaced)
+    _check(data := with_points(data, embeddings, projection), embeddings, None)
     return data, projection
 
 

@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -73,10 +74,8 @@ def vouch_for(folder, name):
 
 def later_tickets():
     """With the columns in another order and case, one more, and a new theme."""
-    words = [(a, b) for a in ("mask", "vaccine", "clinic") for b in ("nurse", "virus")] * 9
-    rows = [
-        ["app", f"The {a} and the {b}", "2025-01-15", "mail", i] for i, (a, b) in enumerate(words)
-    ]
+    words = combinations(["mask", "vaccine", "clinic", "nurse", "virus", "fever", "ward", "flu"], 3)
+    rows = [["app", " and ".join(own), "2025-01-15", "mail", i] for i, own in enumerate(words)]
     return write_rows(Path("later.csv"), rows, ["Product", "BODY", "Created", "channel", "id"])
 
 
@@ -104,6 +103,42 @@ def test_an_update_adds_its_rows_and_can_be_undone(out, run):
 def test_an_update_names_the_flag_that_adds_a_theme(out, run):
     assert "--new-topics add" in run("update", out, later_tickets()).err
     assert len(read_rows(out / "topics.csv")) == 3
+
+
+def test_a_refit_keeps_numbers_names_and_labels_and_can_be_undone(out, run):
+    run("rename", out, "0=Mine")
+    labels = [[row[0], theme_of(row[1])] for row in tickets()[:30]]
+    run("label", out, write_rows(Path("sheet.csv"), labels, ["id", "code"]))
+    run("update", out, later_tickets())
+    before, earlier = contents(out), read_rows(out / "documents.csv")
+    printed = run("refit", out, "--topics", "4")
+    changes = [line.split()[0] for line in printed.out.splitlines()[-4:]]
+    assert changes == ["same", "same", "same", "appeared"]
+    rows = read_rows(out / "documents.csv")
+    for column in "topic", "code":
+        assert [row[column] for row in rows[:240]] == [row[column] for row in earlier[:240]]
+    assert {row["topic"] for row in rows if row["name"] == "Mine"} == {"0"}
+    assert {row["topic"] for row in rows[241:]} == {"3"}
+    assert run("assign", out, "later.csv").out.splitlines()[1].split(",")[5] == "3"
+    run("undo", out)
+    assert contents(out).keys() == before.keys()
+    for name in "documents.csv", "preprocessor.bin", "model.bin":
+        assert contents(out)[name] == before[name]
+
+
+def test_a_refit_lists_a_lost_name_and_a_failed_one_changes_nothing(out, run):
+    run("rename", out, "0=One", "1=Two", "2=Three")
+    before = contents(out)
+    assert "Lower --topics" in run("refit", out, "--topics", "5000", code=1).err
+    assert contents(out) == before
+    assert "No topic carries on the name '" in run("refit", out, "--topics", "2").err
+    assert len(read_rows(out / "topics.csv")) == 2
+
+
+def test_an_update_takes_a_half_life(out, run):
+    run("update", out, later_tickets(), "--new-topics", "add", "--half-life", "10")
+    largest, *_ = gensim_ot.load(out / "model.bin").table()
+    assert largest["topic"] == 3
 
 
 def test_an_update_skips_the_rows_that_an_export_repeats(out, run):

@@ -99,27 +99,7 @@ def test_an_update_of_empty_documents_warns(kind, model):
     assert model.num_updates == 120
 
 
-@pytest.mark.filterwarnings("ignore:update got at least")
-@unsupervised
-def test_a_tiny_first_batch_of_one_theme_does_not_last(kind):
-    data = Planted(themes=6, documents=600, length=10)
-    model = kind(data.of_themes(0)[:8], 6, data.dictionary)
-    for start in range(0, 600, 50):
-        before = themes_of(model)
-        kind.update(model, data.corpus[start : start + 50])
-    assert agreement(model, data.corpus, data.labels) == 1
-    assert (themes_of(model), model.num_updates) == (before, 608)
-
-
-@pytest.mark.filterwarnings("ignore:update got at least")
-def test_a_new_start_keeps_the_topics_numbers(kind, model, fitted):
-    more = Planted(documents=480, seed=1)
-    kind.update(model, [model.id2word.doc2bow(text) for text in more.texts])
-    assert model._fitted.first_documents == 600
-    assert themes_of(model) == themes_of(fitted)
-
-
-@pytest.mark.filterwarnings("ignore:update changed what topics mean")
+@pytest.mark.filterwarnings("ignore:update changed what topics mean", "ignore:These topics were")
 def test_medstc_remembers_classes_that_came_one_at_a_time():
     data = Planted(themes=10, documents=400, length=12)
     model = MedStcModel(data.of_themes(0, 1), 10, data.dictionary, labels=[0, 1] * 40)

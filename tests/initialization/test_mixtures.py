@@ -134,16 +134,6 @@ def test_a_theme_that_arrives_in_parts_gets_a_topic(kind):
     assert model.transform(news)[:, THEMES].mean() == pytest.approx(1 / 3, abs=0.1)
 
 
-@pytest.mark.filterwarnings("ignore:update got")
-def test_a_named_topic_keeps_its_theme_through_a_new_layout(kind, data):
-    model = kind(data.corpus[:75], THEMES, data.dictionary)
-    theme = themes_of(model)[3]
-    model.rename_topics({3: "Kept"})
-    assert {row["change"] for row in model.update(data.corpus[75:])} == {"restarted"}
-    assert themes_of(model)[3] == theme
-    assert_unmixed(model, data)
-
-
 def test_a_merged_topic_splits_into_its_themes(kind, data):
     merged = kind(data.corpus, THEMES, data.dictionary).merge_topics([[0, 1]])
     assert_unmixed(merged.split_topic(0, data.corpus, into=2), data)

@@ -96,12 +96,25 @@ def test_a_word_that_was_filtered_out_is_not_saved(kind):
         assert len(twin._options.pretrained.words) == len(dictionary)
 
 
-@pytest.mark.parametrize(("updates", "copies"), [(1, 1), (1, 2), (2, 1)])
+@pytest.mark.parametrize(("updates", "copies"), [(1, 1), (1, 2), (2, 1), (1, 4), (4, 1)])
 def test_an_update_of_one_document_is_not_saved_apart(planted, updates, copies):
     model = StcModel(planted.corpus, 4, planted.dictionary)
     for _ in range(updates):
         model.update(planted.corpus[:1] * copies)
-    assert gensim_ot.load(io.BytesIO(saved(model)))._fitted.recent.by_word.nnz == 0
+    assert gensim_ot.load(io.BytesIO(saved(model)))._fitted.recent is None
+
+
+@pytest.mark.parametrize(("documents", "embedded"), [(2, 2), (3, 2), (3, 3)])
+def test_a_candidate_theme_is_saved_only_as_a_sum_of_three(documents, embedded):
+    data = Planted(themes=5, documents=400)
+    points, is_new = data.embeddings(), np.equal(data.labels, 4)
+    model = StcModel(data.of_themes(0, 1, 2, 3), 4, data.dictionary, embeddings=points[~is_new])
+    new_points = points[is_new][:documents] * (np.arange(documents) < embedded)[:, None]
+    corpus = data.corpus[:4] + data.of_themes(4)[:documents]
+    model.update(corpus, embeddings=np.vstack((points[:4], new_points)))
+    assert model._fitted.recent.candidates.sizes.tolist() == [documents]
+    candidates = gensim_ot.load(io.BytesIO(saved(model)))._fitted.recent.candidates
+    assert (len(candidates), candidates.points.any()) == (documents == 3, embedded == 3)
 
 
 @pytest.mark.filterwarnings("ignore:.*came out empty")

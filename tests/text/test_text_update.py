@@ -116,3 +116,11 @@ def test_a_failed_update_changes_nothing(english, texts):
 def test_an_update_needs_a_fit(english):
     with pytest.raises(ValueError, match="fit_transform first"):
         Preprocessor(english).update(NEW)
+
+
+def test_an_update_makes_no_phrase_of_old_words(english):
+    """The earlier texts had it too, so it would look like news."""
+    preprocessor, _ = fitted(english)
+    fillers = [f"comet{i}, moon{i}, star{i}" for i in range(12)]
+    texts = [f"{filler}; gold tariff; navy drone" for filler in fillers]
+    assert preprocessor.update(texts).texts[0] == ["gold", "tariff", "navy_drone"]

@@ -248,15 +248,12 @@ def test_an_update_keeps_what_was_taught(kind, guided, with_embeddings):
         )
 
 
-@pytest.mark.filterwarnings("ignore:update got at least")
-@pytest.mark.parametrize("first", [8, 400])
-def test_later_themes_get_topics_and_prototypes(first):
+def test_later_themes_get_topics_and_prototypes():
     data = Planted(themes=5, documents=1000, length=8)
     order, embeddings = np.argsort(np.equal(data.labels, 4), kind="stable"), data.embeddings()
-    corpus, policy = [data.corpus[d] for d in order], "add" if first > 8 else "replace"
-    count = 4 if policy == "add" else 5
-    model = StcModel(corpus[:first], count, data.dictionary, embeddings=embeddings[order[:first]])
-    model.update(corpus[first:], embeddings=embeddings[order[first:]], new_topics=policy)
+    corpus = [data.corpus[d] for d in order]
+    model = StcModel(corpus[:400], 4, data.dictionary, embeddings=embeddings[order[:400]])
+    model.update(corpus[400:], embeddings=embeddings[order[400:]], new_topics="add")
     assert agreement(model.transform([[]] * 1000, embeddings=embeddings), data.labels) == 1
     assert set(themes_of(model)) == set(range(5))
 

@@ -133,7 +133,7 @@ def test_a_model_without_a_corpus_trains_by_update(kind, planted, fitted):
     np.testing.assert_array_equal(model.get_topics(), fitted.get_topics())
 
 
-@pytest.mark.filterwarnings("ignore:update found a new theme")
+@pytest.mark.filterwarnings("ignore:update found a new theme", "ignore:New themes that have no")
 def test_update_learns_a_theme_of_new_words_and_keeps_the_old(kind, planted):
     model = kind(planted.of_themes(0, 1, 2), 5, planted.dictionary, labels=[0, 1, 2] * 30)
     old, new = planted.of_themes(0, 1, 2), planted.of_themes(3)

@@ -1,17 +1,16 @@
-"""Updates that bring new themes, and dictionaries that change, for every model."""
+"""Updates that bring more of the same, fading, and dictionaries that change, for every model."""
 
 import copy
-import io
 import pickle
 
 import numpy as np
 import pytest
 from gensim.corpora import Dictionary
 from gensim.models import CoherenceModel
+from kinds import assert_sound, reloaded
 from planted import Planted, themes_of
 
-import gensim_ot
-from gensim_ot import MedStcModel, OTLdaModel, StcModel
+from gensim_ot import OTLdaModel, StcModel
 
 
 @pytest.fixture(scope="module")
@@ -19,54 +18,7 @@ def data():
     return Planted(themes=5, documents=400)
 
 
-def first_fit(kind, data, num_topics, **options):
-    return kind(data.of_themes(0, 1, 2, 3), num_topics, data.dictionary, **options)
-
-
-@pytest.mark.filterwarnings("ignore:update changed what topics mean")
-@pytest.mark.parametrize("among_old", [False, True])
-def test_a_new_theme_takes_a_spare_topic_and_the_others_stay(kind, data, among_old):
-    model = first_fit(kind, data, 6)
-    before, labels = themes_of(model), data.labels[:200] if among_old else [4] * 80
-    kind.update(
-        model,
-        data.corpus[:200] if among_old else data.of_themes(4),
-        labels=labels,
-        new_topics="replace",
-    )
-    after = themes_of(model)
-    assert set(after) == {0, 1, 2, 3, 4}
-    assert [new for old, new in zip(before, after, strict=True) if old != new] == [4]
-    assert [after[k] for k in model.transform(data.corpus).argmax(axis=1)] == data.labels
-    if isinstance(model, MedStcModel):
-        assert model.predict(data.corpus) == data.labels
-
-
-def test_a_familiar_theme_frees_no_topic(kind, data):
-    model = first_fit(kind, data, 6)
-    before = themes_of(model)
-    kind.update(model, data.of_themes(1), labels=[1] * 80, new_topics="replace")
-    assert themes_of(model) == before
-
-
-@pytest.mark.filterwarnings("ignore:update found a new theme")
-def test_distinct_topics_are_never_merged(kind, data):
-    model = first_fit(kind, data, 4)
-    before = model.transform(data.of_themes(0, 1, 2, 3)).argmax(axis=1)
-    policy = None if kind.cls is MedStcModel else "replace"  # under which a class must get a topic
-    kind.update(model, data.of_themes(4)[:40], labels=[4] * 40, new_topics=policy)
-    np.testing.assert_array_equal(
-        model.transform(data.of_themes(0, 1, 2, 3)).argmax(axis=1), before
-    )
-
-
-def test_a_seeded_topic_is_never_given_away(data):
-    seeds = [["t0w0"], ["t0w1"], ["t1w0"], ["t2w0"], ["t3w0"]]
-    model = StcModel(data.of_themes(0, 1, 2, 3), 5, data.dictionary, seed_topics=seeds)
-    model.update(data.of_themes(4)[:20], new_topics="replace")
-    assert themes_of(model) == [0, 0, 1, 2, 3]
-
-
+@pytest.mark.filterwarnings("ignore:These topics were fitted to")
 def test_many_small_updates_end_near_one_fit(kind, data):
     model, whole = (
         kind(c, 5, data.dictionary, labels=data.labels[: len(c)])
@@ -78,103 +30,75 @@ def test_many_small_updates_end_near_one_fit(kind, data):
     assert np.abs(ours - theirs).sum(axis=1).max() / 2 < 0.1
 
 
-def reloaded(model):
-    model.save(file := io.BytesIO())
-    return gensim_ot.load(io.BytesIO(file.getvalue()))
-
-
-def updated(kind, model, corpus, labels, **options):
-    return model.update(corpus, **kind.extras(corpus, labels), **options)
-
-
-def test_by_default_a_new_theme_is_reported_and_changes_no_topic(kind, data):
-    model = first_fit(kind, data, 6)
-    model.rename_topics([f"Name {topic}" for topic in range(6)])
-    before, old, new = model.get_topics(), data.of_themes(0, 1, 2, 3), data.of_themes(4) * 3
-    with pytest.warns(UserWarning, match="new theme, which no topic learned: 't4w0"):
-        (row,) = updated(kind, model, new, [4] * 240)
-    assert (row["topic"], row["change"], row["words"][0]) == (None, "new theme", "t4w0")
-    assert model.names == [f"Name {topic}" for topic in range(6)]
-    assert np.abs(model.get_topics() - before).sum(axis=1).max() / 2 < 0.2
-    assert (model.assign(new) == -1).all()
-
-    assert 'new_topics="add"' in row["advice"]
-    (row,) = updated(kind, model := reloaded(model), new, [4] * 240, new_topics="add")
-    assert (row["topic"], row["change"], themes_of(model)[6]) == (6, "added", 4)
-    assert (model.assign(new) == 6).mean() > 0.9
-    assert model.assign(old).max() < 6
-
-
-def test_under_auto_a_new_theme_gets_a_number(kind, data):
-    model = reloaded(first_fit(kind, data, "auto"))
-    before = themes_of(model)
-    kind.update(model, data.of_themes(4), labels=[4] * 80)
-    assert themes_of(model) == [*before, 4]
-
-
-def test_a_named_topic_is_never_given_away(data):
-    model = StcModel(data.of_themes(0, 1, 2, 3), 6, data.dictionary, new_topics="replace")
-    model.rename_topics(names := [f"Name {topic}" for topic in range(6)])
-    model.update(data.of_themes(4))
-    assert model.names == names
-
-
-@pytest.mark.parametrize("size", [1, 5])
-def test_a_theme_that_trickles_in_is_told(data, size):
-    model, new = StcModel(data.of_themes(0, 1, 2, 3), 4, data.dictionary), data.of_themes(4)
-    with pytest.warns(UserWarning, match="new words inside old topics: 't4w"):  # noqa: PT031
-        for start in range(0, 30, size):
-            model.update(new[start : start + size], new_topics="add")
-
-
-@pytest.mark.parametrize("documents", [36, 400])
-def test_a_new_word_inside_old_topics_is_reported(kind, documents):
-    data = Planted(documents=800 + documents)
-    model = kind(data.corpus[:800], 4, data.dictionary)
-    assert updated(kind, copy.deepcopy(model), data.corpus[800:], None) == []
-    texts = [text + ["masks"] * (d % 3 == 0) for d, text in enumerate(data.texts[800:])]
-    table = updated(kind, model, [data.dictionary.doc2bow(t, True) for t in texts], None)
-    assert [(row["topic"], row["words"]) for row in table] == [(t, ["masks"]) for t in range(4)]
-    assert {row["change"] for row in table} == {"surging words"}
-
-
 @pytest.mark.parametrize("is_large", [False, True])
-def test_a_much_larger_update_lays_out_the_unnamed_topics_anew(kind, data, is_large, request):
+def test_a_much_larger_update_keeps_every_number(kind, data, is_large, request):
     if is_large:
         request.getfixturevalue("small_sample")
-    model = kind(data.of_themes(0, 1)[:40], 5, data.dictionary, labels=[0, 1] * 20)
-    named, later = themes_of(model).index(0), Planted(themes=5, documents=1000, seed=1)
-    model.rename_topics({named: "Billing"})
-    corpus = [data.dictionary.doc2bow(text) for text in later.texts]
-    with pytest.warns(UserWarning, match="laid out anew"):
-        table = updated(kind, model, corpus, later.labels)
-    assert [row["topic"] for row in table] == [t for t in range(5) if t != named]
-    assert (sorted(themes_of(model)), model.num_updates) == ([0, 1, 2, 3, 4], 1040)
-    assert (model.names[named], themes_of(model)[named]) == ("Billing", 0)
-    assert model.state.get_lambda().sum() == pytest.approx(1040 * 36, rel=0.01)
-
-
-@pytest.mark.filterwarnings("ignore:update got at least")
-def test_a_new_layout_keeps_the_themes_that_only_the_counts_remember(kind, data):
-    model = kind(data.of_themes(0, 1)[:40], 5, data.dictionary, labels=[0, 1] * 20)
+    model = kind(data.corpus[:40], 5, data.dictionary, labels=data.labels[:40])
     before = themes_of(model)
-    kind.update(model, data.of_themes(2, 3, 4), labels=[2, 3, 4] * 80)
-    assert sorted(after := themes_of(model)) == [0, 1, 2, 3, 4]
-    assert [before[after.index(theme)] for theme in (0, 1)] == [0, 1]
+    with pytest.warns(UserWarning, match="fitted to 40 documents.*Call refit"):
+        table = model.update(data.corpus, **kind.extras(data.corpus, data.labels))
+    assert (table, themes_of(model), model.num_updates) == ([], before, 440)
 
 
-@pytest.mark.parametrize(("size", "policy"), [(159, None), (400, "add"), (400, "never")])
-def test_no_other_update_lays_topics_out_anew(data, size, policy):
-    model = StcModel(data.corpus[:40], 7, data.dictionary)
-    assert model.update(data.corpus[:size], new_topics=policy) == []
-
-
-def test_a_model_that_outgrows_its_first_fit_says_so_once(data):
+def test_a_model_that_outgrows_its_fit_says_so_once(data):
     model = StcModel(data.corpus[:20], 5, data.dictionary)
-    with pytest.warns(UserWarning, match="laid out from 20 documents") as caught:  # noqa: PT031
+    with pytest.warns(UserWarning, match="fitted to 20 documents.*seen 100") as caught:  # noqa: PT031
         for start in range(20, 400, 20):
             (model := reloaded(model)).update(data.corpus[start : start + 20])
-    assert sum("Fit again" in str(warning.message) for warning in caught) == 1
+    assert len(caught) == 1
+
+
+def test_a_half_life_weighs_the_old_documents_by_half(kind, data):
+    shares = []
+    for half_life in np.inf, 160, 80:
+        model = kind(data.corpus, 5, data.dictionary, labels=data.labels)
+        kind.update(model, data.of_themes(0) * 2, labels=[0] * 160, half_life=half_life)
+        (row,) = (row for row in model.table() if row["topic"] == themes_of(model).index(0))
+        shares.append(row["share"])
+        assert row["documents"] == 240
+    expected = [(80 * weight + 160) / (400 * weight + 160) for weight in (1, 1 / 2, 1 / 4)]
+    assert shares == pytest.approx(expected, abs=0.02)
+
+
+@pytest.mark.filterwarnings("ignore:These topics were fitted to")
+def test_with_a_half_life_a_topic_follows_its_recent_words():
+    data = Planted(themes=2, documents=200)
+    later = [[word.replace("t0w0", "fresh") for word in text] for text in data.texts]
+    later = [data.dictionary.doc2bow(text, allow_update=True) for text in later]
+    ratios = []
+    for half_life in None, 50:
+        model = OTLdaModel(data.corpus, 2, data.dictionary, half_life=half_life, random_state=0)
+        topic = themes_of(model).index(0)
+        (model := reloaded(model)).update(later)
+        words = dict(model.show_topic(topic, None))
+        ratios.append(words["fresh"] / words["t0w0"])
+    assert ratios[0] == pytest.approx(1, rel=0.2)
+    assert ratios[1] > 8
+
+
+@pytest.mark.filterwarnings("ignore:These topics were fitted to")
+@pytest.mark.parametrize("is_embedded", [False, True])
+def test_an_idle_topic_keeps_its_words_while_its_share_fades(kind, data, is_embedded):
+    def given(labels):
+        return {"embeddings": data.embeddings(labels)} if is_embedded else {}
+
+    model = kind(data.corpus, 5, data.dictionary, labels=data.labels, **given(data.labels))
+    before = themes_of(model)
+    corpus, labels = [*data.of_themes(0), data.of_themes(1)[0][-1:]], [0] * 80 + [None]
+    for _ in range(8):
+        kind.update(model, corpus, labels=labels, half_life=20, **given([0] * 81))
+    model = reloaded(model)
+    assert themes_of(model) == before
+    assert [before[topic] for topic in model.assign(data.corpus, 0)] == data.labels
+    assert model.table()[0]["share"] > 0.99
+    assert_sound(model, data.corpus)
+
+
+@pytest.mark.parametrize("half_life", [0, -5, "a year", np.nan])
+def test_a_half_life_is_a_number_of_documents(model, planted, half_life):
+    with pytest.raises((TypeError, ValueError), match="half_life"):
+        model.update(planted.corpus, half_life=half_life)
 
 
 def by_word(model):

@@ -145,13 +145,6 @@ class MedStcSolver(StcSolver):
         sizes = np.maximum(np.bincount(self.kept.labels, self.kept.sizes), 1)
         return (self.kept.by_class() / sizes[:, None]).argmax(axis=0)
 
-    def drawn_labels(self, topics: Ints, rng: np.random.Generator) -> Ints:
-        """Give documents of some topics labels, in the proportions that those topics have."""
-        if not len(self.kept.labels):
-            return np.full(len(topics), -1, np.int32)
-        odds = shares(self.kept.by_class().T).cumsum(axis=1)
-        return (odds[topics, :-1] < rng.random((len(topics), 1))).sum(axis=1, dtype=np.int32)
-
     @property
     def trained_classifier(self) -> Floats:
         """``η``, or an error that says why there is none."""

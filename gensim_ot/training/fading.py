@@ -1,0 +1,61 @@
+"""Lets a fit's documents so far count for less than those that follow."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from gensim_ot.corpus.block import Block
+from gensim_ot.inference.fit import Fit
+from gensim_ot.inference.mixture import TopicCounts
+from gensim_ot.inference.teacher import Teacher
+from gensim_ot.inference.typicality import Profiles
+from gensim_ot.support.arrays import Floats
+
+_LEAST_WEIGHT = 1e-4  # at which nothing underflows
+
+
+def faded(fit: Fit, sample: Block, half_lives: float) -> Fit:
+    """Let some half-lives pass, which an update with this sample of documents brings.
+
+    The topics' shares fade alike. A topic's words fade only as fast as it gets new documents: an
+    idle one would otherwise be rewritten by a few strays, under its old name. The counts of
+    documents, and so idf, stay as they are.
+    """
+    known = sample.within(len(fit.columns))
+    arriving = known.lengths @ fit.inferencer.proportions(known)
+    usual = fit.solver.mass / fit.solver.mass.sum() * arriving.sum()
+    pace = np.minimum(arriving / np.maximum(usual, 1e-30), 1)
+    by_topic = np.maximum(0.5 ** (half_lives * pace), _LEAST_WEIGHT)
+    weight = max(0.5**half_lives, _LEAST_WEIGHT)
+    return replace(
+        fit,
+        solver=replace(fit.solver, mass=by_topic * fit.solver.mass),
+        tokens=weight * fit.tokens,
+        removed=weight * fit.removed,
+        counts=fit.counts and _counts(fit.counts, by_topic),
+        teacher=fit.teacher and _teacher(fit.teacher, by_topic, weight),
+        typicality=fit.typicality and fit.typicality.changed(lambda r: _profiles(r, by_topic)),
+    )
+
+
+def _counts(counts: TopicCounts, by_topic: Floats) -> TopicCounts:
+    before = np.ravel(counts.counts.sum(axis=0))
+    by_word = (by_topic @ counts.counts) / np.maximum(before, 1e-30)
+    word_totals = np.maximum(by_word, by_topic.min()) * counts.word_totals
+    return replace(counts.renumbered(np.diag(by_topic)), word_totals=word_totals)
+
+
+def _teacher(teacher: Teacher, by_topic: Floats, weight: float) -> Teacher:
+    prototypes, regression = teacher.prototypes, teacher.regression
+    return replace(
+        teacher,
+        prototypes=replace(prototypes, sizes=by_topic[prototypes.groups] * prototypes.sizes),
+        regression=replace(regression, precision=np.float32(weight) * regression.precision),
+    )
+
+
+def _profiles(rows: Profiles, by_topic: Floats) -> Profiles:
+    by_row = np.append(by_topic, 1)[rows.topics]  # a dropped topic's row stays
+    sums = sparse.diags(by_row.astype(np.float32)) @ rows.sums
+    return replace(rows, sums=sums, documents=by_row * rows.documents)
