@@ -1,6 +1,7 @@
 """What a model keeps of its recent documents, so that evidence of a new theme adds up.
 
-All of it is sums over documents: how many hold each word. No document is kept.
+All of it is sums over documents: how many hold each word. A candidate that has only begun is the
+sum of one or two, so it stays in memory.
 """
 
 from __future__ import annotations

@@ -10,7 +10,7 @@ from gensim_ot.inference.fit import Fit
 from gensim_ot.inference.mixture import TopicCounts
 from gensim_ot.inference.teacher import Teacher
 from gensim_ot.inference.typicality import Profiles
-from gensim_ot.support.arrays import Floats
+from gensim_ot.support.arrays import Floats, membership
 
 _LEAST_WEIGHT = 1e-4  # at which nothing underflows
 
@@ -22,11 +22,7 @@ def faded(fit: Fit, sample: Block, half_lives: float) -> Fit:
     idle one would otherwise be rewritten by a few strays, under its old name. The counts of
     documents, and so idf, stay as they are.
     """
-    known = sample.within(len(fit.columns))
-    arriving = known.lengths @ fit.inferencer.proportions(known)
-    usual = fit.solver.mass / fit.solver.mass.sum() * arriving.sum()
-    pace = np.minimum(arriving / np.maximum(usual, 1e-30), 1)
-    by_topic = np.maximum(0.5 ** (half_lives * pace), _LEAST_WEIGHT)
+    by_topic = np.maximum(0.5 ** (half_lives * _pace(fit, sample)), _LEAST_WEIGHT)
     weight = max(0.5**half_lives, _LEAST_WEIGHT)
     return replace(
         fit,
@@ -37,6 +33,17 @@ def faded(fit: Fit, sample: Block, half_lives: float) -> Fit:
         teacher=fit.teacher and _teacher(fit.teacher, by_topic, weight),
         typicality=fit.typicality and fit.typicality.changed(lambda r: _profiles(r, by_topic)),
     )
+
+
+def _pace(fit: Fit, sample: Block) -> Floats:
+    """Return each topic's documents in the sample as a share of its usual number, up to one."""
+    if fit.typicality is None or fit.documents is None:
+        return np.ones(len(fit.tokens))
+    topics, ranks = fit.typicality.by_words(sample.within(len(fit.columns)))
+    # An ordinary document has a rank of a half on average, and a stray has one near zero.
+    arriving = membership(topics, len(fit.tokens)) @ (2 * ranks)
+    usual = fit.documents / fit.documents.sum() * np.count_nonzero(sample.sizes)
+    return np.minimum(arriving / np.maximum(usual, 1e-9), 1)
 
 
 def _counts(counts: TopicCounts, by_topic: Floats) -> TopicCounts:

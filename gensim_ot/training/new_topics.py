@@ -18,7 +18,7 @@ from gensim_ot.solvers.renumbering import Renumbering
 from gensim_ot.solvers.start import with_background
 from gensim_ot.solvers.stc.supervised import MedStcSolver
 from gensim_ot.support.arrays import Floats, Ints, shares, unit_rows, whole_parts
-from gensim_ot.training.new_themes import Evidence, Theme
+from gensim_ot.training.evidence import Evidence, Theme
 
 _LEAST_SIMILARITY = 0.15  # of two topics that may be merged
 _LEAST_LEFT = 0.01  # of a word in an old topic, which could never regain one that it had lost
@@ -45,7 +45,7 @@ def replacing(
     A new class of MedSTC needs a topic, so it takes the number of any, and first of one whose class
     has several. No topic that is `fixed` gives way.
     """
-    directions = unit_rows(evidence.contrasts(evidence.topics))
+    directions = unit_rows(evidence.contrasts(evidence.topics.toarray()))
     similarity = directions @ directions.T
     if isinstance(fit.solver, MedStcSolver) and any(theme.is_class for theme in themes):
         classes = fit.solver.topic_classes

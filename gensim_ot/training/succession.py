@@ -9,7 +9,7 @@ from gensim_ot.inference.lineage import Lineage
 from gensim_ot.inference.mixture import MixtureModel
 from gensim_ot.support.arrays import Floats, Ints, Mask
 from gensim_ot.training import edits, new_topics
-from gensim_ot.training.new_themes import Theme
+from gensim_ot.training.evidence import Theme
 
 _LEAST_SHARED = 0.25  # of the smaller of two topics that are linked
 

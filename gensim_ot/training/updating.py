@@ -12,9 +12,10 @@ from gensim_ot.inference.lineage import Change
 from gensim_ot.inference.recent import Candidates, Recent
 from gensim_ot.solvers.stc.supervised import MedStcSolver
 from gensim_ot.training import new_topics, teaching
+from gensim_ot.training.evidence import Evidence, Theme
 from gensim_ot.training.fading import faded
 from gensim_ot.training.fitting import look_for_themes, train, training_set
-from gensim_ot.training.new_themes import Evidence, Theme, find_themes, surged_words
+from gensim_ot.training.new_themes import find_themes, surged_words
 from gensim_ot.training.new_topics import Placement
 from gensim_ot.training.settings import Settings
 
@@ -33,8 +34,8 @@ def updated(earlier: Fit, documents: Documents, settings: Settings, policy: str)
     themes, candidates = _new_themes(fit, evidence, data, policy)
     placements = _placements(fit, themes, evidence, settings, policy)
     fit = _with_themes(fit, themes, placements, candidates, evidence)
-    if policy == "never":  # a refit should still know of them
-        fit = replace(fit, changes=())
+    if policy == "never":  # only a refit is to know of them
+        fit, themes = replace(fit, changes=()), []
 
     topics = np.full(len(data.sample), -1)
     for theme, topic, _ in placements:

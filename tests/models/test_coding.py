@@ -126,6 +126,7 @@ def test_an_update_relabels_a_document_without_learning_it_twice():
     np.testing.assert_allclose(model.predict_proba(DATA.corpus[1:]), before, atol=1e-5)
 
 
+@pytest.mark.filterwarnings("ignore:.*Call refit")
 def test_classes_that_come_one_at_a_time_are_told_apart_in_new_documents():
     data = Planted(themes=6, documents=360)
     known = [(bag, label) for bag, label in zip(data.corpus[:240], data.labels, strict=False)]

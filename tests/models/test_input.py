@@ -117,7 +117,7 @@ corpora = st.lists(st.lists(st.tuples(st.integers(0, 14), weights), max_size=8),
 )
 
 
-@pytest.mark.filterwarnings("ignore:update got at least")
+@pytest.mark.filterwarnings("ignore:.*Call refit")
 @capped
 @settings(max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(

@@ -126,7 +126,7 @@ def test_a_sample_keeps_every_class_in_proportion():
     assert np.bincount(labels[max_margin.stratified_sample(labels, 100)]).tolist() == [90, 0, 10, 1]
 
 
-@pytest.mark.filterwarnings("ignore:update found a new theme")
+@pytest.mark.filterwarnings("ignore:update found a new theme", "ignore:.*Call refit")
 def test_update_keeps_old_classes_and_takes_a_new_one(planted):
     labels = ["b", "c", "d"] * 30
     model = MedStcModel(

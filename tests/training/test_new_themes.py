@@ -3,6 +3,7 @@
 import copy
 import pickle
 import warnings
+from itertools import product
 
 import numpy as np
 import pytest
@@ -218,6 +219,15 @@ def test_one_sender_is_no_theme(size, words, every):
     texts = [text + signature * (d % every == 0) for d, text in enumerate(data.texts[900:])]
     signed = [data.dictionary.doc2bow(text, allow_update=True) for text in texts]
     assert themes_in(in_batches(model, signed, size)[1]) == []
+
+
+def test_texts_from_a_template_with_choices_are_a_theme(data):
+    choices = product(["fake", "odd"], ["text", "mail"], ["prize", "parcel"], range(10))
+    texts = [["scam", "got", "offer", *words, f"common{i}"] for *words, i in choices]
+    dictionary = copy.deepcopy(data.dictionary)
+    model = StcModel(data.corpus, "auto", dictionary, random_state=0)
+    (row,) = model.update([dictionary.doc2bow(text, allow_update=True) for text in texts])
+    assert (row["change"], row["documents"]) == ("added", 80)
 
 
 def test_a_new_way_of_writing_is_no_theme():
