@@ -47,7 +47,7 @@ def redacted(parts: Parts) -> Parts:
         fit = replace(fit, teacher=_without_singles(fit.teacher), unedited=before)
         fit = replace(fit, recent=fit.recent and fit.recent.redacted())
         fit = replace(fit, coder=fit.coder and fit.coder.redacted())
-        fit = _without_lost_words(_without_lost_names(fit, lost), placed)
+        fit = _without_lost_words(without_lost_names(fit, lost), placed)
         if given is not None and lost and isinstance(solver := fit.solver, FastTransportSolver):
             geometry = solver.geometry.without(~fit.columns.present)
             fit = replace(fit, solver=replace(solver, geometry=geometry))
@@ -104,7 +104,7 @@ def _without_singles(teacher: Teacher | None) -> Teacher | None:
     return replace(teacher, prototypes=teacher.prototypes.without_singles(), classes=classes)
 
 
-def _without_lost_names(fit: Fit, lost: set[str]) -> Fit:
+def without_lost_names(fit: Fit, lost: set[str]) -> Fit:
     """Drop a suggested name that may spell a lost word. Its top words stand in."""
     if not lost:
         return fit

@@ -31,6 +31,11 @@ class Side(NamedTuple):
 
 def alignment_table(first: Side, second: Side) -> Table:
     """Return a row for each pair of topics that correspond, and for each topic without a match."""
+    if set(first.words).isdisjoint(second.words):
+        raise ValueError(
+            "The two models have no word in common. Give both an id2word, and compare models of "
+            "one language."
+        )
     similarity = word_similarity(first, second)
     plan = _plan(first.shares, second.shares, similarity)
     links = plan >= _LEAST_CARRIED * np.minimum.outer(first.shares, second.shares)
@@ -61,11 +66,6 @@ def link_kind(links: Mask, topic: int, other: int) -> str:
 
 def word_similarity(first: Side, second: Side) -> Floats:
     """Return the cosines between the topics' telling words, which are matched by spelling."""
-    if set(first.words).isdisjoint(second.words):
-        raise ValueError(
-            "The two models have no word in common. Give both an id2word, and compare models of "
-            "one language."
-        )
     places = {word: i for i, word in enumerate(dict.fromkeys((*first.words, *second.words)))}
     left, right = (_telling_words(side, places) for side in (first, second))
     return np.clip((left @ right.T).toarray(), 0, 1).astype(np.float64)

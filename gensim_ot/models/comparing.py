@@ -10,6 +10,7 @@ import numpy as np
 from gensim.models import LdaModel
 
 from gensim_ot.compat import arguments, vocabulary
+from gensim_ot.compat.seed_words import locate_seeds
 from gensim_ot.corpus.reading import Annotated
 from gensim_ot.corpus.training_set import Documents, sample_share
 from gensim_ot.explore import model_plots
@@ -222,7 +223,8 @@ class ComparedModel(TidiedModel):
             coded.remember(self, texts, labels)
 
         after = Reading(self._query(embeddings), corpus)
-        seeded = np.flatnonzero([bool(words) for words in self._seeds])
+        seeds = locate_seeds(self._seeds, self.id2word, after.query.fit.columns, announce=False)
+        seeded = np.empty(0, np.int64) if seeds is None else seeds.topics
         fit, self._refit_table = refitting.with_old_numbers(
             before.query, with_themes.query, old_topics, after, seeded
         )

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gensim_ot.compat.redaction import without_lost_names
 from gensim_ot.explore.alignment import LEAST_SIMILARITY, link_kind, word_similarity
 from gensim_ot.explore.passages import bags_of
 from gensim_ot.explore.table import Table
@@ -65,6 +66,7 @@ def with_old_numbers(
     links = heirs | succession.links_between(shared, *sizes)
 
     fit = succession.succeeding(new_fit, old_fit.lineage, numbers, heirs, links)
+    fit = without_lost_names(fit, set(old_fit.columns.words) - set(fit.columns.words))
     return fit, _table(old, new.of(fit).query, links, shared, sizes)
 
 

@@ -184,3 +184,21 @@ def test_a_text_model_of_medstc_knows_its_labels_by_their_texts(data):
     new = old.refit(texts[::-1])
     assert new.predict(texts) == data.labels
     assert [row["labelled"] for row in new.code_table(texts)] == [True] * 120 + [False] * 360
+
+
+def test_a_suggested_name_goes_with_the_texts_that_had_its_words(data):
+    texts = [" ".join(text) for text in data.texts]
+    old = TextModel(6, "en").fit([text.replace("t2w0", "quillfeather") for text in texts])
+    assert "quillfeather" in " ".join(old.names)
+    assert "quillfeather" not in " ".join(old.refit(texts).names)
+
+
+@pytest.mark.filterwarnings("ignore:These seed words")
+def test_documents_with_no_old_word_leave_no_topic_and_no_seed(data):
+    def own_words(corpus):
+        return [[(i, n) for i, n in bag if data.dictionary[i].startswith("t")] for bag in corpus]
+
+    seeds = [[], [], ["t2w0"]]
+    old = StcModel(own_words(data.of_themes(0, 1, 2)), 3, data.dictionary, seed_topics=seeds)
+    new = old.refit(own_words(data.of_themes(3, 4)), num_topics="auto")
+    assert [row["change"] for row in new.refit_table] == ["vanished"] * 3 + ["appeared"] * 2
