@@ -21,6 +21,7 @@ from gensim_ot.training.evidence import Evidence, Theme
 from gensim_ot.training.gathering import gathered, joined
 
 _MOST_CANDIDATES = 20
+_SMALLEST_THEME = 0.1  # of the average topic
 _FAMILIAR = 0.5  # the similarity to a topic, at which a candidate is nothing new
 _ALWAYS = 0.9  # of the documents with either of two words of a signature, that have both
 _SIGNATURE_WEIGHT = 0.75  # of that of all the leading words
@@ -71,7 +72,9 @@ def find_themes(
 
 def _has_risen(evidence: Evidence, cluster: Candidates) -> bool:
     """Say whether a cluster is large, is of several texts, and has brought its leading words."""
-    fewest = np.sqrt(evidence.frequencies.documents)  # chance gives a surplus of about so many
+    documents, num_topics = evidence.frequencies.documents, evidence.topics.shape[0]
+    by_chance = np.sqrt(documents)  # the surplus is about so large when nothing changes
+    fewest = max(by_chance, _SMALLEST_THEME * documents / num_topics)
     if cluster.sizes[0] < fewest or cluster.num_texts[0] < FEWEST_DOCUMENTS:
         return False
     shares = evidence.frequencies.shares(cluster.by_word.toarray()[0])

@@ -161,6 +161,14 @@ def test_two_themes_among_old_ones_get_a_topic_each_in_any_batches(short, size):
     assert np.mean(found == short.labels) > 0.97
 
 
+@pytest.mark.parametrize(("size", "topics"), [(60, 2), (120, 3)])
+def test_a_theme_needs_a_tenth_of_the_average_topic(short, size, topics):
+    old = [short.dictionary.doc2bow(short.text(d % 2, 12)) for d in range(2000)]
+    model = StcModel(old, 2, short.dictionary, random_state=0, new_topics="add")
+    model.update(short.of_themes(2)[:size])
+    assert model.num_topics == topics
+
+
 def test_a_theme_is_found_in_a_sample_of_a_large_update(short, small_sample):
     model = StcModel(short.of_themes(0, 1, 2, 3, 4), 5, short.dictionary, random_state=0)
     (row,) = themes_in(model.update(short.corpus, new_topics="add"))
