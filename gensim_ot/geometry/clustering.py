@@ -9,7 +9,7 @@ from gensim_ot.kernels.merging import cheapest_merges
 from gensim_ot.kernels.moving import moved
 from gensim_ot.kernels.product import group_sums
 from gensim_ot.kernels.smallest import smallest_in_columns
-from gensim_ot.support.arrays import Floats, Ints
+from gensim_ot.support.arrays import Floats, Ints, membership
 from gensim_ot.support.workers import Workers, tiles
 
 _TILE_POINTS = 1000
@@ -60,8 +60,7 @@ def sums(points: Floats, labels: Ints) -> Floats:
     """Add up each cluster's points."""
     if not sparse.issparse(points) and points.dtype == np.float32:
         return group_sums(points, labels)
-    ones = np.ones(len(labels), np.float32)
-    return sparse.csr_matrix((ones, (labels, np.arange(len(labels))))) @ points
+    return membership(labels, labels.max() + 1) @ points
 
 
 def common_direction(points: Floats) -> Floats:

@@ -49,6 +49,6 @@ class _Pairs:
     topics: Ints
 
     def local_step(self, block: Block, cache: Cache) -> Floats:
-        by_word = block.reweighted(np.ones(len(block.words))).to_csr().T.tocsr()
+        by_word = block.presence().T.tocsr()
         own = (by_word[words] for words in self.topics)
         return np.array([(rows @ rows.T).toarray() for rows in own], dtype=np.float64)

@@ -33,7 +33,7 @@ class Candidates:
     same_text: Floats  # the ordered pairs of documents that are passages of one text
     points: Floats  # the sum of the projected embeddings, which has no columns without any
     embedded: Floats  # the documents in that sum
-    reports: Floats  # how often it was reported as a new theme that got no topic
+    reports: Floats  # above zero once it was found to be a new theme, and got no topic
 
     def __len__(self) -> int:
         return len(self.sizes)

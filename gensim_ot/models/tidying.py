@@ -140,7 +140,7 @@ class TidiedModel(TopicModel):
         return model
 
     def _with_fit(self, fit: Fit | None) -> Self:
-        """Return a model with the same settings, which shares nothing that can change."""
+        """Return a model with the same settings and dictionary, and a fit of its own."""
         model = object.__new__(type(self))
         vars(model).update(vars(self))
         vars(model).pop("_refit_table", None)

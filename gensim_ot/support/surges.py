@@ -15,8 +15,7 @@ def rise_p_values(recent: Floats | Ints, earlier: Floats | Ints, odds: Floats | 
 
     `odds` are those of any document being recent. This is the binomial tail, for any real counts.
     """
-    p_values = betainc(np.maximum(recent, 1e-9), np.maximum(earlier, 0) + 1, odds / (1 + odds))
-    return np.maximum(p_values, 1e-30)
+    return betainc(np.maximum(recent, 1e-9), np.maximum(earlier, 0) + 1, odds / (1 + odds))
 
 
 def have_surged(recent: Floats | Ints, earlier: Floats | Ints, odds: Floats) -> Mask:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +33,7 @@ class Placement(NamedTuple):
 
 def added(fit: Fit, themes: Sequence[Theme]) -> list[Placement]:
     """Give each theme a further number."""
-    return list(map(Placement, themes, count(len(fit.tokens))))
+    return [Placement(theme, topic) for topic, theme in enumerate(themes, len(fit.tokens))]
 
 
 def replacing(
@@ -116,15 +115,19 @@ def _own_words(cluster: Candidates, frequencies: DocumentFrequencies, mixed: boo
 
 
 def _handed_over(fit: Fit, taken: Floats, numbers: Ints) -> Fit:
-    """Move each topic's share of each word, which `taken` has, to it from the other topics."""
+    """Move counts from the old topics to the new ones, which have the `numbers`.
+
+    `taken` is topics by words: the share of a word's counts that a new topic takes from all others.
+    """
     counts = fit.word_counts()
     totals = np.ravel(counts.sum(axis=1))
-    portions = (counts @ taken.T).T / np.maximum(totals, 1e-30)  # of each topic, that each takes
+    # Row k has the share of each topic's tokens that topic k takes.
+    portions = (counts @ taken.T).T / np.maximum(totals, 1e-30)
     transfer = portions + np.diag(np.maximum(1 - portions.sum(axis=0), 0))
     left = np.maximum(1 - taken.sum(axis=0), 0)
     fit = replace(
         fit,
-        solver=_relieved(fit.solver, transfer @ fit.solver.mass, left, numbers),
+        solver=_solver_after_handover(fit.solver, transfer @ fit.solver.mass, left, numbers),
         tokens=transfer @ fit.tokens,
         documents=None if fit.documents is None else whole_parts(transfer @ fit.documents),
     )
@@ -139,7 +142,7 @@ def _handed_over(fit: Fit, taken: Floats, numbers: Ints) -> Fit:
     return replace(fit, counts=replace(fit.counts, counts=kept + moved, documents=documents))
 
 
-def _relieved(solver: Solver, mass: Floats, left: Floats, numbers: Ints) -> Solver:
+def _solver_after_handover(solver: Solver, mass: Floats, left: Floats, numbers: Ints) -> Solver:
     """Leave the old topics a share of each word. The new ones stand for the documents they took."""
 
     def reduced(topics: Floats) -> Floats:

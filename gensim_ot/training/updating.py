@@ -78,8 +78,8 @@ def _new_themes(
     fit: Fit, evidence: Evidence, data: TrainingSet, policy: str
 ) -> tuple[list[Theme], Candidates]:
     """Return the new classes and the themes, and the candidates that are none yet."""
-    candidates = evidence.recent.candidates
-    no_points = np.zeros((len(data.sample), candidates.points.shape[1]), np.float32)
+    dimensions = evidence.recent.candidates.points.shape[1]
+    no_points = np.zeros((len(data.sample), dimensions), np.float32)
     sample = data.sample.with_metadata(points=no_points if data.points is None else data.points)
     classes = _new_classes(fit, sample, data.scale) if policy in ("add", "replace") else []
     is_free = np.ones(len(sample), bool)
