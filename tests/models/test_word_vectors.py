@@ -11,11 +11,11 @@ import spacy
 from gensim.corpora import Dictionary
 from gensim.models import FastText, KeyedVectors
 from gensim.models.fasttext import save_facebook_model
+from kinds import reloaded
 from meanings import UNSEEN
 from planted import dense
 from tickets import THEMES, theme_of, tickets
 
-import gensim_ot
 from gensim_ot import OTLdaModel
 
 TEXTS = [row[1].lower().strip(".").split()[1::3] for row in tickets()]
@@ -37,11 +37,6 @@ def numbers(model):
     """Each theme's topic."""
     found = {theme_of(name): topic for topic, name in enumerate(model.names)}
     return [found[theme] for theme in THEMES]
-
-
-def reloaded(model, **options):
-    model.save(file := io.BytesIO(), **options)
-    return gensim_ot.load(io.BytesIO(file.getvalue()))
 
 
 @pytest.fixture(scope="module")

@@ -5,19 +5,14 @@ import warnings
 
 import numpy as np
 import pytest
+from kinds import reloaded
 from planted import Planted, themes_of
 from scipy.cluster.hierarchy import is_valid_linkage
 from sklearn.metrics import adjusted_rand_score
 from tickets import THEMES
 
-import gensim_ot
 from gensim_ot import EntropicLdaModel, MedStcModel, OTLdaModel, StcModel, TextModel, search
 from gensim_ot.explore.names import suggest
-
-
-def reloaded(model):
-    model.save(file := io.BytesIO())
-    return gensim_ot.load(io.BytesIO(file.getvalue()))
 
 
 @pytest.fixture(scope="module")
