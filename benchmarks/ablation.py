@@ -7,10 +7,9 @@ from unittest.mock import patch
 import numpy as np
 
 from gensim_ot import OTLdaModel, StcModel
-from gensim_ot.corpus.block import Block
-from gensim_ot.initialization.start import find_clusters
-from gensim_ot.solvers.base import Solver
-from gensim_ot.solvers.start import Start
+from gensim_ot.core.corpus.block import Block
+from gensim_ot.core.initialization.first_topics import find_clusters
+from gensim_ot.core.solver import Solver, Start
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -39,10 +38,12 @@ def never_cut(*arguments: Any, **options: Any) -> OTLdaModel:
     def whole(data: Any, space: Any, count: int, seeds: None) -> Start:
         return Start(data.sample, find_clusters(data, space, count, seeds), count)
 
-    with patch("gensim_ot.training.fitting.find_start", whole):
+    with patch("gensim_ot.core.training.fitting.find_start", whole):
         return OTLdaModel(*arguments, **options)
 
 
 def one_run(*arguments: Any, **options: Any) -> OTLdaModel:
-    with patch("gensim_ot.initialization.clusters.consensus", lambda runs, _: runs[0]):
+    with patch(
+        "gensim_ot.core.initialization.document_clusters.consensus", lambda runs, _: runs[0]
+    ):
         return OTLdaModel(*arguments, **options)

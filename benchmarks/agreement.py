@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from ablation import StartAlone, never_cut, one_run
-from labelled import Fit, Labelled, joined_rows, read_all
+from labelled import Fit, KnownLabels, joined_rows, read_all
 from raw import umap_maker
 from report import Report, parser
 from rivals import Task, gensim, gibbs, nmf
@@ -82,7 +82,7 @@ MODELS = FROM_WORDS | {
 }
 
 
-def scores(data: Labelled, name: str) -> dict[str, float]:
+def scores(data: KnownLabels, name: str) -> dict[str, float]:
     fit, found = MODELS[name], {}
     if data.wholes is None:
         runs = [data.main_topics(fit, seed, name.endswith("auto")) for seed in range(SEEDS)]

@@ -17,12 +17,12 @@ from scipy.special import entr
 from sklearn.metrics import normalized_mutual_info_score
 
 from gensim_ot import OTLdaModel
-from gensim_ot.corpus.block import concatenate
-from gensim_ot.corpus.parsing import parse_corpus
-from gensim_ot.geometry.dense import DenseGeometry
-from gensim_ot.solvers.otlda.pairs import Pairs
-from gensim_ot.solvers.otlda.sinkhorn import Sinkhorn
-from gensim_ot.support.workers import Workers
+from gensim_ot.core.corpus.block import concatenate
+from gensim_ot.core.corpus.parsing import parse_corpus
+from gensim_ot.core.otlda.dense_kernel import DenseGeometry
+from gensim_ot.core.otlda.exact_transport import Sinkhorn
+from gensim_ot.core.otlda.pairs import Pairs
+from gensim_ot.core.workers import Workers
 
 
 def compare_steps(model: OTLdaModel, corpus: list) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from gensim.matutils import Sparse2Corpus
-from labelled import SMALLEST_THEME, Labelled, read_all
+from labelled import SMALLEST_THEME, KnownLabels, read_all
 from report import Report, parser
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
@@ -40,7 +40,7 @@ def honesty(model: Any, bags: Any, labels: np.ndarray, embeddings: Any) -> dict[
     return {"covers": np.mean(covers), "width": np.mean(widths)}
 
 
-def trials(data: Labelled, embeddings: np.ndarray, seed: int) -> dict[str, dict[str, float]]:
+def trials(data: KnownLabels, embeddings: np.ndarray, seed: int) -> dict[str, dict[str, float]]:
     bags, labels, found = list(map(list, Sparse2Corpus(data.counts, False))), data.labels, {}
     order = np.random.default_rng(seed).permutation(len(labels)).tolist()
     for count in LABELS, 4 * LABELS:

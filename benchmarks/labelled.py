@@ -24,7 +24,7 @@ Fit = Callable[[Task], tuple[np.ndarray, Any]]
 """Returns each document's main topic, and the topics by words if it has any."""
 
 
-class Labelled:
+class KnownLabels:
     """Texts with labels, which may be the parts of longer documents."""
 
     def __init__(self, path: Path) -> None:
@@ -80,8 +80,8 @@ class Labelled:
         return adjusted_mutual_info_score(self.labels, likeliest)
 
 
-def read_all(folder: Path) -> Iterator[Labelled]:
-    return map(Labelled, sorted((folder / "wild").glob("*.jsonl.gz")))
+def read_all(folder: Path) -> Iterator[KnownLabels]:
+    return map(KnownLabels, sorted((folder / "wild").glob("*.jsonl.gz")))
 
 
 def joined_rows(counts: sparse.csr_matrix, documents: np.ndarray) -> sparse.csr_matrix:

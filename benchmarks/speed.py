@@ -18,7 +18,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from timing import best_in_turns
 
 from gensim_ot import OTLdaModel, Preprocessor, StcModel, search
-from gensim_ot.support.workers import Workers, serial_blas
+from gensim_ot.core.workers import Workers, serial_blas
 
 OURS, TOPICS, JOINED = (OTLdaModel, StcModel), 50, 8
 COUNTING = """

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 from agreement import SEEDS, ours
-from labelled import Labelled, f1_table, read_all
+from labelled import KnownLabels, f1_table, read_all
 from report import Report, parser
 from rivals import Task
 from scipy.stats import spearmanr
@@ -15,7 +15,7 @@ from gensim_ot import OTLdaModel
 RECURS = 0.75  # the F1 from which a topic counts as found again
 
 
-def foresight(data: Labelled) -> np.ndarray:
+def foresight(data: KnownLabels) -> np.ndarray:
     """Return each topic's stability, and its mean best F1 in other fits."""
     bags = Task(data.counts, data.dictionary, data.topics, SEEDS).bags
     model = OTLdaModel(bags, data.topics, data.dictionary, random_state=SEEDS)

@@ -25,7 +25,7 @@ from stc_penalties import NORMS, STARTS, every, options_of, searched
 from threadpoolctl import threadpool_limits
 
 from gensim_ot import EntropicLdaModel, MedStcModel, StcModel
-from gensim_ot.kernels import coding
+from gensim_ot.core.kernels import sparse_coding
 
 TOPIC_COUNTS, SUPERVISED_TOPIC_COUNTS, CURVE_TOPICS = (10, 50, 110), (10, 50), 50
 ENTROPY_PENALTIES = 0, 0.001, 0.01, 0.1, 0.5, 0.9
@@ -49,7 +49,7 @@ def word_sparsity(model: Any, bags: list) -> float:
 @contextmanager
 def poisson_losses() -> Iterator[list[float]]:
     """Collect each block's loss in each pass, under the codes that training gives it."""
-    losses, topic_sums = [], coding.topic_sums
+    losses, topic_sums = [], sparse_coding.topic_sums
 
     def watched(documents: Any, *arguments: Any) -> Any:
         counts, residuals = documents[2], arguments[-1]
@@ -57,7 +57,7 @@ def poisson_losses() -> Iterator[list[float]]:
         losses.append(float((means - counts * np.log(means)).sum()))
         return topic_sums(documents, *arguments)
 
-    with patch.object(coding, "topic_sums", watched):
+    with patch.object(sparse_coding, "topic_sums", watched):
         yield losses
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from corpora import read_records
-from labelled import SMALLEST_THEME, Labelled, f1_table, read_all
+from labelled import SMALLEST_THEME, KnownLabels, f1_table, read_all
 from report import Report, parser
 from rivals import Task
 from scipy.optimize import linear_sum_assignment
@@ -31,7 +31,7 @@ def arrivals(labels: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray, np.
     return order[:count], order[count:], late
 
 
-def streamed(data: Labelled, seed: int) -> list[dict[str, float]]:
+def streamed(data: KnownLabels, seed: int) -> list[dict[str, float]]:
     bags = Task(data.counts, data.dictionary, None, seed).bags
     first, later, late = arrivals(data.labels, seed)
     model = OTLdaModel([bags[d] for d in first], "auto", data.dictionary, random_state=seed)
@@ -63,7 +63,7 @@ def streamed(data: Labelled, seed: int) -> list[dict[str, float]]:
     return [updated, refitted, fresh]
 
 
-def false_alarms(data: Labelled, seed: int) -> int:
+def false_alarms(data: KnownLabels, seed: int) -> int:
     """Count the rows that updates give when the texts come in a random order."""
     bags = Task(data.counts, data.dictionary, None, seed).bags
     order = np.random.default_rng(seed).permutation(len(bags))

@@ -24,7 +24,8 @@ from sklearn.metrics.cluster import contingency_matrix
 from sklearn.preprocessing import normalize
 
 from gensim_ot import OTLdaModel, Preprocessor
-from gensim_ot.compat.vector_sources import VectorSource
+from gensim_ot.models.learned import Learned
+from gensim_ot.models.pretrained.vector_sources import VectorSource
 
 SHORT = [
     *(f"wild/{name}" for name in ("airline_complaints", "counsel_chat", "dbpedia", "reuters")),
@@ -123,16 +124,20 @@ def readers(sample: Sample, vectors: np.ndarray) -> Iterator[tuple[str, Reader]]
     model = sample.fit(word_vectors=vectors)
     yield "Vectors, read by transport", shares_by(model)
 
-    fit = model._fitted
-    model._store.fit = replace(fit, pretrained=None)
+    fit = model.snapshot().fit
+    model._store.learned = Learned(replace(fit, pretrained=None))
     yield "Vectors, read by counts", shares_by(model)
 
-    model._store.fit = replace(fit, pretrained=replace(fit.pretrained))
-    with patch("gensim_ot.geometry.word_transport.column_scalings", lambda _, __, demands: demands):
+    model._store.learned = Learned(replace(fit, pretrained=replace(fit.pretrained)))
+    with patch(
+        "gensim_ot.core.geometry.word_transport.column_scalings", lambda _, __, demands: demands
+    ):
         yield "Vectors, read by similarity", shares_by(model)
 
     shuffled = np.random.default_rng(0).permutation(fit.pretrained.vectors)
-    model._store.fit = replace(fit, pretrained=replace(fit.pretrained, vectors=shuffled))
+    model._store.learned = Learned(
+        replace(fit, pretrained=replace(fit.pretrained, vectors=shuffled))
+    )
     yield "Read by transport, in shuffled vectors", shares_by(model)
 
 

@@ -4,14 +4,19 @@ The names in ``__all__``, and those in `gensim_ot.sklearn`, are the public inter
 modules are internal.
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
+
+from gensim_ot._moved import MovedModules
 
 __version__ = "0.4.0.dev0"
 __all__ = [
     "ConvergenceWarning",
     "EntropicLdaModel",
     "GensimOtWarning",
+    "LdaModel",
+    "LdaMulticore",
     "MedStcModel",
     "OTLdaModel",
     "Preprocessor",
@@ -22,32 +27,37 @@ __all__ = [
     "search",
 ]
 
+sys.meta_path.append(MovedModules())
+
 if TYPE_CHECKING:
-    from gensim_ot.files.reader import read_texts
+    from gensim_ot.app.files.reader import read_texts
+    from gensim_ot.core.messages import ConvergenceWarning, GensimOtWarning
     from gensim_ot.models.entropic import EntropicLdaModel
     from gensim_ot.models.medstc import MedStcModel
-    from gensim_ot.models.otlda import OTLdaModel
+    from gensim_ot.models.multicore import LdaMulticore
+    from gensim_ot.models.otlda import LdaModel, OTLdaModel
+    from gensim_ot.models.search import search
     from gensim_ot.models.stc import StcModel
-    from gensim_ot.pipeline.loading import load
-    from gensim_ot.pipeline.text_model import TextModel
-    from gensim_ot.selection.search import search
-    from gensim_ot.support.alerts import ConvergenceWarning, GensimOtWarning
+    from gensim_ot.text.loading import load
     from gensim_ot.text.preprocessor import Preprocessor
+    from gensim_ot.text.text_model import TextModel
 else:
     # spaCy imports our component into every program that uses spaCy. Those should not have to
     # wait for gensim and numba, so each name is imported when it is first asked for.
     _HOMES = {
-        "ConvergenceWarning": "support.alerts",
+        "ConvergenceWarning": "core.messages",
         "EntropicLdaModel": "models.entropic",
-        "GensimOtWarning": "support.alerts",
+        "GensimOtWarning": "core.messages",
+        "LdaModel": "models.otlda",
+        "LdaMulticore": "models.multicore",
         "MedStcModel": "models.medstc",
         "OTLdaModel": "models.otlda",
         "Preprocessor": "text.preprocessor",
         "StcModel": "models.stc",
-        "TextModel": "pipeline.text_model",
-        "load": "pipeline.loading",
-        "read_texts": "files.reader",
-        "search": "selection.search",
+        "TextModel": "text.text_model",
+        "load": "text.loading",
+        "read_texts": "app.files.reader",
+        "search": "models.search",
     }
 
     def __getattr__(name: str) -> object:

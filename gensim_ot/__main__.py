@@ -2,7 +2,7 @@
 
 import sys
 
-from gensim_ot.cli.app import main
+from gensim_ot.app.cli.commands import main
 
 if __name__ == "__main__":
     sys.exit(main())

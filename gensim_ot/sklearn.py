@@ -25,13 +25,13 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_non_negative
 
-from gensim_ot.models.base import TopicModel
-from gensim_ot.models.coded import forget
+from gensim_ot.core.arrays import Floats
 from gensim_ot.models.entropic import EntropicLdaModel
+from gensim_ot.models.for_texts import forget_labels
 from gensim_ot.models.medstc import MedStcModel
 from gensim_ot.models.otlda import OTLdaModel
 from gensim_ot.models.stc import StcModel
-from gensim_ot.support.arrays import Floats
+from gensim_ot.models.topic_model import TopicModel
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -225,7 +225,7 @@ class StcTransformer(_SparseCoder):
     _model_class = StcModel
 
 
-def _has_coder(classifier: _SparseCoder) -> bool:
+def _has_probabilities(classifier: _SparseCoder) -> bool:
     return not classifier.exact and classifier.smoothing != 0
 
 
@@ -268,7 +268,9 @@ class MedStcClassifier(ClassifierMixin, _SparseCoder):  # type: ignore[misc]
         matrix, y = _validated(draft := copy.copy(self), X, y)
         check_classification_targets(y)
         self._train(draft, X, matrix, labels=y.tolist(), embeddings=embeddings)
-        forget(self.model_)  # a classifier answers alike for all documents, and after pickling
+        forget_labels(
+            self.model_
+        )  # a classifier answers alike for all documents, and after pickling
         self.classes_ = np.unique(y)
         return self
 
@@ -298,7 +300,7 @@ class MedStcClassifier(ClassifierMixin, _SparseCoder):  # type: ignore[misc]
             scores[tied, commonest] = np.finfo(scores.dtype).tiny
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
-    @available_if(_has_coder)  # type: ignore[untyped-decorator]
+    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any, embeddings: Any = None) -> Floats:
         """Return each class's calibrated probability.
 

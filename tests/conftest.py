@@ -8,8 +8,8 @@ import pytest
 from kinds import KINDS
 from planted import Planted
 
-from gensim_ot.initialization.start import find_clusters
-from gensim_ot.solvers.start import Start
+from gensim_ot.core.initialization.first_topics import find_clusters
+from gensim_ot.core.solver import Initialization
 
 
 @pytest.fixture(scope="session")
@@ -50,7 +50,7 @@ def own_cache(tmp_path_factory, monkeypatch):
 def no_refits():
     """The command's ten refits would take most of its tests' time. One test asks for them."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("gensim_ot.cli.outputs.MOST_REFITTED_ENTRIES", 0)
+        patch.setattr("gensim_ot.app.cli.outputs.MOST_REFITTED_ENTRIES", 0)
         yield
 
 
@@ -63,8 +63,8 @@ def many():
 @pytest.fixture
 def small_sample(monkeypatch):
     """Makes any corpus of over 200 documents a large one, which trains in minibatches."""
-    monkeypatch.setattr("gensim_ot.corpus.training_set.SAMPLE_DOCUMENTS", 200)
-    monkeypatch.setattr("gensim_ot.solvers.stc.supervised._FITTED_CODES", 300)
+    monkeypatch.setattr("gensim_ot.core.corpus.training_set.SAMPLE_DOCUMENTS", 200)
+    monkeypatch.setattr("gensim_ot.core.corpus.training_set.MOST_LABELLED", 300)
 
 
 @pytest.fixture
@@ -77,6 +77,6 @@ def poor_start(monkeypatch):
         for cluster in range(count):
             members = np.flatnonzero(found == cluster)[len(clusters) // count // 6 :]
             clusters[members] = np.arange(len(members)) % count
-        return Start(data.sample, clusters, count)
+        return Initialization(data.sample, clusters, count)
 
-    monkeypatch.setattr("gensim_ot.training.fitting.find_start", scrambled)
+    monkeypatch.setattr("gensim_ot.core.training.fitting.find_start", scrambled)

@@ -9,7 +9,7 @@ import numpy as np
 from gensim.models.callbacks import Metric
 
 import gensim_ot
-from gensim_ot.kernels import lanes
+from gensim_ot.core.kernels import lanes
 
 
 class Kind:

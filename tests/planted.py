@@ -3,8 +3,8 @@
 import numpy as np
 from gensim.corpora import Dictionary
 
-from gensim_ot.corpus.block import concatenate
-from gensim_ot.corpus.parsing import parse_corpus
+from gensim_ot.core.corpus.block import concatenate
+from gensim_ot.core.corpus.parsing import parse_corpus
 
 
 class Planted:
@@ -72,7 +72,7 @@ def themes_of(model, topn=3):
 
 def impurity(model):
     """The most that one of the solver's own topics gives to the words of other themes."""
-    themes = np.array([word[:2] for word in model._fitted.columns.words])
+    themes = np.array([word[:2] for word in model.snapshot().fit.vocabulary.words])
     mass = model._solver.topics @ (themes[:, None] == [t for t in set(themes) if t[0] == "t"])
     return 1 - (mass.max(axis=1) / mass.sum(axis=1)).min()
 

@@ -63,7 +63,7 @@ class Install:
     script = """
 import numpy as np
 import pytest
-from gensim_ot.kernels.sinkhorn import group_totals, sum_groups
+from gensim_ot.core.kernels.sinkhorn import group_totals, sum_groups
 totals = group_totals(np.float32([[0]]), np.uint32([0]), 1)
 print(totals[0, 0], sum(sum_groups.stats.cache_hits.values()))"""
 

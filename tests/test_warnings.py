@@ -7,7 +7,7 @@ import pytest
 import python_calamine
 
 from gensim_ot import GensimOtWarning, read_texts
-from gensim_ot.cli.app import main
+from gensim_ot.app.cli.commands import main
 
 
 @pytest.fixture

@@ -3,26 +3,29 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gensim.models import LdaModel
 from scipy.special import digamma
 
-from gensim_ot.compat import arguments
-from gensim_ot.corpus.training_set import TrainingSet
-from gensim_ot.models.findings import FindingsModel
-from gensim_ot.solvers.base import Solver
-from gensim_ot.solvers.entropic import EntropicSolver, Options
-from gensim_ot.solvers.start import Start
-from gensim_ot.support.arrays import Floats
-from gensim_ot.support.checks import number
-from gensim_ot.training.settings import Method
+from gensim_ot.core.arrays import Floats
+from gensim_ot.core.checks import number
+from gensim_ot.core.corpus.vocabulary_index import VocabularyIndex
+from gensim_ot.core.entropic_lda import EntropicLda, EntropicOptions
+from gensim_ot.core.solver import Method, Solver
+from gensim_ot.models import arguments
+from gensim_ot.models.arguments import SharedArguments
+from gensim_ot.models.given_labels import Classes
+from gensim_ot.models.topic_model import TopicModel
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 _LEAST_ETA = 1e-12
 
 
-class EntropicLdaModel(FindingsModel):
+class EntropicLdaModel(TopicModel):
     """Latent Dirichlet allocation, only faster, with a penalty that makes mixtures sparser.
 
     This is the entropy-regularised LDA of Zhu and Xing (2011, appendix A.4).
@@ -53,7 +56,7 @@ class EntropicLdaModel(FindingsModel):
     """
 
     _saved_as = "EntropicLdaModel"
-    _options: Options
+    _options: EntropicOptions
 
     def __init__(
         self,
@@ -62,10 +65,10 @@ class EntropicLdaModel(FindingsModel):
         id2word: Any = None,
         *args: Any,
         entropy_penalty: float = 0.0,
-        **kwargs: Any,
+        **kwargs: Unpack[SharedArguments],
     ) -> None:
         """Check the arguments, which the class's docstring lists, and train on any corpus."""
-        self._options = Options(number("entropy_penalty", entropy_penalty, 0, 0.99))
+        self._options = EntropicOptions(number("entropy_penalty", entropy_penalty, 0, 0.99))
         super().__init__(corpus, num_topics, id2word, *args, **kwargs)
 
     @property
@@ -73,7 +76,7 @@ class EntropicLdaModel(FindingsModel):
         """The Dirichlet prior of a document's proportions."""
         alpha = (
             self._solver.alpha
-            if self._store.fit
+            if self._store.learned
             else self._options.first_alpha(self._topic_count or 1)
         )
         return alpha.astype(self.dtype)
@@ -106,13 +109,8 @@ class EntropicLdaModel(FindingsModel):
             self._options, alpha=arguments.read_alpha(alpha, self._topic_count or 1), eta=eta
         )
 
-    @property
-    def _method(self) -> Method:
-        return Method(self._start, has_background=False)
-
-    def _start(self, data: TrainingSet, geometry: None, start: Start) -> Solver:
-        limits = self.iterations, self.gamma_threshold
-        return EntropicSolver.start(data, start, self._options, *limits)
+    def _method(self, vocabulary: VocabularyIndex, classes: Classes) -> Method:
+        return EntropicLda(self._options, self.iterations, self.gamma_threshold)
 
 
 def _as_gensim_reads(counts: Any) -> Floats:

@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gensim_ot.compat.labels import Classes, joined, numbered
-from gensim_ot.corpus.block import Block
-from gensim_ot.inference.coder import Coder
-from gensim_ot.inference.labelled import Labelled
+from gensim_ot.core.arrays import Ints
+from gensim_ot.core.corpus.block import Block
+from gensim_ot.core.labels.classifier import KnownLabels, LabelClassifier
+from gensim_ot.core.messages import counted, warn
 from gensim_ot.models import coded
-from gensim_ot.support.alerts import counted, warn
-from gensim_ot.support.arrays import Ints
+from gensim_ot.models.given_labels import Classes, joined, numbered
 
 
 class AllLabels(NamedTuple):
@@ -22,16 +21,19 @@ class AllLabels(NamedTuple):
 
     codes: Classes
     by_document: Ints  # places among the codes, or -1
-    labelled: Labelled
+    labelled: KnownLabels
     outside: Block | None  # the labelled documents that the corpus lacks
 
 
 def all_labels(
-    coder: Coder | None, keys: Ints, given: Mapping[int, Hashable], codebook: Iterable[Hashable]
+    classifier: LabelClassifier | None,
+    keys: Ints,
+    given: Mapping[int, Hashable],
+    codebook: Iterable[Hashable],
 ) -> AllLabels:
-    """Join a coder's labels and the `given` ones, by position, which replace or remove them."""
-    earlier = coder.labelled if coder else Labelled.none()
-    earlier_codes = coder.codes if coder else ()
+    """Join a classifier's labels and the `given` ones, which replace or remove them."""
+    earlier = classifier.labelled if classifier else KnownLabels.none()
+    earlier_codes = classifier.codes if classifier else ()
 
     # A copy of a document that is labelled anew follows it.
     own_keys = coded.own_keys(keys)
@@ -44,7 +46,7 @@ def all_labels(
 
     codes = joined(codebook, [*inside.values(), *outside.values()])
     by_document = numbered(inside, codes, len(keys))
-    labelled = Labelled.none().including(
+    labelled = KnownLabels.none().including(
         earlier.keys[is_outside], numbered(outside, codes, len(outside))
     )
     examples = _examples_among(earlier.examples, labelled)
@@ -53,7 +55,9 @@ def all_labels(
     return AllLabels(codes, by_document, labelled, examples)
 
 
-def check_earlier_labels(earlier: Labelled, given: Mapping[int, Hashable], has_texts: bool) -> None:
+def check_earlier_labels(
+    earlier: KnownLabels, given: Mapping[int, Hashable], has_texts: bool
+) -> None:
     """Refuse a call that cannot know the model's labels again, or say what became of them."""
     examples = earlier.examples
     if not has_texts and examples is not None and examples.metadata["keys"][:, 0].any():
@@ -97,7 +101,7 @@ def warn_of_unused_labels(labels: AllLabels, keys: Ints) -> None:
         )
 
 
-def _examples_among(examples: Block | None, labelled: Labelled) -> Block | None:
+def _examples_among(examples: Block | None, labelled: KnownLabels) -> Block | None:
     """Return the kept documents that have one of some labels, with that label's present number."""
     if examples is None:
         return None
@@ -105,7 +109,7 @@ def _examples_among(examples: Block | None, labelled: Labelled) -> Block | None:
     return examples.with_metadata(labels=labels).select(labels >= 0) if labels.max() >= 0 else None
 
 
-def with_examples(labelled: Labelled, sample: Block) -> Labelled:
+def with_examples(labelled: KnownLabels, sample: Block) -> KnownLabels:
     """Keep a sample's labelled documents beside their labels."""
     is_labelled = sample.metadata["labels"] >= 0
     examples = sample.select(is_labelled) if is_labelled.any() else None

@@ -4,30 +4,33 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import replace
+from functools import partial
 from itertools import repeat
 from typing import Any, cast
 
 import numpy as np
 from gensim.models import LdaModel
 
-from gensim_ot.compat.labels import joined, labels_of_corpus, without_tiny_classes
-from gensim_ot.corpus.parsed import ParsedCorpus
-from gensim_ot.corpus.reading import Annotated
-from gensim_ot.corpus.training_set import Documents, TrainingSet
-from gensim_ot.explore.table import Table
-from gensim_ot.inference.fit import Fit
+from gensim_ot.core import posteriors
+from gensim_ot.core.arrays import Floats
+from gensim_ot.core.checks import optional_number, whole_number
+from gensim_ot.core.corpus.block import Block
+from gensim_ot.core.corpus.parsed import ParsedCorpus
+from gensim_ot.core.corpus.training_set import Documents
+from gensim_ot.core.corpus.vocabulary_index import VocabularyIndex
+from gensim_ot.core.inference.fit import Fit
+from gensim_ot.core.labels.spreading import fit_label_classifier, updated_classifier
+from gensim_ot.core.solver import Method, Solver
+from gensim_ot.core.stc.exact_stc import ExactMedStc, ExactMedStcSolver
+from gensim_ot.core.stc.supervised import Labels, MedStc, MedStcSolver
+from gensim_ot.core.workers import Workers
 from gensim_ot.models import coded
-from gensim_ot.models.query import Query
+from gensim_ot.models.given_labels import Classes, joined, labels_of_corpus, without_tiny_classes
+from gensim_ot.models.learned import Learned
+from gensim_ot.models.snapshot import Snapshot
 from gensim_ot.models.stc import StcModel
-from gensim_ot.solvers.base import Solver
-from gensim_ot.solvers.stc.exact import ExactMedStcSolver
-from gensim_ot.solvers.stc.supervised import Labels, MedStcSolver
-from gensim_ot.solvers.stc.unsupervised import StcSolver
-from gensim_ot.support.arrays import Floats
-from gensim_ot.support.checks import optional_number, whole_number
-from gensim_ot.support.workers import Workers
-from gensim_ot.training.coding import fit_coder, updated_coder
-from gensim_ot.training.settings import Method
+
+_EMBEDDING_MARGINS = 2.0  # what a sure embedding adds to its class
 
 
 class MedStcModel(StcModel):
@@ -63,6 +66,7 @@ class MedStcModel(StcModel):
     """
 
     _saved_as = "MedStcModel"
+    _is_supervised = True
 
     def __init__(
         self,
@@ -76,37 +80,13 @@ class MedStcModel(StcModel):
         **kwargs: Any,
     ) -> None:
         """Check the arguments, which the class's docstring lists, and train on any corpus."""
-        if corpus is None and labels is not None:
-            raise ValueError("labels need their corpus. Pass both here, or both to update.")
-        labelled = None if corpus is None else Annotated(corpus, {"labels": labels})
         kwargs |= {"label_weight": label_weight, "margin": margin}
-        super().__init__(labelled, num_topics, id2word, *args, **kwargs)
-
-    def update(self, corpus: Any, *args: Any, labels: Any = None, **kwargs: Any) -> Table:
-        """Learn from more documents, as `StcModel.update` does.
-
-        Parameters
-        ----------
-        corpus : iterable of bags of words
-            The new documents.
-        *args, **kwargs
-            ``LdaModel.update``'s other arguments.
-        labels : iterable, optional
-            One per document; they may bring new classes. Left out, no document has one.
-
-        Returns
-        -------
-        Table
-            The topics whose meaning changed.
-        """
-        if args and np.ndim(args[0]) > 0:
-            raise TypeError("Pass labels by name: update(corpus, labels=labels).")
-        return super().update(Annotated(corpus, {"labels": labels}), *args, **kwargs)
+        super().__init__(corpus, num_topics, id2word, *args, labels=labels, **kwargs)
 
     @property
     def classes(self) -> list[Hashable]:
         """The labels, in the order of `decision_function`'s and `predict_proba`'s columns."""
-        return super().classes if self._fitted.coder else list(self._solver.classes)
+        return super().classes if self._learned.classifier else list(self._solver.classes)
 
     @property
     def penalties(self) -> dict[str, float]:
@@ -141,9 +121,10 @@ class MedStcModel(StcModel):
             The logits of `predict_proba` or, with ``exact=True``, the paper's ``η · θ``. A
             document without content scores zero for all.
         """
-        if (query := self._query(embeddings)).fit.coder:
-            return coded.code(query, corpus, texts).logits.astype(self.dtype)
-        return query.rows(corpus, query.fit.class_scores)
+        snapshot = self.snapshot(embeddings)
+        if snapshot.learned.classifier:
+            return coded.code(snapshot, corpus, texts).logits.astype(self.dtype)
+        return snapshot.rows(corpus, partial(_class_scores, snapshot.fit))
 
     def predict(self, corpus: Any, *, texts: Any = None, embeddings: Any = None) -> list[Hashable]:
         """Return each document's best-scoring label.
@@ -158,13 +139,16 @@ class MedStcModel(StcModel):
         list
             Labels from `classes`. A tie, as for an empty document, goes to the commonest.
         """
-        if self._fitted.coder:
+        if self._learned.classifier:
             return super().predict(corpus, texts=texts, embeddings=embeddings)
         return self._predict_by_topics(corpus, embeddings)
 
     def _predict_by_topics(self, corpus: Any, embeddings: Any) -> list[Hashable]:
-        query = self._query(embeddings)
-        scores, solver = query.rows(corpus, query.fit.class_scores), query.solver
+        snapshot = self.snapshot(embeddings)
+        scores, solver = (
+            snapshot.rows(corpus, partial(_class_scores, snapshot.fit)),
+            snapshot.solver,
+        )
         sizes = np.bincount(solver.kept.labels, solver.kept.sizes, len(solver.classes))
         order = np.argsort(-sizes, kind="stable")
         return [solver.classes[best] for best in order[scores[:, order].argmax(axis=1)]]
@@ -188,32 +172,31 @@ class MedStcModel(StcModel):
             for label, row in zip(solver.classes, solver.trained_classifier, strict=True)
         }
 
-    def _finished(
-        self, fit: Fit, earlier: Fit | None, documents: Documents, workers: Workers
-    ) -> Fit:
-        """Fit the coder, or teach it an update's labels. Without one, ``η`` goes on deciding."""
-        solver, before, coder = (
-            cast(MedStcSolver, fit.solver),
-            earlier and cast(MedStcSolver, earlier.solver),
-            fit.coder,
-        )
-        labels = documents.corpus.metadata.get("all_labels", documents.corpus.metadata["labels"])
-        is_first = not (before and len(before.kept.labels))
-        if not (coder or (is_first and self._method.cleans)) or (labels < 0).all():
-            return fit
-        query = Query(fit, self.id2word, self.dtype, workers.count, documents.embeddings)
-        codes = joined(coder.codes, solver.classes) if coder else solver.classes
+    def _with_classifier(self, learned: Learned, documents: Documents, workers: Workers) -> Learned:
+        """Fit the classifier, or teach it an update's labels. Without one, ``η`` decides."""
+        solver = cast(MedStcSolver, learned.fit.solver)
+        classifier = learned.classifier
+        given = documents.corpus.metadata
+        labels = given.get("all_labels", given["labels"])
+        had_labels = self._store.learned is not None and len(self._solver.learned_labels) > 0
+        starts_one = not had_labels and not self._options.exact
+        if not (classifier or starts_one) or (labels < 0).all():
+            return learned
+        snapshot = Snapshot(learned, self.id2word, self.dtype, workers.count, documents.embeddings)
+        codes = joined(classifier.codes, solver.classes) if classifier else solver.classes
         labels = np.array([*map(codes.index, solver.classes), -1])[labels]
-        sample, keys = coded.gather(query, documents.corpus, None, labels, self._seed)
+        sample, keys = coded.gather(snapshot, documents.corpus, None, labels, self._seed)
         sample = sample.without_copies()
-        if coder:  # a document that is labelled again is not learned twice
+        if classifier:  # a document that is labelled again is not learned twice
             metadata = sample.documents.metadata
-            is_new = coded.labels_in(metadata["keys"], coder.labelled) < 0
-            coder = updated_coder(coder, sample, codes, np.where(is_new, metadata["labels"], -1))
+            is_new = coded.labels_in(metadata["keys"], classifier.labelled) < 0
+            classifier = updated_classifier(
+                classifier, sample, codes, np.where(is_new, metadata["labels"], -1)
+            )
         else:
-            coder = fit_coder(sample, codes)
-        labelled = coded.with_labels(coder.labelled, keys, labels)
-        return replace(fit, coder=replace(coder, labelled=labelled))
+            classifier = fit_label_classifier(sample, codes)
+        labelled = coded.with_labels(classifier.labelled, keys, labels)
+        return replace(learned, classifier=replace(classifier, labelled=labelled))
 
     def _given_labels(self, labels: Any, corpus: ParsedCorpus) -> list[Any]:
         if labels is None:
@@ -225,43 +208,43 @@ class MedStcModel(StcModel):
         names = "label_weight", "margin"
         return {name: optional_number(name, arguments.pop(name), 1e-9, 1e9) for name in names}
 
+    def _method(self, vocabulary: VocabularyIndex, classes: Classes) -> Method:
+        if not classes:  # as in `from_gensim`
+            return super()._method(vocabulary, classes)
+        method = ExactMedStc if self._options.exact else MedStc
+        return method(self._options, classes)
+
     def _converted(self, solver: Any, lda: LdaModel) -> Solver:
-        return self._supervising(solver, Labels((), np.empty(0, np.int32)))
+        supervised = ExactMedStcSolver if self._options.exact else MedStcSolver
+        return supervised.supervising(solver, self._options, Labels((), np.empty(0, np.int32)))
 
-    def _supervising(self, start: StcSolver, labels: Labels) -> MedStcSolver:
-        solver = ExactMedStcSolver if self._options.exact else MedStcSolver
-        return solver.supervising(start, self._options, labels)
-
-    def _prepare(
-        self, corpus: ParsedCorpus, metadata: dict[str, Any]
-    ) -> tuple[ParsedCorpus, Method]:
-        earlier, given = self._solver if self._store.fit else None, metadata["labels"]
-        labels = labels_of_corpus(
-            repeat(None, len(corpus)) if given is None else given,
-            corpus,
-            Workers(self.workers),
-            earlier.classes if earlier else (),
-        )
-        present = {*np.unique(labels.by_document), *(earlier.kept.labels if earlier else ())} - {-1}
+    def _with_labels(self, corpus: ParsedCorpus, labels: Any) -> tuple[ParsedCorpus, Classes]:
+        earlier = self._solver if self._store.learned else None
+        workers = Workers(self.workers)
+        given = repeat(None, len(corpus)) if labels is None else labels
+        found = labels_of_corpus(given, corpus, workers, earlier.classes if earlier else ())
+        present = set(np.unique(found.by_document)) - {-1}
+        if earlier:
+            present.update(earlier.learned_labels)
         if len(present) < 2:
             raise ValueError(
                 f"MedStcModel needs labels of at least two classes, and got "
                 f"{'only one class' if present else 'none'}. "
                 "Pass labels=, or use StcModel, which needs none."
             )
+        if earlier or self._options.exact:
+            return corpus.with_metadata(labels=found.by_document), found.classes
+        shaping = without_tiny_classes(found.by_document, corpus, workers)
+        return corpus.with_metadata(labels=shaping, all_labels=found.by_document), found.classes
 
-        def start(*arguments: Any) -> Solver:
-            return self._supervising(self._start(*arguments), own(arguments[0]))
 
-        def resume(data: TrainingSet, solver: MedStcSolver) -> Solver:
-            return solver.resume(data).with_labels(own(data))
-
-        def own(data: TrainingSet) -> Labels:
-            return Labels(labels.classes, data.corpus.metadata["labels"])
-
-        method = self._method._replace(start=start, resume=resume)
-        corpus = corpus.with_metadata(labels=labels.by_document)
-        if earlier or not method.cleans:
-            return corpus, method
-        shaping = without_tiny_classes(labels.by_document, corpus, Workers(self.workers))
-        return corpus.with_metadata(labels=shaping, all_labels=labels.by_document), method
+def _class_scores(fit: Fit, block: Block) -> Floats:
+    """Return ``η · θ``, documents by classes, with what any embeddings add."""
+    solver = cast(MedStcSolver, fit.solver)
+    scores = solver.class_scores(block)
+    head = fit.embedding_head
+    if "projected" not in block.metadata or head is None or head.classes is None:
+        return scores
+    count = len(solver.classes)
+    likeliest = head.classes.posterior(block.metadata["projected"], count)
+    return scores + _EMBEDDING_MARGINS * solver.margin * posteriors.unpacked(likeliest, count)

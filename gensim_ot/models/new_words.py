@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from gensim_ot.explore.groups import read_groups
-from gensim_ot.explore.report.axes import Timeline
-from gensim_ot.explore.summary import Mixtures
-from gensim_ot.explore.surges import DocumentCounts, find_surges
-from gensim_ot.models.query import Query
-from gensim_ot.support.arrays import Ints
+from gensim_ot.analysis.groups import read_groups
+from gensim_ot.analysis.new_words import DocumentCounts, find_surges
+from gensim_ot.analysis.report.axes import Timeline
+from gensim_ot.analysis.summary import Mixtures
+from gensim_ot.core.arrays import Ints
+from gensim_ot.models.snapshot import Snapshot
 
 _BEFORE, _SINCE, _UNDATED = 0, 1, -1
 
@@ -27,11 +27,11 @@ class NewWords:
     also where it is part of a phrase.
     """
 
-    def __init__(self, query: Query, timeline: Timeline | None, since: Any) -> None:
+    def __init__(self, snapshot: Snapshot, timeline: Timeline | None, since: Any) -> None:
         if since is not None and timeline is None:
             raise ValueError("since needs dates. Pass dates= too.")
         self.since = None if since is None else _as_date(since)
-        self._query = query
+        self._query = snapshot
         self._timeline = timeline
         self._counts: dict[int, DocumentCounts] = {}
         self._seen: set[tuple[int, int]] = set()
@@ -44,7 +44,7 @@ class NewWords:
         days = self._timeline.days
         side_of_day = [_SINCE if day >= self.since else _BEFORE for day in days.values]
         sides = np.array([*side_of_day, _UNDATED])[days.codes]
-        parts = _parts_of_phrases(self._query.words_of(np.arange(len(self._query.fit.columns))))
+        parts = _parts_of_phrases(self._query.words_of(np.arange(len(self._query.fit.vocabulary))))
         for batch, span in days.along(batches):
             self._add(batch, self._without_copies(sides[span], batch.hashes), parts)
             yield batch

@@ -9,39 +9,35 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gensim_ot.compat.cost_matrix import all_words, costs_between, read_costs
-from gensim_ot.compat.vocabulary import count_terms
-from gensim_ot.compat.word_vectors import followed_vectors, read_vectors, reopened
-from gensim_ot.corpus.block import Block
-from gensim_ot.corpus.parsed import ParsedCorpus
-from gensim_ot.corpus.training_set import TrainingSet
-from gensim_ot.explore import document_plots
-from gensim_ot.explore.table import Table
-from gensim_ot.geometry.dense import DenseGeometry
-from gensim_ot.geometry.embedding import WordSpace
-from gensim_ot.geometry.near_far import NearFarGeometry
-from gensim_ot.geometry.pretrained import Pretrained
-from gensim_ot.geometry.word_space import corpus_space, with_sentences
-from gensim_ot.inference.transported import TransportedMixture
-from gensim_ot.initialization.topic_count import MOST_TOPICS
+from gensim_ot.analysis import document_plots
+from gensim_ot.analysis.table import Table
+from gensim_ot.core.arrays import Floats
+from gensim_ot.core.checks import optional_number, whole_number
+from gensim_ot.core.corpus.block import Block
+from gensim_ot.core.corpus.parsed import ParsedCorpus
+from gensim_ot.core.corpus.vocabulary_index import VocabularyIndex
+from gensim_ot.core.geometry.word_vectors import WordVectors
+from gensim_ot.core.inference.transported import TransportedMixture
+from gensim_ot.core.initialization.topic_count import MOST_TOPICS
+from gensim_ot.core.otlda.exact_otlda import ExactOtlda
+from gensim_ot.core.otlda.fast import FastOtlda
+from gensim_ot.core.otlda.transport import OtldaOptions, Regularizers
+from gensim_ot.core.solver import Method
 from gensim_ot.models import plans
-from gensim_ot.models.findings import FindingsModel
-from gensim_ot.models.query import Query
-from gensim_ot.solvers.base import Solver
-from gensim_ot.solvers.otlda import geometries
-from gensim_ot.solvers.otlda.base import Options, Regularizers
-from gensim_ot.solvers.otlda.exact import ExactTransportSolver
-from gensim_ot.solvers.otlda.fast import FastTransportSolver
-from gensim_ot.solvers.start import Start
-from gensim_ot.support.arrays import Floats
-from gensim_ot.support.checks import optional_number, whole_number
-from gensim_ot.training.settings import Method
+from gensim_ot.models.arguments import SharedArguments
+from gensim_ot.models.cost_matrix import all_words, costs_between, read_costs
+from gensim_ot.models.dictionaries import count_terms
+from gensim_ot.models.given_labels import Classes
+from gensim_ot.models.pretrained.dictionary_vectors import followed_vectors, read_vectors, reopened
+from gensim_ot.models.snapshot import Snapshot
+from gensim_ot.models.topic_model import TopicModel
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from typing_extensions import Unpack
 
 
-class OTLdaModel(FindingsModel):
+class OTLdaModel(TopicModel):
     """Topics as optimal-transport barycenters of documents, in place of ``LdaModel``.
 
     This is OTLDA (Huynh, Zhao and Phung, 2020). By default it is a fast approximation, whose
@@ -98,7 +94,7 @@ class OTLdaModel(FindingsModel):
     """
 
     _saved_as = "OTLdaModel"
-    _options: Options
+    _options: OtldaOptions
 
     def __init__(
         self,
@@ -112,7 +108,7 @@ class OTLdaModel(FindingsModel):
         topic_regularizer: float | None = None,
         exact: bool = False,
         cost_matrix: Any = None,
-        **kwargs: Any,
+        **kwargs: Unpack[SharedArguments],
     ) -> None:
         """Check the arguments, which the class's docstring lists, and train on any corpus."""
         if word_vectors is not None and cost_matrix is not None:
@@ -122,7 +118,7 @@ class OTLdaModel(FindingsModel):
         pretrained = None
         if word_vectors is not None:
             pretrained, self._vector_source = read_vectors(word_vectors, id2word)
-        self._options = Options(
+        self._options = OtldaOptions(
             Regularizers(
                 optional_number("cost_regularizer", cost_regularizer, 1e-12, 1e12),
                 optional_number("proportion_regularizer", proportion_regularizer, 1e-12, 1e12),
@@ -148,8 +144,8 @@ class OTLdaModel(FindingsModel):
     def word_vectors(self, given: Any) -> None:
         with self._store.changing():
             source = None if given is None else reopened(given, self._pretrained)
-            if self._store.fit:  # a new value, so that any new words are looked up
-                self._store.fit = replace(self._fitted)
+            if self._store.learned:  # a new value, so that any new words are looked up
+                self._store.learned = replace(self._learned)
             self._vector_source = source
 
     @property
@@ -163,7 +159,7 @@ class OTLdaModel(FindingsModel):
 
         `get_topics` gives the probabilities of words in each topic's documents instead.
         """
-        return self._query().solver_topics()
+        return self.snapshot().solver_topics()
 
     @property
     def topic_weights(self) -> Floats:
@@ -184,15 +180,15 @@ class OTLdaModel(FindingsModel):
         ndarray of shape (words, words)
             From a topic's word (row) to a document's word (column).
         """
-        query = self._query()
+        snapshot = self.snapshot()
         ids = np.array([whole_number("a word id", i, 0) for i in word_ids], np.int64)
-        columns = query.fit.columns.find(ids)
+        columns = snapshot.fit.vocabulary.find(ids)
         if (columns < 0).any():
             raise ValueError(
                 f"Training never saw the word id {ids[columns.argmin()]}, so it has no costs. "
                 "Leave it out."
             )
-        return query.solver.word_costs(columns, columns).astype(self.dtype)
+        return snapshot.solver.word_costs(columns, columns).astype(self.dtype)
 
     def transport_proportions(self, corpus: Any) -> Floats:
         """Return the paper's π: how step 2 divides a corpus among the topics.
@@ -210,13 +206,13 @@ class OTLdaModel(FindingsModel):
         ndarray of shape (documents, num_topics)
             Each row sums to its document's share of the corpus's words.
         """
-        query = self._query()
+        snapshot = self.snapshot()
 
         def in_tokens(block: Block) -> Floats:
-            seen = query.fit.seen(block)
-            return query.solver.assignments(seen) * seen.lengths[:, None]
+            seen = snapshot.fit.seen(block)
+            return snapshot.solver.assignments(seen) * seen.lengths[:, None]
 
-        tokens = query.rows(corpus, in_tokens)
+        tokens = snapshot.rows(corpus, in_tokens)
         return tokens / (tokens.sum() or 1)
 
     def transport_costs(self, corpus: Any) -> Floats:
@@ -235,8 +231,8 @@ class OTLdaModel(FindingsModel):
         ndarray of shape (documents, num_topics)
             Lower is closer. An empty document gets the largest cost that there can be.
         """
-        query = self._query()
-        return query.rows(corpus, lambda block: query.solver.costs(query.fit.seen(block)))
+        snapshot = self.snapshot()
+        return snapshot.rows(corpus, lambda block: snapshot.solver.costs(snapshot.fit.seen(block)))
 
     def transport_plan(self, bow: Any, topic: int | None = None, num_words: int = 15) -> Table:
         """Show how a document's words move onto a topic's words.
@@ -261,12 +257,12 @@ class OTLdaModel(FindingsModel):
             masses sum to one. With `word_vectors`, ``share`` is the word's part of the
             topic's share of the document.
         """
-        query = self._query()
-        document, size = query.document(bow), whole_number("num_words", num_words, 1)
-        topic = _topic_for(query, document, topic)
-        if isinstance(reader := query.fit.word_reader, TransportedMixture):
-            return plans.of_answer(query, reader, document, topic, size)
-        return plans.cheapest(query, document, topic, size)
+        snapshot = self.snapshot()
+        document, size = snapshot.document(bow), whole_number("num_words", num_words, 1)
+        topic = _topic_for(snapshot, document, topic)
+        if isinstance(reader := snapshot.fit.word_reader, TransportedMixture):
+            return plans.of_answer(snapshot, reader, document, topic, size)
+        return plans.cheapest(snapshot, document, topic, size)
 
     def plot_transport(
         self, bow: Any, topic: int | None = None, num_words: int = 15, ax: Axes | None = None
@@ -286,20 +282,29 @@ class OTLdaModel(FindingsModel):
             What was drawn on.
         """
         bow = list(bow) if isinstance(bow, Iterator) else bow
-        topic = _topic_for(query := self._query(), query.document(bow), topic)
+        topic = _topic_for(snapshot := self.snapshot(), snapshot.document(bow), topic)
         return document_plots.plot_transport(self.transport_plan(bow, topic, num_words), topic, ax)
 
-    @property
-    def _method(self) -> Method:
-        is_ours = not self._options.exact
-        stages = self._start, self._resume, self._word_space, self._geometry
-        return Method(*stages, is_ours, is_ours, self._pretrained if is_ours else None)
+    def _method(self, vocabulary: VocabularyIndex, classes: Classes) -> Method:
+        options = self._options
+        if not options.exact:
+            return FastOtlda(options.regularizers, self._pretrained)
+        costs = options.cost_matrix
+        if costs is not None:
+            costs = costs_between(vocabulary, costs, options.vocabulary, self.id2word)
+        return ExactOtlda(
+            options.regularizers,
+            self._pretrained,
+            cost_matrix=costs,
+            is_double=self.dtype == np.float64,
+            most_topics=self._topic_count or MOST_TOPICS,
+        )
 
     @property
-    def _pretrained(self) -> Pretrained | None:
+    def _pretrained(self) -> WordVectors | None:
         """The vectors of the dictionary as it is now."""
-        if self._store.fit and self._fitted.pretrained:
-            return self._fitted.pretrained
+        if self._store.learned and self._learned.fit.pretrained:
+            return self._learned.fit.pretrained
         first = self._options.pretrained
         return first and followed_vectors(first, self.id2word, self._vector_source)
 
@@ -311,38 +316,12 @@ class OTLdaModel(FindingsModel):
             )
         return super()._read(corpus)
 
-    def _word_space(self, data: TrainingSet) -> WordSpace:
-        return corpus_space(data, self._given_geometry(data)[0])
 
-    def _geometry(
-        self, data: TrainingSet, space: WordSpace, num_topics: int
-    ) -> DenseGeometry | NearFarGeometry:
-        chosen, words = self._options.regularizers, with_sentences(data, space.directions)
-        if self._options.exact:
-            own_costs = self._given_geometry(data)[1]
-            return geometries.dense(data, words, chosen, own_costs, self.dtype == np.float64)
-        return geometries.near_far(data, words, chosen, num_topics)
-
-    def _start(self, data: TrainingSet, geometry: Any, start: Start) -> Solver:
-        solver = ExactTransportSolver if self._options.exact else FastTransportSolver
-        return solver.start(data, geometry, start, self._options.regularizers.proportion)
-
-    def _resume(self, data: TrainingSet, earlier: Any) -> Solver:
-        given, solver = self._given_geometry(data), earlier.resume(data)
-        grown = geometries.extended(solver.geometry, data, solver.frequencies, *given)
-        return replace(solver, geometry=grown)
-
-    def _given_geometry(self, data: TrainingSet) -> tuple[Floats | None, Floats | None]:
-        """Return the user's vectors and costs, for the columns' words."""
-        if self._options.exact:
-            geometries.require_dense_memory(data, self._topic_count or MOST_TOPICS)
-        if (costs := self._options.cost_matrix) is not None:
-            return None, costs_between(data.columns, costs, self._options.vocabulary, self.id2word)
-        pretrained = self._pretrained
-        return None if pretrained is None else pretrained.for_ids(data.columns.ids), None
+LdaModel = OTLdaModel
+"""`OTLdaModel` under gensim's name, so that a script needs only a new import."""
 
 
-def _topic_for(query: Query, document: Block, topic: int | None) -> int:
+def _topic_for(snapshot: Snapshot, document: Block, topic: int | None) -> int:
     if topic is None:
-        return int(query.fit.inferencer.proportions(document).argmax())
-    return query.topic_number(topic)
+        return int(snapshot.fit.inferencer.proportions(document).argmax())
+    return snapshot.topic_number(topic)

@@ -6,27 +6,29 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gensim_ot.compat.answers import Pairs, as_pairs
-from gensim_ot.corpus.block import Block
-from gensim_ot.corpus.parsing import parse_document
-from gensim_ot.corpus.training_set import TrainingSet
-from gensim_ot.explore import document_plots
-from gensim_ot.models.findings import FindingsModel
-from gensim_ot.solvers.start import Start
-from gensim_ot.solvers.stc.exact import ExactStcSolver
-from gensim_ot.solvers.stc.penalties import Options
-from gensim_ot.solvers.stc.unsupervised import StcSolver
-from gensim_ot.support.arrays import Floats
-from gensim_ot.support.checks import one_of, optional_number, whole_number
-from gensim_ot.training.settings import Method
+from gensim_ot.analysis import document_plots
+from gensim_ot.core.arrays import Floats
+from gensim_ot.core.checks import one_of, optional_number, whole_number
+from gensim_ot.core.corpus.block import Block
+from gensim_ot.core.corpus.parsing import parse_document
+from gensim_ot.core.corpus.vocabulary_index import VocabularyIndex
+from gensim_ot.core.solver import Method
+from gensim_ot.core.stc.exact_stc import ExactStc
+from gensim_ot.core.stc.penalties import StcOptions
+from gensim_ot.core.stc.unsupervised import Stc
+from gensim_ot.models.answers import Pairs, as_pairs
+from gensim_ot.models.arguments import SharedArguments
+from gensim_ot.models.given_labels import Classes
+from gensim_ot.models.topic_model import TopicModel
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from typing_extensions import Unpack
 
 _NORMS = ("l1", "l2")
 
 
-class StcModel(FindingsModel):
+class StcModel(TopicModel):
     """Sparse codes for documents and for each of their words, in place of ``LdaModel``.
 
     This is sparse topical coding (Zhu and Xing, 2011).
@@ -72,7 +74,7 @@ class StcModel(FindingsModel):
     """
 
     _saved_as = "StcModel"
-    _options: Options
+    _options: StcOptions
 
     def __init__(
         self,
@@ -88,14 +90,14 @@ class StcModel(FindingsModel):
         smoothing: float | None = None,
         tfidf: bool | None = None,
         exact: bool = False,
-        **kwargs: Any,
+        **kwargs: Unpack[SharedArguments],
     ) -> None:
         """Check the arguments, which the class's docstring lists, and train on any corpus."""
         smoothing = optional_number("smoothing", smoothing, 0, 1e6)
         if exact:
             _refuse_our_additions(smoothing=smoothing, tfidf=tfidf)
             smoothing, tfidf = 0.0, False
-        self._options = Options(
+        self._options = StcOptions(
             optional_number("word_penalty", word_penalty, 0, 1e6),
             optional_number("document_penalty", document_penalty, 0, 1e6),
             optional_number("coupling", coupling, 1e-9, 1e6),
@@ -119,7 +121,7 @@ class StcModel(FindingsModel):
 
         `get_topics` gives the probabilities of words in each topic's documents instead.
         """
-        return self._query().solver_topics()
+        return self.snapshot().solver_topics()
 
     def document_codes(self, corpus: Any) -> Floats:
         """Return the documents' codes θ, over the `bases`.
@@ -134,8 +136,8 @@ class StcModel(FindingsModel):
         ndarray of shape (documents, num_topics)
             Non-negative, with exact zeros.
         """
-        query = self._query()
-        return query.rows(corpus, query.solver.document_codes)
+        snapshot = self.snapshot()
+        return snapshot.rows(corpus, snapshot.solver.document_codes)
 
     def word_codes(self, bow: Any) -> list[tuple[int, Pairs]]:
         """Return the code s of each distinct word in one document.
@@ -154,10 +156,10 @@ class StcModel(FindingsModel):
             Each word id, with the topics and values of its code's non-zero entries. A word that
             training never saw has none.
         """
-        query = self._query()
-        block, fit = query.checked(parse_document(bow)), query.fit
+        snapshot = self.snapshot()
+        block, fit = snapshot.checked(parse_document(bow)), snapshot.fit
         codes = np.zeros((len(block.words), self.num_topics), self.dtype)
-        codes[fit.kept(block)] = query.solver.word_codes(fit.translate(block))
+        codes[fit.kept(block)] = snapshot.solver.word_codes(fit.translate(block))
         smallest = float(np.finfo(self.dtype).smallest_subnormal)
         return [
             (w, as_pairs(code, smallest))
@@ -177,14 +179,14 @@ class StcModel(FindingsModel):
         dict
             From 0 (dense) to 1, under ``"words"`` and ``"documents"``.
         """
-        query = self._query()
+        snapshot = self.snapshot()
 
         def count(block: Block) -> list[list[int]]:
-            by_document, by_word = query.solver.codes(block)
+            by_document, by_word = snapshot.solver.codes(block)
             codes = by_word, by_document[block.sizes > 0]
             return [[int(np.count_nonzero(part)) for part in codes], [part.size for part in codes]]
 
-        non_zero, entries = np.sum(list(query.map(corpus, count)), axis=0)
+        non_zero, entries = np.sum(list(snapshot.map(corpus, count)), axis=0)
         if not entries.all():
             raise ValueError("The documents have no words to code. Pass at least one that does.")
         return dict(zip(("words", "documents"), (1 - non_zero / entries).tolist(), strict=True))
@@ -210,31 +212,25 @@ class StcModel(FindingsModel):
         Axes
             What was drawn on.
         """
-        query = self._query()
-        document, size = query.document(bow), whole_number("num_words", num_words, 1)
-        codes = query.solver.word_codes(document)
-        parts = codes * query.solver.topics.T[document.words]
+        snapshot = self.snapshot()
+        document, size = snapshot.document(bow), whole_number("num_words", num_words, 1)
+        codes = snapshot.solver.word_codes(document)
+        parts = codes * snapshot.solver.topics.T[document.words]
         shown = np.argsort(-parts.sum(axis=1), kind="stable")[:size]
-        split = query.fit.inferencer.word_shares(document)
+        split = snapshot.fit.inferencer.word_shares(document)
         is_used = codes[shown].any(axis=0)
         is_used[split[shown].argmax(axis=1)] = True
         ranked = np.argsort(-split[shown].sum(axis=0), kind="stable")
         topics = ranked[is_used[ranked]][:15]
         shown = shown[np.argsort(split[np.ix_(shown, topics)].argmax(axis=1), kind="stable")]
         cells = np.ix_(shown, topics)
-        words, summary = query.words_of(document.words[shown]), query.summary(3, topics)
+        words, summary = snapshot.words_of(document.words[shown]), snapshot.summary(3, topics)
         return document_plots.plot_word_codes(words, summary, codes[cells], split[cells], ax)
 
-    @property
-    def _method(self) -> Method:
-        is_ours = not self._options.exact
-        return Method(self._start, cleans=is_ours, has_background=is_ours)
+    def _method(self, vocabulary: VocabularyIndex, classes: Classes) -> Method:
+        return ExactStc(self._options) if self._options.exact else Stc(self._options)
 
-    def _start(self, data: TrainingSet, geometry: None, start: Start) -> StcSolver:
-        solver = ExactStcSolver if self._options.exact else StcSolver
-        return solver.start(data, start, self._options)
-
-    def _label_options(self, arguments: dict[str, Any]) -> dict[str, Any]:
+    def _label_options(self, arguments: Any) -> dict[str, Any]:
         """Take a supervised subclass's options out of the constructor's arguments."""
         return {}
 

@@ -17,8 +17,8 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gensim_ot.storage.opening import opened, replacing
 from gensim_ot.storage.values import ALIGNMENT, Deserializer, NeedsPickleError, Serializer
-from gensim_ot.support.files import opened, replacing
 
 FORMAT = 4
 

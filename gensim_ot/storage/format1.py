@@ -7,23 +7,17 @@ from typing import Any
 import numpy as np
 from gensim.corpora import Dictionary
 
-from gensim_ot.corpus.boilerplate import Boilerplate
-from gensim_ot.inference.lineage import Lineage
+from gensim_ot.core.corpus.repeated_text import Boilerplate
 from gensim_ot.storage.container import DamagedError, Source, missing_code
 from gensim_ot.storage.values import ALIGNMENT, read_array
 
 PREPROCESSOR_MARK = b"gensim-ot preprocessor\n"
 
-_MOVED = {  # modules of objects that a user may have attached
-    "gensim_ot.models.search": "gensim_ot.selection.search",
-    "gensim_ot.models.fit": "gensim_ot.compat.state",
-}
-
 
 class _Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         try:
-            return super().find_class(_MOVED.get(module, module), name)
+            return super().find_class(module, name)
         except ImportError:  # NumPy 2's own module, which NumPy 1 knows by another name
             return super().find_class(module.replace("numpy._core", "numpy.core"), name)
 
@@ -76,7 +70,7 @@ def migrate_model(state: dict[str, Any], model: str) -> dict[str, Any]:
             "tokens": solver["mass"],
             "removed": np.zeros(solver["topics"].shape[1]),
             "boilerplate": vars(Boilerplate()),
-            "lineage": vars(Lineage.of_new(len(solver["mass"]))),
+            "lineage": {"names": (), "origins": None},
             **dict.fromkeys(("documents", "typicality")),
             **dict.fromkeys(("counts", "language", "guide", "early_documents")),
         }

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from gensim_ot.corpus import blanks
-from gensim_ot.corpus.frequencies import DocumentFrequencies
-from gensim_ot.inference.prototypes import FEWEST_DOCUMENTS, Prototypes
-from gensim_ot.solvers.stc.max_margin import MeanCodes
-from gensim_ot.support.arrays import Floats
+from gensim_ot.core.arrays import Floats
+from gensim_ot.core.corpus import blanks
+from gensim_ot.core.corpus.weighting import DocumentFrequencies
+from gensim_ot.core.inference.prototypes import FEWEST_DOCUMENTS, Prototypes
+from gensim_ot.core.stc.max_margin import MeanCodes
 
 State = dict[str, Any]
 _SENTENCE_DIMENSIONS = 64
@@ -63,7 +63,7 @@ def _guide(guide: State) -> State:
     return guide | {
         "prototypes": guide["prototypes"] | {"has_singles": True},
         "classes": guide["classes"] and guide["classes"] | {"has_singles": True},
-        "blanks": np.empty((0, blanks.SIZE), np.float32),
+        "blanks": np.empty((0, blanks.FINGERPRINT_SIZE), np.float32),
     }
 
 

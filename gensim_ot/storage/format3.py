@@ -4,25 +4,41 @@ from typing import Any
 
 import numpy as np
 
-from gensim_ot.inference.coder import FEWEST_CALIBRATING
+from gensim_ot.core.labels.classifier import FEWEST_CALIBRATING
 
 State = dict[str, Any]
 
 
 def migrate_model(state: State) -> State:
     """Return a model's state in format 4."""
-    fit = state["fit"]
-    if fit is not None:
-        fit = fit | {
-            "solver": _solver(fit["solver"]),
-            "coder": fit["coder"] and _coder(fit["coder"]),
-            "unedited": fit["unedited"] and _unedited(fit["unedited"]),
-            "has_themes": True,
-            "recent": None,  # it was only the last few hundred documents' words
-            "refit_advised": False,
-            "pretrained": None,  # it goes on reading by counts alone
-        }
-    return state | {"format": 4, "fit": fit, "options": _options(state["options"])}
+    learned = state["fit"] and _learned(state["fit"])
+    return state | {"format": 4, "learned": learned, "options": _options(state["options"])}
+
+
+def _learned(fit: State) -> State:
+    """Take the names and the classifier out of the fit."""
+    lineage = fit["lineage"]
+    changes = {
+        "solver": _solver(fit["solver"]),
+        "unedited": fit["unedited"] and _unedited(fit["unedited"]),
+        "has_themes": True,
+        "pretrained": None,  # it goes on reading by counts alone
+    }
+    return {
+        "fit": fit | changes,
+        "names": {
+            "given": _by_topic(lineage["names"]),
+            "suggested": _by_topic(lineage["suggested"]),
+        },
+        "origins": lineage["origins"],
+        "classifier": fit["coder"] and _coder(fit["coder"]),
+        "recent": None,  # it was only the last few hundred documents' words
+        "refit_advised": False,
+    }
+
+
+def _by_topic(names: tuple[str | None, ...]) -> dict[int, str]:
+    return {topic: name for topic, name in enumerate(names) if name}
 
 
 def _options(options: State) -> State:

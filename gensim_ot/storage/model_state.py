@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from gensim.utils import FakeDict
 
-from gensim_ot.inference.fit import Fit
+from gensim_ot.core.checks import float_type
 from gensim_ot.storage import container, format1, format2, format3
 from gensim_ot.storage.fields import SchemaError
 from gensim_ot.storage.schema import MODELS, SETTINGS
-from gensim_ot.support.checks import float_type
 
 
 class Parts(NamedTuple):
@@ -22,7 +21,7 @@ class Parts(NamedTuple):
     workers: int | None
     seed_words: list[Any]
     options: Any
-    fit: Fit | None
+    learned: Any  # the fit and what goes with it, or None; it is loaded as a dict
 
 
 def dump(model: str, parts: Parts) -> dict[str, Any]:
@@ -33,7 +32,7 @@ def dump(model: str, parts: Parts) -> dict[str, Any]:
         "format": container.FORMAT,
         "attributes": attributes | plain,
         "options": schema.options.dump(parts.options),
-        "fit": schema.fit.dump(parts.fit),
+        "learned": schema.learned.dump(parts.learned),
     }
 
 
@@ -52,8 +51,8 @@ def load(model: str, state: dict[str, Any]) -> Parts:
     attributes["dtype"] = float_type("dtype", attributes["dtype"])
     attributes["metrics"] = defaultdict(list, attributes["metrics"])
     options = schema.options.load(state["options"], {})
-    fit = schema.fit.load(state["fit"], {})
-    return Parts(attributes, state["seed"], state["workers"], state["seed_words"], options, fit)
+    learned = schema.learned.load(state["learned"], {})
+    return Parts(attributes, state["seed"], state["workers"], state["seed_words"], options, learned)
 
 
 def leave_out(state: dict[str, Any], names: Collection[str], num_terms: int) -> None:
@@ -62,10 +61,11 @@ def leave_out(state: dict[str, Any], names: Collection[str], num_terms: int) -> 
         state["attributes"].pop(name, None)
     if "id2word" in names:
         state["attributes"]["id2word"] = FakeDict(num_terms)
-        fit, options = state["fit"] or {}, state["options"]
+        learned, options = state["learned"], state["options"]
+        fit = learned["fit"] if learned else {}
         vectors = (part["pretrained"]["words"] for part in (fit, options) if part.get("pretrained"))
         for columns in fit.get("columns"), options.get("vocabulary"), *vectors:
             if columns:
                 columns["words"] = ()
-        if lineage := fit.get("lineage"):
-            lineage["suggested"] = (None,) * len(lineage["suggested"])
+        if learned:
+            learned["names"]["suggested"] = {}

@@ -6,32 +6,30 @@ The keys and tags here are the format. Once it is released, changing one needs a
 
 from typing import Any, NamedTuple
 
-from gensim_ot.corpus.boilerplate import Boilerplate
-from gensim_ot.corpus.columns import Columns
-from gensim_ot.corpus.frequencies import DocumentFrequencies
-from gensim_ot.geometry.dense import DenseGeometry
-from gensim_ot.geometry.near_far import NearFarGeometry, NearFarKernel, Quantised
-from gensim_ot.geometry.pretrained import Pretrained
-from gensim_ot.geometry.projection import Projection
-from gensim_ot.inference.coder import Coder, Head
-from gensim_ot.inference.edited import Unedited
-from gensim_ot.inference.fit import Fit
-from gensim_ot.inference.labelled import Labelled
-from gensim_ot.inference.lineage import Lineage
-from gensim_ot.inference.mixture import MixtureModel, TopicCounts
-from gensim_ot.inference.prototypes import Prototypes
-from gensim_ot.inference.recent import Candidates, Recent, Window
-from gensim_ot.inference.teacher import Regression, Teacher
-from gensim_ot.inference.typicality import Profiles, Typicality
-from gensim_ot.solvers import entropic
-from gensim_ot.solvers.otlda import base as otlda
-from gensim_ot.solvers.otlda.exact import ExactTransportSolver
-from gensim_ot.solvers.otlda.fast import FastTransportSolver
-from gensim_ot.solvers.stc import penalties
-from gensim_ot.solvers.stc.exact import ExactMedStcSolver, ExactStcSolver
-from gensim_ot.solvers.stc.max_margin import MeanCodes
-from gensim_ot.solvers.stc.supervised import MedStcSolver
-from gensim_ot.solvers.stc.unsupervised import StcSolver
+from gensim_ot.core import entropic_lda
+from gensim_ot.core.corpus.repeated_text import Boilerplate
+from gensim_ot.core.corpus.vocabulary_index import VocabularyIndex
+from gensim_ot.core.corpus.weighting import DocumentFrequencies
+from gensim_ot.core.geometry.projection import Projection
+from gensim_ot.core.geometry.word_vectors import WordVectors
+from gensim_ot.core.inference.edited import TopicMapping
+from gensim_ot.core.inference.embedding_head import EmbeddingHead, Regression
+from gensim_ot.core.inference.fit import Fit
+from gensim_ot.core.inference.mixture import MixtureModel, TopicCounts
+from gensim_ot.core.inference.prototypes import Prototypes
+from gensim_ot.core.inference.typicality import Profiles, Typicality
+from gensim_ot.core.labels.classifier import KnownLabels, LabelClassifier, RidgeHead
+from gensim_ot.core.otlda import transport as otlda
+from gensim_ot.core.otlda.dense_kernel import DenseGeometry
+from gensim_ot.core.otlda.exact_otlda import ExactTransportSolver
+from gensim_ot.core.otlda.fast import FastTransportSolver
+from gensim_ot.core.otlda.near_far import NearFarGeometry, NearFarKernel, Quantised
+from gensim_ot.core.stc import penalties
+from gensim_ot.core.stc.exact_stc import ExactMedStcSolver, ExactStcSolver
+from gensim_ot.core.stc.max_margin import MeanCodes
+from gensim_ot.core.stc.supervised import MedStcSolver
+from gensim_ot.core.stc.unsupervised import StcSolver
+from gensim_ot.core.updating.recent import Candidates, Recent, Window
 from gensim_ot.storage.fields import (
     Apart,
     Array,
@@ -42,6 +40,7 @@ from gensim_ot.storage.fields import (
     Plain,
     Record,
     Size,
+    Sizes,
     Sparse,
     Tagged,
 )
@@ -163,7 +162,7 @@ EXACT_STC = _solver(ExactStcSolver, **_CODING)
 MEDSTC = _solver(MedStcSolver, **_SUPERVISED_CODING)
 EXACT_MEDSTC = _solver(ExactMedStcSolver, **_SUPERVISED_CODING)
 ENTROPIC = _solver(
-    entropic.EntropicSolver,
+    entropic_lda.EntropicSolver,
     penalty=FLOAT,
     alpha=Array("f8", "topics"),
     eta=FLOAT,
@@ -207,7 +206,7 @@ def _prototypes(groups: str) -> Record:
 
 
 _TEACHER = Record(
-    Teacher,
+    EmbeddingHead,
     projection=Record(
         Projection,
         centre=Array("f4", "encoder dimensions"),
@@ -233,18 +232,18 @@ def _head(features: str) -> Record:
         unit=FLOAT,
     )
     means = Sparse("codes", features, f"means of {features}")
-    return Record(Head, regression=regression, means=means, sharpness=FLOAT)
+    return Record(RidgeHead, regression=regression, means=means, sharpness=FLOAT)
 
 
 _CODER = Record(
-    Coder,
+    LabelClassifier,
     sizes=Array("f8", "codes"),
     codes=Plain(tuple, lambda value, sizes: len(value) == sizes["codes"]),
     frequencies=Record(DocumentFrequencies, documents=INT, by_word=Array("i8", "coded words")),
     by_words=_head("word features"),
     by_embeddings=Optional(_head("features")),
     labelled=Record(
-        Labelled,
+        KnownLabels,
         keys=Array("i8", "some labels"),  # empty, unless it was migrated from format 3
         codes=Array("i4", "some labels", into="codes"),
         count=INT,
@@ -254,8 +253,15 @@ _CODER = Record(
     abstains=BOOL,
     is_calibrated=BOOL,
 )
-_BY_TOPIC = Plain(tuple, lambda value, sizes: len(value) == sizes["topics"])
-_LINEAGE = Record(Lineage, names=_BY_TOPIC, origins=_BY_TOPIC, suggested=_BY_TOPIC)
+
+
+def _are_names(names: dict[Any, Any], sizes: Sizes) -> bool:
+    topics = range(sizes["topics"])
+    return all(topic in topics and isinstance(name, str) for topic, name in names.items())
+
+
+_NAMES = Record(dict, given=Plain(dict, _are_names), suggested=Plain(dict, _are_names))
+_ORIGINS = Plain(tuple, lambda value, sizes: len(value) == sizes["topics"])
 
 
 def _profiles(rows: str, sums: Field) -> Record:
@@ -296,24 +302,24 @@ _RECENT = Record(
 )
 
 _PRETRAINED = Record(
-    Pretrained,
-    words=Record(Columns, ids=Array("i8", "vectors"), words=TUPLE),
+    WordVectors,
+    words=Record(VocabularyIndex, ids=Array("i8", "vectors"), words=TUPLE),
     vectors=Array("f2", "vectors", "width"),
     centre=Array("f8", "width"),
 )
 
 _OTLDA_OPTIONS = Record(
-    otlda.Options,
+    otlda.OtldaOptions,
     regularizers=Record(
         otlda.Regularizers, cost=MAYBE_FLOAT, proportion=MAYBE_FLOAT, topic=MAYBE_FLOAT
     ),
     exact=BOOL,
     pretrained=Optional(_PRETRAINED),
     cost_matrix=Optional(Array("f8", "priced ids", "priced ids")),
-    vocabulary=Optional(Record(Columns, ids=Array("i8", "some ids"), words=TUPLE)),
+    vocabulary=Optional(Record(VocabularyIndex, ids=Array("i8", "some ids"), words=TUPLE)),
 )
 _STC_OPTIONS = Record(
-    penalties.Options,
+    penalties.StcOptions,
     word_penalty=MAYBE_FLOAT,
     document_penalty=MAYBE_FLOAT,
     coupling=MAYBE_FLOAT,
@@ -325,7 +331,10 @@ _STC_OPTIONS = Record(
     margin=MAYBE_FLOAT,
 )
 _ENTROPIC_OPTIONS = Record(
-    entropic.Options, penalty=FLOAT, alpha=Optional(Array("f8", "alphas")), eta=MAYBE_FLOAT
+    entropic_lda.EntropicOptions,
+    penalty=FLOAT,
+    alpha=Optional(Array("f8", "alphas")),
+    eta=MAYBE_FLOAT,
 )
 
 
@@ -334,49 +343,58 @@ class ModelSchema(NamedTuple):
 
     module: str
     options: Record
-    fit: Optional
+    learned: Optional
 
 
 def _model(module: str, options: Record, **solvers: Record) -> ModelSchema:
     unedited = Record(
-        Unedited,
+        TopicMapping,
         heirs=Array("f4", "trained topics", "topics"),
         splits=Array("f4", "some splits", "topics"),
         mixture=Apart(Optional(_MIXTURE), "trained topics"),
         solver=Apart(Optional(Tagged(solvers)), "trained topics"),
-        guide=("teacher", Apart(Optional(_TEACHER), "trained topics")),
+        guide=("embedding_head", Apart(Optional(_TEACHER), "trained topics")),
     )
     unedited.fields["earlier"] = "earlier", Apart(Optional(unedited), "trained topics")
     fit = Record(
         Fit,
         num_terms=Size("ids"),
-        columns=Record(Columns, ids=Array("i8", "words", into="ids", least=-1), words=TUPLE),
+        columns=(
+            "vocabulary",
+            Record(VocabularyIndex, ids=Array("i8", "words", into="ids", least=-1), words=TUPLE),
+        ),
         solver=Tagged(solvers),
         num_documents=INT,
         first_documents=INT,
         tokens=Array("f8", "topics"),
         removed=Array("f8", "words"),
         boilerplate=_BOILERPLATE,
-        lineage=_LINEAGE,
         documents=Optional(Array("i8", "topics")),
         typicality=Optional(_TYPICALITY),
         counts=Optional(_COUNTS),
         mixture=Optional(_MIXTURE),
-        guide=("teacher", Optional(_TEACHER)),
+        guide=("embedding_head", Optional(_TEACHER)),
         pretrained=Optional(_PRETRAINED),
-        coder=Optional(_CODER),
-        unedited=Optional(unedited),
-        recent=Optional(_RECENT),
-        refit_advised=BOOL,
+        unedited=("before_edits", Optional(unedited)),
         history=TUPLE,
         converged=BOOL,
         has_themes=BOOL,
     )
-    return ModelSchema(f"gensim_ot.models.{module}", options, Optional(fit))
+    learned = Record(
+        dict,
+        fit=fit,
+        names=_NAMES,
+        origins=Optional(_ORIGINS),
+        classifier=Optional(_CODER),
+        recent=Optional(_RECENT),
+        refit_advised=BOOL,
+    )
+    return ModelSchema(f"gensim_ot.models.{module}", options, Optional(learned))
 
 
 MODELS = {
     "OTLdaModel": _model("otlda", _OTLDA_OPTIONS, otlda=FAST_OTLDA, exact_otlda=EXACT_OTLDA),
+    "LdaMulticore": _model("multicore", _OTLDA_OPTIONS, otlda=FAST_OTLDA, exact_otlda=EXACT_OTLDA),
     "StcModel": _model("stc", _STC_OPTIONS, stc=STC, exact_stc=EXACT_STC),
     "MedStcModel": _model("medstc", _STC_OPTIONS, medstc=MEDSTC, exact_medstc=EXACT_MEDSTC),
     "EntropicLdaModel": _model("entropic", _ENTROPIC_OPTIONS, entropic=ENTROPIC),

@@ -103,7 +103,7 @@ class TopicComponent:
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         """Write `to_bytes` into a folder."""
-        from gensim_ot.support.files import replacing
+        from gensim_ot.storage.opening import replacing
 
         data = self.to_bytes()
         Path(path).mkdir(parents=True, exist_ok=True)
@@ -158,7 +158,7 @@ def _check_pair(model: Any, preprocessor: Any) -> None:
 
 def _annotate(docs: list[Doc], model: Any, preprocessor: Any, extension: str) -> None:
     """Set an extension on each document and on each of its tokens."""
-    from gensim_ot.text.diagnostics import trace
+    from gensim_ot.text.preprocessing.diagnostics import trace
 
     ids, terms = preprocessor.dictionary.token2id, model.num_terms
     # The preprocessor may have been updated ahead of the model.

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gensim.corpora import Dictionary
 
-from gensim_ot.explore.table import Table
-from gensim_ot.support.arrays import Ints
-from gensim_ot.text import saving
-from gensim_ot.text.arguments import CONTENT_WORDS, Options, as_texts
-from gensim_ot.text.cleaning import clean
-from gensim_ot.text.diagnostics import explain
-from gensim_ot.text.pipelines import find_pipeline
-from gensim_ot.text.sequences import Bag
-from gensim_ot.text.vocabulary import Rare, Vocabulary
+from gensim_ot.analysis.table import Table
+from gensim_ot.core.arrays import Ints
+from gensim_ot.text.preprocessing import preprocessor_file
+from gensim_ot.text.preprocessing.cleaning import clean
+from gensim_ot.text.preprocessing.diagnostics import explain
+from gensim_ot.text.preprocessing.options import CONTENT_WORDS, Options, as_texts
+from gensim_ot.text.preprocessing.pipelines import find_pipeline
+from gensim_ot.text.preprocessing.sequences import Bag
+from gensim_ot.text.preprocessing.vocabulary import Rare, Vocabulary
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -245,7 +245,7 @@ class Preprocessor:
         path : str, path or binary file
             A name that ends in ``.gz`` or ``.bz2`` is compressed.
         """
-        saving.write(path, self._fitted)
+        preprocessor_file.write(path, self._fitted)
 
     @classmethod
     def load(cls, path: Any, *, trusted: bool = True) -> Self:
@@ -266,7 +266,7 @@ class Preprocessor:
             It treats text as the saved one did.
         """
         loaded = object.__new__(cls)
-        loaded._vocabulary = saving.read(path, trusted)
+        loaded._vocabulary = preprocessor_file.read(path, trusted)
         lexicon = loaded._vocabulary.lexicon
         loaded._options, loaded._nlp = lexicon.rules.options, lexicon.reader.nlp
         return loaded

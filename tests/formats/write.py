@@ -10,7 +10,7 @@ import numpy as np
 import spacy
 
 from gensim_ot import EntropicLdaModel, MedStcModel, OTLdaModel, Preprocessor, StcModel, TextModel
-from gensim_ot.cli.app import main
+from gensim_ot.app.cli.commands import main
 from gensim_ot.storage.container import FORMAT
 
 sys.path.insert(0, str(Path(__file__).parents[1]))

@@ -10,8 +10,8 @@ from planted import Planted
 
 import gensim_ot
 from gensim_ot import MedStcModel, StcModel
-from gensim_ot.support.arrays import unit_rows
-from gensim_ot.training.choosing import choose
+from gensim_ot.core.arrays import unit_rows
+from gensim_ot.core.labels.choosing import choose
 
 DATA = Planted()
 FEW = {DATA.labels.index(theme): theme for theme in range(DATA.themes)}
@@ -122,7 +122,7 @@ def test_an_update_relabels_a_document_without_learning_it_twice():
     model.update(DATA.corpus[:1], labels=[wrong])
     assert model.predict(DATA.corpus[:1]) == [wrong]
     assert model.decision_function(DATA.corpus[:1]).argmax() == wrong
-    assert model._fitted.coder.sizes.sum() == len(DATA.corpus)
+    assert model.snapshot().learned.classifier.sizes.sum() == len(DATA.corpus)
     np.testing.assert_allclose(model.predict_proba(DATA.corpus[1:]), before, atol=1e-5)
 
 
@@ -145,7 +145,7 @@ def test_no_weight_gives_away_the_embedding_of_a_class_of_one():
     )
     labels = [9, *DATA.labels[1:]]
     model = MedStcModel(DATA.corpus, 4, DATA.dictionary, labels=labels, embeddings=embeddings)
-    head = reopened(model)._fitted.coder.by_embeddings
+    head = reopened(model).snapshot().learned.classifier.by_embeddings
     assert head.regression.weights[:12, 0].any()
     assert not head.regression.weights[:12, 4].any()
     assert not head.means[4, :12].nnz

@@ -10,8 +10,8 @@ from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats.multitest import multipletests
 
 from gensim_ot import MedStcModel, OTLdaModel, StcModel
-from gensim_ot.explore.intervals import Estimates
-from gensim_ot.inference.recurrence import Moments
+from gensim_ot.analysis.intervals import Estimates
+from gensim_ot.analysis.stability import Moments
 
 
 def stc(data, count, corpus=None, **options):

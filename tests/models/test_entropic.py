@@ -11,8 +11,8 @@ from scipy.special import digamma, entr, gammaln
 from scipy.stats import dirichlet
 
 from gensim_ot import EntropicLdaModel
-from gensim_ot.kernels import variational
-from gensim_ot.solvers.entropic import fit_dirichlet
+from gensim_ot.core.entropic_lda import fit_dirichlet
+from gensim_ot.core.kernels import variational
 
 pytestmark = pytest.mark.filterwarnings("ignore::gensim_ot.ConvergenceWarning")
 

@@ -7,8 +7,9 @@ from planted import Planted, as_block, themes_of
 from scipy.optimize import minimize
 
 from gensim_ot import MedStcModel, StcModel
-from gensim_ot.solvers.relevance import word_relevance
-from gensim_ot.solvers.stc import max_margin
+from gensim_ot.core.arrays import stratified_sample
+from gensim_ot.core.corpus.weighting import word_relevance
+from gensim_ot.core.stc import max_margin
 
 
 def fit(data, labels, topics=4, **options):
@@ -123,7 +124,7 @@ def test_the_classifier_minimises_the_papers_objective(classes, monkeypatch):
 
 def test_a_sample_keeps_every_class_in_proportion():
     labels = np.repeat([0, 2, 3], [900, 99, 1])
-    assert np.bincount(labels[max_margin.stratified_sample(labels, 100)]).tolist() == [90, 0, 10, 1]
+    assert np.bincount(labels[stratified_sample(labels, 100)]).tolist() == [90, 0, 10, 1]
 
 
 @pytest.mark.filterwarnings("ignore:update found a new theme", "ignore:.*Call refit")

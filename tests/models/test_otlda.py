@@ -11,8 +11,8 @@ from gensim.models import FastText, KeyedVectors, Word2Vec
 from planted import Planted, themes_of
 
 from gensim_ot import OTLdaModel
-from gensim_ot.geometry import clustering
-from gensim_ot.support.arrays import unit_rows
+from gensim_ot.core.arrays import unit_rows
+from gensim_ot.core.geometry import clustering
 
 
 def fit(data, **options):
@@ -177,7 +177,7 @@ def test_only_the_dictionarys_vectors_are_saved(planted, tmp_path):
 
 def test_a_large_vocabulary_keeps_its_geometry_in_bytes(many, monkeypatch):
     plain = OTLdaModel(many.corpus[:600], 6, many.dictionary, random_state=0)
-    monkeypatch.setattr("gensim_ot.geometry.near_far.LARGE_VOCABULARY", len(many.dictionary) - 1)
+    monkeypatch.setattr("gensim_ot.core.otlda.near_far.LARGE_VOCABULARY", len(many.dictionary) - 1)
     small = OTLdaModel(many.corpus[:600], 6, many.dictionary, random_state=0)
     saved = pickle.dumps(small)
     assert len(saved) < 0.6 * len(pickle.dumps(plain))

@@ -132,7 +132,7 @@ def test_a_preprocessor_and_a_model_each_name_the_others_way_in(fitted):
 )
 def test_arrays_that_disagree_never_reach_a_kernel(planted, place, change):
     state = copy.deepcopy(OTLdaModel(planted.corpus, 4).__getstate__())
-    *parents, key = ("fit", *place.split("."))
+    *parents, key = ("learned", "fit", *place.split("."))
     record = state
     for parent in parents:
         record = record[parent]

@@ -7,8 +7,8 @@ import pytest
 from planted import Planted, dense, themes_of
 
 from gensim_ot import StcModel
-from gensim_ot.solvers.stc import unsupervised as stc
-from gensim_ot.solvers.stc.exact import ExactStcSolver
+from gensim_ot.core.stc import unsupervised as stc
+from gensim_ot.core.stc.exact_stc import ExactStcSolver
 
 pytestmark = pytest.mark.filterwarnings("ignore::gensim_ot.ConvergenceWarning")
 norms = pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from gensim_ot.compat import fit_store
+from gensim_ot.models import store
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def hasty_switching():
 
 
 def test_a_slow_query_does_not_undo_an_update(kind, model, planted, monkeypatch):
-    asked, updated, followed = threading.Event(), threading.Event(), fit_store.followed
+    asked, updated, followed = threading.Event(), threading.Event(), store.followed
 
     def slowly(fit, id2word):
         if not asked.is_set():
@@ -27,7 +27,7 @@ def test_a_slow_query_does_not_undo_an_update(kind, model, planted, monkeypatch)
             assert updated.wait(60)
         return followed(fit, id2word)
 
-    monkeypatch.setattr(fit_store, "followed", slowly)
+    monkeypatch.setattr(store, "followed", slowly)
     with ThreadPoolExecutor(1) as pool:
         answer = pool.submit(model.__getitem__, planted.corpus[0])
         assert asked.wait(60)

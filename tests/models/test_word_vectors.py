@@ -206,7 +206,7 @@ def test_a_file_as_people_have_it(model, tmp_path, header, separator):
 def test_a_saved_kernel_says_nothing_of_filtered_words():
     model = fit()
     lost = [model.id2word.token2id[word] for word in ("invoice", "parcel")]
-    columns = model._fitted.columns.find(np.array(lost))
+    columns = model.snapshot().fit.vocabulary.find(np.array(lost))
     model.id2word.filter_tokens(lost)
     twin = reloaded(model)
     kernel = twin._solver.geometry.cost_kernel

@@ -16,7 +16,7 @@ from test_privacy import closest_to_a_document, saved, spelled_out
 from tickets import read_rows, tickets, write_rows
 
 import gensim_ot
-from gensim_ot.cli.app import main
+from gensim_ot.app.cli.commands import main
 from gensim_ot.storage import schema
 from gensim_ot.storage.container import FORMAT
 from gensim_ot.storage.fields import Apart, Optional, Record, Tagged
@@ -107,12 +107,12 @@ def records(field):
 def test_the_schema_leaves_no_lasting_field_out(kind):
     model = schema.MODELS[kind.name]
     assert model.module == kind.cls.__module__
-    for record in (*records(model.options), *records(model.fit)):
+    for record in (*records(model.options), *records(model.learned)):
+        if record.kind is dict:  # the names and their holder, whose classes are not the core's
+            continue
         is_solver = hasattr(record.kind, "local_step")  # whose defaults mark what training needs
         lasting = {f.name for f in fields(record.kind) if f.default is MISSING or not is_solver}
-        assert lasting - {"changes", "examples", "meanings"} <= {
-            name for name, _ in record.fields.values()
-        }
+        assert lasting - {"examples", "meanings"} <= {name for name, _ in record.fields.values()}
 
 
 @every("preprocessor.gz")
@@ -184,7 +184,7 @@ def test_a_labelled_folder_keeps_its_labels_and_checks(path, tmp_path):
     before, after = (read_rows(folder / "code-shares.csv") for folder in (path, out))
     assert [(r["code"], r["checked"]) for r in after] == [(r["code"], "15") for r in before]
     assert [float(r["share"]) for r in after] == pytest.approx([float(r["share"]) for r in before])
-    assert not len(gensim_ot.load(out / "model.bin")._fitted.coder.labelled.keys)
+    assert not len(gensim_ot.load(out / "model.bin").snapshot().learned.classifier.labelled.keys)
     for _ in range(4):
         assert main(["undo", str(out)]) == 0
     assert [labelled for *_, labelled in codes(out)] == ["True"] * 12 + ["False"] * 58

@@ -11,8 +11,8 @@ from tickets import findings, theme_of, tickets
 
 import gensim_ot
 from gensim_ot import MedStcModel, OTLdaModel, Preprocessor, StcModel, TextModel
+from gensim_ot.core.arrays import unit_rows
 from gensim_ot.storage import container
-from gensim_ot.support.arrays import unit_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore:The dictionary's ids")
 SECRETS = "Quillfeather", "sarcoidosis", "ZX48151623", "あきこさんのひみつ"
@@ -44,7 +44,7 @@ def arrays_in(model):
 def closest_to_a_document(model, embeddings):
     """The largest cosine between a stored vector and an embedding, as given or projected."""
     rows = unit_rows(embeddings)
-    points, closest = unit_rows(model._fitted.teacher.projection(rows)), 0
+    points, closest = unit_rows(model.snapshot().fit.embedding_head.projection(rows)), 0
     for array in arrays_in(model):
         if array.dtype.kind == "f" and array.ndim and array.shape[-1] >= 32 and array.size:
             stored = unit_rows(np.atleast_2d(array)[:, :32].astype(np.float32))
@@ -101,7 +101,7 @@ def test_an_update_of_one_document_is_not_saved_apart(planted, updates, copies):
     model = StcModel(planted.corpus, 4, planted.dictionary)
     for _ in range(updates):
         model.update(planted.corpus[:1] * copies)
-    assert gensim_ot.load(io.BytesIO(saved(model)))._fitted.recent is None
+    assert gensim_ot.load(io.BytesIO(saved(model))).snapshot().learned.recent is None
 
 
 @pytest.mark.parametrize(("documents", "embedded"), [(2, 2), (3, 2), (3, 3)])
@@ -112,8 +112,8 @@ def test_a_candidate_theme_is_saved_only_as_a_sum_of_three(documents, embedded):
     new_points = points[is_new][:documents] * (np.arange(documents) < embedded)[:, None]
     corpus = data.corpus[:4] + data.of_themes(4)[:documents]
     model.update(corpus, embeddings=np.vstack((points[:4], new_points)))
-    assert model._fitted.recent.candidates.sizes.tolist() == [documents]
-    candidates = gensim_ot.load(io.BytesIO(saved(model)))._fitted.recent.candidates
+    assert model.snapshot().learned.recent.candidates.sizes.tolist() == [documents]
+    candidates = gensim_ot.load(io.BytesIO(saved(model))).snapshot().learned.recent.candidates
     assert (len(candidates), candidates.points.any()) == (documents == 3, embedded == 3)
 
 
@@ -225,16 +225,21 @@ def test_nothing_saved_is_the_words_of_a_code_that_has_one_text(copies):
     assert topics.predict([f"{private}!"]) == ["rare"]
     with pytest.warns(UserWarning, match="cannot give 1 code with under 3 texts.*'rare'"):
         loaded = gensim_ot.load(io.BytesIO(saved(topics, ignore=["labels"])))
-    head, rare = loaded.model._fitted.coder.by_words, loaded.classes.index("rare")
+    head, rare = loaded.model.snapshot().learned.classifier.by_words, loaded.classes.index("rare")
     assert head.means[rare].nnz == 0
     assert not head.regression.weights[:, rare].any()
 
     # Nor do the other codes' weights show which words the text had.
     other = labelled_topics("The refund, the parcel and the token", copies, "rare")
     sums = [
-        {word: weights[1 + column].sum() for column, word in enumerate(own._fitted.columns.words)}
+        {
+            word: weights[1 + column].sum()
+            for column, word in enumerate(own.snapshot().fit.vocabulary.words)
+        }
         for own in (loaded.model, other.model)
-        for weights in [np.delete(own._fitted.coder.by_words.regression.weights, rare, axis=1)]
+        for weights in [
+            np.delete(own.snapshot().learned.classifier.by_words.regression.weights, rare, axis=1)
+        ]
     ]
     assert sums[0] == pytest.approx(sums[1], abs=0.03)
 

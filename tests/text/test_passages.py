@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gensim_ot.text.passages import UNITS, cut
+from gensim_ot.text.cutting import UNITS, cut
 
 
 def pieces(text, unit="sentence", abbreviations=()):

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from gensim_ot.pipeline.phrases import Text
-from gensim_ot.text.cleaning import STEPS, choose_steps, clean
-from gensim_ot.text.passages import cut
+from gensim_ot.text.cutting import cut
+from gensim_ot.text.name_phrases import Text
+from gensim_ot.text.preprocessing.cleaning import STEPS, choose_steps, clean
 
 SPEAKERS = "Ada Quill", "Ben Oduya", "Chloé van Dyk"
 SAID = "my card was declined", "the parcel never came", "we reset the password twice"

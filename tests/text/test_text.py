@@ -21,8 +21,8 @@ from hypothesis import strategies as st
 from spacy.language import Language
 
 from gensim_ot import Preprocessor
-from gensim_ot.support import progress
-from gensim_ot.text import cleaning, pipelines, reading
+from gensim_ot.core import messages
+from gensim_ot.text.preprocessing import cleaning, pipelines, reading
 
 SEEN = []
 
@@ -418,8 +418,8 @@ def test_processes_change_nothing(tagged, raw):
 
 
 def test_progress_is_shown_to_a_watcher(english, raw, monkeypatch):
-    monkeypatch.setattr(progress, "_is_watched", lambda: True)
-    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(messages, "_is_watched", lambda: True)
+    monkeypatch.setattr(messages, "QUIET_SECONDS", 0)
     monkeypatch.setattr(sys, "stderr", screen := io.StringIO())
     Preprocessor(english).fit_transform(raw)
     assert "Preprocessor [" in screen.getvalue()

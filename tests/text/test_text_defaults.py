@@ -186,7 +186,7 @@ def test_an_earlier_format_goes_on_reading_as_its_dictionary_expects():
 
 
 def test_a_language_by_any_name_or_tag():
-    from gensim_ot.text.pipelines import find_language
+    from gensim_ot.text.preprocessing.pipelines import find_language
 
     names = {"Bengali": "bn", "Bangla": "bn", "বাংলা": "bn", "ben": "bn", "es-419": "es"}
     names |= {"zh-Hant-TW": "zh", "en_US.UTF-8": "en", "espanol": "es", "Tagalog": "tl"}

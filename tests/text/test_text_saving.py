@@ -12,7 +12,7 @@ from spacy.tokens import Doc
 
 from gensim_ot import Preprocessor
 from gensim_ot.storage import container
-from gensim_ot.text.tokenizer import Tokenizer
+from gensim_ot.text.preprocessing.tokenizer import Tokenizer
 
 TEXTS = ["Geese in New York, gizmo"] * 5 + ["moon sun", None]
 LEMMAS = {}

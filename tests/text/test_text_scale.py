@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gensim_ot import Preprocessor
-from gensim_ot.kernels.interning import numbered_chunks
-from gensim_ot.support import memo
-from gensim_ot.text import reading, sequences
-from gensim_ot.text.phrases import Phrases
-from gensim_ot.text.sequences import Sequences
-from gensim_ot.text.tokenizer import BREAK
+from gensim_ot.core.kernels.interning import numbered_chunks
+from gensim_ot.text import memo
+from gensim_ot.text.preprocessing import reading, sequences
+from gensim_ot.text.preprocessing.phrases import Phrases
+from gensim_ot.text.preprocessing.sequences import Sequences
+from gensim_ot.text.preprocessing.tokenizer import BREAK
 
 LETTERS = st.sampled_from("aab é月\ud800\0\n\t\x1c\x85\xa0\u3000")
 WORDS = st.sampled_from("abc")

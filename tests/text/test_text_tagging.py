@@ -7,8 +7,8 @@ import spacy
 from spacy.training import Example
 
 from gensim_ot import Preprocessor
-from gensim_ot.text import tagging, vocabulary
-from gensim_ot.text.reading import Reader
+from gensim_ot.text.preprocessing import tagging, vocabulary
+from gensim_ot.text.preprocessing.reading import Reader
 
 TAGGED = {
     "we saw geese swiftly": "PRON VERB NOUN ADV",

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from spacy.tokens import Doc
 
 from gensim_ot import Preprocessor
-from gensim_ot.text import cleaning, reading
+from gensim_ot.text.preprocessing import cleaning, reading
 
 
 def pipeline(language, with_documents):

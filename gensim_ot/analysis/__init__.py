@@ -1,0 +1,1 @@
+"""Tables, trends, tests, plots and the report."""

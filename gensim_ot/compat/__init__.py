@@ -1,1 +1,0 @@
-"""gensim's arguments, dictionaries and shapes of answers."""

@@ -1,0 +1,1 @@
+"""The topic models' mathematics, on arrays."""

@@ -1,0 +1,1 @@
+"""Where words and documents lie, and how they cluster."""

@@ -1,0 +1,1 @@
+"""The first topics. From random ones, these models end in poor local optima."""

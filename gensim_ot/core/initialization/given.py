@@ -1,0 +1,23 @@
+"""Starts that are not ours: random topics, as in the papers, or the user's own."""
+
+import numpy as np
+
+from gensim_ot.core.arrays import Floats
+from gensim_ot.core.corpus.training_set import TrainingSet
+from gensim_ot.core.kernels.product import product
+from gensim_ot.core.solver import Initialization, as_topics, with_background
+
+
+def random_start(data: TrainingSet, count: int) -> Initialization:
+    """Draw each topic evenly from all distributions over the words."""
+    return start_from(
+        data, data.rng("random topics").exponential(size=(count, len(data.vocabulary)))
+    )
+
+
+def start_from(data: TrainingSet, weights: Floats) -> Initialization:
+    """Take topics by words as they are, and give each document the likeliest."""
+    topics = as_topics(weights, np.float64)
+    logs = np.log(with_background(topics, data.sample.word_totals)).T
+    likeliest = product(data.sample.arrays, logs).argmax(axis=1)
+    return Initialization(data.sample, likeliest, len(topics), given=topics)

@@ -1,0 +1,1 @@
+"""Learning the user's own categories from a few labels."""

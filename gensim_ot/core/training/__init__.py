@@ -1,0 +1,1 @@
+"""A first fit, stage by stage, and edits of its topics."""

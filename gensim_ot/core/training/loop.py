@@ -1,0 +1,132 @@
+"""The one training loop, in full batches or in minibatches."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from operator import imul
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gensim_ot.core.arrays import Floats
+from gensim_ot.core.corpus.training_set import TrainingSet
+from gensim_ot.core.initialization.seeds import Seeds
+from gensim_ot.core.solver import Solver, Step
+from gensim_ot.core.workers import add
+
+_MOST_MINIBATCHES, _FEWEST_BLOCKS = 8, 4
+_TRUST = 0.25  # the weight of older statistics, where this pass has none yet
+
+
+class Pass(NamedTuple):
+    """Where training stands after one pass."""
+
+    solver: Solver
+    objective: float
+    # The share of its probability that a topic moved, on average, or the objective's relative
+    # change if the solver stops by that.
+    change: float
+    converged: bool
+
+    def news(self, tolerance: float) -> str:
+        """Say how far training is from stopping."""
+        if self.solver.stops_by_objective:
+            return f"objective changed by {self.change:.1e}, stopping below {tolerance:.1e}"
+        return f"topics moved {self.change:.2%}, stopping below {tolerance:.2%}"
+
+
+def take_passes(
+    solver: Solver, data: TrainingSet, seeds: Seeds | None, passes: int, tolerance: float
+) -> Iterator[Pass]:
+    """Yield each pass, until its change is less than `tolerance` or `passes` are done."""
+    in_full = data.is_whole or not solver.takes_minibatches
+    batches = FullBatches(data) if in_full else Minibatches(data)
+    step_size, last_move, last_objective = 1.0, np.inf, np.inf
+    for _ in range(passes):
+        step = batches.take_pass(solver)
+        moved = with_seeds(step.solver, seeds)
+        move = _distance(solver.topics, moved.topics)
+        if solver.may_oscillate and move >= last_move:
+            step_size /= 2
+        if step_size < 1:
+            moved = replace(
+                moved, topics=solver.topics * (1 - step_size) + moved.topics * step_size
+            )
+        change, last_move = step_size * move, move
+        if step.moved_from is not None:  # a large corpus settles within its first pass
+            change = min(change, _distance(step.moved_from, step.solver.topics))
+        if solver.stops_by_objective:
+            change = _relative_change(last_objective, step.objective)
+            last_objective = step.objective
+        solver, converged = moved, change < tolerance and step.inner_converged
+        yield Pass(solver, float(step.objective), change, bool(converged))
+        if converged:
+            return
+
+
+def with_seeds(solver: Solver, seeds: Seeds | None) -> Solver:
+    """Return a solver whose seeded topics give their seed words their due."""
+    return solver if seeds is None else replace(solver, topics=seeds.enforce(solver.topics))
+
+
+def _distance(before: Floats, after: Floats) -> float:
+    return float(np.abs(after - before).sum(axis=1).mean() / 2)
+
+
+def _relative_change(before: float, after: float) -> float:
+    return float(abs(after - before) / abs(after)) if after else np.inf
+
+
+class FullBatches:
+    """For a corpus of bounded size, whose blocks may keep what they know about each document."""
+
+    def __init__(self, data: TrainingSet) -> None:
+        self._data = data
+        self._caches: dict[int, Any] = {}
+
+    def take_pass(self, solver: Solver) -> Step:
+        """Take one global step, from all the blocks."""
+        return solver.global_step(self._data.total(solver, caches=self._caches))
+
+
+class Minibatches:
+    """For a corpus of any size. Nothing is kept per document.
+
+    Each global step sees statistics of the size of the whole corpus: those of this pass's
+    minibatches so far, and for the rest those of the last pass, or at first of the sample. So
+    there is no learning rate, and a corpus that is sorted by theme starves no topic.
+    """
+
+    def __init__(self, data: TrainingSet) -> None:
+        self._data = data
+        self._last: Any = None
+        self._rng = data.rng("minibatches")
+
+    def take_pass(self, solver: Solver) -> Step:
+        """Take a global step after each of a few random groups of blocks."""
+        data, seen, documents = self._data, None, 0
+        if self._last is None:
+            of_sample = data.workers.total(lambda b: solver.local_step(b, {}), data.sample.split())
+            self._last = _scaled(of_sample, data.scale)
+            solver = solver.global_step(self._last).solver
+        sizes = np.array([span.stop - span.start for span in data.corpus.spans])
+        count = min(max(len(sizes) // _FEWEST_BLOCKS, 1), _MOST_MINIBATCHES)
+        for blocks in np.array_split(self._rng.permutation(len(sizes)), count):
+            statistics = data.total(solver, blocks.tolist())
+            seen = statistics if seen is None else add(seen, statistics, in_place=True)
+            documents += sizes[blocks].sum()
+            share = documents / len(data.corpus)
+            unseen = _TRUST * (1 - share)
+            del statistics  # each of these is as large as the topics
+            estimate = add(_scaled(self._last, unseen), seen, in_place=True)
+            estimate = type(estimate)(
+                *(imul(field, 1 / float(share + unseen)) for field in estimate)
+            )
+            step = solver.global_step(estimate)
+            del estimate
+            before, solver = solver.topics, step.solver
+        self._last = seen
+        return step._replace(moved_from=before)
+
+
+def _scaled(statistics: Any, factor: float) -> Any:
+    return type(statistics)(*(field * float(factor) for field in statistics))

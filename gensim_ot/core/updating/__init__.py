@@ -1,0 +1,1 @@
+"""Learning from further documents, and finding the themes that are new in them."""

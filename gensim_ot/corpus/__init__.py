@@ -1,1 +1,0 @@
-"""Bags of words to validated sparse blocks."""

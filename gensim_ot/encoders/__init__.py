@@ -1,1 +1,0 @@
-"""Sentence encoders, opened by name."""

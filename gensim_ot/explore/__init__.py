@@ -1,1 +1,0 @@
-"""Tables and plots, made from a plain summary of a model."""

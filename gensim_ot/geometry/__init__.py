@@ -1,1 +1,0 @@
-"""From a corpus and word vectors to a transport kernel."""

@@ -1,1 +1,0 @@
-"""From a fit to topics, shares, typicality and classes."""

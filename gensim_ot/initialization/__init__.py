@@ -1,1 +1,0 @@
-"""Where training starts. A random start collapses these models."""

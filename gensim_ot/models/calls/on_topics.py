@@ -1,0 +1,67 @@
+"""Calls that list and name the topics."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from gensim_ot.analysis import model_tables
+from gensim_ot.analysis.names import read_names
+from gensim_ot.analysis.table import Table
+
+if TYPE_CHECKING:
+    from gensim_ot.models.topic_model import TopicModel
+
+
+def table(self: TopicModel, num_words: int = 10, corpus: Any = None) -> Table:
+    """Return all topics, largest first.
+
+    Parameters
+    ----------
+    num_words : int
+        Words per topic.
+    corpus : iterable of bags of words, optional
+        With it, rows also have the ``coherence`` (c_v, by documents) and the ``exclusivity`` of
+        their first ten words, and the ``frex`` words, which are both frequent and exclusive.
+
+    Returns
+    -------
+    Table
+        Its rows have a ``topic``, its ``name``, its ``share`` of the training words, the
+        number of training ``documents`` whose main topic it is, and its ``words``.
+    """
+    table = model_tables.topic_table((snapshot := self.snapshot()).summary(num_words))
+    if corpus is None:
+        return table
+    with self._documents(snapshot, corpus) as documents:
+        qualities = snapshot.qualities(documents.corpus, num_words)
+    return Table(row | qualities[row["topic"]] for row in table)
+
+
+def rename_topics(
+    self: TopicModel, names: Any, *, corpus: Any = None, texts: Any = None, embeddings: Any = None
+) -> None:
+    """Name topics, in place. Tables and plots then show the names.
+
+    Parameters
+    ----------
+    names : mapping, list or function
+        ``{3: "Billing"}``, or a name for every topic; ``None`` takes a name away. A function
+        gets each row of `table` and returns a name, or ``None`` to leave it as it is.
+    corpus, texts, embeddings : optional
+        As for `representative_documents`. A function's row then has their ``examples`` too.
+    """
+    with self._store.changing():
+        if callable(names):
+            rows, examples = self.table(), defaultdict(list)
+            if corpus is not None:
+                if texts is None:
+                    raise ValueError("Examples need texts= as well as corpus=.")
+                for row in self.representative_documents(corpus, 3, texts, embeddings=embeddings):
+                    examples[row["topic"]].append(row["quote"])
+            found = {r["topic"]: names(r | {"examples": examples[r["topic"]]}) for r in rows}
+            names = {topic: name for topic, name in found.items() if name is not None}
+        learned = self._learned
+        renamed = learned.names.renamed(read_names(names, self.num_topics))
+        self._store.learned = replace(learned, names=renamed)

@@ -1,0 +1,63 @@
+"""What the layers above need of a model beyond its public calls."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from gensim_ot.core.corpus.block import RareWords
+from gensim_ot.models import coded
+from gensim_ot.models.pretrained.dictionary_vectors import pool_rare_words
+from gensim_ot.models.redaction import seeds_in
+from gensim_ot.models.seed_words import SeedWords
+
+if TYPE_CHECKING:
+    from gensim_ot.models.topic_model import TopicModel
+
+
+def suggest_names(model: TopicModel, names: Mapping[int, str]) -> None:
+    """Set what some topics are called until the user names them."""
+    with model._store.changing():
+        learned = model._learned
+        model._store.learned = replace(learned, names=learned.names.suggesting(names))
+
+
+def remember_labels(model: TopicModel, texts: list[str], labels: Any) -> None:
+    """Know labelled documents by their texts too, which outlast a change of the dictionary."""
+    with model._store.changing():
+        learned = model._learned
+        if labels is not None and learned.classifier:
+            classifier = coded.knowing_texts(learned.classifier, texts, labels)
+            model._store.learned = replace(learned, classifier=classifier)
+
+
+def forget_labels(model: TopicModel) -> None:
+    """Keep the classifier, and forget which documents were labelled, as saving does."""
+    with model._store.changing():
+        learned = model._learned
+        if learned.classifier:
+            labelled = learned.classifier.labelled.forgotten()
+            classifier = replace(learned.classifier, labelled=labelled)
+            model._store.learned = replace(learned, classifier=classifier)
+
+
+def known_seed_words(model: TopicModel) -> SeedWords:
+    """Return each topic's seed words, as far as the dictionary has them."""
+    return seeds_in(model._seeds, model.id2word)
+
+
+def reads_rare_words(model: TopicModel) -> bool:
+    """Say whether a model reads through word vectors, and can look up more of them."""
+    return model._vector_source is not None and not model._options.exact
+
+
+def pooled_rare_words(model: Any, words: list[list[str]]) -> list[RareWords | None]:
+    """Average the vectors of each text's words, which are too rare for the dictionary."""
+    return pool_rare_words(words, model._vector_source, model._pretrained)
+
+
+def vectors_fingerprint(model: TopicModel) -> bytes | None:
+    """Tell one model's word vectors from another's, by their centre."""
+    pretrained = getattr(model._options, "pretrained", None)
+    return None if pretrained is None else pretrained.centre.tobytes()

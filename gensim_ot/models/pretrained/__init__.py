@@ -1,0 +1,1 @@
+"""Sentence encoders and word vectors, opened by name."""

@@ -1,1 +1,0 @@
-"""Raw texts, an encoder and a model, as one object."""

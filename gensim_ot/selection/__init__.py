@@ -1,1 +1,0 @@
-"""Choosing between models: the search, and the scores that it ranks by."""

@@ -1,1 +1,0 @@
-"""The maths of each model, on arrays."""

@@ -1,0 +1,1 @@
+"""The steps by which `Preprocessor` turns raw texts into words."""

@@ -1,1 +1,0 @@
-"""One fit, stage by stage; updates; edits."""

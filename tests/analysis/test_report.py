@@ -1,0 +1,228 @@
+"""What a report says. test_report_browser.py checks how it is shown."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.cluster import hierarchy
+from tickets import Fitted, findings, theme_of
+
+from gensim_ot import TextModel
+from gensim_ot.analysis.report.axes import read_columns, read_timeline
+from gensim_ot.analysis.report.excerpts import passage
+from gensim_ot.analysis.report.questions import Questions
+from gensim_ot.analysis.report.writing import Heading, Subject, write_report
+from gensim_ot.analysis.summary import Mixtures, Summary, TopicSummary
+
+
+@pytest.fixture(scope="module")
+def case():
+    return Fitted()
+
+
+@pytest.fixture
+def report(case, tmp_path):
+    def write(corpus=case.corpus, **options):
+        case.model.report(corpus, tmp_path / "report.html", **options)
+        return findings(tmp_path / "report.html")
+
+    return write
+
+
+def plain_report(path, leaders, count, texts=None, dates=None, groups=None, word="word"):
+    """Report on documents that are each about one of `count` topics, with no model."""
+    topics = [
+        TopicSummary(t, 1 / count, [f"{word}{t}"] * 12, [0.1] * 12, f"{t}{word}", False, 1)
+        for t in range(count)
+    ]
+    linkage = hierarchy.linkage(np.random.default_rng(0).normal(size=(count, 4)), "ward")
+    size, shares = len(leaders), np.eye(count)[leaders]
+    counts, scores = sparse.identity(size, format="csr"), np.linspace(0, 1, size)
+    batches = (
+        Mixtures(shares[own], counts[own], np.ones(len(own), bool), own, scores[own])
+        for own in np.array_split(np.arange(size), size // 500 + 1)
+    )
+    subject = Subject(
+        "Model", Summary(topics, [], True), linkage, lambda ids: [word] * len(ids), None, {}
+    )
+    questions = Questions(read_timeline(dates), read_columns(groups, count, None))
+    write_report(path, subject, batches, texts, None, questions, Heading())
+    return findings(path)
+
+
+def test_one_pass_finds_the_planted_trends_groups_and_examples(tmp_path):
+    case, path = Fitted(720), tmp_path / "report.html"
+    given = {"texts": iter(case.texts), "dates": iter(case.dates), "groups": iter(case.groups)}
+    case.model.report(iter(case.corpus), path, **given)
+    data = findings(path)
+    ways = {row["topic"]: row["after"] > row["before"] for row in data["changes"]}
+    assert ways == {case.topics["delivery"]: False, case.topics["login"]: True}
+    (column,) = data["columns"]
+    more = {(column["labels"][group], topic) for group, topic, *_ in column["differences"]}
+    assert more == {
+        ("Shop" if theme == "billing" else "App", t) for theme, t in case.topics.items()
+    }
+    assert data["periods"]["labels"][:2] == ["Jan 2024", "Feb 2024"]
+    assert {row[1] for row in data["examples"]} == {0, 1, 2}
+    assert len(data["held"]) == 720
+    for source, topic, day, (group,), *_, text in data["examples"] + data["held"]:
+        position = int(source.removeprefix("text ")) - 1
+        assert (text, topic) == (case.texts[position], case.topics[theme_of(text)])
+        assert (data["days"][day][0], column["labels"][group]) == (
+            case.dates[position],
+            case.groups[position],
+        )
+
+
+def test_a_few_groups_get_their_own_words(case, report):
+    (groups,) = report(groups=case.groups)["columns"]
+    for row in case.model.words_by_group(case.corpus, case.groups, 5):
+        assert groups["words"][row["topic"]][groups["labels"].index(row["by"])] == row["words"]
+
+
+def test_the_page_its_tables_and_the_public_calls_agree(case, tmp_path):
+    stars = [1 + 3 * (theme_of(text) != "login") + d % 2 for d, text in enumerate(case.texts)]
+    given = {
+        "dates": case.dates,
+        "since": "2024-07-01",
+        "groups": {"shop": case.groups},
+        "scores": stars,
+    }
+    tables = case.model.report(case.corpus, tmp_path / "a.html", **given)
+    assert tables["changes"] == case.model.changes(case.corpus, case.dates)
+    assert tables["since"] == case.model.changes(case.corpus, case.dates, "2024-07-01")
+    assert tables["scores"] == case.model.score_effects(case.corpus, stars)
+    (groups,) = findings(tmp_path / "a.html")["columns"]
+    own = {(row["by"], row["topic"]): row for row in tables["shares-by-group"]}
+    for row in case.model.prevalence(case.corpus, case.groups):
+        for key in ("share", "low", "high"):
+            shown = groups[key][row["topic"]][groups["labels"].index(row["by"])]
+            assert [shown, own[row["by"], row["topic"]][key]] == pytest.approx(
+                [row[key]] * 2, abs=1e-4
+            )
+
+
+def test_since_finds_the_new_words_inside_an_old_topic(case):
+    texts = [
+        text + " masks" * (d >= 180 and theme_of(text) == "billing")
+        for d, text in enumerate(case.texts)
+    ]
+    table = (
+        TextModel(3, "en", preprocessor_options={"phrases": False})
+        .fit(texts)
+        .changes(texts, case.dates, case.dates[180])
+    )
+    assert [(theme_of(row["name"]), row["new_words"]) for row in table if row["new_words"]] == [
+        ("billing", ["masks"])
+    ]
+
+
+def test_groups_of_a_few_speeches_are_not_compared(tmp_path):
+    leaders, years = np.repeat(np.arange(12) % 3, 100), np.repeat(np.arange(2000, 2012), 100)
+    data = plain_report(tmp_path / "a.html", leaders, 3, dates=years, groups=years // 3)
+    assert data["sharesDates"]
+    assert not data["changes"]
+    assert all(data["columns"][0]["reasons"])
+
+
+def test_a_store_that_was_surveyed_on_its_own_day_stands_out(tmp_path):
+    rng, stores = np.random.default_rng(0), np.repeat(np.arange(12), 200)
+    leaders = np.where(
+        rng.random(2400) < np.where(stores == 4, 0.29, 0.005), 0, rng.integers(1, 12, 2400)
+    )
+    data = plain_report(
+        tmp_path / "a.html", leaders, 12, None, np.datetime64("2025-03-01") + stores, stores
+    )
+    assert [row[:2] for row in data["columns"][0]["differences"]] == [[4, 0]]
+
+
+def test_an_odd_date_is_set_aside_and_months_without_texts_leave_a_gap(tmp_path):
+    dates = np.datetime64("2025-01-01") + np.append(np.arange(120), np.arange(212, 365))
+    dates[0] = "1970-01-01"
+    data = plain_report(tmp_path / "a.html", np.arange(273) % 2, 2, dates=dates)
+    assert (data["span"], data["counts"]["oddDates"]) == (["2 Jan 2025", "31 Dec 2025"], 1)
+    assert data["periods"]["places"] == [0, 1, 2, 3, 7, 8, 9, 10, 11]
+
+
+def test_numbers_sort_as_numbers(report):
+    ratings = [f"{d % 10 + 1} stars" for d in range(237)] + ["7 stars"] * 3
+    assert report(groups=ratings)["columns"][0]["labels"] == [f"{n} stars" for n in range(1, 11)]
+
+
+def test_the_worst_corpus_stays_under_ten_megabytes(tmp_path):
+    size, path = 4000, tmp_path / "report.html"
+    texts = (f"{d} " + "<😀" * 1500 for d in range(size))
+    groups = [f"{d % 2000}" + "<" * 500 for d in range(size)]
+    dates = np.datetime64("1900-01-01") + 11 * np.arange(size)
+    data = plain_report(path, np.arange(size) % 200, 200, texts, dates, groups, "<" * 300)
+    assert path.stat().st_size < 10_000_000
+    (column,) = data["columns"]
+    assert (column["labels"][-1], sum(column["all"])) == ("1,850 other groups", size)
+    assert column["reasons"][-1] == "they are many small groups"
+
+    def leaves(branches):
+        assert len(branches) <= 10
+        return [t for b in branches for t in ([b] if isinstance(b, int) else leaves(b["children"]))]
+
+    assert sorted(leaves(data["tree"])) == list(range(200))
+    assert {len(row[-1]) > 3000 for row in data["held"]} == {True}
+
+
+def test_the_sample_is_drawn_from_the_whole_corpus(tmp_path):
+    data = plain_report(tmp_path / "a.html", np.arange(6000) // 3000, 2, ["word " * 1000] * 6000)
+    assert 1800 < len({row[0] for row in data["held"]}) < 2000
+    assert np.mean([row[1] for row in data["held"]]) == pytest.approx(0.5, abs=0.04)
+
+
+def test_what_was_left_out_is_counted(case, report):
+    data = report(
+        [*case.corpus, [], [], []],
+        texts=[*case.texts, None, " ", "12345"],
+        dates=[None, *case.dates[1:], *case.dates[:3]],
+    )
+    assert (data["counts"]["all"], data["counts"]["used"], data["counts"]["blank"]) == (243, 240, 2)
+    assert sum(data["periods"]["all"]) == 239
+
+
+@pytest.mark.parametrize(
+    ("dates", "labels"),
+    [
+        ([2019, 2021], ["2019", "2021"]),
+        (["2024-03-05", "2024-03-07"], ["5 Mar 2024", "7 Mar 2024"]),
+        (["2024-03-05 10:00", "2024-03-05 11:00"], None),
+    ],
+)
+def test_a_few_dates_are_each_a_period(report, dates, labels):
+    assert report(dates=dates * 120).get("periods", {}).get("labels") == labels
+
+
+def test_a_long_text_is_quoted_where_its_topic_is():
+    text = "Nothing to see here. " * 100 + "The parcel left the depot. " + "Quite so. " * 100
+    assert passage(text, ["parcel", "depot"]).startswith("… The parcel left the depot.")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"texts": ["one"]}, "1 texts for 240"),
+        ({"dates": ["2024-01-01"]}, "dates has 1 values for 240"),
+        ({"groups": ["a"] * 241}, "groups has 241 values for 240"),
+        ({"dates": ["soon"] * 240}, "dates must hold dates"),
+        ({"groups": [None] * 240}, "groups has no value"),
+        ({"since": "2024-05-01"}, "since needs dates"),
+        ({"dates": ["2024-01-01"] * 240, "since": "soon"}, "since must be a date"),
+        ({"scores": ["good"] * 240}, "scores must be numbers"),
+        ({"scores": [1]}, "scores has 1 values"),
+        ({"corpus": []}, "nothing to report"),
+    ],
+)
+def test_bad_input_leaves_the_earlier_report(report, tmp_path, options, message):
+    (tmp_path / "report.html").write_text("earlier")
+    with pytest.raises(ValueError, match=message):
+        report(**options)
+    assert (tmp_path / "report.html").read_text() == "earlier"
+
+
+def test_every_model_reports(fitted, planted, tmp_path):
+    fitted.report(planted.corpus, tmp_path / "a.html", texts=planted.texts)
+    leads = np.bincount(fitted.assign(planted.corpus, 0), minlength=fitted.num_topics)
+    assert [topic["texts"] for topic in findings(tmp_path / "a.html")["topics"]] == leads.tolist()

@@ -1,0 +1,283 @@
+"""The report in Chromium."""
+
+import copy
+import io
+import re
+import shutil
+
+import pytest
+from tickets import Fitted, theme_of
+
+pytestmark = pytest.mark.browser
+
+MARKUP = "</script><!--<img src=x onerror=alert(1)> $title &amp;"
+NAME = "<b>x</b>&lt;<a href=x>"
+ARABIC, CHINESE = "تأخر الطرد في المستودع", "我的包裹还没有到"
+
+
+@pytest.fixture(scope="module")
+def case():
+    return Fitted()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "chrome"))), None)
+    assert path, "Install Chromium, and put it on PATH."
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture(scope="module")
+def path(case, tmp_path_factory):
+    path, model = tmp_path_factory.mktemp("report") / "report.html", copy.deepcopy(case.model)
+    model.rename_topics({case.topics["billing"]: NAME})
+    texts = [f"{ARABIC} {ARABIC}", CHINESE, "Un café " + "w" * 300]
+    texts += [f"{text} {MARKUP}" for text in case.texts[3:]]
+    texts[3:9] = (
+        "Top-up: I can’t",
+        "top of the year, up año",
+        "shopping Provenzano ano",
+        "アピール",
+        "ビールのpin",
+        "x " * 900 + "needle",
+    )
+    stars = [1 + 3 * (theme_of(text) != "login") + d % 2 for d, text in enumerate(case.texts)]
+    groups = {
+        "shop": [group + MARKUP for group in case.groups],
+        "desk": [0, *(1 + d % 21 for d in range(240))],
+    }
+    groups["shop"].append(None)
+    given = {"dates": [*case.dates, None], "scores": [*stars, None], "since": "2024-07-01"}
+    model.report(
+        [*case.corpus, []],
+        path,
+        texts=[*texts, "12345 zebra"],
+        groups=groups,
+        sources=[f"T{d}" for d in range(241)],
+        title=MARKUP,
+        notes=[MARKUP],
+        score_name=MARKUP,
+        **given,
+    )
+    return path
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a report, which must then log no error and fetch nothing."""
+    problems, pages = [], []
+
+    def open_page(path, width=1200):
+        pages.append(page := browser.new_page(viewport={"width": width, "height": 800}))
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("console", lambda line: line.type == "error" and problems.append(line.text))
+        page.on(
+            "request", lambda r: r.url.partition("#")[0] != path.as_uri() and problems.append(r.url)
+        )
+        page.set_default_timeout(10_000)
+        page.goto(path.as_uri())
+        page.wait_for_selector("#counts tr")
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert not problems
+
+
+def test_users_text_stays_text(visit, path):
+    page = visit(path)
+    page.click("#summary a")
+    page.wait_for_selector(".panel .trend")
+    assert page.title() == page.inner_text("h1") == page.inner_text("#notes li") == MARKUP
+    assert page.inner_text("#summary a") == NAME
+    assert page.inner_text("#scores h2") == f"What moves {MARKUP}?"
+    assert page.inner_text(".group-bar bdi") == "Shop" + MARKUP
+    assert page.locator("img, b > a").count() == 0
+
+
+def test_the_policy_stops_requests_and_other_scripts(browser, path):
+    page = browser.new_page()
+    page.goto(path.as_uri())
+    assert page.evaluate("fetch('data:,x').then(() => 'fetched', () => 'refused')") == "refused"
+    page.evaluate("document.body.appendChild(document.createElement('script')).append('ran = 1')")
+    assert page.evaluate("window.ran") is None
+    page.close()
+
+
+def test_every_topic_is_ranked_with_its_count_trend_and_quotation(visit, path):
+    rows = visit(path).locator("#ranking .topic")
+    assert rows.locator(".count").all_inner_texts() == ["96 texts", "72 texts", "72 texts"]
+    for row in rows.all():
+        assert row.locator(".small .bar").count() == 12
+        assert row.locator("blockquote").is_visible()
+
+
+def test_the_keyboard_leads_to_a_topics_texts_and_back_to_the_same_place(visit, path):
+    page = visit(path)
+    page.locator("#ranking .count a").last.focus()
+    before = page.evaluate("scrollY")
+    page.keyboard.press("Enter")
+    assert page.inner_text("#found") == "72 of 241 texts"
+    assert page.evaluate("document.activeElement.id") == "texts"
+    assert page.evaluate("scrollY") > before + 500
+    page.go_back()
+    page.wait_for_function("top => Math.abs(scrollY - top) < 2", arg=before)
+    assert page.evaluate("document.activeElement.textContent") == "72 texts"
+
+
+def test_changes_say_what_and_when_and_lead_to_their_texts(visit, tmp_path):
+    case, path = Fitted(720), tmp_path / "report.html"
+    case.model.report(case.corpus, path, texts=case.texts, dates=case.dates, since="2024-07-01")
+    page, name = visit(path), case.model.names[case.topics["login"]]
+    card = page.locator(".change", has_text=name)
+    assert re.match(rf"{name} rose around \d+ Ju(n|l) 2024, from (19|20)\.", card.inner_text())
+    assert "up" in page.locator(".since tr", has_text=name).inner_text().split()
+    count = (figure := card.locator("p.quiet a")).inner_text().split()[0]
+    figure.click()
+    assert page.inner_text("#found") == f"{count} of 720 texts"
+
+
+def test_the_topic_that_hurts_the_rating_comes_first_with_its_worst_texts(visit, path, case):
+    page = visit(path)
+    name, count, mean, gap, _, pull = (
+        page.locator("#scores tbody tr").first.locator("th, td").all_inner_texts()
+    )
+    assert (name, count) == (case.model.names[case.topics["login"]], "72")
+    assert (float(mean), float(pull.replace("−", "-"))) == pytest.approx((1.5, -0.9), abs=0.1)
+    assert float(gap.replace("−", "-")) == pytest.approx(-3, abs=0.1)
+    assert page.inner_text("#scores figcaption").startswith(f"{MARKUP} 1 ·")
+
+
+def test_every_group_differs_or_is_tested_or_is_said_not_to_be(visit, path):
+    page = visit(path)
+    shops, desks = page.locator("#groups .column").all()
+    assert shops.locator(".card").count() == 2
+    assert desks.locator(".untested").inner_text().endswith(": 0 (1)")
+    assert desks.locator(".plain bdi").all_text_contents() == list(map(str, range(1, 22)))
+    shops.locator(".card", has_text="Shop").locator("li a").last.click()
+    assert page.inner_text("#found") == "82 of 241 texts"
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("الطرد", [0]),
+        ("包裹", [1]),
+        ("CAFÉ", [2]),
+        ('"top up"', [3]),
+        ("top up", [3, 4]),
+        ("can't", [3]),
+        ("año", [4]),
+        ("ano", [5]),
+        ("ビール", [7]),
+        ("pin", [7]),
+        ("shop*", [5]),
+        ("needle", [8]),
+        ("zebra", [240]),
+        ("(.+", []),
+    ],
+)
+def test_search_finds_whole_words_and_phrases_anywhere(visit, path, query, expected):
+    page = visit(path)
+    page.fill("#search", query)
+    page.wait_for_selector(f"#found:text-is('{len(expected)} of 241 texts')")
+    assert page.locator("#results figcaption > bdi:last-of-type").all_inner_texts() == [
+        f"T{d}" for d in expected
+    ]
+    assert page.locator("#results mark").count() >= len(expected)
+
+
+def test_hits_are_counted_by_topic_and_a_sample_is_called_one(
+    visit, path, case, tmp_path, monkeypatch
+):
+    page = visit(path)
+    page.fill("#search", "refund")
+    count = sum("refund" in text for text in case.texts[9:])
+    page.wait_for_selector(f"#found:text-is('{count} of 241 texts')")
+    assert page.inner_text("#hits") == f"{NAME} ({count})"
+    monkeypatch.setattr("gensim_ot.analysis.report.writing.MOST_BYTES", 150_000)
+    case.model.report(case.corpus, tmp_path / "a.html", texts=[text * 20 for text in case.texts])
+    assert re.fullmatch(
+        r"(\d+) of a random sample of \1 of the 240 texts",
+        visit(tmp_path / "a.html").inner_text("#found"),
+    )
+
+
+def test_the_odd_ones_out_can_all_be_read(visit, case, tmp_path):
+    corpus = [*case.corpus, *([(word, 1) for word in range(first, 24, 2)] for first in range(9))]
+    case.model.report(corpus, tmp_path / "a.html", texts=[*case.texts, *map(str, range(9))])
+    page = visit(tmp_path / "a.html")
+    page.click("#oddest .intro a")
+    assert (
+        page.inner_text("#found") == f"{(case.model.typicality(corpus) < 0.05).sum()} of 249 texts"
+    )
+    assert "0" in page.locator("#results blockquote").all_inner_texts()
+
+
+def test_nothing_is_wider_than_a_phone(visit, path):
+    page = visit(path, 340)
+    page.click("#summary a")
+    page.wait_for_selector(".panel .trend")
+    edges = "all => all.map(element => element.getBoundingClientRect().right)"
+    assert max(page.locator("body :not(.wide *)").evaluate_all(edges)) <= 340
+
+
+def test_a_print_opens_with_a_summary_and_unfolds_every_group(visit, path):
+    from pypdf import PdfReader
+
+    page = visit(path)
+    first, *rest = (own.extract_text() for own in PdfReader(io.BytesIO(page.pdf())).pages)
+    assert all(title in first for title in ("Most written about", "What changed", "Who differs"))
+    assert "What do people write about" not in first
+    assert len(re.findall(r"\d of 1[12]\b", " ".join(rest))) >= 3 * 21
+    assert page.locator("details[open]").count() == 0
+
+
+def test_a_bare_report_has_only_what_it_can_fill(visit, case, tmp_path):
+    case.model.reduce_topics(1).report(case.corpus, tmp_path / "bare.html")
+    page = visit(tmp_path / "bare.html")
+    assert page.locator("nav a").all_inner_texts() == ["Topics", "Method"]
+    assert page.inner_text("#lede") == "240 texts, sorted into 1 topic."
+
+
+def test_a_shaky_topic_says_so(case, visit, tmp_path):
+    stability = case.model.stability(case.corpus, 1)
+    stability.scores[1] = 0.3
+    case.model.report(case.corpus, path := tmp_path / "shaky.html", stability=stability)
+    page = visit(path)
+    assert page.locator("#ranking .shaky").count() == page.locator("#topic-1 .shaky").count() == 1
+    page.click("#topic-1 summary")
+    page.wait_for_selector("text=This topic is shaky")
+
+
+@pytest.mark.parametrize("width", [1200, 360])
+def test_codes_show_their_corrected_shares_as_text(case, visit, tmp_path, width):
+    model, themes = copy.deepcopy(case.model), list(map(theme_of, case.texts))
+    labels = {
+        d: MARKUP if themes[d] == "billing" else "Parcels"
+        for d in range(20)
+        if themes[d] != "login"
+    }
+    model.label(case.corpus, labels)
+    checked = {
+        d: MARKUP if themes[d] == "billing" else themes[d].replace("delivery", "Parcels")
+        for d in range(21, 240, 2)
+    }
+    given = {"texts": case.texts, "dates": case.dates, "groups": case.groups, "checked": checked}
+    model.report(case.corpus, tmp_path / "a.html", **given)
+    page = visit(tmp_path / "a.html", width)
+    expected = model.code_shares(case.corpus, checked)[0]
+    first = page.locator("#codes tbody tr").first
+    assert first.locator("th").inner_text() == MARKUP
+    assert first.locator("td").nth(2).inner_text() == f"{expected['share']:.1%}"
+    assert page.locator("#codes caption").all_inner_texts() == [
+        "All texts",
+        "By group",
+        "Over time",
+    ]
+    assert page.locator("#codes p a").all_inner_texts() == [model.names[case.topics["login"]]]
+    assert page.evaluate("document.documentElement.scrollWidth") <= width

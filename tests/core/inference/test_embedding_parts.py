@@ -1,0 +1,81 @@
+"""The parts of learning from embeddings, each against a slow oracle."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.special import logsumexp, softmax
+from scipy.stats import multivariate_normal
+from sklearn.linear_model import Ridge
+from sklearn.neighbors import NearestNeighbors
+
+from gensim_ot.core import posteriors
+from gensim_ot.core.arrays import unit_rows
+from gensim_ot.core.corpus.embeddings import Embeddings
+from gensim_ot.core.geometry import neighbours
+from gensim_ot.core.geometry.projection import Projection
+from gensim_ot.core.inference import embedding_head
+from gensim_ot.core.inference.prototypes import SHARPNESS, Prototypes
+from gensim_ot.core.workers import Workers
+
+
+def blobs(count, groups, seed=0, width=12):
+    rng = np.random.default_rng(seed)
+    labels = np.arange(count) % groups
+    return unit_rows(
+        rng.normal(size=(groups, width))[labels] + rng.normal(size=(count, width))
+    ), labels
+
+
+@pytest.mark.parametrize(("count", "recall"), [(5, 1), (700, 0.999), (9000, 0.9)])
+def test_neighbours_are_those_of_a_full_search(count, recall):
+    points, _ = blobs(count, 30)
+    found = neighbours.nearest_points(points, 8, Workers(2), np.random.default_rng(0))
+    true = NearestNeighbors(n_neighbors=min(8, count)).fit(points).kneighbors(points)[1]
+    assert (found[:, :, None] == true[:, None]).any(axis=2).mean() >= recall
+
+
+def test_copies_of_one_point_do_not_make_the_search_quadratic():
+    points = np.tile(unit_rows(np.ones((1, 4))), (9000, 1))
+    searches = list(neighbours._plan_searches(points, Workers(), np.random.default_rng(0)))
+    assert max(len(candidates) for _, candidates in searches) <= 2 * neighbours.CANDIDATES
+    assert sorted(np.concatenate([own for own, _ in searches])) == list(range(9000))
+
+
+def test_votes_are_the_tempered_posterior_of_a_mixture_of_gaussians():
+    points, labels = blobs(300, 3)
+    mixture = Prototypes.fit(points, labels, np.random.default_rng(0))
+    np.testing.assert_allclose(mixture.sizes @ mixture.means, points.sum(axis=0), atol=1e-3)
+    covariance = np.linalg.inv(mixture.metric.astype(float) @ mixture.metric.T)
+    logs = [multivariate_normal(mean, covariance).logpdf(points) for mean in mixture.means]
+    logs = np.array(logs).T + np.log(mixture.sizes)
+    by_group = [logsumexp(logs[:, mixture.groups == group], axis=1) for group in range(3)]
+    expected = softmax(SHARPNESS * np.array(by_group).T, axis=1)
+    np.testing.assert_allclose(
+        posteriors.unpacked(mixture.posterior(points, 3), 3), expected, atol=1e-4
+    )
+
+
+@pytest.mark.parametrize("count", [60, 400])
+def test_wide_embeddings_get_their_principal_axes(count):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(count, 40)) @ rng.normal(size=(40, 1500)) + rng.normal(
+        size=(count, 1500)
+    )
+    projection = Projection.fit(Embeddings(rows), np.arange(count), Workers())
+    np.testing.assert_allclose(projection.axes.T @ projection.axes, np.eye(128), atol=1e-4)
+    centred = unit_rows(unit_rows(rows) - projection.centre)
+    best = np.square(np.linalg.svd(centred, compute_uv=False)[:128]).sum()
+    assert np.square(centred @ projection.axes).sum() == pytest.approx(best, rel=0.005)
+
+
+def test_the_regression_converges_to_ridge(monkeypatch):
+    monkeypatch.setattr(embedding_head, "STEPS", 40)
+    features = sparse.random(80, 30, 0.2, "csr", np.float32, random_state=0)
+    topics = np.arange(80) % 4
+    found = (
+        embedding_head.Regression.none(4, 1)
+        .widened(30)
+        .including(features, np.eye(4)[topics], Workers())
+    )
+    expected = Ridge(1.0, fit_intercept=False).fit(features.toarray(), np.eye(4)[topics]).coef_
+    np.testing.assert_allclose(found.weights, expected.T, atol=1e-3)
