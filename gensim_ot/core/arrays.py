@@ -1,4 +1,4 @@
-"""Array types, and the row operations that recur."""
+"""The types of arrays, and the operations on rows and labels that recur."""
 
 from typing import Any
 
@@ -12,13 +12,14 @@ Mask = NDArray[np.bool_]
 
 
 def unit_rows(rows: Floats) -> Floats:
-    """Scale each row to length one, as float32; a zero row stays zero."""
+    """Scale each row to length one, as float32. A zero row stays zero."""
     lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
-    return (rows / np.where(lengths > 0, lengths, 1)[:, None]).astype(np.float32, copy=False)
+    divisors = np.where(lengths > 0, lengths, 1)
+    return (rows / divisors[:, None]).astype(np.float32, copy=False)
 
 
 def shares(rows: Floats) -> Floats:
-    """Scale each non-negative row to sum to one; a zero row gets equal shares."""
+    """Scale each non-negative row to sum to one. A zero row gets equal shares."""
     totals = rows.sum(axis=1, keepdims=True)
     if totals.all():
         return rows / totals
@@ -26,15 +27,21 @@ def shares(rows: Floats) -> Floats:
 
 
 def one_hot(labels: Ints, count: int) -> Floats:
-    """Return a row per label, with a one in its column. That of -1 is zero."""
+    """Return a row per label, with a one in its column. The row of the label -1 is zero."""
     return np.equal.outer(labels, np.arange(count)).astype(np.float32)
 
 
 def membership(labels: Ints, count: int) -> sparse.csr_matrix:
     """Return `one_hot` transposed and sparse, so that a product with it adds up rows by label."""
-    (rows,) = np.nonzero(labels >= 0)
+    rows = np.flatnonzero(labels >= 0)
     ones = np.ones(len(rows), np.float32)
     return sparse.csr_matrix((ones, (labels[rows], rows)), (count, len(labels)))
+
+
+def without_gaps(labels: Ints) -> Ints:
+    """Renumber non-negative labels as 0, 1, 2 and so on, in their own order."""
+    is_used = np.bincount(labels) > 0
+    return is_used.cumsum()[labels] - 1
 
 
 def whole_parts(parts: Floats) -> Ints:
@@ -42,15 +49,16 @@ def whole_parts(parts: Floats) -> Ints:
     return np.diff(np.rint(parts.cumsum()), prepend=0).astype(np.int64)
 
 
-def first_copies(hashes: Ints) -> Mask:
-    """Mark the first of each value."""
-    is_first = np.zeros(len(hashes), bool)
-    is_first[np.unique(hashes, return_index=True)[1]] = True
+def first_copies(values: Ints) -> Mask:
+    """Mark the first occurrence of each value."""
+    _, firsts = np.unique(values, return_index=True)
+    is_first = np.zeros(len(values), bool)
+    is_first[firsts] = True
     return is_first
 
 
 def even_draws(weights: Floats | Ints, count: int) -> Ints:
-    """Draw positions at even steps through their weights, so that each heavy one gets its due."""
+    """Draw positions in proportion to their weights, by systematic sampling."""
     quantiles = (np.arange(count) + 0.5) / count
     return weights.cumsum().searchsorted(quantiles * weights.sum())
 
@@ -58,9 +66,9 @@ def even_draws(weights: Floats | Ints, count: int) -> Ints:
 def stratified_sample(labels: Ints, size: int) -> Ints:
     """Pick about `size` positions, evenly spaced within each class, and some from every class."""
     share = min(1.0, size / len(labels))
-    members = np.split(np.argsort(labels, kind="stable"), np.bincount(labels).cumsum()[:-1])
-    picks = [
-        own[np.linspace(0, len(own), int(np.ceil(share * len(own))), endpoint=False, dtype=int)]
-        for own in members
-    ]
+    class_ends = np.bincount(labels).cumsum()
+    picks = []
+    for members in np.split(np.argsort(labels, kind="stable"), class_ends[:-1]):
+        count = int(np.ceil(share * len(members)))
+        picks.append(members[np.linspace(0, len(members), count, endpoint=False, dtype=int)])
     return np.sort(np.concatenate(picks))

@@ -1,7 +1,4 @@
-"""Warnings that point at the user's own line, and messages in the user's own terms.
-
-A progress line for long fits, where somebody is watching.
-"""
+"""What the library tells its user as it works: warnings, and a line of progress."""
 
 from __future__ import annotations
 
@@ -13,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+QUIET_SECONDS = 2.0  # a shorter fit shows no progress
 DEPRECATIONS = DeprecationWarning, PendingDeprecationWarning, FutureWarning
 
 
@@ -26,13 +24,15 @@ class ConvergenceWarning(GensimOtWarning):
 
 def warn(message: str, category: type[Warning] = GensimOtWarning) -> None:
     """Warn from the first frame outside this package."""
-    frame, level = inspect.currentframe(), 1
+    frame = inspect.currentframe()
+    level = 1
     while frame and frame.f_globals.get("__name__", "").startswith("gensim_ot."):
-        frame, level = frame.f_back, level + 1
+        frame = frame.f_back
+        level += 1
     warnings.warn(message, category, stacklevel=level)
 
 
-@contextlib.contextmanager
+@contextmanager
 def harmless_deprecations() -> Iterator[None]:
     """Let another library finish its work, even where a filter makes its deprecations errors.
 
@@ -51,10 +51,7 @@ def harmless_deprecations() -> Iterator[None]:
 
 def counted(count: int, noun: str) -> str:
     """Return such as "1 text" or "2,000 texts"."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-QUIET_SECONDS = 2.0
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 class Progress:

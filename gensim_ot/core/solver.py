@@ -144,7 +144,9 @@ class Solver(Inferencer):
 
     def embedding_odds(self, block: Block) -> Floats | None:
         """Return documents by topics, if they have embeddings and one theme each."""
-        return None if self.mixed else posteriors.odds(block, len(self.topics))
+        if self.mixed or "posteriors" not in block.metadata:
+            return None
+        return posteriors.odds(block, len(self.topics))
 
     @cached_property
     def word_topics(self) -> WordTopics:

@@ -1,25 +1,22 @@
-"""Tasks on threads, whose results do not depend on the number of threads.
+"""Runs tasks on threads, so that the results do not depend on the number of threads.
 
-Threads whose tasks may have tasks of their own. A thread that waits for one helps with those.
-
-It takes up no other work meanwhile: it may hold a lock that such work needs, as any
-`cached_property` does before Python 3.12.
+The kernels release the GIL, so threads are enough. A task may have tasks of its own: whole fits, a
+fit's independent stages and their blocks all share one pool.
 """
 
 from __future__ import annotations
 
-import contextlib
 import operator
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import copy_context
 from dataclasses import dataclass, field
 from functools import partial, reduce
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, TypeVar
 
 import joblib
@@ -27,6 +24,7 @@ from threadpoolctl import threadpool_limits
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Call = Callable[[], Any]
 
 _MOST_FITS = 4  # at once, since each takes its own memory
 
@@ -53,9 +51,11 @@ def in_order(futures: Iterable[Any], ahead: int) -> Iterator[Any]:
 
 
 def add(left: Any, right: Any, in_place: bool = False) -> Any:
-    """Add two values; named tuples add field by field. `in_place` may overwrite `left`."""
+    """Add two values. Named tuples add field by field. `in_place` may overwrite `left`."""
     plus = operator.iadd if in_place else operator.add
-    return type(left)(*map(plus, left, right)) if isinstance(left, tuple) else plus(left, right)
+    if isinstance(left, tuple):
+        return type(left)(*map(plus, left, right))
+    return plus(left, right)
 
 
 @dataclass(frozen=True)
@@ -84,11 +84,12 @@ class Workers:
 
     def each(self, task: Callable[[Item], object], items: Iterable[Item]) -> None:
         """Run tasks that write their own results."""
-        deque(self.map(task, items), maxlen=0)
+        for _ in self.map(task, items):
+            pass
 
-    def together(self, *branches: Callable[[], Any]) -> list[Any]:
+    def together(self, *stages: Callable[[], Any]) -> list[Any]:
         """Run stages that do not need each other, so that the serial steps of each idle no core."""
-        return list(self.map(lambda branch: branch(), branches, len(branches)))
+        return list(self.map(lambda stage: stage(), stages, len(stages)))
 
     def side_by_side(
         self, fit: Callable[[Item], Result], items: Iterable[Item]
@@ -105,7 +106,7 @@ class Workers:
     ) -> Iterator[Result]:
         if self.count == 1:
             return map(task, items)
-        return in_threads((partial(task, item) for item in items), self.count, ahead)
+        return _in_threads((partial(task, item) for item in items), self.count, ahead)
 
 
 _blas_lock = threading.Lock()
@@ -133,73 +134,89 @@ def serial_blas() -> Iterator[None]:
                 _blas_limit.close()
 
 
-Call = Callable[[], Any]
+# The pool. In a ThreadPoolExecutor, a task that waited for its own tasks would idle its thread, or
+# deadlock. Here a thread that waits for a group of tasks helps with that group. It takes up no
+# other work meanwhile: it may hold a lock that such work needs, as any `cached_property` does
+# before Python 3.12.
 
-_thread = threading.local()
+_thread = threading.local()  # its `group` is that of the task which the thread is running
 
 
-def in_threads(calls: Iterable[Call], count: int, ahead: int) -> Iterator[Any]:
+def _in_threads(calls: Iterable[Call], count: int, ahead: int) -> Iterator[Any]:
     """Yield the calls' results in order, with at most `ahead` waiting.
 
     The caller is one of the `count` threads. Within a task, they are those of the outermost call.
     """
-    if outer := getattr(_thread, "caller", None):
-        yield from _Caller(outer.pool, outer).results(calls, ahead)
-    else:
-        with contextlib.closing(pool := _Pool(count - 1)):
-            yield from _Caller(pool).results(calls, ahead)
+    outer = getattr(_thread, "group", None)
+    if outer is not None:
+        yield from _TaskGroup(outer.pool, outer).results(calls, ahead)
+        return
+    pool = _Pool(count - 1)
+    try:
+        yield from _TaskGroup(pool).results(calls, ahead)
+    finally:
+        pool.close()
 
 
 @dataclass(eq=False)
-class _Caller:
+class _TaskGroup:
+    """The tasks of one call."""
+
     pool: _Pool
-    outer: _Caller | None = None  # whose task made this call
+    outer: _TaskGroup | None = None  # the group whose task made this call
     pending: deque[Future[Any]] = field(default_factory=deque)
 
     def results(self, calls: Iterable[Call], ahead: int) -> Iterator[Any]:
-        offers = map(partial(self.pool.offer, self), calls)
+        futures = (self.pool.submit(self, call) for call in calls)
         while True:
-            self.pending.extend(islice(offers, ahead + 1 - len(self.pending)))
+            self.pending.extend(islice(futures, ahead + 1 - len(self.pending)))
             if not self.pending:
                 return
             self.pool.work_for(self)
             yield self.pending.popleft().result()
 
-    def is_within(self, other: _Caller) -> bool:
+    def is_within(self, other: _TaskGroup) -> bool:
         return self is other or (self.outer is not None and self.outer.is_within(other))
 
 
 class _Pool:
-    def __init__(self, helpers: int) -> None:
-        self._most_helpers, self._helpers = helpers, list[threading.Thread]()
-        self._waiting: dict[Future[Any], tuple[_Caller, Call]] = {}  # oldest first
-        self._news, self._is_closed = threading.Condition(), False
+    """The tasks that wait for a thread, and the threads that help the caller with them."""
 
-    def offer(self, caller: _Caller, call: Call) -> Future[Any]:
+    def __init__(self, most_helpers: int) -> None:
+        self._most_helpers = most_helpers
+        self._helpers: list[threading.Thread] = []
+        self._waiting: dict[Future[Any], tuple[_TaskGroup, Call]] = {}  # oldest first
+        self._news = threading.Condition()
+        self._is_closed = False
+
+    def submit(self, group: _TaskGroup, call: Call) -> Future[Any]:
+        future: Future[Any] = Future()
         with self._news:
-            self._waiting[future := Future[Any]()] = caller, partial(copy_context().run, call)
+            self._waiting[future] = group, partial(copy_context().run, call)
             self._news.notify_all()
             if len(self._helpers) < self._most_helpers and not self._is_closed:
+                helper = threading.Thread(target=self._help, daemon=True)
                 # Python refuses new threads as it shuts down, and the caller then does the work.
-                with contextlib.suppress(RuntimeError):
-                    (helper := threading.Thread(target=self._help, daemon=True)).start()
+                with suppress(RuntimeError):
+                    helper.start()
                     self._helpers.append(helper)
         return future
 
-    def work_for(self, caller: _Caller | None) -> None:
-        """Do a caller's tasks until the first of them is done; or anyone's until the end."""
+    def work_for(self, group: _TaskGroup | None) -> None:
+        """Do a group's tasks until the first of them is done, or anyone's until the end."""
         while True:
             with self._news:
-                if caller and caller.pending[0].done():
+                if group and group.pending[0].done():
                     return
                 if self._is_closed:
                     raise CancelledError
-                if not (future := next(self._choices(caller), None)):
+                future = next(self._choices(group), None)
+                if future is None:
                     self._news.wait()
                     continue
-                task = self._waiting.pop(future)
-            self._do(future, *task, may_raise=caller is not None)
-            del future, task  # a result may be large
+                owner, call = self._waiting.pop(future)
+            self._do(future, owner, call, may_raise=group is not None)
+            del future, owner, call  # a result may be large
 
     def close(self) -> None:
         """End the helpers. After an error or an interrupt, a long task stops at its next wait."""
@@ -212,18 +229,23 @@ class _Pool:
             helper.join()
 
     def _help(self) -> None:
-        with contextlib.suppress(CancelledError):
+        with suppress(CancelledError):
             self.work_for(None)
 
-    def _choices(self, caller: _Caller | None) -> Iterator[Future[Any]]:
-        if caller is None:
-            return iter(self._waiting)
+    def _choices(self, group: _TaskGroup | None) -> Iterator[Future[Any]]:
+        """Yield the waiting tasks that a thread may take: a group's own, and then their tasks."""
+        if group is None:
+            yield from self._waiting
+            return
+        yield from (future for future in group.pending if future in self._waiting)
         # The newest tend to be short, so a thread that waits is soon back.
-        inner = (f for f, (own, _) in reversed(self._waiting.items()) if own.is_within(caller))
-        return chain(filter(self._waiting.__contains__, caller.pending), inner)
+        for future, (owner, _) in reversed(self._waiting.items()):
+            if owner.is_within(group):
+                yield future
 
-    def _do(self, future: Future[Any], caller: _Caller, call: Call, may_raise: bool) -> None:
-        before, _thread.caller = getattr(_thread, "caller", None), caller
+    def _do(self, future: Future[Any], group: _TaskGroup, call: Call, may_raise: bool) -> None:
+        before = getattr(_thread, "group", None)
+        _thread.group = group
         try:
             future.set_result(call())
         except BaseException as error:
@@ -231,6 +253,6 @@ class _Pool:
             if may_raise and not isinstance(error, Exception):  # an interrupt waits for no turn
                 raise
         finally:
-            _thread.caller = before
+            _thread.group = before
             with self._news:
                 self._news.notify_all()

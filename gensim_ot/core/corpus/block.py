@@ -1,7 +1,4 @@
-"""The one form in which documents reach the solvers.
-
-A text's words that are not in the dictionary, as they travel with its bag of words.
-"""
+"""`Block`: some documents as sparse rows, the one form in which they reach the solvers."""
 
 from __future__ import annotations
 
@@ -16,19 +13,27 @@ from scipy import sparse
 from gensim_ot.core.arrays import Floats, Ints, Mask
 from gensim_ot.core.workers import tiles
 
-_BLOCKS_WANTED = 16
-_SMALLEST_BLOCK, _LARGEST_BLOCK = 2**12, 2**19  # in entries
-_MOST_DOCUMENTS = 2**15  # a local step holds a few arrays of documents by topics
+_BLOCKS_WANTED = 16  # enough to keep many threads busy
+_SMALLEST_BLOCK = 2**12  # entries
+_LARGEST_BLOCK = 2**19
+_MOST_DOCUMENTS = 2**15  # in a block, since a local step holds a few arrays of documents by topics
 
 Selection = slice | Mask | Ints
 
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Documents as compressed sparse rows.
+    """Documents as compressed sparse rows. An *entry* is one word of one document, with its weight.
 
     Within a document no word repeats. Every word is below `num_words`, and every weight is
     positive and finite. The kernels rely on this.
+
+    The `metadata` travels with the documents through every selection. Its usual keys are:
+
+    - ``labels``: each document's class, or -1;
+    - ``projected``: its sentence embedding, on the model's axes;
+    - ``posteriors``: the few topics that its embedding speaks for;
+    - ``rare``: its `RareWords`, or None.
     """
 
     indptr: Ints  # int64: document d owns the entries indptr[d]:indptr[d + 1]
@@ -40,9 +45,14 @@ class Block:
 
     @classmethod
     def of_csr(cls, matrix: sparse.csr_matrix, first: int = 0) -> Block:
-        """Take rows that came from blocks, or their sums."""
-        arrays = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data
-        return cls(*arrays, matrix.shape[1], first + np.arange(matrix.shape[0]))
+        """Take rows that came from blocks, or their sums. The `first` has that position."""
+        return cls(
+            indptr=matrix.indptr.astype(np.int64),
+            words=matrix.indices.astype(np.int32),
+            weights=matrix.data,
+            num_words=matrix.shape[1],
+            positions=first + np.arange(matrix.shape[0]),
+        )
 
     def __len__(self) -> int:
         return len(self.indptr) - 1
@@ -80,14 +90,15 @@ class Block:
     def pooled_rare_words(self) -> tuple[Ints, Floats, Floats]:
         """Return the documents that have rare words, and those words' counts and mean vectors."""
         rare = self.metadata.get("rare", ())
-        documents = [d for d, words in enumerate(rare) if words]
-        counts = np.array([rare[d].count for d in documents], np.float32)
-        vectors = np.array([rare[d].vector for d in documents], np.float32)
+        documents = [row for row, words in enumerate(rare) if words]
+        counts = np.array([rare[row].count for row in documents], np.float32)
+        vectors = np.array([rare[row].vector for row in documents], np.float32)
         return np.array(documents, np.int64), counts, vectors
 
     def sum_by_document(self, values: Floats | Mask) -> Floats:
         """Add up one value per entry within each document, in float64."""
-        sums, filled = np.zeros(len(self)), self.sizes > 0
+        sums = np.zeros(len(self))
+        filled = self.sizes > 0
         sums[filled] = np.add.reduceat(values.astype(np.float64), self.indptr[:-1][filled])
         return sums
 
@@ -103,7 +114,9 @@ class Block:
     def reweighted(self, weights: Floats) -> Block:
         """Return the same words with other weights."""
         weights = weights.astype(np.float32, copy=False)
-        return Block(*self.arrays[:2], weights, self.num_words, self.positions, self.metadata)
+        return Block(
+            self.indptr, self.words, weights, self.num_words, self.positions, self.metadata
+        )
 
     def with_metadata(self, **metadata: Any) -> Block:
         """Attach arrays that have a row per document."""
@@ -111,7 +124,7 @@ class Block:
 
     def where(self, keep: Mask) -> Block:
         """Keep some entries, and every document."""
-        indptr = np.concatenate(([0], np.cumsum(keep, dtype=np.int64)))[self.indptr]
+        indptr = _indptr(keep)[self.indptr]
         return replace(self, indptr=indptr, words=self.words[keep], weights=self.weights[keep])
 
     def within(self, num_words: int) -> Block:
@@ -134,8 +147,10 @@ class Block:
 
     def take(self, documents: Ints) -> Block:
         """Copy some of the documents, in any order."""
-        indptr = _indptr(sizes := self.sizes[documents])
-        entries = (self.indptr[documents] - indptr[:-1]).repeat(sizes) + np.arange(indptr[-1])
+        sizes = self.sizes[documents]
+        indptr = _indptr(sizes)
+        shifts = self.indptr[documents] - indptr[:-1]
+        entries = np.arange(indptr[-1]) + shifts.repeat(sizes)
         return self._subset(indptr, entries, documents)
 
     @property
@@ -148,9 +163,14 @@ class Block:
         return [self.view(span.start, span.stop) for span in self.spans]
 
     def _subset(self, indptr: Ints, entries: Selection, documents: Selection) -> Block:
-        metadata = {name: rows[documents] for name, rows in self.metadata.items()}
-        arrays = indptr, self.words[entries], self.weights[entries]
-        return Block(*arrays, self.num_words, self.positions[documents], metadata)
+        return Block(
+            indptr=indptr,
+            words=self.words[entries],
+            weights=self.weights[entries],
+            num_words=self.num_words,
+            positions=self.positions[documents],
+            metadata={name: rows[documents] for name, rows in self.metadata.items()},
+        )
 
 
 def block_spans(documents: int, entries: int, num_words: int) -> list[slice]:
@@ -168,23 +188,42 @@ def concatenate(blocks: Sequence[Block]) -> Block:
         return blocks[0]
     if any("rare" in block.metadata for block in blocks):
         blocks = [block.with_metadata(rare=block.rare_words) for block in blocks]
+    metadata = {
+        name: np.concatenate([block.metadata[name] for block in blocks])
+        for name in blocks[0].metadata
+    }
     return Block(
-        _indptr(np.concatenate([block.sizes for block in blocks])),
-        np.concatenate([block.words for block in blocks]),
-        np.concatenate([block.weights for block in blocks]),
-        max(block.num_words for block in blocks),
-        np.concatenate([block.positions for block in blocks]),
-        {name: np.concatenate([b.metadata[name] for b in blocks]) for name in blocks[0].metadata},
+        indptr=_indptr(np.concatenate([block.sizes for block in blocks])),
+        words=np.concatenate([block.words for block in blocks]),
+        weights=np.concatenate([block.weights for block in blocks]),
+        num_words=max(block.num_words for block in blocks),
+        positions=np.concatenate([block.positions for block in blocks]),
+        metadata=metadata,
     )
 
 
-def _indptr(sizes: Ints) -> Ints:
+def has_content(block: Block) -> Mask:
+    """Say which documents have a word or an embedding to go by."""
+    has_words = block.sizes > 0
+    if "rare" in block.metadata:
+        has_words |= block.rare_words.astype(bool)
+    if "projected" in block.metadata:
+        return has_words | block.metadata["projected"].any(axis=1)
+    if "posteriors" in block.metadata:
+        return has_words | block.metadata["posteriors"]["shares"].any(axis=1)
+    return has_words
+
+
+def _indptr(sizes: Ints | Mask) -> Ints:
     return np.concatenate(([0], sizes)).cumsum(dtype=np.int64)
 
 
 @dataclass(frozen=True, eq=False)
 class RareWords:
-    """One document's. They are read as one word, so their cost does not grow with their number."""
+    """A document's words that are too rare for the dictionary, but have pretrained vectors.
+
+    They are read as one word, so their cost does not grow with their number.
+    """
 
     count: int  # of tokens
     vector: Floats  # the mean of their pretrained vectors
@@ -192,7 +231,7 @@ class RareWords:
 
 
 class BagWithRareWords(list[Any]):
-    """To gensim and to users, a plain bag of words."""
+    """A bag of words that carries its `RareWords`. To gensim and to users it is a plain list."""
 
     def __init__(self, bag: Iterable[Any], rare_words: RareWords) -> None:
         super().__init__(bag)

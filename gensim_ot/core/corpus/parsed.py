@@ -1,9 +1,4 @@
-"""A whole corpus after parsing, wherever its blocks are kept.
-
-A parsed corpus on this machine: in memory up to a budget, and on disk beyond it.
-
-Parses a corpus once, and keeps it for as long as training lasts.
-"""
+"""A whole corpus after parsing. It is read once, and kept in memory, on disk or on a cluster."""
 
 from __future__ import annotations
 
@@ -23,11 +18,12 @@ import numpy as np
 from gensim_ot.core.arrays import Ints
 from gensim_ot.core.corpus.block import Block, block_spans, concatenate
 from gensim_ot.core.corpus.parsing import parse_corpus
-from gensim_ot.core.corpus.weighting import IdCounts
 from gensim_ot.core.messages import progress_line
 from gensim_ot.core.workers import Workers
 
 Result = TypeVar("Result")
+
+DEFAULT_BUDGET = 2**25  # bytes of a corpus that stay in memory
 
 Cache = dict[str, Any]
 """What a local step keeps about one block's documents. It may be emptied at any time."""
@@ -66,16 +62,48 @@ class CorpusSize(NamedTuple):
         return cls(sum(documents), sum(entries), max(num_ids))
 
 
-class ParsedCorpus:
-    """Numbered blocks, and the two ways of running code on them.
+@dataclass(frozen=True, eq=False)
+class IdCounts:
+    """The ids that a corpus uses, and how many documents hold each.
 
+    It is sparse, since it is counted before any check of how large the ids are.
+    """
+
+    ids: Ints  # ascending
+    document_frequency: Ints  # by id
+    documents: int  # the non-empty ones
+
+    @classmethod
+    def of(cls, block: Block) -> IdCounts:
+        """Count one block."""
+        if block.num_words > 4 * len(block.words):  # a table of all ids would be mostly empty
+            ids, counts = np.unique(block.words, return_counts=True)
+        else:
+            table = np.bincount(block.words)
+            ids = np.flatnonzero(table)
+            counts = table[ids]
+        return cls(ids.astype(np.int64), counts, int(np.count_nonzero(block.sizes)))
+
+    def __add__(self, other: IdCounts) -> IdCounts:
+        ids = np.sort(np.append(self.ids, other.ids), kind="stable")  # which merges two runs
+        ids = ids[np.diff(ids, prepend=-1) > 0]
+        counts = np.zeros(len(ids), np.int64)
+        for part in self, other:
+            counts[ids.searchsorted(part.ids)] += part.document_frequency
+        return IdCounts(ids, counts, self.documents + other.documents)
+
+
+class ParsedCorpus:
+    """A corpus as numbered blocks. `each` runs a task on them, and `total` adds a step up.
+
+    `LocalCorpus` does that on threads, and `ClusterCorpus` on Dask.
     The corpus's size alone decides where blocks begin, so every back end computes the same.
     """
 
     def __init__(self, size: CorpusSize) -> None:
         self.size = size
-        self.spans = block_spans(*size)
-        self.memo: dict[Any, Any] = {}  # what starts are built from
+        self.spans = block_spans(size.documents, size.entries, size.num_ids)
+        self.memo: dict[Any, Any] = {}  # word vectors and kernels, for later fits to reuse
         self.is_shared = False  # among several fits
         self.metadata: dict[str, Any] = {}  # arrays with a row per document
 
@@ -83,7 +111,7 @@ class ParsedCorpus:
         return self.size.documents
 
     def forget(self) -> None:
-        """Free what a start was built from, unless other fits will use it."""
+        """Free the `memo`, unless other fits will use it."""
         if not self.is_shared:
             self.memo.clear()
 
@@ -96,12 +124,12 @@ class ParsedCorpus:
     def total(
         self,
         step: LocalStep,
-        columns: Translator | None,
+        translator: Translator | None,
         workers: Workers,
         blocks: Sequence[int] | None = None,
         caches: dict[int, Any] | None = None,
     ) -> Any:
-        """Add up a step over some `blocks`, or all, translated to any `columns`.
+        """Add up a step over some `blocks`, or all, as any `translator` rewrites them.
 
         Handing in the same `caches` again gives each block the cache that it had last time.
         """
@@ -125,7 +153,8 @@ class ParsedCorpus:
 
     def take(self, positions: Ints, workers: Workers) -> Block:
         """Fetch the documents at ascending positions."""
-        parts = np.split(positions, positions.searchsorted([s.stop for s in self.spans[:-1]]))
+        cuts = positions.searchsorted([span.stop for span in self.spans[:-1]])
+        parts = np.split(positions, cuts)
         tasks = ((number, partial(_among, part)) for number, part in enumerate(parts))
         return concatenate(list(self.each(tasks, workers)))
 
@@ -135,9 +164,9 @@ class ParsedCorpus:
         return self.total(Counting(), None, Workers())
 
 
-def run_step(step: LocalStep, columns: Translator | None, block: Block, cache: Cache) -> Any:
+def run_step(step: LocalStep, translator: Translator | None, block: Block, cache: Cache) -> Any:
     """Apply a step to one block of word ids."""
-    return step.local_step(block if columns is None else columns.translate(block), cache)
+    return step.local_step(block if translator is None else translator.translate(block), cache)
 
 
 def overlapping(starts: Ints, span: slice) -> Iterator[tuple[int, int, int]]:
@@ -147,7 +176,8 @@ def overlapping(starts: Ints, span: slice) -> Iterator[tuple[int, int, int]]:
     """
     first = int(starts.searchsorted(span.start, side="right")) - 1
     for piece in range(first, int(starts.searchsorted(span.stop))):
-        start, stop = max(span.start, starts[piece]), min(span.stop, starts[piece + 1])
+        start = max(span.start, starts[piece])
+        stop = min(span.stop, starts[piece + 1])
         yield piece, int(start - starts[piece]), int(stop - starts[piece])
 
 
@@ -164,11 +194,8 @@ def _among(positions: Ints, block: Block) -> Block:
     return block.select(np.isin(block.positions, positions))
 
 
-DEFAULT_BUDGET = 2**25
-
-
 class LocalCorpus(ParsedCorpus):
-    """Puts each block together from the parser's pieces, and runs code on threads."""
+    """A corpus on this machine. Each block is put together from the parser's pieces."""
 
     def __init__(self, pieces: Spill, sizes: Sequence[CorpusSize]) -> None:
         super().__init__(CorpusSize.joined(sizes))
@@ -202,12 +229,17 @@ class LocalCorpus(ParsedCorpus):
         self, tasks: Iterable[tuple[int, Callable[[Block], Result]]], workers: Workers
     ) -> Iterator[Result]:
         """Yield each task's result on its block, in order."""
-        return workers.map(lambda task: task[1](self._block(task[0])), tasks)
+
+        def run(numbered: tuple[int, Callable[[Block], Result]]) -> Result:
+            number, task = numbered
+            return task(self._block(number))
+
+        return workers.map(run, tasks)
 
     def total(
         self,
         step: LocalStep,
-        columns: Translator | None,
+        translator: Translator | None,
         workers: Workers,
         blocks: Sequence[int] | None = None,
         caches: dict[int, Any] | None = None,
@@ -216,7 +248,7 @@ class LocalCorpus(ParsedCorpus):
 
         def run(number: int) -> Any:
             cache = {} if caches is None else caches.setdefault(number, {})
-            return run_step(step, columns, self._block(number), cache)
+            return run_step(step, translator, self._block(number), cache)
 
         return workers.total(run, range(len(self.spans)) if blocks is None else blocks)
 
@@ -224,11 +256,11 @@ class LocalCorpus(ParsedCorpus):
 class _Spilled(NamedTuple):
     """Where a block's indptr, words and weights lie, one after the other."""
 
-    at: int
+    offset: int  # in bytes
     documents: int
     entries: int
     num_words: int
-    first: int
+    first_position: int
     metadata: Mapping[str, Any]
 
 
@@ -256,23 +288,31 @@ class Spill:
     def append(self, block: Block) -> None:
         """Keep a block."""
         self._room -= sum(array.nbytes for array in (*block.arrays, block.positions))
-        self._blocks.append(block if self._room >= 0 or not len(block) else self._write(block))
+        if self._room >= 0 or not len(block):
+            self._blocks.append(block)
+        else:
+            self._blocks.append(self._write(block))
 
     def __getitem__(self, number: int) -> Block:
         kept = self._blocks[number]
         if isinstance(kept, Block):
             return kept
         assert self._file is not None
+        ends = np.cumsum([8 * (kept.documents + 1), 4 * kept.entries, 4 * kept.entries])
         # A map per use, since pages that stay mapped count as this process's memory.
-        cuts = np.cumsum([8 * (kept.documents + 1), 4 * kept.entries, 4 * kept.entries])
-        mapped = np.memmap(self._file, np.uint8, "r", kept.at, (cuts[-1],))
-        indptr, words, weights = np.split(np.array(mapped), cuts[:-1])
-        arrays = indptr.view(np.int64), words.view(np.int32), weights.view(np.float32)
-        positions = np.arange(kept.first, kept.first + kept.documents)
-        return Block(*arrays, kept.num_words, positions, kept.metadata)
+        mapped = np.memmap(self._file, np.uint8, "r", kept.offset, (ends[-1],))
+        indptr, words, weights = np.split(np.array(mapped), ends[:-1])
+        return Block(
+            indptr=indptr.view(np.int64),
+            words=words.view(np.int32),
+            weights=weights.view(np.float32),
+            num_words=kept.num_words,
+            positions=kept.first_position + np.arange(kept.documents),
+            metadata=kept.metadata,
+        )
 
     def _write(self, block: Block) -> _Spilled:
-        at = self._written
+        offset = self._written
         try:
             if self._file is None:
                 self._file = tempfile.TemporaryFile(prefix="gensim-ot-")  # noqa: SIM115
@@ -285,11 +325,17 @@ class Spill:
                 error.errno,
                 f"The temporary folder {tempfile.tempdir} "
                 f"{'is full' if full else 'cannot be written'} ({error.strerror}), after "
-                f"{at / 1e6:,.0f} MB of the parsed corpus. It takes 8 bytes per (id, count) pair. "
+                f"{offset / 1e6:,.0f} MB of the parsed corpus. It takes 8 bytes per (id, count) pair. "
                 "Free some disk space, set TMPDIR to a larger disk, or raise memory_budget.",
             ) from error
-        sizes = len(block), len(block.words), block.num_words
-        return _Spilled(at, *sizes, int(block.positions[0]), block.metadata)
+        return _Spilled(
+            offset=offset,
+            documents=len(block),
+            entries=len(block.words),
+            num_words=block.num_words,
+            first_position=int(block.positions[0]),
+            metadata=block.metadata,
+        )
 
 
 @contextmanager

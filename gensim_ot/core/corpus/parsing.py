@@ -1,6 +1,5 @@
 """Reads bags of words into blocks, and refuses everything else."""
 
-import io
 import marshal
 import os
 import reprlib
@@ -10,73 +9,61 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-import scipy
-from gensim import utils
 from gensim.corpora import MmCorpus
 from gensim.matutils import Sparse2Corpus
 from scipy import sparse
 
 from gensim_ot.core.arrays import Floats, Ints
+from gensim_ot.core.corpus import matrix_market
 from gensim_ot.core.corpus.block import BagWithRareWords, Block, RareWords
 from gensim_ot.core.workers import tiles
 
 LARGEST_ID = 2**31 - 2
 # Sums and ratios of weights in this range stay well inside float32.
-SMALLEST_WEIGHT, LARGEST_WEIGHT = 1e-12, 1e12
+SMALLEST_WEIGHT = 1e-12
+LARGEST_WEIGHT = 1e12
 
-_BATCH_ENTRIES = 2**16
-_SHORT_DOCUMENT = 64  # pairs
-_FEW_PAIRS, _LIST_HEAD = 256, 5
+_BLOCK_ENTRIES = 2**16  # that are parsed at once
+_SHORT_DOCUMENT = 64  # pairs, up to which a Python loop is quicker than NumPy
+_TEXT = (str, bytes, bytearray)
+_USE_DOC2BOW = "Turn each document's tokens into (id, count) pairs with dictionary.doc2bow(tokens)."
+
+# How marshal writes a list of (id, weight) tuples: a head, and then a record of fixed size for each.
+_LIST_HEAD = 5  # bytes
 _RECORD = [("tuple", "u1"), ("size", "<i4"), ("int", "u1"), ("id", "<i4"), ("tag", "u1")]
 _RECORDS: dict[tuple[type, ...], np.dtype[Any]] = {
     (int, int): np.dtype([*_RECORD, ("weight", "<i4")]),
     (int, float): np.dtype([*_RECORD, ("weight", "<f8")]),
 }
-_TEXT = (str, bytes, bytearray)
-_USE_DOC2BOW = "Turn each document's tokens into (id, count) pairs with dictionary.doc2bow(tokens)."
-_CHUNK_BYTES, _LARGEST = 2**22, 2**31 - 1
-_HEADER = b"%%%%MatrixMarket matrix coordinate real general\n%d %d %d\n"
+_FEWEST_MARSHALLED = 256  # pairs, from which that pays
 
 
 def parse_corpus(corpus: Any, most_documents: int = 2**12) -> Iterator[Block]:
     """Yield a corpus as blocks, reading it once. An empty corpus yields one empty block."""
     if isinstance(corpus, Sparse2Corpus) and type(corpus).__iter__ is Sparse2Corpus.__iter__:
-        rare = getattr(corpus, "rare_words", None)
-        for block in _parse_matrix(corpus.sparse.T.tocsr(), most_documents):
-            yield block if rare is None else block.with_metadata(rare=rare[block.positions])
-        return
-    if is_plain_file(corpus):
-        yield from _parse_file(corpus, most_documents)
-        return
-    check_container(corpus)
-    # One flat list, because a list per document would keep waking the garbage collector.
-    pairs: list[Any] = []
-    indptr, first, rare = [0], 0, dict[int, RareWords]()
-    for position, document in enumerate(corpus):
-        pairs.extend(_checked(document, position))
-        indptr.append(len(pairs))
-        if type(document) is BagWithRareWords:
-            rare[position - first] = document.rare_words
-        if len(pairs) >= _BATCH_ENTRIES or len(indptr) > most_documents:
-            yield _with_rare_words(_parse(pairs, indptr, first), rare)
-            pairs, indptr, first, rare = [], [0], position + 1, {}
-    if len(indptr) > 1 or not first:
-        yield _with_rare_words(_parse(pairs, indptr, first), rare)
+        return _parse_matrix(corpus, most_documents)
+    if isinstance(corpus, MmCorpus) and matrix_market.is_plain_file(corpus):
+        return _parse_file(corpus, most_documents)
+    return _parse_bags(corpus, most_documents)
 
 
 def parse_document(document: Any, position: int = 0) -> Block:
     """Return one bag of words as a block."""
     pairs = list(_checked(document, position))
-    rare = {0: document.rare_words} if type(document) is BagWithRareWords else {}
-    if not _is_from_doc2bow(pairs):
-        return _with_rare_words(_parse(pairs, [0, len(pairs)], position), rare)
-    ids, counts = zip(*pairs, strict=True)
-    arrays = (
-        np.array([0, len(ids)], np.int64),
-        np.array(ids, np.int32),
-        np.array(counts, np.float32),
-    )
-    return _with_rare_words(Block(*arrays, ids[-1] + 1, np.array([position])), rare)
+    if _is_from_doc2bow(pairs):
+        ids, counts = zip(*pairs, strict=True)
+        block = Block(
+            indptr=np.array([0, len(ids)], np.int64),
+            words=np.array(ids, np.int32),
+            weights=np.array(counts, np.float32),
+            num_words=ids[-1] + 1,
+            positions=np.array([position]),
+        )
+    else:
+        block = _parse_pairs(pairs, [0, len(pairs)], position)
+    if type(document) is BagWithRareWords:
+        return _with_rare_words(block, {0: document.rare_words})
+    return block
 
 
 def _is_from_doc2bow(pairs: list[Any]) -> bool:
@@ -112,28 +99,57 @@ def check_container(corpus: Any) -> None:
         raise TypeError(f"Expected bags of words, but got {reprlib.repr(corpus)}. {_USE_DOC2BOW}")
 
 
-def _parse_matrix(rows: sparse.csr_matrix, most_documents: int) -> Iterator[Block]:
-    """Read a matrix of documents by words as it is, without making a Python object per entry."""
+def _parse_bags(corpus: Any, most_documents: int) -> Iterator[Block]:
+    """Read any iterable of bags of words."""
+    check_container(corpus)
+    # One flat list, because a list per document would keep waking the garbage collector.
+    pairs: list[Any] = []
+    indptr = [0]
+    rare_words: dict[int, RareWords] = {}
+    first = 0
+    for position, document in enumerate(corpus):
+        pairs.extend(_checked(document, position))
+        indptr.append(len(pairs))
+        if type(document) is BagWithRareWords:
+            rare_words[position - first] = document.rare_words
+        if len(pairs) >= _BLOCK_ENTRIES or len(indptr) > most_documents:
+            yield _with_rare_words(_parse_pairs(pairs, indptr, first), rare_words)
+            pairs = []
+            indptr = [0]
+            rare_words = {}
+            first = position + 1
+    if len(indptr) > 1 or not first:
+        yield _with_rare_words(_parse_pairs(pairs, indptr, first), rare_words)
+
+
+def _parse_matrix(corpus: Any, most_documents: int) -> Iterator[Block]:
+    """Read a ``Sparse2Corpus`` as it is, without making a Python object per entry."""
+    rows = corpus.sparse.T.tocsr()
+    rare_words = getattr(corpus, "rare_words", None)
     for span in tiles(rows.shape[0], most_documents) or [slice(0, 0)]:
         indptr = rows.indptr[span.start : span.stop + 1].astype(np.int64)
-        words, weights = (own[indptr[0] : indptr[-1]] for own in (rows.indices, rows.data))
-        yield _validated(indptr - indptr[0], words, weights.astype(np.float64), span.start)
+        entries = slice(indptr[0], indptr[-1])
+        weights = rows.data[entries].astype(np.float64)
+        block = _validated(indptr - indptr[0], rows.indices[entries], weights, span.start)
+        yield block if rare_words is None else block.with_metadata(rare=rare_words[span])
 
 
-def _parse_file(corpus: Any, most_documents: int) -> Iterator[Block]:
+def _parse_file(corpus: MmCorpus, most_documents: int) -> Iterator[Block]:
     """Read an ``MmCorpus``, whose file leaves the empty documents out."""
-    first, nothing = 0, np.empty(0, np.int32)
-    for rows, words, weights in read_entries(corpus):
-        for span in tiles(int(rows.max(initial=first - 1)) + 1 - first, most_documents):
-            indptr = rows.searchsorted(
-                first + np.arange(span.stop - span.start + 1, dtype=np.int32)
-            )
-            own = slice(indptr[0], indptr[-1])
-            yield _validated(indptr - indptr[0], words[own], weights[own], first)
-            first += len(indptr) - 1
-    for span in tiles(len(corpus) - first, most_documents) or [slice(0, 0)] * (not first):
+    first = 0
+    for rows, words, weights in matrix_market.read_entries(corpus):
+        num_documents = int(rows.max(initial=first - 1)) + 1 - first
+        for span in tiles(num_documents, most_documents):
+            count = span.stop - span.start
+            indptr = rows.searchsorted(first + np.arange(count + 1, dtype=np.int32))
+            entries = slice(indptr[0], indptr[-1])
+            yield _validated(indptr - indptr[0], words[entries], weights[entries], first)
+            first += count
+    # Any documents that are left are empty.
+    spans = tiles(len(corpus) - first, most_documents) if len(corpus) else [slice(0, 0)]
+    for span in spans:
         indptr = np.zeros(span.stop - span.start + 1, np.int64)
-        yield _validated(indptr, nothing, np.empty(0), first + span.start)
+        yield _validated(indptr, np.empty(0, np.int32), np.empty(0), first + span.start)
 
 
 def _with_rare_words(block: Block, by_row: dict[int, RareWords]) -> Block:
@@ -157,23 +173,34 @@ def _checked(document: Any, position: int) -> Iterable[Any]:
     return document
 
 
-def _parse(pairs: list[Any], bounds: list[int], first: int) -> Block:
+def _parse_pairs(pairs: list[Any], bounds: list[int], first: int) -> Block:
+    """Read the pairs of consecutive documents, the `first` of which has that position."""
     indptr = np.array(bounds, dtype=np.int64)
-    if (records := _plain_records(pairs)) is not None:
+    records = _plain_records(pairs)
+    if records is not None:
         return _validated(indptr, records["id"], records["weight"].astype(np.float64), first)
-    if (numbers := _flatten(pairs)) is None:
-        entry = next(i for i, pair in enumerate(pairs) if _flatten([pair]) is None)
+    numbers = _flatten(pairs)
+    if numbers is None:
+        entry = next(entry for entry, pair in enumerate(pairs) if _flatten([pair]) is None)
         raise _describe_bad_entry(pairs[entry], _position(entry, indptr, first))
     return _validated(indptr, numbers[::2], numbers[1::2], first)
 
 
 def _validated(indptr: Ints, ids: Floats | Ints, weights: Floats, first: int) -> Block:
+    """Return a block that keeps all that `Block` promises the kernels."""
     _check_values(ids, weights, indptr, first)
-    words, positions = ids.astype(np.int32), np.arange(first, first + len(indptr) - 1)
-    num_words = int(words.max(initial=-1)) + 1
-    block = Block(indptr, words, weights.astype(np.float32), num_words, positions)
-    absent = weights < SMALLEST_WEIGHT
-    return _sorted_and_merged(block.where(~absent) if np.count_nonzero(absent) else block)
+    words = ids.astype(np.int32)
+    block = Block(
+        indptr=indptr,
+        words=words,
+        weights=weights.astype(np.float32),
+        num_words=int(words.max(initial=-1)) + 1,
+        positions=np.arange(first, first + len(indptr) - 1),
+    )
+    is_absent = weights < SMALLEST_WEIGHT
+    if np.count_nonzero(is_absent):
+        block = block.where(~is_absent)
+    return _sorted_and_merged(block)
 
 
 def _plain_records(pairs: list[Any]) -> np.ndarray | None:
@@ -181,9 +208,10 @@ def _plain_records(pairs: list[Any]) -> np.ndarray | None:
 
     marshal writes each as a record of fixed size. Every tag is checked, so nothing is misread.
     """
-    if len(pairs) < _FEW_PAIRS or type(pairs[0]) is not tuple:
+    if len(pairs) < _FEWEST_MARSHALLED or type(pairs[0]) is not tuple:
         return None
-    if (form := _RECORDS.get(tuple(map(type, pairs[0])))) is None:
+    form = _RECORDS.get(tuple(map(type, pairs[0])))
+    if form is None:
         return None
     try:
         written = marshal.dumps(pairs, 2)
@@ -192,13 +220,10 @@ def _plain_records(pairs: list[Any]) -> np.ndarray | None:
     if len(written) != _LIST_HEAD + len(pairs) * form.itemsize:
         return None
     records = np.frombuffer(written, form, offset=_LIST_HEAD)
-    tags = {
-        "tuple": ord("("),
-        "size": 2,
-        "int": ord("i"),
-        "tag": ord("ig"[form["weight"].kind == "f"]),
-    }
-    return records if all((records[name] == tag).all() for name, tag in tags.items()) else None
+    weight_tag = "g" if form["weight"].kind == "f" else "i"
+    expected = {"tuple": ord("("), "size": 2, "int": ord("i"), "tag": ord(weight_tag)}
+    is_as_expected = all((records[name] == tag).all() for name, tag in expected.items())
+    return records if is_as_expected else None
 
 
 def _flatten(pairs: list[Any]) -> Floats | None:
@@ -257,50 +282,12 @@ def _check_values(ids: Floats | Ints, weights: Floats, indptr: Ints, first: int)
 
 
 def _sorted_and_merged(block: Block) -> Block:
-    falls = np.zeros(len(block.words) + 1, bool)
-    np.less_equal(block.words[1:], block.words[:-1], out=falls[1:-1])
-    falls[block.indptr] = False  # from one document to the next
-    if not np.count_nonzero(falls):
+    """Sort each document's words, and add up any that repeat."""
+    is_out_of_order = np.zeros(len(block.words) + 1, bool)
+    np.less_equal(block.words[1:], block.words[:-1], out=is_out_of_order[1:-1])
+    is_out_of_order[block.indptr] = False  # from one document to the next
+    if not np.count_nonzero(is_out_of_order):
         return block
     matrix = block.to_csr()
     matrix.sum_duplicates()
-    indptr, words = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
-    return Block(indptr, words, matrix.data, block.num_words, block.positions)
-
-
-def is_plain_file(corpus: Any) -> bool:
-    """Say whether a corpus is read as the file has it, and SciPy has its compiled reader."""
-    return (
-        isinstance(corpus, MmCorpus)
-        and type(corpus).__iter__ is MmCorpus.__iter__
-        and isinstance(corpus.input, (str, os.PathLike))
-        and bool(corpus.transposed)
-        and np.lib.NumpyVersion(scipy.__version__) >= "1.12.0"
-    )
-
-
-def read_entries(corpus: MmCorpus) -> Iterator[tuple[Ints, Ints, Floats]]:
-    """Yield the positions, word ids and weights of runs of whole documents."""
-    from scipy.io import mmread
-
-    held: Any = np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0)
-    with utils.open(os.fspath(corpus.input), "rb") as file:
-        corpus.skip_headers(file)
-        while lines := (file.read(_CHUNK_BYTES) + file.readline()).strip():
-            header = _HEADER % (_LARGEST, _LARGEST, lines.count(b"\n") + 1)
-            try:
-                found = mmread(io.BytesIO(header + lines + b"\n"))
-            except (ValueError, OverflowError) as error:
-                raise ValueError(
-                    f"{corpus.input} has a line that is not a document, a word and a weight "
-                    f"({str(error).partition(': ')[2] or error}). Write it again with "
-                    "MmCorpus.serialize."
-                ) from error
-            new = found.row, found.col, found.data
-            rows, words, weights = (np.append(*pair) for pair in zip(held, new, strict=True))
-            if (rows[1:] < rows[:-1]).any():
-                raise ValueError(f"The lines of {corpus.input} must be in the documents' order.")
-            cut = int(rows.searchsorted(rows[-1]))  # the last document may go on
-            held = rows[cut:], words[cut:], weights[cut:]
-            yield rows[:cut], words[:cut], weights[:cut]
-    yield held
+    return Block.of_csr(matrix, int(block.positions[0]))

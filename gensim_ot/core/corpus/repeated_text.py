@@ -1,6 +1,8 @@
-"""Finds footers, signatures and other text that many documents repeat, and takes it out.
+"""Finds the text that a corpus repeats, so that training can leave it out.
 
-Thins out documents that occur many times over, such as stock replies, for training.
+*Boilerplate* is a footer or a signature within many documents. *Copies* are whole documents that
+occur many times over, such as stock replies. Either would take a topic for itself, or join
+documents that have nothing else in common.
 """
 
 from __future__ import annotations
@@ -8,6 +10,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -16,19 +19,33 @@ from gensim_ot.core.arrays import Floats, Ints, Mask, first_copies
 from gensim_ot.core.corpus.block import Block
 from gensim_ot.core.workers import Workers
 
-_PROBED_DOCUMENTS, _PROBED_WORDS = 2000, 1000
-_LEAST_DOCUMENTS, _LEAST_SHARE = 20, 0.05
+_SEARCHED_DOCUMENTS = 2000  # for boilerplate
+_SEARCHED_WORDS = 1000  # the commonest
+# A template must be in so many documents, and in this share of them.
+_LEAST_DOCUMENTS = 20
+_LEAST_SHARE = 0.05
+# It has this many words or, if it is very common, adds the second number to the mean document.
+_LEAST_WORDS = 8
+_LEAST_MEAN_WORDS = 2.5
 _NEARLY_ALL = 0.9
 _FIXED = 0.7  # the share of its documents in which a word has its least count; chance gives 0.4
-# A passage has this many words or, if it is commoner, adds as many to the mean document.
-_LEAST_WORDS, _LEAST_MEAN_WORDS = 8, 2.5
-_MOST_PASSAGES = 20
-_STRUCTURE, _POWER_STEPS = 1.1, 15
+_MOST_TEMPLATES = 20
+_LEAST_STRUCTURE = 1.1  # times the leading singular value of shuffled documents
+_POWER_STEPS = 15
+
+_ODD = np.uint64(0x9E3779B97F4A7C15)  # the multiplier of Fibonacci hashing
+
+
+class Template(NamedTuple):
+    """The words of one footer or signature, and how often it has each."""
+
+    words: Ints  # ascending
+    counts: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class Boilerplate:
-    """Passages, as the compressed sparse rows of their words' counts."""
+    """A corpus's templates, as compressed sparse rows."""
 
     indptr: Ints = field(default_factory=lambda: np.zeros(1, np.int64))
     words: Ints = field(default_factory=lambda: np.empty(0, np.int32))
@@ -38,108 +55,112 @@ class Boilerplate:
         return len(self.indptr) - 1
 
     def remaining(self, block: Block) -> Floats:
-        """Return each entry's weight without the passages that its document holds."""
+        """Return each entry's weight without the templates that its document holds."""
         weights = block.weights
-        for words, counts in self._passages:
+        for words, counts in self._templates:
             places = words.searchsorted(block.words).clip(max=len(words) - 1)
-            shared = (words[places] == block.words) & (weights > 0)
-            holds = block.sum_by_document(shared) >= _NEARLY_ALL * len(words)
-            weights = np.maximum(weights - counts[places] * (shared & holds[block.rows]), 0)
+            is_shared = (words[places] == block.words) & (weights > 0)
+            holds_it = block.sum_by_document(is_shared) >= _NEARLY_ALL * len(words)
+            weights = np.maximum(weights - counts[places] * (is_shared & holds_it[block.rows]), 0)
         return weights
 
     def strip(self, block: Block) -> Block:
-        """Take the passages out of a block."""
+        """Take the templates out of a block."""
         if not len(self):
             return block
         weights = self.remaining(block)
         return block.reweighted(weights).where(weights > 0)
 
     def including(self, sample: Block, rng: np.random.Generator) -> Boilerplate:
-        """Add the passages that a sample repeats."""
-        found = self
-        while len(found) < _MOST_PASSAGES and (passage := _find(found.strip(sample), rng)):
-            words, counts = passage
-            found = Boilerplate(
-                np.append(found.indptr, len(found.words) + len(words)),
-                np.append(found.words, words).astype(np.int32),
-                np.append(found.counts, counts).astype(np.float32),
+        """Add the templates that a sample repeats."""
+        boilerplate = self
+        while len(boilerplate) < _MOST_TEMPLATES:
+            template = _commonest_template(boilerplate.strip(sample), rng)
+            if template is None:
+                break
+            boilerplate = Boilerplate(
+                indptr=np.append(boilerplate.indptr, len(boilerplate.words) + len(template.words)),
+                words=np.append(boilerplate.words, template.words).astype(np.int32),
+                counts=np.append(boilerplate.counts, template.counts).astype(np.float32),
             )
-        return found
+        return boilerplate
 
     @cached_property
-    def _passages(self) -> list[tuple[Ints, Floats]]:
-        return [(self.words[a:b], self.counts[a:b]) for a, b in pairwise(self.indptr) if b > a]
+    def _templates(self) -> list[Template]:
+        spans = (slice(start, stop) for start, stop in pairwise(self.indptr) if stop > start)
+        return [Template(self.words[span], self.counts[span]) for span in spans]
 
 
-def _find(sample: Block, rng: np.random.Generator) -> tuple[Ints, Floats] | None:
+def _commonest_template(sample: Block, rng: np.random.Generator) -> Template | None:
     """Return the commonest set of words that come together, each a fixed number of times."""
-    whole, sample = sample, sample.select(rng.random(len(sample)) * len(sample) < _PROBED_DOCUMENTS)
-    matrix, documents = sample.to_csr(), np.count_nonzero(sample.sizes)
-    frequency = np.bincount(sample.words, minlength=sample.num_words)
-    least = max(_LEAST_DOCUMENTS, _LEAST_SHARE * documents)
-    words = np.argsort(-frequency, kind="stable")[:_PROBED_WORDS]
-    words = np.sort(words[frequency[words] >= least])
-    counts = matrix[:, words].toarray()
+    searched = sample.select(rng.random(len(sample)) * len(sample) < _SEARCHED_DOCUMENTS)
+    num_documents = np.count_nonzero(searched.sizes)
+    least_documents = max(_LEAST_DOCUMENTS, _LEAST_SHARE * num_documents)
+    frequencies = np.bincount(searched.words, minlength=searched.num_words)
+    words = np.argsort(-frequencies, kind="stable")[:_SEARCHED_WORDS]
+    words = np.sort(words[frequencies[words] >= least_documents])
+    frequencies = frequencies[words]
+    counts = searched.to_csr()[:, words].toarray()
     present = (counts > 0).astype(np.float32)
-    companions = present.T @ present >= _NEARLY_ALL * frequency[words, None]
+    # Row i marks the words that nearly always come with word i.
+    companions = present.T @ present >= _NEARLY_ALL * frequencies[:, None]
 
-    def is_long_enough(size: Ints, holding: Ints) -> Mask:
-        return (size >= _LEAST_WORDS) | (size * holding >= _LEAST_MEAN_WORDS * documents)
+    def is_long_enough(length: Ints, documents: Ints) -> Mask:
+        return (length >= _LEAST_WORDS) | (length * documents >= _LEAST_MEAN_WORDS * num_documents)
 
-    # A passage has some word that hardly occurs outside it, whose companions are the others.
-    untried = is_long_enough(companions.sum(axis=1), frequency[words])
-    for anchor in np.argsort(-frequency[words], kind="stable"):
-        if not untried[anchor]:
+    # A template has some word that hardly occurs outside it, whose companions are the others.
+    is_untried = is_long_enough(companions.sum(axis=1), frequencies)
+    for anchor in np.argsort(-frequencies, kind="stable"):
+        if not is_untried[anchor]:
             continue
-        own = np.flatnonzero(companions[anchor])
-        holds = present[:, own].mean(axis=1) >= _NEARLY_ALL
-        if holds.sum() < least:
+        members = np.flatnonzero(companions[anchor])
+        holds_them = present[:, members].mean(axis=1) >= _NEARLY_ALL
+        if holds_them.sum() < least_documents:
             continue
-        theirs = counts[np.ix_(holds, own)]
-        usual = np.quantile(theirs, 1 - _NEARLY_ALL, axis=0, method="higher")
-        fixed = ((theirs == usual).mean(axis=0) >= _FIXED) & (usual > 0)
-        if is_long_enough(fixed.sum(), holds.sum()):
-            inside = np.isin(whole.words, words[own])
-            holding = whole.sum_by_document(inside) >= _NEARLY_ALL * len(own)
-            if _has_themes(
-                whole.where(~inside).select(holding).to_csr()[: 2 * _PROBED_DOCUMENTS], rng
-            ):
-                return words[own][usual > 0], usual[usual > 0]
-            untried[own[fixed]] = False
+        their_counts = counts[np.ix_(holds_them, members)]
+        usual = np.quantile(their_counts, 1 - _NEARLY_ALL, axis=0, method="higher")
+        is_fixed = ((their_counts == usual).mean(axis=0) >= _FIXED) & (usual > 0)
+        if not is_long_enough(is_fixed.sum(), holds_them.sum()):
+            continue
+        if _say_more(sample, words[members], rng):
+            return Template(words[members][usual > 0], usual[usual > 0])
+        is_untried[members[is_fixed]] = False
     return None
 
 
-def _has_themes(rest: sparse.csr_matrix, rng: np.random.Generator) -> bool:
-    """Say whether some words go together more than by chance.
+def _say_more(sample: Block, words: Ints, rng: np.random.Generator) -> bool:
+    """Say whether the documents that hold some words have themes beyond those words.
 
-    If none do, the passage is all that its documents say, as in an automatic alert.
+    If they have none, the words are their subject and no boilerplate, as in an automatic alert.
     """
-    entries = rest.tocoo()
-    if entries.nnz < 2 * rest.shape[0]:
+    is_inside = np.isin(sample.words, words)
+    holds_them = sample.sum_by_document(is_inside) >= _NEARLY_ALL * len(words)
+    rest = sample.where(~is_inside).select(holds_them).to_csr()[: 2 * _SEARCHED_DOCUMENTS].tocoo()
+    if rest.nnz < 2 * rest.shape[0]:
         return False
-    chance = _strongest_contrast(entries.row, rng.permutation(entries.col), rng)
-    return bool(_strongest_contrast(entries.row, entries.col, rng) > _STRUCTURE * chance)
+    by_chance = _leading_singular_value(rest.row, rng.permutation(rest.col), rng)
+    return _leading_singular_value(rest.row, rest.col, rng) > _LEAST_STRUCTURE * by_chance
 
 
-def _strongest_contrast(rows: Ints, columns: Ints, rng: np.random.Generator) -> float:
-    """Return the largest singular value of centred, standardised presence, by power steps."""
+def _leading_singular_value(rows: Ints, columns: Ints, rng: np.random.Generator) -> float:
+    """Return that of the centred and standardised presence of words, by the power method."""
     present = sparse.csr_matrix((np.ones(len(rows)), (rows, columns)))
     sizes = np.maximum(np.ravel(present.sum(axis=1)), 1)
-    frequency = np.ravel(present.sum(axis=0))
     # Rare words are held back, since two of them in one document would make a perfect theme.
-    matrix = (
-        sparse.diags(sizes**-0.5) @ present @ sparse.diags((frequency + _LEAST_DOCUMENTS) ** -0.5)
-    )
-    level = np.sqrt(sizes / sizes.sum())
-    vector, value = rng.standard_normal(len(sizes)), 0.0
+    frequencies = np.ravel(present.sum(axis=0)) + _LEAST_DOCUMENTS
+    matrix = sparse.diags(sizes**-0.5) @ present @ sparse.diags(frequencies**-0.5)
+    trivial = np.sqrt(sizes / sizes.sum())  # the direction that only says how long a document is
+
+    def centred(vector: Floats) -> Floats:
+        return vector - trivial * (trivial @ vector)
+
+    vector: Floats = rng.standard_normal(len(sizes))
+    eigenvalue = 0.0
     for _ in range(_POWER_STEPS):
-        vector = matrix @ (matrix.T @ (vector - level * (level @ vector)))
-        value = float(np.linalg.norm(vector := vector - level * (level @ vector)))
-        vector /= value or 1.0
-    return value**0.5
-
-
-_ODD = np.uint64(0x9E3779B97F4A7C15)
+        vector = centred(matrix @ (matrix.T @ centred(vector)))
+        eigenvalue = float(np.linalg.norm(vector))
+        vector /= eigenvalue or 1.0
+    return eigenvalue**0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,15 +175,19 @@ class Copies:
         """Choose the copies to keep, or return ``None`` if there is no surplus."""
         sample = sample.select(sample.sizes > 0)
         hashes = np.concatenate(list(workers.map(bag_hashes, sample.split())))
-        if not (extra := surplus(hashes)).any():
+        is_surplus = surplus(hashes)
+        if not is_surplus.any():
             return None
-        thinned = np.unique(hashes[extra])
-        return cls(thinned, sample.positions[np.isin(hashes, thinned) & ~extra])
+        thinned = np.unique(hashes[is_surplus])
+        return cls(thinned, sample.positions[np.isin(hashes, thinned) & ~is_surplus])
 
     def thin(self, block: Block) -> Block:
         """Empty the surplus copies."""
-        extra = np.isin(bag_hashes(block), self.hashes) & ~np.isin(block.positions, self.kept)
-        return block.where(~extra.repeat(block.sizes)) if extra.any() else block
+        is_copy = np.isin(bag_hashes(block), self.hashes)
+        is_surplus = is_copy & ~np.isin(block.positions, self.kept)
+        if not is_surplus.any():
+            return block
+        return block.where(~is_surplus.repeat(block.sizes))
 
 
 def surplus(hashes: Ints) -> Mask:
@@ -173,14 +198,14 @@ def surplus(hashes: Ints) -> Mask:
     _, groups, sizes = np.unique(hashes, return_inverse=True, return_counts=True)
     usual = np.median(sizes)
     allowed = np.ceil(usual * (1 + np.log(np.maximum(sizes / usual, 1))))
-    ranks = np.empty(len(hashes), np.int64)
-    firsts = (sizes.cumsum() - sizes).repeat(sizes)
-    ranks[np.argsort(groups, kind="stable")] = np.arange(len(hashes)) - firsts
+    group_starts = (sizes.cumsum() - sizes).repeat(sizes)
+    ranks = np.empty(len(hashes), np.int64)  # of each copy, within its group
+    ranks[np.argsort(groups, kind="stable")] = np.arange(len(hashes)) - group_starts
     return ranks >= allowed[groups]
 
 
 def distinct_points(points: Floats) -> Mask:
-    """Mark the first copy of each point that is not zero."""
+    """Mark the first copy of each vector that is not zero."""
     return first_copies(point_hashes(points)) & points.any(axis=1)
 
 
@@ -202,8 +227,10 @@ def point_hashes(points: Floats) -> Ints:
 
 
 def bag_hashes(block: Block) -> Ints:
-    """Return 64 bits per document, which do not depend on the order of its entries."""
-    bits = (block.words.astype(np.uint64) << np.uint64(32) | block.weights.view(np.uint32)) * _ODD
-    bits = (bits ^ bits >> np.uint64(32)) * _ODD
-    sums = np.concatenate((np.zeros(1, np.uint64), (bits ^ bits >> np.uint64(29)).cumsum()))
+    """Return 64 bits per document: the sum of its entries' hashes, so their order is no matter."""
+    bits = block.words.astype(np.uint64) << np.uint64(32) | block.weights.view(np.uint32)
+    for shift in np.uint64(32), np.uint64(29):
+        bits = bits * _ODD
+        bits = bits ^ bits >> shift
+    sums = np.concatenate((np.zeros(1, np.uint64), bits.cumsum()))
     return np.diff(sums[block.indptr])

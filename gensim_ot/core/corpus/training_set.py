@@ -1,4 +1,4 @@
-"""The documents of one fit or update: the corpus, and a bounded sample of it to start from."""
+"""The documents of one fit or update: the corpus, and a bounded sample for the first topics."""
 
 from __future__ import annotations
 
@@ -23,7 +23,8 @@ from gensim_ot.core.workers import Workers
 Built = TypeVar("Built")
 
 # A corpus within both limits is its own sample, and is trained on in full batches.
-SAMPLE_ENTRIES, SAMPLE_DOCUMENTS = 3_000_000, 100_000
+SAMPLE_ENTRIES = 3_000_000
+SAMPLE_DOCUMENTS = 100_000
 SMALLEST_SAMPLE = 2_000  # documents, however long they are
 MOST_LABELLED = 20_000  # documents that a classifier is fitted to in training
 
@@ -37,7 +38,7 @@ class Documents(NamedTuple):
 
 
 def sample_share(corpus: ParsedCorpus) -> float:
-    """Return the share of a corpus that is held in memory, to start from."""
+    """Return the share of a corpus that is held in memory, to find the first topics."""
     documents = corpus.id_counts.documents
     by_entries = max(SAMPLE_ENTRIES / corpus.size.entries, SMALLEST_SAMPLE / documents)
     return min(by_entries, SAMPLE_DOCUMENTS / documents, 1.0)
@@ -61,7 +62,7 @@ class Cleaning:
 
     @property
     def removes_words(self) -> bool:
-        """Whether it does more than to rename them."""
+        """Whether it takes anything out, or only turns ids into columns."""
         return bool(self.boilerplate or self.copies)
 
     def translate(self, block: Block) -> Block:
@@ -69,32 +70,42 @@ class Cleaning:
         return self.clean(self.vocabulary.translate(block))
 
     def clean(self, block: Block) -> Block:
-        """Do the same for a block that is in columns already."""
+        """Take boilerplate and surplus copies out of a block that is in columns already."""
         block = self.boilerplate.strip(block)
         return block if self.copies is None else self.copies.thin(block)
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
-    """One fit or update: a corpus, a bounded sample of it, and the means to work on both."""
+    """The corpus of one fit or update, and a sample of it that is held in memory.
+
+    The first topics are found in the sample. Training then passes over the whole corpus.
+    """
 
     corpus: ParsedCorpus
     cleaning: Cleaning
-    raw_sample: Block  # in columns
+    raw_sample: Block  # in columns, and not yet cleaned
     workers: Workers
     seed: tuple[int, ...]
     projected: Floats | None = None  # the sample's projected sentence embeddings
 
     @classmethod
     def sampling(
-        cls, corpus: ParsedCorpus, columns: VocabularyIndex, workers: Workers, seed: tuple[int, ...]
+        cls,
+        corpus: ParsedCorpus,
+        vocabulary: VocabularyIndex,
+        workers: Workers,
+        seed: tuple[int, ...],
     ) -> TrainingSet:
         """Draw the sample."""
-        count, rng = round(sample_share(corpus) * len(corpus)), np.random.default_rng(seed)
-        whole = count == len(corpus)
-        positions = np.arange(count) if whole else np.sort(rng.choice(len(corpus), count, False))
-        sample = columns.translate(corpus.take(positions, workers))
-        return cls(corpus, Cleaning(columns), sample, workers, seed)
+        count = round(sample_share(corpus) * len(corpus))
+        if count == len(corpus):
+            positions = np.arange(count)
+        else:
+            rng = np.random.default_rng(seed)
+            positions = np.sort(rng.choice(len(corpus), count, replace=False))
+        sample = vocabulary.translate(corpus.take(positions, workers))
+        return cls(corpus, Cleaning(vocabulary), sample, workers, seed)
 
     def cleaned(self, known: Boilerplate) -> TrainingSet:
         """Leave out boilerplate, `known` or new, and the surplus copies of unlabelled documents."""
@@ -117,7 +128,7 @@ class TrainingSet:
 
     @property
     def embedded_sample(self) -> Block:
-        """The sample, with any points."""
+        """The sample, with any projected embeddings as its metadata."""
         return (
             self.sample
             if self.projected is None
@@ -136,7 +147,7 @@ class TrainingSet:
 
     @cached_property
     def frequencies(self) -> DocumentFrequencies:
-        """The whole corpus's."""
+        """The document frequencies of the whole corpus, after cleaning."""
         by_word = np.zeros(len(self.vocabulary), np.int64)
         if self.cleaning.removes_words:
             counts = self.total(Counting())
@@ -148,7 +159,10 @@ class TrainingSet:
 
     @cached_property
     def placed(self) -> Mask:
-        """Which of the sample's documents have words, or else an embedding that is no surplus."""
+        """The sample's documents that can be given a place, and so be clustered.
+
+        They have words, or else an embedding that is no surplus copy.
+        """
         has_words = self.sample.sizes > 0
         if self.projected is None:
             return has_words
@@ -163,9 +177,12 @@ class TrainingSet:
 
     def with_metadata(self, **metadata: Any) -> TrainingSet:
         """Attach arrays that have a row per document of the corpus."""
-        own = {name: rows[self.raw_sample.positions] for name, rows in metadata.items()}
-        corpus, sample = self.corpus.with_metadata(**metadata), self.raw_sample.with_metadata(**own)
-        return replace(self, corpus=corpus, raw_sample=sample)
+        of_sample = {name: rows[self.raw_sample.positions] for name, rows in metadata.items()}
+        return replace(
+            self,
+            corpus=self.corpus.with_metadata(**metadata),
+            raw_sample=self.raw_sample.with_metadata(**of_sample),
+        )
 
     def rng(self, stage: str) -> np.random.Generator:
         """Return a stage's own random numbers, so that no stage's draws disturb another's."""

@@ -1,4 +1,4 @@
-"""Maps the user's word ids to the columns that solvers work on."""
+"""Maps the dictionary's word ids to the columns of the solvers' matrices."""
 
 from __future__ import annotations
 
@@ -13,13 +13,13 @@ from gensim_ot.core.corpus.block import Block
 
 @dataclass(frozen=True, eq=False)
 class VocabularyIndex:
-    """The ids that training has seen, one to a column.
+    """The words that training has seen, each with a column of its own.
 
-    Solvers never meet an unused word or a gap in the ids. Later words are appended, so a
-    column keeps its meaning.
+    So solvers never meet an unused word, or a gap in the ids. Later words are appended, and a
+    column keeps its word even if the dictionary gives that another id.
     """
 
-    ids: Ints  # -1 where the word has left the vocabulary
+    ids: Ints  # by column; -1 where the word has left the dictionary
     words: tuple[str, ...] = ()  # their spellings, if they have any
 
     def __len__(self) -> int:
@@ -49,23 +49,19 @@ class VocabularyIndex:
         """Append those of the ids that are new."""
         return VocabularyIndex(np.concatenate((self.ids, ids[self.find(ids) < 0])), self.words)
 
-    def with_spare_ids(self) -> VocabularyIndex:
-        """Give the words that have left the vocabulary ids beyond all others."""
-        spare = self.ids.max() + np.cumsum(~self.present)
-        return VocabularyIndex(np.where(self.present, self.ids, spare), self.words)
-
     def translate(self, block: Block) -> Block:
         """Rewrite a block from ids to columns, without the words that have none."""
-        if block.num_words <= self._unchanged:
-            return Block(*block.arrays, len(self), block.positions, block.metadata)
-        columns = self.find(block.words)
+        is_unchanged = block.num_words <= self._unchanged
+        columns = block.words if is_unchanged else self.find(block.words)
         block = Block(
             block.indptr, columns, block.weights, len(self), block.positions, block.metadata
         )
-        return block if columns.min(initial=0) >= 0 else block.where(columns >= 0)
+        if is_unchanged or columns.min(initial=0) >= 0:
+            return block
+        return block.where(columns >= 0)
 
     def expand(self, rows: Floats, num_terms: int, fill: float) -> Floats:
-        """Spread rows over columns to rows over all ids."""
+        """Turn rows over the columns into rows over all of the dictionary's ids."""
         expanded = np.full((len(rows), num_terms), fill, dtype=rows.dtype)
         expanded[:, self.ids[self.present]] = rows if self.present.all() else rows[:, self.present]
         return expanded

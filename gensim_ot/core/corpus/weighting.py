@@ -1,7 +1,4 @@
-"""Document frequencies: counted by id in parts that add up, and then used to weigh words.
-
-How much each word says about a grouping of documents: a counterpart of idf that knows themes.
-"""
+"""How much each word counts: by idf, by sublinear tf, and by its relevance to some groups."""
 
 from __future__ import annotations
 
@@ -15,34 +12,10 @@ from scipy import sparse
 from gensim_ot.core.arrays import Floats, Ints, membership
 from gensim_ot.core.corpus.block import Block
 
-_FEW_DISTINCT_WORDS = 16  # distinct words
-
-
-@dataclass(frozen=True, eq=False)
-class IdCounts:
-    """The ids that a corpus uses. It is sparse, since it comes before any check of their size."""
-
-    ids: Ints  # ascending
-    document_frequency: Ints  # by id
-    documents: int  # the non-empty ones
-
-    @classmethod
-    def of(cls, block: Block) -> IdCounts:
-        """Count one block."""
-        if block.num_words > 4 * len(block.words):
-            ids, counts = np.unique(block.words, return_counts=True)
-        else:
-            counts = np.bincount(block.words)
-            counts = counts[ids := np.flatnonzero(counts)]
-        return cls(ids.astype(np.int64), counts, int(np.count_nonzero(block.sizes)))
-
-    def __add__(self, other: IdCounts) -> IdCounts:
-        ids = np.sort(np.append(self.ids, other.ids), kind="stable")  # which merges two runs
-        ids = ids[np.diff(ids, prepend=-1) > 0]
-        counts = np.zeros(len(ids), np.int64)
-        for part in self, other:
-            counts[ids.searchsorted(part.ids)] += part.document_frequency
-        return IdCounts(ids, counts, self.documents + other.documents)
+_SHORT_DOCUMENT = 16  # distinct words
+_MEDIAN_ENTRIES = 2**16  # that a median is taken of
+_LEAST_RELEVANCE = 0.1  # of the mean, so that a later group can use a word that told nothing before
+_RELEVANCE_POWER = 0.7  # at one, the topics share more of their top words
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +47,7 @@ class DocumentFrequencies:
     @property
     def shortness(self) -> float:
         """One for tweets and titles, falling towards zero as documents grow."""
-        return min(_FEW_DISTINCT_WORDS / self.mean_length, 1.0) ** 2
+        return min(_SHORT_DOCUMENT / self.mean_length, 1.0) ** 2
 
     @cached_property
     def idf(self) -> Floats:
@@ -89,12 +62,13 @@ class DocumentFrequencies:
         """Replace each count with ``log(1 + count)`` times idf."""
         # NumPy vectorises log but seldom log1p. The last term restores what the sum rounds away.
         sums = 1 + block.weights
-        return self.weigh(block.reweighted(np.log(sums) + (block.weights - (sums - 1)) / sums))
+        logs = np.log(sums) + (block.weights - (sums - 1)) / sums
+        return self.weigh(block.reweighted(logs))
 
     def tfidf(self, block: Block, unit: float | None = None) -> Block:
         """Return the documents' log tf-idf, as rows of length one.
 
-        Weights count in a `unit`, so that counts and tf-idf input are damped alike.
+        `unit` is the weight of one token, so that counts and tf-idf input are treated alike.
         """
         unit = unit or typical_weight(block)
         weights = self.log_tfidf(block.reweighted(block.weights / unit)).weights
@@ -103,63 +77,69 @@ class DocumentFrequencies:
 
 
 def sublinear_tf(block: Block, unit: float) -> Block:
-    """Take ``n`` tokens of the weight `unit` as ``1 + log n``, since words come in bursts."""
+    """Count ``n`` tokens of the weight `unit` as ``1 + log n``, since words come in bursts."""
     tokens = block.weights / np.float32(unit)
     return block.reweighted(np.minimum(tokens, 1 + np.log(np.maximum(tokens, 1))))
 
 
 def typical_weight(block: Block) -> float:
-    """Return the median weight, among evenly spaced entries."""
-    return float(np.median(block.weights[:: len(block.weights) // 2**16 + 1]))
-
-
-_LEAST_RELEVANCE = (
-    0.1  # of the mean, so that a later group can still use a word that told nothing before
-)
-_RELEVANCE_POWER = 0.7
+    """Return the median weight, which stands for one token where weights are no counts."""
+    step = len(block.weights) // _MEDIAN_ENTRIES + 1
+    return float(np.median(block.weights[::step]))
 
 
 def word_relevance(documents: Block, groups: Ints) -> Floats:
     """Return `relevance` for documents in classes or clusters, where -1 marks one in none."""
-    known = (groups >= 0) & (documents.sizes > 0)
-    groups = np.unique(groups[known], return_inverse=True)[1]
-    present = documents.presence()[known]
-    weights = relevance(membership(groups, groups.max() + 1) @ present, np.bincount(groups))
+    is_grouped = (groups >= 0) & (documents.sizes > 0)
+    _, groups = np.unique(groups[is_grouped], return_inverse=True)
+    counts = membership(groups, groups.max() + 1) @ documents.presence()[is_grouped]
+    weights = relevance(counts, np.bincount(groups))
     return weights / weights[documents.words].mean()
 
 
 def relevance(counts: sparse.csr_matrix, sizes: Floats | Ints | None = None) -> Floats:
-    """Return a weight per word, from its counts in groups, whose sizes default to their totals.
+    """Return how well each word tells groups apart: a counterpart of idf that knows themes.
 
-    It is a power of one less the normalised entropy of the word's groups, all groups taken as
-    equally large. The rarer a word, the closer it stays to the mean.
+    `counts` has groups by words, and the groups' `sizes` default to its rows' totals. A word's
+    weight grows with its purity, which is one less the normalised entropy of its groups. The rarer
+    a word, the closer it stays to the mean.
     """
-    sizes = np.ravel(counts.sum(axis=1)) if sizes is None else sizes
-    words, groups = counts.shape[1], np.count_nonzero(sizes)
-    if groups < 2 or not counts.nnz:
-        return np.ones(words, np.float32)
-    seen = np.ravel(counts.sum(axis=0, dtype=np.float64))
-    per_size = 1 / np.where(sizes > 0, sizes, np.inf).astype(np.float64)
-    scales = seen / (seen + 1) / (per_size @ counts).clip(1e-300)
-    # One imagined document is spread over all groups, and is all that most of them have.
-    least = 1 / groups / (seen + 1)
-    floor = least * np.log(least)
-    entropy = -groups * floor
-    for own, scale in zip(pairwise(counts.indptr), per_size, strict=True):
-        held = counts.indices[slice(*own)].astype(np.intp)
-        odds = counts.data[slice(*own)] * scales[held] * scale + least[held]
-        entropy[held] -= odds * np.log(odds) - floor[held]
-    purity = np.maximum(1 - entropy / np.log(groups), 0)
-    mean = max(float(np.average(purity, weights=seen)), 1e-6)
-    return (
-        ((seen * purity / mean + 1) / (seen + 1) + _LEAST_RELEVANCE) ** _RELEVANCE_POWER
-    ).astype(np.float32)
+    if sizes is None:
+        sizes = np.ravel(counts.sum(axis=1))
+    num_groups = np.count_nonzero(sizes)
+    if num_groups < 2 or not counts.nnz:
+        return np.ones(counts.shape[1], np.float32)
+    totals = np.ravel(counts.sum(axis=0, dtype=np.float64))
+    purity = np.maximum(1 - _entropies(counts, sizes, totals) / np.log(num_groups), 0)
+    mean = max(float(np.average(purity, weights=totals)), 1e-6)
+    shrunk = (totals * purity / mean + 1) / (totals + 1)
+    return ((shrunk + _LEAST_RELEVANCE) ** _RELEVANCE_POWER).astype(np.float32)
+
+
+def _entropies(counts: sparse.csr_matrix, sizes: Floats | Ints, totals: Floats) -> Floats:
+    """Return the entropy of each word's groups, as if all groups were equally large.
+
+    Each word gets one more document, which is spread evenly over the groups.
+    """
+    num_groups = np.count_nonzero(sizes)
+    inverse_sizes = 1 / np.where(sizes > 0, sizes, np.inf).astype(np.float64)
+    normalisers = totals / (totals + 1) / (inverse_sizes @ counts).clip(1e-300)
+    smoothing = 1 / num_groups / (totals + 1)
+    # Start as if no group had the word, and correct the terms of the few that do.
+    empty_terms = smoothing * np.log(smoothing)
+    entropies = -num_groups * empty_terms
+    for (start, stop), inverse_size in zip(pairwise(counts.indptr), inverse_sizes, strict=True):
+        words = counts.indices[start:stop].astype(np.intp)
+        chances = counts.data[start:stop] * normalisers[words] * inverse_size + smoothing[words]
+        entropies[words] -= chances * np.log(chances) - empty_terms[words]
+    return entropies
 
 
 def weigh(block: Block, weights: Floats | None) -> Block:
     """Multiply each entry by its word's weight, which is one for a word that came later."""
     if weights is None:
         return block
-    later = block.num_words - len(weights)
-    weights = np.append(weights, np.ones(later, np.float32)) if later > 0 else weights
+    later_words = block.num_words - len(weights)
+    if later_words > 0:
+        weights = np.append(weights, np.ones(later_words, np.float32))
     return block.reweighted(block.weights * weights.take(block.words))

@@ -1,4 +1,4 @@
-"""Everything that a model has learned, as one value that is swapped whole."""
+"""`Fit`: the result of training, which reads documents and never changes."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from gensim_ot.core.arrays import Floats, Ints, Mask, shares
+from gensim_ot.core.arrays import Floats, Ints, Mask, membership, shares
 from gensim_ot.core.corpus.block import Block
 from gensim_ot.core.corpus.repeated_text import Boilerplate
 from gensim_ot.core.corpus.training_set import TrainingSet
@@ -26,35 +26,41 @@ from gensim_ot.core.solver import SMALLEST_PROBABILITY, Inferencer, Solver
 
 # Words that training never saw rank below all that it did. pyLDAvis cannot take an exact zero.
 UNSEEN_PROBABILITY = SMALLEST_PROBABILITY / 1e4
-_SMOOTHING = 0.001  # of a held-out likelihood: the share spread over all words
+_HELD_OUT_SMOOTHING = 0.001  # of a held-out likelihood: the share spread over all words
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """A solver, the words that its columns stand for, and the record of its training."""
+    """A trained solver, and all that was counted from its documents."""
 
     solver: Solver
     vocabulary: VocabularyIndex
-    num_terms: int
+    num_terms: int  # one more than the dictionary's largest id
     num_documents: int
-    first_documents: int  # those from which the topics were laid out
-    tokens: Floats  # by topic: its part of all training
+    first_documents: int  # those of the first fit, without the updates'
+
+    # Counts over all training
+    tokens: Floats  # by topic
+    documents: Ints | None  # by topic: those whose main topic it is; format 1 did not count them
     removed: Floats  # by word: the tokens that cleaning kept from training
+    counts: TopicCounts | None  # None where users see the solver's own topics
+
+    # What reads a document
     boilerplate: Boilerplate
-    counts: TopicCounts | None  # None where the solver's own topics are what users see
-    documents: Ints | None  # by topic: how many it leads; format 1 did not count them
-    typicality: Typicality | None = None
     mixture: MixtureModel | None = None  # estimated from the counts
+    typicality: Typicality | None = None
     embedding_head: EmbeddingHead | None = None  # if training had sentence embeddings
     pretrained: WordVectors | None = None  # if documents are read through word vectors
     before_edits: TopicMapping | None = None  # from an edit until the next update
-    history: tuple[float, ...] = ()
+
+    # How the latest training went
+    history: tuple[float, ...] = ()  # the objective at each pass
     converged: bool = False
     has_themes: bool = True  # unless the documents' words went together only by chance
 
     @cached_property
     def inferencer(self) -> Inferencer:
-        """What answers users' questions."""
+        """What gives documents their shares: from their words, any embeddings, and any edits."""
         return self._edited(self._blended(self.word_reader, self.embedding_head), self.before_edits)
 
     @property
@@ -90,40 +96,39 @@ class Fit:
 
     @cached_property
     def ranking(self) -> Typicality | None:
-        """What says how typical a document is."""
+        """The `typicality`, with any word vectors that it reads through."""
         if self.typicality is None or self.meanings is None:
             return self.typicality
         return replace(self.typicality, meanings=self.meanings)
 
     def _blended(self, words: Inferencer, embedding_head: EmbeddingHead | None) -> Inferencer:
+        if embedding_head is None:
+            return words
         solver = self.solver
-        return (
-            EmbeddingInferencer(embedding_head, words, solver.frequencies, solver.mixed)
-            if embedding_head
-            else words
-        )
+        return EmbeddingInferencer(embedding_head, words, solver.frequencies, solver.mixed)
 
     def renumbered(self, renumbering: Renumbering) -> Fit:
         """Carry all that is counted by topic to new numbers. The mixture model is left out."""
         transfer = renumbering.transfer
+        targets = renumbering.targets
+        documents = None
+        if self.documents is not None:
+            documents = np.rint(transfer @ self.documents).astype(np.int64)
+        head = self.embedding_head
         return replace(
             self,
             solver=renumbering.apply(self.solver),
             tokens=transfer @ self.tokens,
+            documents=documents,
             counts=self.counts and self.counts.renumbered(transfer),
             mixture=None,
-            embedding_head=self.embedding_head
-            and self.embedding_head.renumbered(renumbering.targets, transfer),
-            documents=None
-            if self.documents is None
-            else np.rint(transfer @ self.documents).astype(np.int64),
-            typicality=self.typicality
-            and self.typicality.changed(lambda rows: rows.renumbered(renumbering.targets)),
+            typicality=self.typicality and self.typicality.renumbered(targets),
+            embedding_head=head and head.renumbered(targets, transfer),
             before_edits=self.before_edits and self.before_edits.renumbered(transfer),
         )
 
     def word_counts(self) -> sparse.csr_matrix:
-        """Return topics by words: their damped counts, or those that the topics imply."""
+        """Return topics by words: their sublinear counts, or those that the topics imply."""
         if self.counts is not None:
             return self.counts.counts
         unit = self.tokens.sum() / self.solver.frequencies.by_word.sum()
@@ -132,15 +137,16 @@ class Fit:
     def typicality_of(self, block: Block) -> Floats:
         """Rank documents. One that a dropped topic would have led belongs nowhere."""
         assert self.ranking is not None
-        (nearest, ranks), inferencer = self.ranking.read(block), self.inferencer
+        nearest, ranks = self.ranking.read(block)
+        inferencer = self.inferencer
         if isinstance(inferencer, EditedInferencer) and inferencer.has_dropped:
             return ranks * ~inferencer.are_dropped(block)
         return ranks * (nearest >= 0)
 
     def main_topics(self, data: TrainingSet) -> Ints:
         """Return the largest topic of each of a sample's documents."""
-        found = data.workers.map(self.inferencer.proportions, data.embedded_sample.split())
-        return np.concatenate([proportions.argmax(axis=1) for proportions in found])
+        by_block = data.workers.map(self.inferencer.proportions, data.embedded_sample.split())
+        return np.concatenate([proportions.argmax(axis=1) for proportions in by_block])
 
     def hierarchy(self) -> Floats:
         """Return the linkage matrix of the topics."""
@@ -176,7 +182,7 @@ class Fit:
 
     @cached_property
     def visible(self) -> Floats:
-        """The topics over the columns, without the words that have left the vocabulary."""
+        """The topics over the columns, without the words that have left the dictionary."""
         present = self.vocabulary.present
         return self.inferencer.topics if present.all() else shares(self.inferencer.topics * present)
 
@@ -212,31 +218,37 @@ class Fit:
 
     def top_columns(self, topic: int, count: int | None) -> Ints:
         """Return a topic's most probable columns, best first; ``None`` gives all."""
-        row, known = self.visible[topic], int(np.count_nonzero(self.vocabulary.present))
-        count = known if count is None else min(count, known)
+        row = self.visible[topic]
+        num_words = int(np.count_nonzero(self.vocabulary.present))
+        count = num_words if count is None else min(count, num_words)
         best = np.argpartition(-row, count - 1)[:count]
         return best[np.lexsort((best, -row[best]))]
 
     def gamma_and_counts(self, block: Block) -> tuple[Floats, Floats]:
         """Return the pseudo-counts of a block of word ids, and its columns' counts by topic."""
-        kept = self.translate(block)
-        rows = self.word_shares(block, self.inferencer.proportions(kept))
-        rows, block = rows[self.vocabulary.find(block.words) >= 0], self.vocabulary.translate(block)
-        entries = block.weights, (block.words, np.arange(len(block.words)))
-        by_word = sparse.csr_matrix(entries, (block.num_words, len(block.words)))
-        return self.inferencer.pseudo_counts(kept), by_word @ rows
+        translated = self.translate(block)
+        word_shares = self.word_shares(block, self.inferencer.proportions(translated))
+        is_seen = self.vocabulary.find(block.words) >= 0
+        seen = self.vocabulary.translate(block)
+        weighted = seen.weights[:, None] * word_shares[is_seen]
+        counts = membership(seen.words, seen.num_words) @ weighted
+        return self.inferencer.pseudo_counts(translated), counts
 
     def log_likelihood(self, block: Block) -> tuple[float, float]:
         """Score each half of a document's distinct words under the mixture of the other half.
 
         Also return the number of tokens scored, which leaves boilerplate out.
         """
-        known, floor = self.seen(self.translate(block)), _SMOOTHING / self.num_terms
-        odd = (np.arange(len(known.words)) - known.indptr[known.rows]) % 2 == 1
-        unseen = block.weights[self.vocabulary.find(block.words) < 0].sum(dtype=np.float64)
-        total = unseen * np.log(floor)
-        for half in (odd, ~odd):
-            proportions, scored = self.inferencer.proportions(known.where(~half)), known.where(half)
+        floor = _HELD_OUT_SMOOTHING / self.num_terms
+        is_unseen = self.vocabulary.find(block.words) < 0
+        unseen_tokens = block.weights[is_unseen].sum(dtype=np.float64)
+        total = unseen_tokens * np.log(floor)
+
+        seen = self.seen(self.translate(block))
+        places = np.arange(len(seen.words)) - seen.indptr[seen.rows]
+        for is_scored in places % 2 == 1, places % 2 == 0:
+            proportions = self.inferencer.proportions(seen.where(~is_scored))
+            scored = seen.where(is_scored)
             chances = self.inferencer.word_probabilities(proportions, scored)
-            total += (scored.weights * np.log((1 - _SMOOTHING) * chances + floor)).sum()
-        return float(total), float(unseen + known.lengths.sum())
+            total += (scored.weights * np.log((1 - _HELD_OUT_SMOOTHING) * chances + floor)).sum()
+        return float(total), float(unseen_tokens + seen.lengths.sum())

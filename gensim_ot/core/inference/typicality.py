@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from gensim_ot.core.arrays import Floats, Ints, Mask, membership, unit_rows
+from gensim_ot.core.arrays import Floats, Ints, Mask, even_draws, membership, unit_rows
 from gensim_ot.core.corpus.block import Block
 from gensim_ot.core.corpus.repeated_text import distinct_points
 from gensim_ot.core.corpus.weighting import DocumentFrequencies
@@ -23,17 +23,25 @@ from gensim_ot.core.inference.prototypes import FEWEST_DOCUMENTS
 from gensim_ot.core.kernels.product import Padded, aligned, product, whole
 from gensim_ot.core.workers import Workers
 
-_RANKS, _FOLDS, _MOST_LEFT_OUT = 1000, 10, 5000
+_QUANTILES = 1000  # that are kept of the training documents' scores
+_FOLDS = 10
+_MOST_LEFT_OUT = 5000  # documents
 _PRIOR_DOCUMENTS = 5  # draw a small topic's standard towards that of the median topic
 _EARLIER_WEIGHT = 1 / 3  # of documents that were measured against the topics before they grew
-_LEAST_SPREAD, _NO_FIT = 1e-3, -1e4
+_LEAST_SPREAD = 1e-3
+_TIE = 1e-4  # scores that differ by less have the same rank
+_NO_FIT = -1e4  # the score of a document that has nothing in common with a profile
+
 Cosines = Callable[[Any, Mask], Floats]
-"""From the rows' sums and a choice of documents, to those documents by rows."""
+"""From the profiles' sums and a choice of documents, to those documents by profiles."""
 
 
 @dataclass(frozen=True, eq=False)
 class Profiles:
-    """A row for each topic as it was trained, so that a merge changes no score."""
+    """What each topic's documents are like, and how close a new one usually comes to that.
+
+    There is a row for each topic as it was trained, so that merging topics changes no score.
+    """
 
     sums: Any  # of its documents: their words, each counted once, or their embeddings
     topics: Ints  # its topic now, or -1 if that was dropped
@@ -44,17 +52,18 @@ class Profiles:
 
     @classmethod
     def empty(cls, sums: Any) -> Profiles:
-        """Return those of no document, given sums that have no row."""
+        """Return the profiles of no document, given sums that have no row."""
         nothing = np.empty(0, np.float32)
         return cls(sums, np.empty(0, np.int64), nothing, nothing, nothing, nothing)
 
     def read(self, cosines: Floats) -> tuple[Ints, Floats]:
-        """Return each document's nearest topic, and its rank there."""
+        """Take documents by rows, and return each document's nearest topic and its rank there."""
         scores = _standardised(cosines, self.means, self.spreads)
-        best, topics = scores.max(axis=1), self.topics[scores.argmax(axis=1)]
-        below, within = (self.quantiles.searchsorted(best + tie) for tie in (-1e-4, 1e-4))
-        ranks = (below + within) / (2 * len(self.quantiles) + 1)
-        return topics, ranks * (best > _NO_FIT)
+        best = scores.max(axis=1)
+        below = self.quantiles.searchsorted(best - _TIE)
+        not_above = self.quantiles.searchsorted(best + _TIE)
+        ranks = (below + not_above) / (2 * len(self.quantiles) + 1)
+        return self.topics[scores.argmax(axis=1)], ranks * (best > _NO_FIT)
 
     def renumbered(self, targets: Ints) -> Profiles:
         """Follow the topics to new numbers, where -1 drops one."""
@@ -62,8 +71,31 @@ class Profiles:
 
     def select(self, keep: Mask) -> Profiles:
         """Keep some of the rows."""
-        parts: tuple[Any, ...] = self.sums, self.topics, self.documents, self.means, self.spreads
-        return Profiles(*(part[keep] for part in parts), self.quantiles)  # type: ignore[call-arg]
+        return Profiles(
+            sums=self.sums[keep],
+            topics=self.topics[keep],
+            documents=self.documents[keep],
+            means=self.means[keep],
+            spreads=self.spreads[keep],
+            quantiles=self.quantiles,
+        )
+
+    def with_rows(self, topics: Ints, width: int) -> Profiles:
+        """Append an empty row for each of some topics, and widen the sums to later words."""
+        more = 0, len(topics)
+        if sparse.issparse(self.sums):
+            sums = self.sums.copy()
+            sums.resize(len(self.topics) + len(topics), width)
+        else:
+            sums = np.pad(self.sums, (more, (0, 0)))
+        return Profiles(
+            sums=sums,
+            topics=np.append(self.topics, topics),
+            documents=np.pad(self.documents, more),
+            means=np.pad(self.means, more),
+            spreads=np.pad(self.spreads, more),
+            quantiles=self.quantiles,
+        )
 
     def including(
         self,
@@ -76,72 +108,75 @@ class Profiles:
         """Add documents to the rows of their topics, and measure how well they fit without that."""
         if not len(topics):
             return self
-        grown = self._with_rows(np.setdiff1d(topics, self.topics), features.shape[1])
+        grown = self.with_rows(np.setdiff1d(topics, self.topics), features.shape[1])
+        num_rows = len(grown.topics)
         rows = grown._rows_of(topics, cosines)
-        members = membership(rows, len(grown.topics))
+        members = membership(rows, num_rows)
         sums = grown.sums + members @ features
-        left_out = (rows >= 0) & (rng.random(len(rows)) * len(rows) < _MOST_LEFT_OUT)
-        if not left_out.any():
+
+        is_tested = (rows >= 0) & (rng.random(len(rows)) * len(rows) < _MOST_LEFT_OUT)
+        if not is_tested.any():
             return self
-        folds = np.argsort(rows, kind="stable").argsort() % _FOLDS
-        found = np.zeros((np.count_nonzero(left_out), len(grown.topics)), np.float32)
+        folds = np.argsort(rows, kind="stable").argsort() % _FOLDS  # stratified by row
+        left_out_cosines = np.zeros((np.count_nonzero(is_tested), num_rows), np.float32)
 
         def measure(fold: int) -> None:
-            own = folds == fold
-            rest = sums - membership(np.where(own, rows, -1), len(grown.topics)) @ features
-            found[own[left_out]] = cosines(rest, own & left_out)
+            is_in_fold = folds == fold
+            rest = sums - membership(np.where(is_in_fold, rows, -1), num_rows) @ features
+            left_out_cosines[is_in_fold[is_tested]] = cosines(rest, is_in_fold & is_tested)
 
-        workers.each(measure, np.unique(folds[left_out]))
-        calibrated = grown._calibrated(found, rows[left_out], left_out.mean())
+        workers.each(measure, np.unique(folds[is_tested]))
+        calibrated = grown._calibrated(left_out_cosines, rows[is_tested], is_tested.mean())
         return replace(calibrated, sums=sums, documents=grown.documents + members.getnnz(axis=1))
 
-    def _with_rows(self, topics: Ints, width: int) -> Profiles:
-        shape = len(self.topics) + len(topics), width
-        if sparse.issparse(self.sums):
-            (sums := self.sums.copy()).resize(shape)
-        else:
-            sums = np.pad(self.sums, ((0, len(topics)), (0, 0)))
-        by_row = (np.pad(a, (0, len(topics))) for a in (self.documents, self.means, self.spreads))
-        return Profiles(sums, np.append(self.topics, topics), *by_row, self.quantiles)  # type: ignore[call-arg]
-
     def _rows_of(self, topics: Ints, cosines: Cosines) -> Ints:
-        """Choose the nearest of a merged topic's rows, and none where a dropped one is nearer."""
+        """Return each document's row, given its topic.
+
+        A merged topic has several, and the nearest is taken. If a dropped topic's is nearer, the
+        document gets -1.
+        """
         order = np.argsort(self.topics, kind="stable")
         rows = order[self.topics[order].searchsorted(topics)]
         if self.topics.min() >= 0 and len(np.unique(self.topics)) == len(self.topics):
             return rows
         scores = _standardised(cosines(self.sums, topics >= 0), self.means, self.spreads)
         scores[(self.topics != topics[:, None]) & (self.topics >= 0)] = _NO_FIT
-        is_told = (scores.max(axis=1) > _NO_FIT) & (self.documents[rows] > 0)
-        rows = np.where(is_told, scores.argmax(axis=1), rows)
+        has_nearest = (scores.max(axis=1) > _NO_FIT) & (self.documents[rows] > 0)
+        rows = np.where(has_nearest, scores.argmax(axis=1), rows)
         return np.where(self.topics[rows] >= 0, rows, -1)
 
-    def _calibrated(self, cosines: Floats, rows: Ints, sampled: float) -> Profiles:
-        """Find each row's standard, and score each document by that of the others."""
+    def _calibrated(self, cosines: Floats, rows: Ints, tested_share: float) -> Profiles:
+        """Find each row's mean and spread, and the quantiles of the left-out documents' scores.
+
+        Each document is scored by the mean and spread of the others in its row.
+        """
         documents = np.arange(len(rows))
-        own, earlier = cosines[documents, rows], _EARLIER_WEIGHT * sampled * self.documents
+        to_own_row = cosines[documents, rows]
+        earlier = _EARLIER_WEIGHT * tested_share * self.documents
         sizes = np.bincount(rows, minlength=len(earlier))
-        weights = np.maximum(earlier, _PRIOR_DOCUMENTS)
-        totals = weights + sizes
+        prior_weights = np.maximum(earlier, _PRIOR_DOCUMENTS)
+        totals = prior_weights + sizes
 
         def average(values: Floats, before: Floats) -> tuple[Floats, Floats]:
-            sums = np.bincount(rows, values, len(weights))
+            """Return each row's mean, and for each document its row's mean without it."""
+            sums = np.bincount(rows, values, len(prior_weights))
             usual = np.median(sums[sizes > 0] / sizes[sizes > 0])
-            sums += weights * np.where(earlier > 0, before, usual)
+            sums += prior_weights * np.where(earlier > 0, before, usual)
             return sums / totals, (sums[rows] - values) / (totals[rows] - 1)
 
-        means, others_means = average(own, self.means)
-        variances, others_variances = average((own - others_means) ** 2, self.spreads**2)
+        means, others_means = average(to_own_row, self.means)
+        variances, others_variances = average((to_own_row - others_means) ** 2, self.spreads**2)
+        means = means.astype(np.float32)
         spreads = np.sqrt(variances).astype(np.float32)
-        scores = _standardised(cosines, means := means.astype(np.float32), spreads)
-        scores[documents, rows] = _standardised(own, others_means, np.sqrt(others_variances))
+        scores = _standardised(cosines, means, spreads)
+        scores[documents, rows] = _standardised(to_own_row, others_means, np.sqrt(others_variances))
         quantiles = _quantiles(self.quantiles, earlier.sum(), scores.max(axis=1))
         return replace(self, means=means, spreads=spreads, quantiles=quantiles)
 
 
 @dataclass(frozen=True, eq=False)
 class Typicality:
-    """It ranks a document by its embedding or, if it has none, by its words and their vectors."""
+    """Ranks a document by its embedding or, if it has none, by its words and their vectors."""
 
     frequencies: DocumentFrequencies
     unit: float  # the weight of one token
@@ -151,14 +186,15 @@ class Typicality:
 
     def read(self, block: Block) -> tuple[Ints, Floats]:
         """Return each document's nearest topic, or -1 for a dropped one, and its rank there."""
-        (topics, ranks), points = self.by_words(block), block.metadata.get("projected")
-        if points is None or self.embeddings is None:
-            return topics, ranks
-        own_topics, own_ranks = self.embeddings.read(points @ self.centres.T)
+        word_topics, word_ranks = self.by_words(block)
+        projected = block.metadata.get("projected")
+        if projected is None or self.embeddings is None:
+            return word_topics, word_ranks
+        topics, ranks = self.embeddings.read(projected @ self.centres.T)
         # A topic that was learned without embeddings can be known by its words alone.
-        is_blind = ~np.isin(topics, self.embeddings.topics) & (ranks > own_ranks)
-        by_words = is_blind | ~points.any(axis=1)
-        return np.where(by_words, topics, own_topics), np.where(by_words, ranks, own_ranks)
+        lacks_profile = ~np.isin(word_topics, self.embeddings.topics) & (word_ranks > ranks)
+        uses_words = lacks_profile | ~projected.any(axis=1)
+        return np.where(uses_words, word_topics, topics), np.where(uses_words, word_ranks, ranks)
 
     def by_words(self, block: Block) -> tuple[Ints, Floats]:
         """Do as `read` does, from the words."""
@@ -176,33 +212,40 @@ class Typicality:
         self, sample: Block, topics: Ints, rng: np.random.Generator, workers: Workers
     ) -> Typicality:
         """Take in training documents, each with its largest topic or -1."""
-        worded = (sample.sizes > 0) & (topics >= 0)
-        words = self._with_words(sample.select(worded), topics[worded], rng, workers)
-        if (points := sample.metadata.get("projected")) is None:
+        has_words = (sample.sizes > 0) & (topics >= 0)
+        words = self._with_words(sample.select(has_words), topics[has_words], rng, workers)
+        projected = sample.metadata.get("projected")
+        if projected is None:
             return replace(self, words=words)
-        embedded = points.any(axis=1) & (topics >= 0)
-        embeddings = self._with_points(points[embedded], topics[embedded], rng)
+        is_embedded = projected.any(axis=1) & (topics >= 0)
+        embeddings = self._with_embeddings(projected[is_embedded], topics[is_embedded], rng)
         return replace(self, words=words, embeddings=embeddings)
 
     def replacing(
         self, topic: int, sample: Block, parts: Ints, rng: np.random.Generator
     ) -> Typicality:
-        """Give the parts of a topic its place, from some of its documents."""
-        has_points = "projected" in sample.metadata
+        """Give the parts of a split topic its place, from some of its documents.
+
+        The quantiles stay, since they are those of the whole corpus.
+        """
         words = self.words.select(self.words.topics != topic)
-        if (embeddings := self.embeddings) and has_points:
+        embeddings = self.embeddings
+        if embeddings and "projected" in sample.metadata:
             embeddings = embeddings.select(embeddings.topics != topic)
-        found = replace(self, words=words, embeddings=embeddings).including(
-            sample, parts, rng, Workers()
-        )
-        words = replace(found.words, quantiles=self.words.quantiles)
-        if found.embeddings and self.embeddings:
-            embeddings = replace(found.embeddings, quantiles=self.embeddings.quantiles)
-        return replace(self, words=words, embeddings=embeddings or self.embeddings)
+        without_topic = replace(self, words=words, embeddings=embeddings)
+        with_parts = without_topic.including(sample, parts, rng, Workers())
+        words = replace(with_parts.words, quantiles=self.words.quantiles)
+        if with_parts.embeddings and self.embeddings:
+            embeddings = replace(with_parts.embeddings, quantiles=self.embeddings.quantiles)
+        return replace(self, words=words, embeddings=embeddings)
+
+    def renumbered(self, targets: Ints) -> Typicality:
+        """Follow the topics to new numbers, where -1 drops one."""
+        return self.changed(lambda profiles: profiles.renumbered(targets))
 
     def with_topic(self, topic: int, by_word: sparse.csr_matrix) -> Typicality:
         """Give a new topic a row, from the words of its documents so far."""
-        words = self.words._with_rows(np.array([topic]), by_word.shape[1])
+        words = self.words.with_rows(np.array([topic]), by_word.shape[1])
         sums = sparse.vstack((words.sums[:-1], by_word), "csr")
         return replace(self, words=replace(words, sums=sums))
 
@@ -215,34 +258,37 @@ class Typicality:
     def _with_words(
         self, sample: Block, topics: Ints, rng: np.random.Generator, workers: Workers
     ) -> Profiles:
-        present = sample.presence()
-        frequency = self.frequencies.by_word
-        least = frequency[frequency > 0].min()  # the dictionary's own limit, as far as can be seen
-        counted = np.ravel(present.sum(axis=0))
+        presence = sample.presence()
+        frequencies = self.frequencies.by_word
+        # The dictionary's own limit on rare words, as far as it can be seen.
+        least_frequency = frequencies[frequencies > 0].min()
+        counted = np.ravel(presence.sum(axis=0))
         counted[: self.words.sums.shape[1]] += np.ravel(self.words.sums.sum(axis=0))
-        uncounted = np.maximum(frequency - counted, 0)
+        uncounted = np.maximum(frequencies - counted, 0)
 
         def cosines(sums: sparse.csr_matrix, chosen: Mask) -> Floats:
             # A word that only these documents brought into the dictionary would be unknown.
-            known, block = np.ravel(sums.sum(axis=0)) + uncounted >= least, sample.select(chosen)
+            is_known = np.ravel(sums.sum(axis=0)) + uncounted >= least_frequency
+            block = sample.select(chosen)
             table = self._as_table(sums)
-            by_words = self._cosines(block.where(known[block.words]), table)
+            by_words = self._cosines(block.where(is_known[block.words]), table)
             return self._or_by_meaning(by_words, block, self._meanings_of(table))
 
-        return self.words.including(present, topics, cosines, rng, workers)
+        return self.words.including(presence, topics, cosines, rng, workers)
 
-    def _with_points(
-        self, points: Floats, topics: Ints, rng: np.random.Generator
+    def _with_embeddings(
+        self, projected: Floats, topics: Ints, rng: np.random.Generator
     ) -> Profiles | None:
-        before = self.embeddings or Profiles.empty(points[:0])
-        distinct = topics[distinct_points(points)]
-        numbers, counts = np.unique(distinct, return_counts=True)
+        before = self.embeddings or Profiles.empty(projected[:0])
+        numbers, counts = np.unique(topics[distinct_points(projected)], return_counts=True)
         # A sum of fewer would give a document's embedding away.
-        kept = np.isin(topics, np.append(before.topics, numbers[counts >= FEWEST_DOCUMENTS]))
-        points, topics = points[kept], topics[kept]
-        after = before.including(
-            points, topics, lambda s, own: points[own] @ unit_rows(s).T, rng, Workers()
-        )
+        is_kept = np.isin(topics, np.append(before.topics, numbers[counts >= FEWEST_DOCUMENTS]))
+        projected = projected[is_kept]
+
+        def cosines(sums: Floats, chosen: Mask) -> Floats:
+            return projected[chosen] @ unit_rows(sums).T
+
+        after = before.including(projected, topics[is_kept], cosines, rng, Workers())
         return after if len(after.topics) else None
 
     @cached_property
@@ -296,9 +342,8 @@ def _standardised(cosines: Floats, means: Floats, spreads: Floats) -> Floats:
 
 def _quantiles(earlier: Floats, weight: float, values: Floats) -> Floats:
     """Mix new values with earlier quantiles, which stand for `weight` documents."""
-    weights = np.append(np.full(len(earlier), weight / max(len(earlier), 1)), np.ones(len(values)))
-    order = np.argsort(values := np.append(earlier, values))
-    places = (
-        weights[order].cumsum().searchsorted((np.arange(_RANKS) + 0.5) / _RANKS * weights.sum())
-    )
-    return values[order[places]].astype(np.float32)
+    earlier_weights = np.full(len(earlier), weight / max(len(earlier), 1))
+    weights = np.append(earlier_weights, np.ones(len(values)))
+    values = np.append(earlier, values)
+    order = np.argsort(values)
+    return values[order[even_draws(weights[order], _QUANTILES)]].astype(np.float32)

@@ -19,7 +19,8 @@ LEAST_GAIN = 1e-4  # less may be rounding
 def moved(points: Floats, shortlists: Ints, sweeps: int) -> Ints:
     """Start each point in the first cluster on its shortlist, and move it among those."""
     table, lists = Padded.of(points).storage, shortlists.astype(np.int32)
-    sums = group_sums(table, lists[:, 0], int(lists.max()) + 1)
+    sums = np.zeros((int(lists.max()) + 1, table.shape[1]), np.float32)
+    sums[: lists[:, 0].max() + 1] = group_sums(table, lists[:, 0])
     squares, own = (np.einsum("ij,ij->i", rows, rows) for rows in (sums, table))
     move_points(table, own, lists, sums, squares, sweeps, aligned(whole(lists.shape[1]) + LANES))
     return lists[:, 0]

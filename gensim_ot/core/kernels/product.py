@@ -1,6 +1,6 @@
-"""Arrays whose rows hold whole vectors, so that no kernel has a remainder to deal with.
+"""Products of sparse and dense matrices, sooner than SciPy's, and the padded tables they take.
 
-Products of sparse and dense matrices, sooner than SciPy's.
+A padded table's rows hold whole vectors of `LANES` floats, so no kernel has a remainder to handle.
 """
 
 from __future__ import annotations
@@ -30,16 +30,13 @@ class Padded(NamedTuple):
         """Copy a table, unless it is padded already or needs no padding."""
         if isinstance(table, Padded):
             return table
-        width, flags = table.shape[1], table.flags
-        if (
-            not width % LANES
-            and table.dtype == np.float32
-            and flags.c_contiguous
-            and flags.writeable
-        ):
+        width = table.shape[1]
+        is_usable = table.dtype == np.float32 and table.flags.c_contiguous and table.flags.writeable
+        if is_usable and width % LANES == 0:
             return cls(np.asarray(table), width)
         storage = aligned(len(table), whole(width))
-        storage[:, :width], storage[:, width:] = table, fill
+        storage[:, :width] = table
+        storage[:, width:] = fill
         return cls(storage, width)
 
     @property
@@ -68,22 +65,24 @@ def room_for_words(indptr: Ints) -> int:
 
 def product(matrix: Documents, table: Floats | Padded) -> Floats:
     """Return ``matrix @ table``, for the arrays of compressed sparse rows."""
+    indptr, columns, values = matrix
     storage, width = Padded.of(table)
-    out = np.zeros((len(matrix[0]) - 1, storage.shape[1]), np.float32)
-    multiply_rows(*matrix, storage, out)
+    out = np.zeros((len(indptr) - 1, storage.shape[1]), np.float32)
+    multiply_rows(indptr, columns, values, storage, out)
     return np.ascontiguousarray(out[:, :width])
 
 
 def transposed_product(matrix: Documents, table: Floats | Padded, num_columns: int) -> Floats:
     """Return ``matrix.T @ table``."""
-    by_column = sparse.csr_matrix(matrix[::-1], (len(matrix[0]) - 1, num_columns)).tocsc()
+    indptr, columns, values = matrix
+    by_column = sparse.csr_matrix((values, columns, indptr), (len(indptr) - 1, num_columns)).tocsc()
     rows = by_column.indices.astype(np.int32, copy=False)
     return product((by_column.indptr.astype(np.int64), rows, by_column.data), table)
 
 
-def group_sums(table: Floats | Padded, groups: Ints, least: int = 0) -> Floats:
-    """Add up the rows of each group, for at least so many groups."""
-    sizes = np.bincount(groups, minlength=least)
+def group_sums(table: Floats | Padded, groups: Ints) -> Floats:
+    """Add up the rows of each group."""
+    sizes = np.bincount(groups)
     # NumPy sorts integers of up to 16 bits by radix.
     rows = groups.astype(np.min_scalar_type(len(sizes))).argsort(kind="stable").astype(np.int32)
     return product((np.append(0, sizes.cumsum()), rows, np.ones(len(rows), np.float32)), table)
@@ -93,5 +92,6 @@ def group_sums(table: Floats | Padded, groups: Ints, least: int = 0) -> Floats:
 def multiply_rows(indptr: Ints, columns: Ints, values: Floats, table: Floats, out: Floats) -> None:
     """Add ``matrix @ table`` to `out`."""
     for i in range(len(out)):
-        start, stop = indptr[index(i)], indptr[index(i + 1)]
+        start = indptr[index(i)]
+        stop = indptr[index(i + 1)]
         add_rows(table, columns[start:stop], values[start:stop], out[index(i)])

@@ -2,18 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from operator import imul
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gensim_ot.core.arrays import Floats
+from gensim_ot.core.corpus.block import Block
 from gensim_ot.core.corpus.training_set import TrainingSet
 from gensim_ot.core.initialization.seeds import Seeds
 from gensim_ot.core.solver import Solver, Step
 from gensim_ot.core.workers import add
 
-_MOST_MINIBATCHES, _FEWEST_BLOCKS = 8, 4
+_MOST_MINIBATCHES = 8  # in a pass
+_FEWEST_BLOCKS = 4  # in a minibatch
 _TRUST = 0.25  # the weight of older statistics, where this pass has none yet
 
 
@@ -103,30 +106,38 @@ class Minibatches:
 
     def take_pass(self, solver: Solver) -> Step:
         """Take a global step after each of a few random groups of blocks."""
-        data, seen, documents = self._data, None, 0
+        data = self._data
         if self._last is None:
-            of_sample = data.workers.total(lambda b: solver.local_step(b, {}), data.sample.split())
+            of_sample = data.workers.total(partial(_uncached_step, solver), data.sample.split())
             self._last = _scaled(of_sample, data.scale)
             solver = solver.global_step(self._last).solver
+
         sizes = np.array([span.stop - span.start for span in data.corpus.spans])
-        count = min(max(len(sizes) // _FEWEST_BLOCKS, 1), _MOST_MINIBATCHES)
-        for blocks in np.array_split(self._rng.permutation(len(sizes)), count):
+        num_minibatches = min(max(len(sizes) // _FEWEST_BLOCKS, 1), _MOST_MINIBATCHES)
+        seen = None
+        seen_documents = 0
+        for blocks in np.array_split(self._rng.permutation(len(sizes)), num_minibatches):
             statistics = data.total(solver, blocks.tolist())
             seen = statistics if seen is None else add(seen, statistics, in_place=True)
-            documents += sizes[blocks].sum()
-            share = documents / len(data.corpus)
-            unseen = _TRUST * (1 - share)
-            del statistics  # each of these is as large as the topics
-            estimate = add(_scaled(self._last, unseen), seen, in_place=True)
-            estimate = type(estimate)(
-                *(imul(field, 1 / float(share + unseen)) for field in estimate)
-            )
-            step = solver.global_step(estimate)
-            del estimate
-            before, solver = solver.topics, step.solver
+            del statistics  # which are as large as the topics
+            seen_documents += sizes[blocks].sum()
+            step = solver.global_step(self._estimate(seen, seen_documents / len(data.corpus)))
+            step = step._replace(moved_from=solver.topics)
+            solver = step.solver
         self._last = seen
-        return step._replace(moved_from=before)
+        return step
+
+    def _estimate(self, seen: Any, seen_share: float) -> Any:
+        """Return the whole corpus's statistics, from those of a share of it and the last pass's."""
+        older_weight = _TRUST * (1 - seen_share)
+        estimate = add(_scaled(self._last, older_weight), seen, in_place=True)
+        factor = 1 / float(seen_share + older_weight)
+        return type(estimate)._make(imul(field, factor) for field in estimate)
+
+
+def _uncached_step(solver: Solver, block: Block) -> Any:
+    return solver.local_step(block, {})
 
 
 def _scaled(statistics: Any, factor: float) -> Any:
-    return type(statistics)(*(field * float(factor) for field in statistics))
+    return type(statistics)._make(field * float(factor) for field in statistics)

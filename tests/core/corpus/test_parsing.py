@@ -9,7 +9,7 @@ import scipy
 from gensim.corpora import MmCorpus
 from planted import as_block
 
-from gensim_ot.core.corpus import parsing
+from gensim_ot.core.corpus import matrix_market, parsing
 
 needs_quick_reader = pytest.mark.skipif(
     np.lib.NumpyVersion(scipy.__version__) < "1.12.0", reason="gensim reads the file instead"
@@ -42,7 +42,7 @@ def test_what_is_as_long_as_a_record_is_still_refused(planted, odd):
 @pytest.mark.parametrize("name", ["corpus.mm", "corpus.mm.gz"])
 @pytest.mark.parametrize("empty", [0, 5000])
 def test_a_matrix_market_file_is_read_in_chunks(planted, tmp_path, monkeypatch, name, empty):
-    monkeypatch.setattr(parsing, "_CHUNK_BYTES", 100)
+    monkeypatch.setattr(matrix_market, "_CHUNK_BYTES", 100)
     gaps = [[]] * empty
     corpus = [*gaps, *planted.corpus, *gaps, [(5, 1e-3), (2, 7.25)], *gaps]
     MmCorpus.serialize(str(plain := tmp_path / "corpus.mm"), corpus)
@@ -50,7 +50,7 @@ def test_a_matrix_market_file_is_read_in_chunks(planted, tmp_path, monkeypatch, 
         gzip.compress(plain.read_bytes().replace(b"\n", b"\r\n"))
     )
     saved = MmCorpus(str(tmp_path / name))
-    assert parsing.is_plain_file(saved)
+    assert matrix_market.is_plain_file(saved)
     assert_same(as_block(saved), corpus)
 
 
