@@ -11,14 +11,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from gensim_ot.core.arrays import Floats, Ints, membership, unit_rows
-from gensim_ot.core.kernels.moving import moved
-from gensim_ot.core.kernels.nearest import cheapest_merges, smallest_in_columns
+from gensim_ot.core.arrays import Floats, Ints, membership, unit_rows, without_gaps
+from gensim_ot.core.kernels.nearest import cheapest_merges
 from gensim_ot.core.kernels.product import Padded, group_sums, product
 from gensim_ot.core.workers import Workers, tiles
 
 _TILE_POINTS = 1000
-_SHORTLIST, _SWEEPS = 4, 4
+_LLOYD_STEPS = 3
 _SEEDING_POINTS_PER_CENTRE, _SEEDING_ROUNDS = 12, 16
 _LEAST_DENSITY = 0.1  # of the mean point's
 
@@ -43,14 +42,11 @@ def k_means(points: Floats, count: int, workers: Workers, rng: np.random.Generat
 
 
 def refine(points: Floats, centres: Floats, workers: Workers) -> Ints:
-    """Start each point at its nearest centre, and move it among the clusters of the nearest few."""
-    opposite, count = -centres, min(_SHORTLIST, len(centres))
-    shortlists = workers.map(
-        lambda tile: smallest_in_columns(opposite @ points[tile].T, count),
-        tiles(len(points), _TILE_POINTS),
-    )
-    labels = moved(points, np.concatenate(list(shortlists)), _SWEEPS)
-    return (np.bincount(labels) > 0).cumsum()[labels] - 1
+    """Give each point its nearest centre, and take a few of Lloyd's steps."""
+    labels = without_gaps(nearest(points, centres, workers))
+    for _ in range(_LLOYD_STEPS):
+        labels = without_gaps(nearest(points, unit_rows(sums(points, labels)), workers))
+    return labels
 
 
 def nearest(points: Floats, centres: Floats, workers: Workers) -> Ints:
