@@ -108,7 +108,7 @@ def _seed(points: Floats, count: int, rng: np.random.Generator) -> Floats:
     return sample[chosen]
 
 
-_TRIED, _MOST_STEPS, _MATCHING_STEPS = 3, 10, 2
+_MOST_STEPS, _MATCHING_STEPS = 10, 2
 _NEVER = 1e30  # the distance to a cluster without a point
 
 
@@ -116,15 +116,14 @@ def consensus(runs: Sequence[Ints], workers: Workers) -> Ints:
     """Return the labels that are nearest to the runs', numbered without gaps.
 
     That is k-means on the runs' indicator vectors, side by side (Topchy et al., 2005). It starts
-    from each of the few most central runs, and the tightest result wins.
+    from the most central run.
     """
     if len(runs) == 1:
         return runs[0]
     votes = _Votes(runs)
     spreads = list(workers.map(votes.spread, runs))
-    central = (runs[place] for place in np.argsort(spreads, kind="stable")[:_TRIED])
-    labels, _ = min(workers.map(votes.settled, central), key=lambda found: found[1])
-    return np.unique(labels, return_inverse=True)[1]
+    labels, _ = votes.settled(runs[np.argmin(spreads)])
+    return without_gaps(labels)
 
 
 def common_directions(runs: Sequence[Floats]) -> Floats:
