@@ -108,7 +108,7 @@ def _seed(points: Floats, count: int, rng: np.random.Generator) -> Floats:
     return sample[chosen]
 
 
-_MOST_STEPS, _MATCHING_STEPS = 10, 2
+_MOST_STEPS = 10
 _NEVER = 1e30  # the distance to a cluster without a point
 
 
@@ -124,30 +124,6 @@ def consensus(runs: Sequence[Ints], workers: Workers) -> Ints:
     spreads = list(workers.map(votes.spread, runs))
     labels, _ = votes.settled(runs[np.argmin(spreads)])
     return without_gaps(labels)
-
-
-def common_directions(runs: Sequence[Floats]) -> Floats:
-    """Return as many unit rows as the first run has, each the mean of one row from every run.
-
-    No later run may have fewer. Each run in turn offers the rows that recur best, and the means are
-    those of their matches. The tightest means win.
-    """
-    firsts = np.cumsum([0, *map(len, runs)])
-    rows, spans = np.vstack(runs), list(map(slice, firsts, firsts[1:]))
-    cosines = rows @ rows.T
-    recurrence = np.maximum.reduceat(cosines, firsts[:-1], axis=1).sum(axis=1)
-
-    def groups_from(own: slice) -> Ints:
-        groups = own.start + np.argsort(-recurrence[own], kind="stable")[: len(runs[0]), None]
-        for _ in range(_MATCHING_STEPS):
-            pulls = cosines[groups].sum(axis=1)
-            groups = np.transpose([span.start + assignment(pulls[:, span]) for span in spans])
-        return groups
-
-    def tightness(groups: Ints) -> float:
-        return np.sqrt(cosines[groups[:, :, None], groups[:, None]].sum(axis=(1, 2))).sum()
-
-    return unit_rows(rows[max(map(groups_from, spans), key=tightness)].sum(axis=1))
 
 
 def assignment(gains: Floats) -> Ints:

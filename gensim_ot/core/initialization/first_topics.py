@@ -19,7 +19,6 @@ from gensim_ot.core.initialization.mixed_documents import (
     HeldOut,
     MixtureCandidate,
     factor_topics,
-    most_rotations,
 )
 from gensim_ot.core.initialization.seeds import Anchors, Seeds
 from gensim_ot.core.solver import Initialization
@@ -37,8 +36,8 @@ def find_start(
     if count == 1 or "labels" in data.sample.metadata:
         return Initialization(data.sample, clustered(), count)
 
-    clusters, (held_out, rough) = data.workers.together(
-        clustered, partial(_rough_mixture, data, count, seeds)
+    clusters, (held_out, mixture) = data.workers.together(
+        clustered, partial(_mixture_from_factors, data, count, seeds)
     )
     whole = Initialization(data.sample, clusters, count)
     counts = plain_counts = held_out.of_clusters(clusters, count)
@@ -46,16 +45,7 @@ def find_start(
         plain_counts = held_out.of_clusters(find_clusters(data, space, count, None), count)
     by_clusters = held_out.one_theme_likelihoods(plain_counts)
     has_enough = np.count_nonzero(data.placed) >= _FEWEST_DOCUMENTS * count
-    if rough and has_enough and _clearly_leads(by_clusters, rough.likelihoods):
-        return whole  # better mixtures would hardly make that up
-
-    def from_factors() -> MixtureCandidate | None:
-        if most_rotations(count) == 1:
-            return rough
-        return held_out.grown_from(factor_topics(data, count))
-
-    candidates = data.workers.together(partial(held_out.grown, counts), from_factors)
-    best = max(filter(None, candidates), key=lambda candidate: candidate.likelihoods.sum())
+    best = mixture or held_out.grown(counts)
     # A near tie goes to the simpler model, or the answer would change with the seed.
     mixes = _clearly_leads(best.likelihoods, by_clusters)
     if data.projected is None:
@@ -73,13 +63,13 @@ def find_start(
     return min(both, key=lambda pair: _unexplained(data.projected, pair[1]))[0]
 
 
-def _rough_mixture(
+def _mixture_from_factors(
     data: TrainingSet, count: int, seeds: Seeds | None
 ) -> tuple[HeldOut, MixtureCandidate | None]:
     held_out = HeldOut.of(data, _fixed(data, count, seeds))
     if count > MOST_FACTORS:
         return held_out, None
-    return held_out, held_out.grown_from(factor_topics(data, count, rotations=1))
+    return held_out, held_out.grown_from(factor_topics(data, count))
 
 
 def _clearly_leads(first: Floats, second: Floats) -> bool:

@@ -23,7 +23,7 @@ from gensim_ot.core.arrays import Floats, Ints, Mask, shares, unit_rows
 from gensim_ot.core.corpus.block import Block, concatenate
 from gensim_ot.core.corpus.training_set import TrainingSet
 from gensim_ot.core.corpus.weighting import sublinear_tf, typical_weight
-from gensim_ot.core.geometry.clustering import assignment, common_directions
+from gensim_ot.core.geometry.clustering import assignment
 from gensim_ot.core.geometry.word_space import sample_semantics
 from gensim_ot.core.kernels.product import product
 from gensim_ot.core.kernels.word_topics import ByWord, WordTopics, cut, pseudo_count
@@ -158,29 +158,19 @@ def _smoothed(counts: Floats) -> Floats:
 
 
 MOST_FACTORS = 256  # each step of the rotation takes their square, times the words
-ROTATIONS, _MOST_SURPLUS = 7, 0.5  # from as many factors as topics, to that share more
 _SPARE_DIMENSIONS, _ROTATED_WORDS = 24, 2048
 _MOST_VARIMAX_STEPS, _VARIMAX_TOLERANCE = 100, 1e-4
 
 
-def factor_topics(data: TrainingSet, count: int, rotations: int = ROTATIONS) -> Floats:
+def factor_topics(data: TrainingSet, count: int) -> Floats:
     """Return words by topics, at any scale. A topic beyond the sample's rank is all zero."""
     latent = sample_semantics(data, count + _SPARE_DIMENSIONS)
     squares, axes = np.linalg.eigh(latent.T @ latent)
     rank = int(np.count_nonzero(squares > 1e-6 * squares[-1]))
     vectors = latent @ (axes[:, -rank:] / np.sqrt(squares[-rank:]))
-    sizes = count * np.linspace(1, 1 + _MOST_SURPLUS, min(rotations, most_rotations(count)))
-    runs = data.workers.map(
-        lambda size: _rotated(vectors[:, -size:]), np.unique(sizes.astype(int).clip(1, rank))
-    )
-    topics = common_directions(list(runs)).T
+    topics = _rotated(vectors[:, -min(count, rank) :]).T
     topics *= np.sqrt(data.sample.word_totals)[:, None]
     return np.pad(topics, ((0, 0), (0, count - topics.shape[1])))
-
-
-def most_rotations(count: int) -> int:
-    """Return how many rotations can be afforded, which is at least one."""
-    return max(MOST_FACTORS // count, 1)
 
 
 def _rotated(loadings: Floats) -> Floats:

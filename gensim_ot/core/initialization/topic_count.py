@@ -74,7 +74,7 @@ def count_for_mixtures(data: TrainingSet, count: int) -> int:
     baseline = held_out.mixture_likelihoods(held_out.of_topics(np.ones((len(data.vocabulary), 1))))
 
     def gain(count: int) -> float:
-        return (held_out.grown_from(factor_topics(data, count, 1)).likelihoods - baseline).sum()
+        return (held_out.grown_from(factor_topics(data, count)).likelihoods - baseline).sum()
 
     best = gain(count)
     while best > 0 and (more := count + max(round(_GROWTH * count), 1)) <= MOST_TOPICS:

@@ -8,8 +8,7 @@ from planted import Joined, Planted, themes_of
 from sklearn.metrics import adjusted_rand_score
 
 from gensim_ot import StcModel
-from gensim_ot.core.arrays import unit_rows
-from gensim_ot.core.geometry.clustering import common_directions, consensus
+from gensim_ot.core.geometry.clustering import consensus
 from gensim_ot.core.initialization import document_clusters
 from gensim_ot.core.workers import Workers
 
@@ -20,19 +19,6 @@ def test_runs_that_each_err_elsewhere_agree_on_the_truth(seed):
     runs = [np.where(rng.random(300) < 0.15, rng.integers(6, size=300), truth) for _ in range(7)]
     runs = [rng.permutation(6)[run] for run in runs] + [truth // 2, np.arange(300) % 7]
     assert adjusted_rand_score(truth, consensus(runs, Workers())) == 1
-
-
-def test_directions_that_recur_outlast_one_that_does_not():
-    rng, truth = np.random.default_rng(0), np.eye(40)[:4]
-
-    def run(rows, strays):
-        noisy = np.vstack((rows, rng.normal(size=(strays, 40)) / 6))
-        return rng.permutation(unit_rows(noisy + rng.normal(size=noisy.shape) / 20))
-
-    runs = [run(truth[:3], 1), *(run(truth, strays) for strays in (0, 1, 1, 2, 2))]
-    found = common_directions(runs)
-    assert len(found) == 4
-    assert (found @ truth.T).max(axis=0).min() > 0.96 > (runs[1] @ truth.T).max(axis=0).min()
 
 
 def test_the_consensus_repeats_itself_better_than_one_run(monkeypatch):
