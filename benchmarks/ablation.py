@@ -8,8 +8,8 @@ import numpy as np
 
 from gensim_ot import OTLdaModel, StcModel
 from gensim_ot.core.corpus.block import Block
-from gensim_ot.core.initialization.first_topics import find_clusters
-from gensim_ot.core.solver import Solver, Start
+from gensim_ot.core.initialization.document_clusters import find_clusters
+from gensim_ot.core.solver import Initialization, Method, Solver
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -25,25 +25,36 @@ class Unmoved(Solver):
         return np.eye(len(self.topics), dtype=np.float32)[self.clusters[block.positions]]
 
 
-class StartAlone(StcModel):
-    """Counts each topic's words straight from the start."""
+class WithoutTraining(Method):
+    """Counts each topic's words straight from the initialisation."""
 
-    def _start(self, data: Any, geometry: None, start: Start) -> Solver:
-        topics, mass = start.mean_topics(data.rng("spare topics"))
-        given = {"frequencies": data.frequencies, "mixed": start.mixed, "clusters": start.topics}
-        return Unmoved(topics=topics, mass=mass, **given)
+    def first_solver(self, data: Any, geometry: None, initial: Initialization) -> Solver:
+        """Return a solver that takes no pass."""
+        topics, mass = initial.mean_topics(data.rng("spare topics"))
+        return Unmoved(
+            topics=topics,
+            mass=mass,
+            frequencies=data.frequencies,
+            mixed=initial.mixed,
+            clusters=initial.topics,
+        )
+
+
+class StartAlone(StcModel):
+    """A model without a method of its own."""
+
+    def _method(self, vocabulary: Any, classes: Any) -> Method:
+        return WithoutTraining()
 
 
 def never_cut(*arguments: Any, **options: Any) -> OTLdaModel:
-    def whole(data: Any, space: Any, count: int, seeds: None) -> Start:
-        return Start(data.sample, find_clusters(data, space, count, seeds), count)
+    def whole(data: Any, space: Any, count: int, seeds: None) -> Initialization:
+        return Initialization(data.sample, find_clusters(data, space, count, seeds), count)
 
     with patch("gensim_ot.core.training.fitting.find_start", whole):
         return OTLdaModel(*arguments, **options)
 
 
 def one_run(*arguments: Any, **options: Any) -> OTLdaModel:
-    with patch(
-        "gensim_ot.core.initialization.document_clusters.consensus", lambda runs, _: runs[0]
-    ):
+    with patch("gensim_ot.core.geometry.clustering.consensus", lambda runs, _: runs[0]):
         return OTLdaModel(*arguments, **options)

@@ -8,7 +8,7 @@ import pytest
 from kinds import KINDS
 from planted import Planted
 
-from gensim_ot.core.initialization.first_topics import find_clusters
+from gensim_ot.core.initialization.document_clusters import find_clusters
 from gensim_ot.core.solver import Initialization
 
 

@@ -1,1 +1,5 @@
-"""The topic models' mathematics, on arrays."""
+"""The topic models' mathematics, on arrays. Nothing here knows of texts, names or files.
+
+The models are `otlda`, `stc` (with MedSTC) and `entropic_lda`. Each supplies the two classes of
+`solver`, and `training.fitting.first_fit` takes any of them through a whole fit.
+"""

@@ -1,6 +1,7 @@
-"""The shape that every solver has: a local step, statistics that add, and a global step.
+"""What every model supplies: a `Solver` with its mathematics, and a `Method` that builds it.
 
-What every solver starts from: the sample in parts of one theme each, and their topics.
+Training knows a model only through these two. A pass adds up the solver's `local_step` over the
+corpus's blocks, and its `global_step` makes a new solver of the sum.
 """
 
 from __future__ import annotations
@@ -25,7 +26,8 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 SMALLEST_PROBABILITY = 1e-12
-_IDLE_SHARE = 0.01  # of the mean topic's mass
+_IDLE_SHARE = 0.01  # of the mean topic's mass, below which a topic counts as unused
+_BACKGROUND = 0.1  # the share of the corpus's own frequencies in a first topic
 
 
 def as_topics(weights: Floats, dtype: type = np.float32) -> Floats:
@@ -34,6 +36,73 @@ def as_topics(weights: Floats, dtype: type = np.float32) -> Floats:
     np.maximum(topics, SMALLEST_PROBABILITY, out=topics)
     topics /= topics.sum(axis=1, keepdims=True)
     return np.ascontiguousarray(topics, dtype=dtype)
+
+
+def with_background(counts: Floats, word_totals: Floats) -> Floats:
+    """Turn counts into topics that each have a little of every word."""
+    return as_topics((1 - _BACKGROUND) * shares(counts) + _BACKGROUND * shares(word_totals[None]))
+
+
+def fill_spare_topics(topics: Floats, mass: Floats | Ints, rng: np.random.Generator) -> Floats:
+    """Replace each topic that got no document with a variation on one that did.
+
+    It happens when there are more topics than distinct documents. Identical topics would stay
+    identical, and break pyLDAvis.
+    """
+    spare = np.flatnonzero(mass == 0)
+    originals = topics[rng.choice(np.flatnonzero(mass), len(spare))]
+    topics = topics.copy()
+    topics[spare] = as_topics(originals * rng.lognormal(size=originals.shape))
+    return topics
+
+
+class Initialization(NamedTuple):
+    """What a solver starts from: the sample in *parts* of one theme each, and each part's topic.
+
+    A part is a whole document, unless the documents mix themes. Then it is those of a document's
+    words that have one topic.
+    """
+
+    parts: Block
+    topics: Ints  # by part
+    num_topics: int  # some of which may have no part
+    mixed_counts: Floats | None = None  # topics by words, if the documents mix themes
+    given: Floats | None = None  # topics by words, if those came first and the parts follow them
+
+    @property
+    def mixed(self) -> bool:
+        """Whether the documents mix themes."""
+        return self.mixed_counts is not None
+
+    def proportions(self, sample: Block) -> Floats:
+        """Return the sample's documents by topics: the share of each in its parts."""
+        documents = sample.positions.searchsorted(self.parts.positions)
+        lengths = np.zeros((len(sample), self.num_topics), np.float32)
+        lengths[documents, self.topics] = self.parts.lengths
+        return shares(lengths)
+
+    def main_topics(self, sample: Block) -> Ints:
+        """Return the topic of each document's heaviest part."""
+        return self.proportions(sample).argmax(axis=1) if self.mixed else self.topics
+
+    def word_counts(self) -> Floats:
+        """Return topics by words: the weight of each word in each topic's parts."""
+        parts = self.parts
+        if self.mixed_counts is not None:
+            return shares(self.mixed_counts.T).T * parts.word_totals
+        cells = self.topics[parts.rows] * parts.num_words + parts.words
+        counts = np.bincount(cells, parts.weights, self.num_topics * parts.num_words)
+        return counts.astype(np.float64, copy=False).reshape(self.num_topics, -1)
+
+    def mean_topics(self, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """Return any given topics, or else the means of their parts, and each one's mass."""
+        counts = self.word_counts()
+        mass = counts.sum(axis=1)
+        if self.given is not None:
+            return self.given.astype(np.float32), mass
+        topics = with_background(counts, counts.sum(axis=0))
+        in_parts = np.bincount(self.topics, self.parts.lengths, self.num_topics)
+        return fill_spare_topics(topics, in_parts, rng), mass
 
 
 class Step(NamedTuple):
@@ -46,7 +115,7 @@ class Step(NamedTuple):
 
 
 class Prior(NamedTuple):
-    """The topics before an update, which stand in for the earlier documents."""
+    """The topics before an update, which serve as pseudo-documents for the earlier ones."""
 
     topics: Floats
     mass: Floats
@@ -194,6 +263,7 @@ class Solver(Inferencer):
         return new_mass if self.prior is None else new_mass + self.prior.mass
 
     def _with_prior(self, data: TrainingSet, new_word: Floats | float) -> Self:
+        """Widen the topics, with that probability for each new word, and make them the prior."""
         grown = np.empty((len(self.topics), len(data.vocabulary)), self.topics.dtype)
         grown[:] = new_word
         grown[:, : self.topics.shape[1]] = self.topics
@@ -217,72 +287,7 @@ class CountingSolver(Solver):
         They would hold pseudo-counts alone, and so all be alike and meaningless.
         """
         mass = self.total_mass(new_mass)
-        idle = mass < _IDLE_SHARE * mass.mean()
+        is_idle = mass < _IDLE_SHARE * mass.mean()
         topics = as_topics(weights)
-        topics[idle] = self.topics[idle]
+        topics[is_idle] = self.topics[is_idle]
         return replace(self, topics=topics, mass=mass)
-
-
-_BACKGROUND = 0.1
-
-
-class Initialization(NamedTuple):
-    """A first topic for each part."""
-
-    parts: Block  # the sample's documents themselves, unless they mix themes
-    topics: Ints  # by part
-    num_topics: int  # some of which may have no part
-    shared: Floats | None = None  # if they do, topics by words: the damped counts, as shared out
-    given: Floats | None = None  # topics by words, if those came first and the parts follow them
-
-    @property
-    def mixed(self) -> bool:
-        """Whether the documents mix themes."""
-        return self.shared is not None
-
-    def proportions(self, sample: Block) -> Floats:
-        """Return the sample's documents by topics: the share of each in its parts."""
-        lengths = np.zeros((len(sample), self.num_topics), np.float32)
-        lengths[sample.positions.searchsorted(self.parts.positions), self.topics] = (
-            self.parts.lengths
-        )
-        return shares(lengths)
-
-    def main_topics(self, sample: Block) -> Ints:
-        """Return the topic of each document's heaviest part."""
-        return self.proportions(sample).argmax(axis=1) if self.mixed else self.topics
-
-    def word_counts(self) -> Floats:
-        """Return topics by words: the weight of each word in each topic's parts."""
-        if self.shared is not None:
-            return shares(self.shared.T).T * self.parts.word_totals
-        cells = self.topics[self.parts.rows] * self.parts.num_words + self.parts.words
-        counts = np.bincount(cells, self.parts.weights, self.num_topics * self.parts.num_words)
-        return counts.astype(np.float64, copy=False).reshape(self.num_topics, -1)
-
-    def mean_topics(self, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """Return each topic's words, with a little of the corpus's unless given, and its mass."""
-        counts = self.word_counts()
-        if self.given is not None:
-            return self.given.astype(np.float32), counts.sum(axis=1)
-        mass, topics = counts.sum(axis=1), with_background(counts, counts.sum(axis=0))
-        used = np.bincount(self.topics, self.parts.lengths, self.num_topics)
-        return fill_spare_topics(topics, used, rng), mass
-
-
-def with_background(counts: Floats, word_totals: Floats) -> Floats:
-    """Turn counts into topics that each have a little of every word."""
-    return as_topics((1 - _BACKGROUND) * shares(counts) + _BACKGROUND * shares(word_totals[None]))
-
-
-def fill_spare_topics(topics: Floats, mass: Floats | Ints, rng: np.random.Generator) -> Floats:
-    """Replace each topic that got no document with a variation on one that did.
-
-    It happens when there are more topics than distinct documents. Identical topics would stay
-    identical, and break pyLDAvis.
-    """
-    spare = np.flatnonzero(mass == 0)
-    models = topics[rng.choice(np.flatnonzero(mass), len(spare))]
-    topics = topics.copy()
-    topics[spare] = as_topics(models * rng.lognormal(size=models.shape))
-    return topics

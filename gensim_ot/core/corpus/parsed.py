@@ -325,8 +325,8 @@ class Spill:
                 error.errno,
                 f"The temporary folder {tempfile.tempdir} "
                 f"{'is full' if full else 'cannot be written'} ({error.strerror}), after "
-                f"{offset / 1e6:,.0f} MB of the parsed corpus. It takes 8 bytes per (id, count) pair. "
-                "Free some disk space, set TMPDIR to a larger disk, or raise memory_budget.",
+                f"{offset / 1e6:,.0f} MB of the parsed corpus. It takes 8 bytes per (id, count) "
+                "pair. Free some disk space, set TMPDIR to a larger disk, or raise memory_budget.",
             ) from error
         return _Spilled(
             offset=offset,

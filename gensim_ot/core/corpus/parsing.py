@@ -28,7 +28,7 @@ _SHORT_DOCUMENT = 64  # pairs, up to which a Python loop is quicker than NumPy
 _TEXT = (str, bytes, bytearray)
 _USE_DOC2BOW = "Turn each document's tokens into (id, count) pairs with dictionary.doc2bow(tokens)."
 
-# How marshal writes a list of (id, weight) tuples: a head, and then a record of fixed size for each.
+# How marshal writes a list of (id, weight) tuples: a head, and a record of fixed size for each.
 _LIST_HEAD = 5  # bytes
 _RECORD = [("tuple", "u1"), ("size", "<i4"), ("int", "u1"), ("id", "<i4"), ("tag", "u1")]
 _RECORDS: dict[tuple[type, ...], np.dtype[Any]] = {

@@ -1,10 +1,8 @@
-"""Spherical k-means, for grouping words and for starting topics.
-
-What several runs agree on: one clustering, or one set of directions.
-"""
+"""Clusters unit vectors: by k-means, by merging, and by the consensus of several clusterings."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -16,10 +14,90 @@ from gensim_ot.core.kernels.nearest import cheapest_merges
 from gensim_ot.core.kernels.product import Padded, group_sums, product
 from gensim_ot.core.workers import Workers, tiles
 
-_TILE_POINTS = 1000
 _LLOYD_STEPS = 3
-_SEEDING_POINTS_PER_CENTRE, _SEEDING_ROUNDS = 12, 16
+_TILE_POINTS = 1000
+_SEEDING_POINTS = 12  # for each centre, in the sample that k-means++ chooses from
+_SEEDING_ROUNDS = 16
 _LEAST_DENSITY = 0.1  # of the mean point's
+_MOST_CONSENSUS_STEPS = 10
+_NEVER = 1e30  # the distance to a cluster without a point
+
+
+def k_means(points: Floats, count: int, workers: Workers, rng: np.random.Generator) -> Ints:
+    """Label the points with at most `count` clusters, by spherical k-means."""
+    return refine(points, _k_means_plus_plus(points, count, rng), workers)
+
+
+def refine(points: Floats, centres: Floats, workers: Workers) -> Ints:
+    """Give each point its nearest centre, and take a few of Lloyd's steps."""
+    labels = without_gaps(nearest(points, centres, workers))
+    for _ in range(_LLOYD_STEPS):
+        labels = without_gaps(nearest(points, centres_of(points, labels), workers))
+    return labels
+
+
+def nearest(points: Floats, centres: Floats, workers: Workers) -> Ints:
+    """Return each point's most similar centre."""
+
+    def of_tile(tile: slice) -> Ints:
+        return (points[tile] @ centres.T).argmax(axis=1)
+
+    return np.concatenate(list(workers.map(of_tile, tiles(len(points), _TILE_POINTS))))
+
+
+def sums(points: Floats, labels: Ints) -> Floats:
+    """Add up each cluster's points."""
+    if not sparse.issparse(points) and points.dtype == np.float32:
+        return group_sums(points, labels)
+    return membership(labels, labels.max() + 1) @ points
+
+
+def centres_of(points: Floats, labels: Ints) -> Floats:
+    """Return each cluster's mean direction."""
+    return unit_rows(sums(points, labels))
+
+
+def common_direction(points: Floats) -> Floats:
+    """Return what all themes share.
+
+    The plain mean would be a dominant theme's own direction, whose removal leaves that theme as
+    noise and makes all others alike. So a point counts less the more others resemble it.
+    """
+    mean = points.mean(axis=0)
+    least_density = max(_LEAST_DENSITY * (mean @ mean), 1e-9)
+    weights = 1 / np.maximum(points @ mean, least_density)
+    return weights @ points / weights.sum()
+
+
+def assignment(gains: Floats) -> Ints:
+    """Give each row a column of its own, so that the gains add up to the most."""
+    from scipy.optimize import linear_sum_assignment
+
+    _, columns = linear_sum_assignment(gains, maximize=True)
+    return columns
+
+
+def _k_means_plus_plus(points: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Choose distinct centres from a sample, each the likelier the further it is from the rest."""
+    sample = points[rng.permutation(len(points))[: _SEEDING_POINTS * count]]
+    count = min(count, len(sample))
+    # Several at a time, since one by one would take longer than the steps that follow.
+    per_round = math.ceil(count / _SEEDING_ROUNDS)
+    chosen = [0]
+    latest = [0]
+    distances = np.full(len(sample), np.inf, np.float32)
+    while len(chosen) < count:
+        distances = np.minimum(distances, 1 - (sample[latest] @ sample.T).max(axis=0))
+        cumulative = np.where(distances > 1e-5, distances, 0).cumsum(dtype=np.float64)
+        if cumulative[-1] == 0:  # every point is a copy of a centre
+            break
+        draws = rng.random(min(per_round, count - len(chosen))) * cumulative[-1]
+        latest = np.unique(cumulative.searchsorted(draws, "right")).tolist()
+        chosen += latest
+    return sample[chosen]
+
+
+# Merging
 
 
 class MergeTree(NamedTuple):
@@ -30,61 +108,24 @@ class MergeTree(NamedTuple):
 
     def cut(self, count: int) -> Ints:
         """Label the points with the `count` clusters that are left at some stage."""
-        parent = np.arange(len(self.merges) + 1)
-        for kept, gone in self.merges[: max(len(parent) - count, 0)]:
-            parent[parent == gone] = kept
-        return np.unique(parent, return_inverse=True)[1][self.leaves]
-
-
-def k_means(points: Floats, count: int, workers: Workers, rng: np.random.Generator) -> Ints:
-    """Label unit vectors with at most `count` clusters, numbered without gaps."""
-    return refine(points, _seed(points, count, rng), workers)
-
-
-def refine(points: Floats, centres: Floats, workers: Workers) -> Ints:
-    """Give each point its nearest centre, and take a few of Lloyd's steps."""
-    labels = without_gaps(nearest(points, centres, workers))
-    for _ in range(_LLOYD_STEPS):
-        labels = without_gaps(nearest(points, unit_rows(sums(points, labels)), workers))
-    return labels
-
-
-def nearest(points: Floats, centres: Floats, workers: Workers) -> Ints:
-    """Return each point's most similar centre."""
-    parts = workers.map(
-        lambda tile: (points[tile] @ centres.T).argmax(axis=1), tiles(len(points), _TILE_POINTS)
-    )
-    return np.concatenate(list(parts))
-
-
-def sums(points: Floats, labels: Ints) -> Floats:
-    """Add up each cluster's points."""
-    if not sparse.issparse(points) and points.dtype == np.float32:
-        return group_sums(points, labels)
-    return membership(labels, labels.max() + 1) @ points
-
-
-def common_direction(points: Floats) -> Floats:
-    """Return what all themes share.
-
-    The plain mean would be a dominant theme's own direction, whose removal leaves that theme as
-    noise and makes all others alike. So a point counts less the more others resemble it.
-    """
-    mean = points.mean(axis=0)
-    weights = 1 / np.maximum(points @ mean, max(_LEAST_DENSITY * (mean @ mean), 1e-9))
-    return weights @ points / weights.sum()
+        clusters = np.arange(len(self.merges) + 1)  # by leaf
+        for kept, gone in self.merges[: max(len(clusters) - count, 0)]:
+            clusters[clusters == gone] = kept
+        return without_gaps(clusters)[self.leaves]
 
 
 def merge(points: Floats, plain: Floats, labels: Ints) -> MergeTree:
     """Merge clusters, cheapest pair first, until one is left.
 
     A cluster's total similarity to its centre is the length of its sum, so a merge loses
-    ``|a| + |b| - |a + b|``. That alone would join small, unrelated clusters before the halves of a
-    large one. So it is scaled by the cube root of the odds against the cosine of the clusters'
-    `plain` points.
+    ``|a| + |b| - |a + b|``. That is Ward's method on the sphere. By itself it would join small,
+    unrelated clusters before the halves of a large one. So the loss is scaled by the cube root of
+    the odds against the clusters' cosine. That cosine is of the `plain` points: the same ones, in
+    coordinates where unrelated points are at right angles.
     """
-    totals = [sums(side, labels).astype(np.float64) for side in (points, plain)]
-    return MergeTree(labels, cheapest_merges(*(side @ side.T for side in totals)))
+    totals = sums(points, labels).astype(np.float64)
+    plain_totals = sums(plain, labels).astype(np.float64)
+    return MergeTree(labels, cheapest_merges(totals @ totals.T, plain_totals @ plain_totals.T))
 
 
 def merge_by_cosines(cosines: Floats) -> MergeTree:
@@ -92,75 +133,57 @@ def merge_by_cosines(cosines: Floats) -> MergeTree:
     return MergeTree(np.arange(len(cosines)), cheapest_merges(cosines.copy(), cosines.copy()))
 
 
-def _seed(points: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Choose distinct centres by k-means++, from a sample."""
-    sample = points[rng.permutation(len(points))[: _SEEDING_POINTS_PER_CENTRE * count]]
-    chosen, latest = [0], [0]
-    distance, count = np.full(len(sample), np.inf, np.float32), min(count, len(sample))
-    while len(chosen) < count:
-        distance = np.minimum(distance, 1 - (sample[latest] @ sample.T).max(axis=0))
-        odds = np.where(distance > 1e-5, distance, 0).cumsum(dtype=np.float64)
-        if odds[-1] == 0:
-            break
-        # Several at a time, since one by one would take longer than the steps that follow.
-        draws = rng.random(min(-(-count // _SEEDING_ROUNDS), count - len(chosen)))
-        chosen += (latest := np.unique(odds.searchsorted(draws * odds[-1], "right")).tolist())
-    return sample[chosen]
-
-
-_MOST_STEPS = 10
-_NEVER = 1e30  # the distance to a cluster without a point
+# Consensus
 
 
 def consensus(runs: Sequence[Ints], workers: Workers) -> Ints:
-    """Return the labels that are nearest to the runs', numbered without gaps.
+    """Return the clustering that is nearest to several others of the same points.
 
     That is k-means on the runs' indicator vectors, side by side (Topchy et al., 2005). It starts
     from the most central run.
     """
     if len(runs) == 1:
         return runs[0]
-    votes = _Votes(runs)
-    spreads = list(workers.map(votes.spread, runs))
-    labels, _ = votes.settled(runs[np.argmin(spreads)])
+    indicators = _Indicators(runs)
+    spreads = list(workers.map(indicators.spread, runs))
+    labels = runs[int(np.argmin(spreads))]
+    for _ in range(_MOST_CONSENSUS_STEPS):
+        moved = indicators.lloyd_step(labels)
+        if np.array_equal(moved, labels):
+            break
+        labels = moved
     return without_gaps(labels)
 
 
-def assignment(gains: Floats) -> Ints:
-    """Give each row a column of its own, so that the gains add up to the most."""
-    from scipy.optimize import linear_sum_assignment
-
-    return linear_sum_assignment(gains, maximize=True)[1]
-
-
-class _Votes:
+class _Indicators:
     """Points by the clusters of all runs: a sparse matrix with a one for each run in each row."""
 
     def __init__(self, runs: Sequence[Ints]) -> None:
         firsts = np.cumsum([0, *(run.max() + 1 for run in runs)])
-        self._columns, self._width = np.transpose(runs) + firsts[:-1], int(firsts[-1])
-        starts = np.arange(len(self._columns) + 1) * len(runs)
+        self._num_runs = len(runs)
+        self._width = int(firsts[-1])
+        self._columns = np.transpose(runs) + firsts[:-1]  # points by runs
+        indptr = np.arange(len(self._columns) + 1) * len(runs)
         columns = self._columns.astype(np.int32, order="C").ravel()
-        self._matrix = starts, columns, np.ones(len(columns), np.float32)
+        self._matrix = indptr, columns, np.ones(len(columns), np.float32)
 
     def spread(self, labels: Ints) -> float:
         """Return the squared distances of the points from their centres, less a constant."""
-        sums, sizes = self._sums(labels), np.bincount(labels)
-        return -float(np.square(sums).sum(axis=0) @ (1 / np.maximum(sizes, 1)))
+        sizes = np.maximum(np.bincount(labels), 1)
+        return -float(np.square(self._sums(labels)).sum(axis=0) @ (1 / sizes))
 
-    def settled(self, labels: Ints) -> tuple[Ints, float]:
-        """Take Lloyd's steps until no point moves, and also return the `spread`."""
-        for _ in range(_MOST_STEPS):
-            sizes = np.bincount(labels)
-            centres = (self._sums(labels) / np.maximum(sizes, 1)).astype(np.float32)
-            squares = np.where(sizes > 0, np.square(centres).sum(axis=0), np.float32(_NEVER))
-            # Every point has one vote from each run, so that is where a centre's square goes.
-            votes = Padded.of(squares / self._columns.shape[1] - 2 * centres, _NEVER).storage
-            previous, labels = labels, product(self._matrix, votes).argmin(axis=1)
-            if np.array_equal(previous, labels):
-                break
-        return labels, self.spread(labels)
+    def lloyd_step(self, labels: Ints) -> Ints:
+        """Give each point the nearest of the clusters' centres."""
+        sizes = np.bincount(labels)
+        centres = (self._sums(labels) / np.maximum(sizes, 1)).astype(np.float32)
+        squares = np.where(sizes > 0, np.square(centres).sum(axis=0), np.float32(_NEVER))
+        # A distance is |c|² - 2 x·c, and a constant. Each x sums to the number of runs, so one
+        # product gives both terms.
+        terms = Padded.of(squares / self._num_runs - 2 * centres, _NEVER).storage
+        return product(self._matrix, terms).argmin(axis=1)
 
     def _sums(self, labels: Ints) -> Ints:
-        cells = (self._columns * (count := labels.max() + 1) + labels[:, None]).ravel()
-        return np.bincount(cells, minlength=self._width * count).reshape(self._width, -1)
+        """Return the columns by clusters."""
+        count = labels.max() + 1
+        cells = (self._columns * count + labels[:, None]).ravel()
+        return np.bincount(cells, minlength=self._width * count).reshape(self._width, count)

@@ -10,7 +10,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -25,27 +24,28 @@ from gensim_ot.core.kernels.product import Padded, transposed_product
 from gensim_ot.core.kernels.word_topics import pseudo_count
 from gensim_ot.core.solver import Inferencer, Solver, as_topics
 
-_LEAST_MEMBERSHIP = 0.02  # of the largest; the cut keeps the counts sparse
+_LEAST_MEMBERSHIP = 0.02  # of a document's largest; the cut keeps the counts sparse
 _NEGLIGIBLE = 1e-3  # of a token
-STEPS, MOST_STEPS = 1.5, 30  # of EM; the first is times the cube root of the distinct words
-LATE_BACKGROUND = 0.3  # of the background's term, in the later steps
+_STEPS = 1.5  # of EM, times the cube root of a document's distinct words
+_MOST_STEPS = 30
+_LATE_BACKGROUND = 0.3  # the share of the background's term that the later steps keep
 
 
-class Sums(NamedTuple):
-    """Over documents."""
+class WordCounts(NamedTuple):
+    """Sums over documents, from which `TopicCounts` grow."""
 
-    counts: Floats  # words by topics; as sublinear tf
+    counts: Floats  # words by topics, as sublinear tf
     documents: Floats  # by topic: those that it draws on
-    word_totals: Floats  # by word; plain counts
+    word_totals: Floats  # by word, as plain counts
 
 
 @dataclass(frozen=True, eq=False)
 class TopicCounts:
     """The words of each topic's documents, in all training."""
 
-    counts: sparse.csr_matrix
-    documents: Floats
-    word_totals: Floats
+    counts: sparse.csr_matrix  # topics by words, as sublinear tf
+    documents: Floats  # by topic: those that it draws on
+    word_totals: Floats  # by word, as plain counts
     unit: float  # the weight of one token
 
     @classmethod
@@ -67,7 +67,7 @@ class TopicCounts:
         word_totals = np.pad(self.word_totals, (0, num_words - len(self.word_totals)))
         return replace(self, counts=counts, word_totals=word_totals)
 
-    def plus(self, sums: Sums) -> TopicCounts:
+    def plus(self, sums: WordCounts) -> TopicCounts:
         """Add more documents."""
         return TopicCounts(
             self.counts + _compressed(np.ascontiguousarray(sums.counts.T)),
@@ -81,38 +81,43 @@ class TopicCounts:
         counts = sparse.csr_matrix(transfer, dtype=np.float32) @ self.counts
         return replace(self, counts=counts, documents=transfer @ self.documents)
 
-    def undamped(self) -> sparse.csr_matrix:
-        """Undo the damping of each topic's mean count.
+    def linear_counts(self) -> sparse.csr_matrix:
+        """Undo sublinear tf on each word's mean count in each topic's documents.
 
-        A word that a few documents repeat stays damped. One that all repeat gets its due.
+        A word that only a few documents repeat keeps its low count. One that all repeat, as in
+        long documents, gets its due.
         """
         counts = self.counts.copy()
-        most = (self.word_totals / self.unit / np.ravel(counts.sum(axis=0)).clip(1e-30)).clip(1)
-        for documents, ends in zip(self.documents.clip(1), pairwise(counts.indptr), strict=True):
-            own, words = counts.data[slice(*ends)], counts.indices[slice(*ends)]
-            means = own.astype(np.float64) / documents
-            restored = np.where(means > 1, np.exp(np.minimum(means, 80) - 1), means) * documents
-            own[:] = np.minimum(restored, own * most[words])
+        sublinear_totals = np.ravel(counts.sum(axis=0)).clip(1e-30)
+        largest_factors = (self.word_totals / self.unit / sublinear_totals).clip(1)
+        for topic, documents in enumerate(self.documents.clip(1)):
+            entries = slice(counts.indptr[topic], counts.indptr[topic + 1])
+            sublinear = counts.data[entries]
+            means = sublinear.astype(np.float64) / documents
+            linear_means = np.where(means > 1, np.exp(np.minimum(means, 80) - 1), means)
+            ceilings = sublinear * largest_factors[counts.indices[entries]]
+            counts.data[entries] = np.minimum(linear_means * documents, ceilings)
         return counts
 
 
 @dataclass(frozen=True, eq=False)
 class CountingStep:
-    """The step that adds up `Sums`."""
+    """The step that adds up `WordCounts`."""
 
     solver: Solver
     unit: float
 
-    def local_step(self, block: Block, cache: Cache) -> Sums:
+    def local_step(self, block: Block, cache: Cache) -> WordCounts:
         """Give each document's words to its topics, a count of ``n`` as ``1 + log n``."""
-        weights, solver = sublinear_tf(block, self.unit), self.solver
+        solver = self.solver
+        sublinear = sublinear_tf(block, self.unit)
         if solver.mixed:
-            documents = solver.word_topics.presence(weights).sum(axis=0, dtype=np.float64)
-            return Sums(solver.word_topics.counts(weights), documents, block.word_totals)
+            documents = solver.word_topics.presence(sublinear).sum(axis=0, dtype=np.float64)
+            return WordCounts(solver.word_topics.counts(sublinear), documents, block.word_totals)
         members = solver.memberships(block) * (block.sizes > 0)[:, None]
         members[members < _LEAST_MEMBERSHIP * members.max(axis=1, keepdims=True)] = 0
-        counts = transposed_product(weights.arrays, members, block.num_words)
-        return Sums(counts, members.sum(axis=0, dtype=np.float64), block.word_totals)
+        counts = transposed_product(sublinear.arrays, members, block.num_words)
+        return WordCounts(counts, members.sum(axis=0, dtype=np.float64), block.word_totals)
 
 
 class WordEvidence(NamedTuple):
@@ -128,7 +133,7 @@ class WordEvidence(NamedTuple):
         mixed = np.add(chances, background[:, None], order="C")
         scales = np.maximum(mixed.max(axis=1), 1e-30)
         mixed /= scales[:, None]
-        offsets = background / scales * np.float32(1 - LATE_BACKGROUND)
+        offsets = background / scales * np.float32(1 - _LATE_BACKGROUND)
         return cls(Padded.of(np.maximum(mixed, 1e-12, out=mixed)), offsets, weights)
 
     def proportions(self, block: Block) -> Floats:
@@ -138,24 +143,27 @@ class WordEvidence(NamedTuple):
         plain tokens, against a fainter background, which would otherwise explain a minor theme
         away.
         """
-        steps = np.minimum(np.ceil(STEPS * np.cbrt(block.sizes)), MOST_STEPS).astype(np.int64)
+        steps = np.minimum(np.ceil(_STEPS * np.cbrt(block.sizes)), _MOST_STEPS).astype(np.int64)
         return mixtures(block.arrays, self.affinity, steps, self.weights, self.offsets)
 
     def responsibilities(self, proportions: Floats, block: Block) -> Floats:
         """Share each word out as the later steps do."""
-        own = self.affinity.table[block.words] - self.offsets[block.words, None]
-        return shares(proportions[block.rows] * own)
+        affinities = self.affinity.table[block.words] - self.offsets[block.words, None]
+        return shares(proportions[block.rows] * affinities)
 
     def take(self, words: Ints) -> WordEvidence:
-        """Return that of some words."""
+        """Return the evidence of some words."""
         affinity = self.affinity._replace(storage=self.affinity.storage[words])
         return WordEvidence(affinity, self.offsets[words], self.weights[words])
 
     def followed_by(self, more: WordEvidence) -> WordEvidence:
-        """Append that of more words."""
+        """Append the evidence of more words."""
         storage = np.vstack((self.affinity.storage, more.affinity.storage))
-        by_word = np.append(self.offsets, more.offsets), np.append(self.weights, more.weights)
-        return WordEvidence(self.affinity._replace(storage=storage), *by_word)
+        return WordEvidence(
+            affinity=self.affinity._replace(storage=storage),
+            offsets=np.append(self.offsets, more.offsets),
+            weights=np.append(self.weights, more.weights),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,16 +177,22 @@ class MixtureModel(Inferencer):
 
     @classmethod
     def estimate(cls, counts: TopicCounts, solver: Solver) -> MixtureModel:
-        """Multiply each count by its topic's share of that word."""
-        kept, count = counts.undamped(), len(solver.topics)
-        totals, prior = np.ravel(kept.sum(axis=0)), pseudo_count(count)
-        kept.data *= (kept.data + prior) / (totals[kept.indices] + count * prior)
-        own = kept.toarray() * np.float32(counts.unit)
-        background = np.maximum(counts.word_totals - own.sum(axis=0), 1e-6 * counts.word_totals)
-        # The solver's topic orders the words that have no count, and stands in if none has.
-        topics = as_topics(own + np.float32(1e-6 * counts.unit) * solver.topics)
-        weights = relevance(counts.counts) * solver.label_relevance
-        return cls(topics, own.sum(axis=1, dtype=np.float64), background, weights)
+        """Let each topic keep its count of a word, times its share of all that word's counts."""
+        num_topics = len(solver.topics)
+        kept = counts.linear_counts()
+        totals = np.ravel(kept.sum(axis=0))
+        prior = pseudo_count(num_topics)
+        kept.data *= (kept.data + prior) / (totals[kept.indices] + num_topics * prior)
+        tokens = kept.toarray() * np.float32(counts.unit)
+        background = np.maximum(counts.word_totals - tokens.sum(axis=0), 1e-6 * counts.word_totals)
+        # A trace of the solver's topic orders the words without a count, and serves if none has.
+        topics = as_topics(tokens + np.float32(1e-6 * counts.unit) * solver.topics)
+        return cls(
+            topics=topics,
+            tokens=tokens.sum(axis=1, dtype=np.float64),
+            background=background,
+            word_weights=relevance(counts.counts) * solver.label_relevance,
+        )
 
     def proportions(self, block: Block) -> Floats:
         """Return each topic's share of each document's tokens."""
@@ -195,9 +209,8 @@ class MixtureModel(Inferencer):
     def word_probabilities(self, proportions: Floats, block: Block) -> Floats:
         """Return ``p(w | d)`` for each entry."""
         topical = self.tokens.sum() * super().word_probabilities(proportions, block)
-        return (self.background[block.words] + topical) / (
-            self.background.sum() + self.tokens.sum()
-        )
+        total = self.background.sum() + self.tokens.sum()
+        return (self.background[block.words] + topical) / total
 
     @cached_property
     def _common(self) -> Floats:
@@ -213,7 +226,8 @@ class MixtureModel(Inferencer):
 
 def _compressed(counts: Floats) -> sparse.csr_matrix:
     """Leave out the negligible counts, which are most of them where documents mix themes."""
-    places = np.flatnonzero(counts > _NEGLIGIBLE * np.minimum(counts.max(axis=1, keepdims=True), 1))
-    starts = places.searchsorted(np.arange(len(counts) + 1) * counts.shape[1])
-    arrays = counts.ravel()[places], places % counts.shape[1], starts
-    return sparse.csr_matrix(arrays, counts.shape)
+    num_topics, num_words = counts.shape
+    thresholds = _NEGLIGIBLE * np.minimum(counts.max(axis=1, keepdims=True), 1)
+    cells = np.flatnonzero(counts > thresholds)
+    indptr = cells.searchsorted(np.arange(num_topics + 1) * num_words)
+    return sparse.csr_matrix((counts.ravel()[cells], cells % num_words, indptr), counts.shape)

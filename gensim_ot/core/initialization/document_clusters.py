@@ -1,133 +1,218 @@
-"""The sample's documents as points, and their clusters."""
+"""Clusters the sample's documents, by their words and any sentence embeddings."""
 
 from __future__ import annotations
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from gensim_ot.core.arrays import Floats, Ints, Mask, membership, unit_rows
+from gensim_ot.core.arrays import Floats, Ints, Mask, membership, unit_rows, without_gaps
 from gensim_ot.core.corpus.training_set import TrainingSet
 from gensim_ot.core.corpus.weighting import word_relevance
 from gensim_ot.core.geometry import clustering, neighbours
-from gensim_ot.core.geometry.clustering import consensus
 from gensim_ot.core.geometry.word_space import WordSpace, document_directions
+from gensim_ot.core.initialization.seeds import Anchors, Seeds
 from gensim_ot.core.workers import Workers
 
-RUNS, ROUGH_RUNS = 9, 3
+RUNS = 9  # of k-means, whose consensus is taken
+ROUGH_RUNS = 3  # before those, to find the words that tell themes apart
 _RUN_CLUSTERS = 1200  # of all runs together, since a run's time grows with its clusters' square
-_RUN_POINTS, _POINTS_PER_CLUSTER = 4096, 80  # a run sees the larger number
-_SURPLUS, _FEWEST_LEAVES, _MOST_EXTRA_LEAVES = 4, 64, 1000
-NEIGHBOURS, SMOOTHING_STEPS = 10, 3
-WORD_WEIGHT = 1.3  # times the cosine distance between neighbouring embeddings
-_LIFT = 0.3
-_LEANING = 0.1  # enough to settle a near tie
+# A run sees so many documents, or so many for each cluster if that is more.
+_RUN_DOCUMENTS = 4096
+_DOCUMENTS_PER_CLUSTER = 80
+# A run first finds so many times too many clusters, the leaves, within these limits.
+_SURPLUS = 4
+_FEWEST_LEAVES = 64
+_MOST_EXTRA_LEAVES = 1000
+_NEIGHBOURS = 10  # that an embedding is averaged with
+_SMOOTHING_STEPS = 3
+_WORD_WEIGHT = 1.3  # beside an embedding, times the cosine distance between neighbouring ones
+_COMMON_AXIS = 0.3  # that all embeddings get, since their own cosines have no natural zero
+_LEANING = 0.1  # towards an earlier topic: enough to settle a near tie
 
 
-class Points(NamedTuple):
-    """A unit vector per document that the start places."""
+class DocumentVectors(NamedTuple):
+    """Two unit vectors for each of the sample's placed documents."""
 
-    centred: Floats  # what sets a document apart, by which it is clustered
+    centred: Floats  # without what all themes share; the documents are clustered by these
     plain: Floats  # documents without a word in common are at right angles
-    nearest: Ints | None = None  # each one's neighbours, if placing them has found those
 
-    def select(self, keep: Mask | Ints) -> Points:
-        """Return some of the documents."""
-        return Points(self.centred[keep], self.plain[keep])
-
-    def leaning_to(self, topics: Ints) -> Points:
-        """Move each a little towards its earlier topic, if it had one, so that fewer change it."""
-        centres = unit_rows(membership(topics, topics.max() + 2) @ self.centred)  # -1 gets zeros
-        return Points(unit_rows(self.centred + np.float32(_LEANING) * centres[topics]), self.plain)
+    def select(self, keep: Mask | Ints) -> DocumentVectors:
+        """Return those of some of the documents."""
+        return DocumentVectors(self.centred[keep], self.plain[keep])
 
 
-def agreed_clusters(data: TrainingSet, points: Points, count: int) -> Ints:
-    """Return the consensus of several runs of `merged_k_means`."""
-    found = consensus(_runs(data, points, count, RUNS), data.workers)
-    # In the order of their first documents, which rounding cannot change as it can the merges'.
-    firsts = np.unique(found, return_index=True)[1]
-    return firsts.argsort().argsort()[found]
+def find_clusters(data: TrainingSet, space: WordSpace, count: int, seeds: Seeds | None) -> Ints:
+    """Label the sample's documents with at most `count` clusters, which respect seeds and labels.
 
-
-def merged_k_means(points: Points, count: int, workers: Workers, rng: np.random.Generator) -> Ints:
-    """Find several times too many clusters in some of the points, and merge them down.
-
-    k-means alone splits large themes and lumps small ones together.
+    A document that cannot be placed is in the first.
     """
-    seen = rng.permutation(len(points.centred))[: max(_RUN_POINTS, _POINTS_PER_CLUSTER * count)]
-    centred, plain, _ = points.select(np.sort(seen))
-    surplus = max(min(_SURPLUS * count, count + _MOST_EXTRA_LEAVES), _FEWEST_LEAVES)
-    leaves = clustering.k_means(centred, surplus, workers, rng)
-    found = clustering.merge(centred, plain, leaves).cut(count)
-    return clustering.refine(points.centred, unit_rows(clustering.sums(centred, found)), workers)
+    metadata = data.sample.metadata
+    vectors = _document_vectors(data, space, count)
+    if "old_topics" in metadata:  # a refit
+        vectors = _leaning_to(metadata["old_topics"][data.placed], vectors)
+    anchors = seeds.anchors(data.tfidf, vectors.centred) if seeds else None
+    if "labels" in metadata:
+        placed = _clusters_by_class(data, vectors, count, metadata["labels"][data.placed])
+        if anchors:
+            placed = anchors.renumber(vectors.centred, placed, count)
+    else:
+        placed = _agreed_clusters(data, vectors, count)
+        if anchors:
+            placed = _clusters_around(anchors, data, vectors, placed, count)
+    clusters = np.zeros(len(data.sample), np.int64)
+    clusters[data.placed] = placed
+    return clusters
 
 
-def _runs(data: TrainingSet, points: Points, count: int, most: int) -> list[Ints]:
-    """Run `merged_k_means` side by side, less often if there are many clusters."""
-    runs = int(np.clip(_RUN_CLUSTERS * most // (count * RUNS), 1, most))
-    own = data.workers if runs < data.workers.count else Workers()
-    streams = [data.rng(f"clusters {run} of {most}") for run in range(runs)]
-    return list(data.workers.map(lambda rng: merged_k_means(points, count, own, rng), streams))
+# The documents' vectors
 
 
-def points_of(data: TrainingSet, space: WordSpace, count: int) -> Points:
-    """Place the documents for about `count` clusters, with their embeddings if they have any."""
+def _document_vectors(data: TrainingSet, space: WordSpace, count: int) -> DocumentVectors:
+    """Give the documents vectors that suit about `count` clusters."""
     if data.projected is not None:
-        return embedded_points(data, space, count)
-    points = word_points(data, space)
+        vectors, _ = vectors_with_embeddings(data, space, count)
+        return vectors
+    vectors = vectors_from_words(data, space)
     if "labels" in data.sample.metadata:
-        return points
+        return vectors
     # Words that tell rough clusters apart count for more. The root keeps later runs free to differ.
-    weights = _relevance(data, _runs(data, points, count, ROUGH_RUNS))
-    return word_points(data, space, np.sqrt(weights))
+    rough = _runs(data, vectors, count, ROUGH_RUNS)
+    return vectors_from_words(data, space, np.sqrt(_mean_relevance(data, rough)))
 
 
-def word_points(data: TrainingSet, space: WordSpace, weights: Floats | None = None) -> Points:
+def vectors_from_words(
+    data: TrainingSet, space: WordSpace, weights: Floats | None = None
+) -> DocumentVectors:
     """Place each document at the direction of its words."""
     plain = document_directions(data, space, weights)
-    return Points(centre(plain), plain)
+    return DocumentVectors(_centred(plain), plain)
 
 
-def _relevance(data: TrainingSet, runs: list[Ints]) -> Floats:
-    placed = data.sample.select(data.placed)
-    return np.mean(list(data.workers.map(lambda run: word_relevance(placed, run), runs)), axis=0)
-
-
-def centre(points: Floats) -> Floats:
-    """Take out what all themes share."""
-    return unit_rows(points - clustering.common_direction(points))
-
-
-def embedded_points(data: TrainingSet, space: WordSpace, count: int) -> Points:
+def vectors_with_embeddings(
+    data: TrainingSet, space: WordSpace, count: int
+) -> tuple[DocumentVectors, Ints]:
     """Join each embedding with its document's words, and average it with its neighbours.
 
     That draws dense regions together, as UMAP does before a clustering, at a fraction of its cost.
+    Also return each document's neighbours.
     """
-    joined = joined_points(data, space, count)
-    links = int(np.clip(len(joined) / count / 3, 1, NEIGHBOURS))  # fewer than a topic's documents
+    joined = _joined_with_words(data, space, count)
+    links = int(np.clip(len(joined) / count / 3, 1, _NEIGHBOURS))  # fewer than a topic's documents
     nearest = neighbours.nearest_points(joined, links + 1, data.workers, data.rng("neighbours"))
-    points = neighbours.smoothed(
-        joined, neighbours.neighbour_graph(nearest), SMOOTHING_STEPS, data.workers
-    )
-    # An encoder's own cosines have no natural zero, so one more axis gives all a little in common.
-    return Points(points, np.pad(points, ((0, 0), (0, 1)), constant_values=_LIFT), nearest)
+    graph = neighbours.neighbour_graph(nearest)
+    smoothed = neighbours.smoothed(joined, graph, _SMOOTHING_STEPS, data.workers)
+    plain = np.pad(smoothed, ((0, 0), (0, 1)), constant_values=_COMMON_AXIS)
+    return DocumentVectors(smoothed, plain), nearest
 
 
-def joined_points(data: TrainingSet, space: WordSpace, count: int) -> Floats:
+def _joined_with_words(data: TrainingSet, space: WordSpace, count: int) -> Floats:
     """Let the words count for more, the less sure the embeddings are of a document's neighbours."""
     assert data.projected is not None
     sentences = unit_rows(data.projected[data.placed])
-    streams = [data.rng(f"rough clusters {run}") for run in range(ROUGH_RUNS)]
-    rough = data.workers.map(
-        lambda rng: clustering.k_means(sentences, count, Workers(), rng), streams
-    )
+    rngs = [data.rng(f"rough clusters {run}") for run in range(ROUGH_RUNS)]
+    rough = list(data.workers.map(partial(clustering.k_means, sentences, count, Workers()), rngs))
     # Words that cut across the embeddings' clusters, as those of one language do, count for little.
-    weights = np.square(_relevance(data, list(rough)) / data.frequencies.idf)
+    weights = np.square(_mean_relevance(data, rough) / data.frequencies.idf)
     words = document_directions(data, space, weights.astype(np.float32))
     has_words = words.any(axis=1)
-    words[has_words] = centre(words[has_words])
-    return unit_rows(
-        np.hstack(
-            (sentences, np.float32(WORD_WEIGHT * neighbours.spread(sentences, NEIGHBOURS)) * words)
-        )
-    )
+    words[has_words] = _centred(words[has_words])
+    word_weight = np.float32(_WORD_WEIGHT * neighbours.spread(sentences, _NEIGHBOURS))
+    return unit_rows(np.hstack((sentences, word_weight * words)))
+
+
+def _mean_relevance(data: TrainingSet, runs: list[Ints]) -> Floats:
+    placed = data.sample.select(data.placed)
+    return np.mean(list(data.workers.map(partial(word_relevance, placed), runs)), axis=0)
+
+
+def _centred(vectors: Floats) -> Floats:
+    return unit_rows(vectors - clustering.common_direction(vectors))
+
+
+def _leaning_to(topics: Ints, vectors: DocumentVectors) -> DocumentVectors:
+    """Move each document a little towards its earlier topic, so that fewer change it."""
+    # There is one more centre, of zeros, for the documents whose topic is -1.
+    centres = unit_rows(membership(topics, topics.max() + 2) @ vectors.centred)
+    moved = vectors.centred + np.float32(_LEANING) * centres[topics]
+    return DocumentVectors(unit_rows(moved), vectors.plain)
+
+
+# Their clusters
+
+
+def _agreed_clusters(data: TrainingSet, vectors: DocumentVectors, count: int) -> Ints:
+    """Return the consensus of several runs, which depends less on chance than any one of them."""
+    clusters = clustering.consensus(_runs(data, vectors, count, RUNS), data.workers)
+    # Number them by their first documents, which rounding cannot change as it can the merges.
+    _, firsts = np.unique(clusters, return_index=True)
+    return firsts.argsort().argsort()[clusters]
+
+
+def _runs(data: TrainingSet, vectors: DocumentVectors, count: int, most: int) -> list[Ints]:
+    """Run `_merged_k_means` up to `most` times, and less often if there are many clusters."""
+    num_runs = int(np.clip(_RUN_CLUSTERS * most // (count * RUNS), 1, most))
+    within_a_run = data.workers if num_runs < data.workers.count else Workers()
+    rngs = [data.rng(f"clusters {run} of {most}") for run in range(num_runs)]
+    return list(data.workers.map(partial(_merged_k_means, vectors, count, within_a_run), rngs))
+
+
+def _merged_k_means(
+    vectors: DocumentVectors, count: int, workers: Workers, rng: np.random.Generator
+) -> Ints:
+    """Find several times too many clusters in some of the documents, and merge them down.
+
+    k-means alone splits large themes and lumps small ones together.
+    """
+    num_seen = max(_RUN_DOCUMENTS, _DOCUMENTS_PER_CLUSTER * count)
+    seen = vectors.select(np.sort(rng.permutation(len(vectors.centred))[:num_seen]))
+    num_leaves = max(min(_SURPLUS * count, count + _MOST_EXTRA_LEAVES), _FEWEST_LEAVES)
+    leaves = clustering.k_means(seen.centred, num_leaves, workers, rng)
+    merged = clustering.merge(seen.centred, seen.plain, leaves).cut(count)
+    centres = clustering.centres_of(seen.centred, merged)
+    return clustering.refine(vectors.centred, centres, workers)
+
+
+def _clusters_around(
+    anchors: Anchors, data: TrainingSet, vectors: DocumentVectors, unseeded: Ints, count: int
+) -> Ints:
+    """Let the seeded topics take their documents first, and cluster what they leave."""
+    others = anchors.others(count)
+    if not len(others):
+        nearest = clustering.nearest(vectors.centred, anchors.directions, data.workers)
+        return anchors.topics[nearest]
+    clusters = anchors.attract(vectors.centred, unseeded)
+    is_left = clusters < 0
+    if is_left.any():
+        clusters[is_left] = others[_agreed_clusters(data, vectors.select(is_left), len(others))]
+    return clusters
+
+
+def _clusters_by_class(
+    data: TrainingSet, vectors: DocumentVectors, count: int, labels: Ints
+) -> Ints:
+    """Share the clusters out among the classes, or merge classes if there are too many."""
+    is_labelled = labels >= 0
+    given = without_gaps(labels[is_labelled])
+    centres = clustering.centres_of(vectors.centred[is_labelled], given)
+    classes = clustering.nearest(vectors.centred, centres, data.workers)
+    classes[is_labelled] = given
+    if len(centres) >= count:
+        return clustering.merge(vectors.centred, vectors.plain, classes).cut(count)
+
+    # Each further cluster goes to the class whose clusters are the largest.
+    sizes = np.bincount(classes)
+    allowances = np.ones(len(centres), np.int64)
+    for _ in range(count - len(centres)):
+        allowances[(sizes / allowances).argmax()] += 1
+
+    clusters = np.empty_like(classes)
+    first = 0
+    for label, allowance in enumerate(allowances.tolist()):
+        is_member = classes == label
+        members = vectors.select(is_member)
+        within = _merged_k_means(members, allowance, data.workers, data.rng("clusters"))
+        clusters[is_member] = first + within
+        first += within.max() + 1
+    return clusters

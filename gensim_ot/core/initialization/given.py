@@ -1,4 +1,4 @@
-"""Starts that are not ours: random topics, as in the papers, or the user's own."""
+"""First topics that come from outside: random ones, as in the papers, or the user's own."""
 
 import numpy as np
 
@@ -10,9 +10,8 @@ from gensim_ot.core.solver import Initialization, as_topics, with_background
 
 def random_start(data: TrainingSet, count: int) -> Initialization:
     """Draw each topic evenly from all distributions over the words."""
-    return start_from(
-        data, data.rng("random topics").exponential(size=(count, len(data.vocabulary)))
-    )
+    weights = data.rng("random topics").exponential(size=(count, len(data.vocabulary)))
+    return start_from(data, weights)
 
 
 def start_from(data: TrainingSet, weights: Floats) -> Initialization:

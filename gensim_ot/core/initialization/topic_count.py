@@ -1,13 +1,19 @@
-"""How many topics: the cut of the tree of merges that best follows the documents' neighbours."""
+"""Chooses the number of topics: the one whose clusters best keep neighbours together."""
+
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
-from gensim_ot.core.arrays import Floats, Ints, Mask
+from gensim_ot.core.arrays import Floats, Ints, Mask, membership
 from gensim_ot.core.corpus.training_set import TrainingSet
 from gensim_ot.core.geometry import clustering, neighbours
 from gensim_ot.core.geometry.word_space import WordSpace
-from gensim_ot.core.initialization.document_clusters import Points, embedded_points, word_points
+from gensim_ot.core.initialization.document_clusters import (
+    DocumentVectors,
+    vectors_from_words,
+    vectors_with_embeddings,
+)
 from gensim_ot.core.initialization.first_topics import find_start
 from gensim_ot.core.initialization.mixed_documents import HeldOut, factor_topics
 from gensim_ot.core.initialization.seeds import Seeds
@@ -15,37 +21,42 @@ from gensim_ot.core.solver import Initialization
 from gensim_ot.core.workers import Workers
 
 GRAINS = {"broad": 0.5, "auto": 1, "fine": 2}  # times the number that is chosen
-MOST_TOPICS, MOST_DOCUMENTS = 200, 20_000
-_LEAF_DOCUMENTS, _FEWEST_LEAVES = 10, 16
+MOST_TOPICS = 200
+_MOST_DOCUMENTS = 20_000  # in the graph of neighbours
 _NEIGHBOURS = 15
-_TREES, _PLATEAU = 4, 0.01  # so far below the peak, a number has a third of its weight
-_GROWTH, _LEAST_GAIN = 0.15, 0.25  # a further topic must gain that share of the mean one's gain
+_TREES = 4  # of merges, whose scores are averaged
+_LEAF_DOCUMENTS = 10  # in each of the clusters that a tree starts from
+_FEWEST_LEAVES = 16
+_PLATEAU = 0.01  # so far below the best score, a number of topics has a third of its weight
+_GROWTH = 0.15  # the share by which the number of mixed topics rises at each try
+_LEAST_GAIN = 0.25  # of the mean topic's gain in likelihood, which a further topic must bring
 _ROUGH_COUNT = 20  # of clusters, against which the embeddings' words are weighed
 
 
 def counted_start(
     data: TrainingSet, space: WordSpace, grain: float, fewest: int, seeds: Seeds | None, kept: int
 ) -> Initialization:
-    """Return a start with as many topics as the sample has themes, times `grain`.
+    """Find first topics, as many as the sample has themes, times `grain`.
 
     Seeds and labels need the `fewest` themes. A refit has at least its `kept` topics.
     """
     count = max(choose_count(data, space), fewest)
-    start = find_start(data, space, count, seeds)
-    themes = count_for_mixtures(data, count) if start.mixed else count
-    wanted = max(min(round(grain * themes), int(data.placed.sum())), min(themes, 2), fewest, kept)
-    return start if wanted == count else find_start(data, space, wanted, seeds)
+    initial = find_start(data, space, count, seeds)
+    themes = count_for_mixtures(data, count) if initial.mixed else count
+    wanted = min(round(grain * themes), int(data.placed.sum()))
+    wanted = max(wanted, min(themes, 2), fewest, kept)
+    return initial if wanted == count else find_start(data, space, wanted, seeds)
 
 
 def choose_count(data: TrainingSet, space: WordSpace) -> int:
     """Return the middle of the numbers of clusters whose modularity is near the highest.
 
-    The curve is flat around its peak, so the peak's own place is largely chance.
+    Many numbers score nearly alike, so which of them is the very best is largely chance.
     """
-    points, graph, _ = document_graph(data, space)
-    streams = [data.rng(f"leaves {tree}") for tree in range(_TREES)]
-    curves = list(data.workers.map(lambda rng: _modularities(points, graph, rng), streams))
-    length = min(MOST_TOPICS - 1, *map(len, curves))
+    vectors, graph, _ = document_graph(data, space)
+    rngs = [data.rng(f"leaves {tree}") for tree in range(_TREES)]
+    curves = list(data.workers.map(partial(_modularities, vectors, graph), rngs))
+    length = min(MOST_TOPICS - 1, min(map(len, curves)))
     scores = np.mean([curve[:length] for curve in curves], axis=0)
     if scores.max(initial=0) <= 0:
         return min(2, length + 1)
@@ -54,53 +65,73 @@ def choose_count(data: TrainingSet, space: WordSpace) -> int:
     return round(np.exp(np.average(np.log(counts), weights=weights)))
 
 
-def _modularities(points: Points, graph: sparse.csr_matrix, rng: np.random.Generator) -> Floats:
+def _modularities(
+    vectors: DocumentVectors, graph: sparse.csr_matrix, rng: np.random.Generator
+) -> Floats:
     """Score each cut of a tree of merges, from two clusters up."""
-    size = len(points.centred)
-    count = min(max(size // _LEAF_DOCUMENTS, min(size, _FEWEST_LEAVES)), 2 * MOST_TOPICS)
-    leaves = clustering.k_means(points.centred, count, Workers(), rng)
-    links, scores = _links(graph, leaves), []
-    for kept, gone in clustering.merge(points.centred, points.plain, leaves).merges:
+    num_documents = len(vectors.centred)
+    num_leaves = max(num_documents // _LEAF_DOCUMENTS, min(num_documents, _FEWEST_LEAVES))
+    leaves = clustering.k_means(vectors.centred, min(num_leaves, 2 * MOST_TOPICS), Workers(), rng)
+    links = _links(graph, leaves)
+    scores = []
+    for kept, gone in clustering.merge(vectors.centred, vectors.plain, leaves).merges:
         scores.append(_modularity(links))
         links[kept] += links[gone]
         links[:, kept] += links[:, gone]
-        links[gone] = links[:, gone] = 0
+        links[gone] = 0
+        links[:, gone] = 0
     return np.array(scores[::-1])
 
 
 def count_for_mixtures(data: TrainingSet, count: int) -> int:
-    """Add topics while they pay: documents that mix themes cluster into too few."""
+    """Add topics while they pay, since documents that mix themes cluster into too few."""
     held_out = HeldOut.of(data)
-    baseline = held_out.mixture_likelihoods(held_out.of_topics(np.ones((len(data.vocabulary), 1))))
+    one_topic = held_out.of_topics(np.ones((len(data.vocabulary), 1)))
+    baseline = held_out.mixture_likelihoods(one_topic)
 
-    def gain(count: int) -> float:
-        return (held_out.grown_from(factor_topics(data, count)).likelihoods - baseline).sum()
+    def gain_of(num_topics: int) -> float:
+        candidate = held_out.grown_from(factor_topics(data, num_topics))
+        return (candidate.likelihoods - baseline).sum()
 
-    best = gain(count)
-    while best > 0 and (more := count + max(round(_GROWTH * count), 1)) <= MOST_TOPICS:
-        if (found := gain(more)) - best < _LEAST_GAIN * (more - count) * best / count:
+    gain = gain_of(count)
+    while gain > 0:
+        more = max(round(_GROWTH * count), 1)
+        if count + more > MOST_TOPICS:
             break
-        count, best = more, found
+        next_gain = gain_of(count + more)
+        if next_gain - gain < _LEAST_GAIN * more * gain / count:
+            break
+        count += more
+        gain = next_gain
     return count
 
 
-def document_graph(data: TrainingSet, space: WordSpace) -> tuple[Points, sparse.csr_matrix, Mask]:
-    """Link a bounded number of the sample's documents to their neighbours, and say which."""
+def document_graph(
+    data: TrainingSet, space: WordSpace
+) -> tuple[DocumentVectors, sparse.csr_matrix, Mask]:
+    """Link a bounded number of the sample's documents to their neighbours.
+
+    Return their vectors, the graph, and which of the sample's documents they are.
+    """
     placed = np.flatnonzero(data.placed)
-    kept = data.rng("graph").random(len(placed)) * len(placed) < MOST_DOCUMENTS
-    chosen = np.isin(np.arange(len(data.sample)), placed[kept])
-    # Words weighed for some number of clusters would speak for that number.
-    by_words = data.projected is None
-    points = word_points(data, space) if by_words else embedded_points(data, space, _ROUGH_COUNT)
-    nearest = points.nearest if kept.all() else None
-    points = points.select(kept)
-    if nearest is None:
-        count = int(np.clip(np.sqrt(len(placed)), 1, _NEIGHBOURS)) + 1
-        nearest = neighbours.nearest_points(points.centred, count, data.workers, data.rng("graph"))
+    is_kept = data.rng("graph").random(len(placed)) * len(placed) < _MOST_DOCUMENTS
+    nearest = None
+    if data.projected is None:
+        # Words that were weighed for some number of clusters would speak for that number.
+        vectors = vectors_from_words(data, space)
+    else:
+        vectors, nearest = vectors_with_embeddings(data, space, _ROUGH_COUNT)
+    vectors = vectors.select(is_kept)
+    if nearest is None or not is_kept.all():
+        links = int(np.clip(np.sqrt(len(placed)), 1, _NEIGHBOURS))
+        nearest = neighbours.nearest_points(
+            vectors.centred, links + 1, data.workers, data.rng("graph")
+        )
     graph = neighbours.neighbour_graph(nearest)
     graph = graph - sparse.diags(graph.diagonal())
     degrees = np.maximum(np.ravel(graph.sum(axis=1)), 1)
-    return points, sparse.diags(1 / degrees) @ graph, chosen
+    is_linked = np.isin(np.arange(len(data.sample)), placed[is_kept])
+    return vectors, sparse.diags(1 / degrees) @ graph, is_linked
 
 
 def modularity(graph: sparse.csr_matrix, groups: Ints) -> float:
@@ -109,8 +140,9 @@ def modularity(graph: sparse.csr_matrix, groups: Ints) -> float:
 
 
 def _links(graph: sparse.csr_matrix, groups: Ints) -> Floats:
-    members = sparse.csr_matrix((np.ones(len(groups)), (np.arange(len(groups)), groups)))
-    links = (members.T @ graph @ members).toarray()
+    """Return groups by groups: the share of all links that go from one to the other."""
+    members = membership(groups, groups.max() + 1).astype(np.float64)
+    links = (members @ graph @ members.T).toarray()
     return links / (links.sum() or 1)
 
 

@@ -25,7 +25,8 @@ def mixtures(
     first half of the steps multiply each word's count by its weight. The others take each word's
     offset off its affinities.
     """
-    (indptr, words, counts), (table, width) = documents, Padded.of(affinity)
+    indptr, words, counts = documents
+    table, width = Padded.of(affinity)
     early = counts if word_weights is None else counts * word_weights.take(words)
     offsets = np.zeros_like(counts) if word_offsets is None else word_offsets.take(words)
     shares = np.full((len(steps), table.shape[1]), 1 / width, np.float32)
@@ -47,37 +48,44 @@ def em_steps(
     scratch: Floats,
 ) -> None:
     """Improve `shares` in place, with the `early` counts and then the `late` ones and offsets."""
-    counts, offsets, chances, ratios, gains = (
-        scratch[0],
-        scratch[1],
-        scratch[2],
-        scratch[3],
-        scratch[4],
-    )
+    # By word of the present document:
+    counts = scratch[0]
+    offsets = scratch[1]
+    chances = scratch[2]
+    ratios = scratch[3]
+    gains = scratch[4]  # by topic
     width = affinity.shape[1]
     for d in range(len(steps)):
-        start, count = indptr[index(d)], steps[index(d)]
-        words, theta = all_words[start : indptr[index(d + 1)]], shares[index(d)]
+        start = indptr[index(d)]
+        words = all_words[start : indptr[index(d + 1)]]
         size = len(words)
-        for step in range(count if size else 0):
-            if step == 0 or step == (count + 1) // 2:
+        theta = shares[index(d)]
+        num_steps = steps[index(d)]
+        for step in range(num_steps if size else 0):
+            if step == 0 or step == (num_steps + 1) // 2:
                 given = late if step else early
                 for i in range(size):
                     counts[index(i)] = given[index(start + i)]
                     offsets[index(i)] = all_offsets[index(start + i)] if step else ZERO
+                # The lanes beyond the last word add nothing.
                 store(counts, size, splat(ZERO))
                 store(offsets, size, splat(ZERO))
                 store(chances, size, splat(ONE))
+
+            # Each word's count over its chance under θ.
             dot_rows(affinity, words, theta, chances)
-            taken = splat(ZERO)
+            offset_terms = splat(ZERO)
             for i in range(0, size, LANES):
                 ratio = load(counts, i) / (load(chances, i) - load(offsets, i))
-                taken -= ratio * load(offsets, i)
+                offset_terms -= ratio * load(offsets, i)
                 store(ratios, i, ratio)
-            taken, sums = splat(total(taken)), splat(ZERO)
+
+            # θ_k ∝ θ_k Σ_w ratio_w (affinity[w, k] - offset_w)
+            offset_sum = splat(total(offset_terms))
             for k in range(0, width, LANES):
-                store(gains, k, taken)
+                store(gains, k, offset_sum)
             add_rows(affinity, words, ratios, gains)
+            sums = splat(ZERO)
             for k in range(0, width, LANES):
                 moved = maximum(load(theta, k) * load(gains, k), splat(ZERO))
                 store(gains, k, moved)

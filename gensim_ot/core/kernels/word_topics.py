@@ -2,15 +2,16 @@
 
     φ_wk ∝ odds[w, k] · Σ_{v ≠ w} evidence_v odds[v, k]
 
-A word is no evidence for itself, so it cannot hold on to a topic that its company denies. There is
-no inner iteration: fitting a mixture to each document lets topics memorise documents.
-
-Shares the words of documents that mix themes out among topics, and cuts them into parts.
+The sum is the word's *context*. A word is no evidence for itself, so it cannot hold on to a topic
+that the rest of its document denies. There is no inner iteration: fitting a mixture to each
+document would let topics memorise documents. Training uses this where documents mix themes.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -25,156 +26,110 @@ from gensim_ot.core.workers import Workers, tiles
 
 # Every topic's evidence, as a share of the word's own. It decides for a word that stands alone.
 LEAST_EVIDENCE = np.float32(1e-4)
-_AHEAD = index(6)
+_AHEAD = index(6)  # entries, whose rows are fetched into the cache
+_TILE_CELLS = 2**16
+_RUN_ENTRIES = 2**15
+_ONE_THREAD = Workers()
 
 
 class Entries(NamedTuple):
-    """Of documents by words, in any order."""
+    """The entries of documents by words, in any order."""
 
     documents: Ints  # int32
     words: Ints  # int32
     weights: Floats
 
-
-def add_counts(
-    entries: Entries, odds: Padded, information: Floats, contexts: Padded, counts: Floats
-) -> None:
-    """Add ``n_w φ_wk`` to `counts`, which is padded as `odds` is.
-
-    An entry's evidence is its weight times its word's information. `contexts` has each document's
-    sum, over all of its words.
-    """
-    tables, nothing = (odds.storage, information, contexts.storage), np.empty(0, np.int64)
-    share_words(*entries, *tables, aligned(counts.shape[1]), counts, nothing)
+    @classmethod
+    def of(cls, block: Block) -> Entries:
+        """List a block's entries."""
+        return cls(block.rows.astype(np.int32), block.words, block.weights)
 
 
-def likeliest_topics(entries: Entries, odds: Padded, information: Floats, contexts: Padded) -> Ints:
-    """Return each entry's topic of the largest ``φ``."""
-    topics, phi = np.empty(len(entries.words), np.int64), aligned(odds.storage.shape[1] + LANES)
-    share_words(*entries, odds.storage, information, contexts.storage, phi, aligned(0, 0), topics)
-    return topics
+class ByWord(NamedTuple):
+    """Documents that are gone through many times, with their entries sorted by word."""
 
+    block: Block
+    runs: list[Entries]  # no word is in two of them
 
-@kernel
-def share_words(
-    documents: Ints,
-    words: Ints,
-    weights: Floats,
-    odds: Floats,
-    information: Floats,
-    contexts: Floats,
-    phi: Floats,
-    counts: Floats,
-    likeliest: Ints,
-) -> None:
-    """Add to `counts`, or fill `likeliest` if that has room."""
-    width = odds.shape[1]
-    for entry in range(index(len(words))):
-        row, context, sums = words[entry] * width, documents[entry] * width, splat(ZERO)
-        later = min(entry + _AHEAD, index(len(words) - 1))
-        prefetch_row(contexts, documents[later])
-        prefetch_row(odds, words[later])
-        evidence = weights[entry] * information[index(words[entry])]
-        weight, least = splat(evidence), splat(evidence * LEAST_EVIDENCE)
-        for k in range(0, width, LANES):
-            own = load(odds, row + k)
-            joint = own * maximum(load(contexts, context + k) - weight * own, least)
-            store(phi, k, joint)
-            sums += joint
-        if len(likeliest):
-            largest = places = splat(ZERO)
-            for k in range(0, width, LANES):
-                places = where_less(largest, load(phi, k), splat(np.float32(k)), places)
-                largest = maximum(largest, load(phi, k))
-            store(phi, 0, largest)
-            store(phi, LANES, places)
-            best = index(0)
-            for lane in range(index(1), index(LANES)):
-                best = lane if phi[lane] > phi[best] else best
-            likeliest[entry] = phi[best + index(LANES)] + best
-            continue
-        scale = splat(weights[entry] / total(sums))
-        for k in range(0, width, LANES):
-            store(counts, row + k, load(counts, row + k) + scale * load(phi, k))
-
-
-_ALONE, _TILE_CELLS, _RUN_ENTRIES = Workers(), 2**16, 2**15
+    @classmethod
+    def of(cls, block: Block) -> ByWord:
+        """Sort the entries, and cut them into runs."""
+        matrix = block.to_csr().tocsc()
+        documents = matrix.indices.astype(np.int32, copy=False)
+        words = np.arange(block.num_words, dtype=np.int32).repeat(np.diff(matrix.indptr))
+        cuts = matrix.indptr[np.unique(words[_RUN_ENTRIES::_RUN_ENTRIES])]
+        spans = (slice(start, stop) for start, stop in pairwise([0, *cuts, len(words)]))
+        runs = [Entries(documents[span], words[span], matrix.data[span]) for span in spans]
+        return cls(block, runs)
 
 
 @dataclass(frozen=True, eq=False)
 class WordTopics:
-    """What each word says about topics."""
+    """What each word says about the topics. An entry's evidence is its weight times information."""
 
     odds: Padded  # words by topics; each row sums to one
-    information: Floats  # by word: how far that row is from even, which weighs its evidence
+    information: Floats  # by word: that row's KL divergence from even odds
 
     @classmethod
-    def of(cls, probabilities: Floats, workers: Workers = _ALONE) -> WordTopics:
+    def of(cls, probabilities: Floats, workers: Workers = _ONE_THREAD) -> WordTopics:
         """Take positive probabilities, as words by topics."""
-        words, count = probabilities.shape
-        storage, information = aligned(words, whole(count)), np.empty(words, np.float32)
+        num_words, num_topics = probabilities.shape
+        storage = aligned(num_words, whole(num_topics))
+        information = np.empty(num_words, np.float32)
 
         def fill(tile: slice) -> None:
-            storage[tile, :count] = odds = shares(
-                probabilities[tile].astype(np.float32, copy=False)
-            )
-            information[tile] = np.einsum("wk,wk->w", odds, np.log(odds * count))
+            odds = shares(probabilities[tile].astype(np.float32, copy=False))
+            storage[tile, :num_topics] = odds
+            information[tile] = np.einsum("wk,wk->w", odds, np.log(odds * num_topics))
 
-        workers.each(fill, tiles(words, _TILE_CELLS // count + 1))
-        return cls(Padded(storage, count), np.maximum(information, 1e-6))
+        workers.each(fill, tiles(num_words, _TILE_CELLS // num_topics + 1))
+        return cls(Padded(storage, num_topics), np.maximum(information, 1e-6))
 
     def counts(self, block: Block) -> Floats:
-        """Return words by topics: the weight of each word that each topic takes."""
-        counts, contexts = aligned(*self.odds.storage.shape), self._contexts(block)
-        add_counts(_entries(block), self.odds, self.information, contexts, counts)
+        """Return words by topics: the weight of each word that each topic takes, ``Σ n φ``."""
+        counts = aligned(*self.odds.storage.shape)
+        self._add_counts(self._contexts(block), counts, Entries.of(block))
         return counts[:, : self.odds.width]
 
     def counts_by_word(self, sample: ByWord, workers: Workers) -> Floats:
-        """Do as `counts` does. Each task has words of its own, so there is nothing to add up."""
+        """Do as `counts` does, on threads. Each has words of its own, so they share one table."""
         counts = aligned(*self.odds.storage.shape)
         contexts = aligned(len(sample.block), counts.shape[1])
 
         def fill(span: slice) -> None:
-            contexts[span] = self._contexts(sample.block.view(span.start, span.stop)).storage
+            contexts[span] = self._contexts(sample.block.view(span.start, span.stop))
 
         workers.each(fill, sample.block.spans)
-        tables = self.odds, self.information, Padded(contexts, self.odds.width), counts
-        workers.each(lambda entries: add_counts(entries, *tables), sample.runs)
+        workers.each(partial(self._add_counts, contexts, counts), sample.runs)
         return counts[:, : self.odds.width]
 
     def likeliest(self, block: Block) -> Ints:
-        """Return the topic of each entry."""
-        return likeliest_topics(_entries(block), self.odds, self.information, self._contexts(block))
+        """Return each entry's topic of the largest ``φ``."""
+        topics = np.empty(len(block.words), np.int64)
+        self._share(Entries.of(block), self._contexts(block), counts=aligned(0, 0), topics=topics)
+        return topics
 
     def presence(self, block: Block) -> Floats:
         """Return documents by topics: from one for the most evidence to zero for the least."""
-        evidence = self._contexts(block).table
+        evidence = self._contexts(block)[:, : self.odds.width]
         evidence -= evidence.min(axis=1, keepdims=True)
         return evidence / evidence.max(axis=1, keepdims=True).clip(1e-30)
 
-    def _contexts(self, block: Block) -> Padded:
+    def _contexts(self, block: Block) -> Floats:
+        """Return documents by padded topics: the sum in ``φ``, over all of a document's words."""
         evidence = block.weights * self.information.take(block.words)
-        return Padded(product((*block.arrays[:2], evidence), self.odds.storage), self.odds.width)
+        return product((block.indptr, block.words, evidence), self.odds.storage)
 
+    def _add_counts(self, contexts: Floats, counts: Floats, entries: Entries) -> None:
+        self._share(entries, contexts, counts=counts, topics=np.empty(0, np.int64))
 
-class ByWord(NamedTuple):
-    """Documents that are gone through many times, and their entries in runs of whole words."""
-
-    block: Block
-    runs: list[Entries]
-
-    @classmethod
-    def of(cls, block: Block) -> ByWord:
-        """Sort the entries."""
-        matrix = block.to_csr().tocsc()
-        words = np.arange(block.num_words, dtype=np.int32).repeat(np.diff(matrix.indptr))
-        cuts = matrix.indptr[np.unique(words[_RUN_ENTRIES::_RUN_ENTRIES])]
-        columns = matrix.indices.astype(np.int32, copy=False), words, matrix.data
-        return cls(block, list(map(Entries, *(np.split(column, cuts) for column in columns))))
-
-
-def _entries(block: Block) -> Entries:
-    return Entries(block.rows.astype(np.int32), block.words, block.weights)
+    def _share(self, entries: Entries, contexts: Floats, counts: Floats, topics: Ints) -> None:
+        documents, words, weights = entries
+        odds = self.odds.storage
+        phi = aligned(odds.shape[1] + LANES)
+        share_words(
+            documents, words, weights, odds, self.information, contexts, phi, counts, topics
+        )
 
 
 def pseudo_count(num_topics: int) -> np.float32:
@@ -191,5 +146,61 @@ def cut(block: Block, topics: Ints) -> tuple[Block, Ints]:
     keys = rows * (topics.max(initial=0) + 1) + topics
     order = np.argsort(keys, kind="stable")
     starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-    arrays = np.append(starts, len(order)), block.words[order], block.weights[order]
-    return Block(*arrays, block.num_words, block.positions[rows[starts]]), topics[order[starts]]
+    parts = Block(
+        indptr=np.append(starts, len(order)),
+        words=block.words[order],
+        weights=block.weights[order],
+        num_words=block.num_words,
+        positions=block.positions[rows[starts]],
+    )
+    return parts, topics[order[starts]]
+
+
+@kernel
+def share_words(
+    documents: Ints,
+    words: Ints,
+    weights: Floats,
+    odds: Floats,
+    information: Floats,
+    contexts: Floats,
+    phi: Floats,
+    counts: Floats,
+    likeliest: Ints,
+) -> None:
+    """Work out each entry's ``φ``. Fill `likeliest` if that has room, and else add to `counts`."""
+    width = odds.shape[1]
+    for entry in range(index(len(words))):
+        later = min(entry + _AHEAD, index(len(words) - 1))
+        prefetch_row(contexts, documents[later])
+        prefetch_row(odds, words[later])
+
+        row = words[entry] * width
+        context_row = documents[entry] * width
+        evidence = weights[entry] * information[index(words[entry])]
+        least = splat(evidence * LEAST_EVIDENCE)
+        sums = splat(ZERO)
+        for k in range(0, width, LANES):
+            word_odds = load(odds, row + k)
+            context = load(contexts, context_row + k) - splat(evidence) * word_odds
+            joint = word_odds * maximum(context, least)
+            store(phi, k, joint)
+            sums += joint
+
+        if len(likeliest):
+            # The largest of each lane, and then the largest of those.
+            largest = splat(ZERO)
+            places = splat(ZERO)
+            for k in range(0, width, LANES):
+                places = where_less(largest, load(phi, k), splat(np.float32(k)), places)
+                largest = maximum(largest, load(phi, k))
+            store(phi, 0, largest)
+            store(phi, LANES, places)
+            best = index(0)
+            for lane in range(index(1), index(LANES)):
+                best = lane if phi[lane] > phi[best] else best
+            likeliest[entry] = phi[best + index(LANES)] + best
+        else:
+            scale = splat(weights[entry] / total(sums))
+            for k in range(0, width, LANES):
+                store(counts, row + k, load(counts, row + k) + scale * load(phi, k))

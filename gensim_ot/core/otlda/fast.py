@@ -1,9 +1,16 @@
-"""OTLDA's default path: a near-and-far kernel, a few cold Sinkhorn sweeps, and a shortlist."""
+"""OTLDA's default solver, which approximates each of the paper's three steps.
+
+- The transport kernel ``K`` is exact only between neighbouring words; see `near_far`.
+- Half a Sinkhorn sweep gives a lower bound on every cost, and only the few topics with the lowest
+  bounds compete for a document.
+- Every transport problem gets a few sweeps from a cold start, so nothing is kept per document.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,29 +39,42 @@ from gensim_ot.core.otlda.transport import (
     normalised,
 )
 from gensim_ot.core.solver import Initialization, Step, as_topics, fill_spare_topics
+from gensim_ot.core.workers import Workers
 
-SHORTLIST = 3
-_MARGIN = 40  # how far a candidate may trail the best, in units of step 2's regulariser
-ASSIGNING_SWEEPS, BARYCENTER_SWEEPS, REPORTING_SWEEPS = 2, 2, 4
+SHORTLIST = 3  # the topics that compete for a document
+_MARGIN = 40  # how far one of them may trail the best, in units of step 2's regulariser
+_SOFT = 2  # times its default, that regulariser spreads a document over more than a shortlist
+_NEGLIGIBLE_SHARE = 1e-4  # of a document
+
+# Sinkhorn's sweeps
+ASSIGNING_SWEEPS = 2  # for step 1, in training
+REPORTING_SWEEPS = 4  # for step 1, when the user asks for costs
+BARYCENTER_SWEEPS = 2  # for step 3
 # After t cold sweeps, log K v answers a change in log β with a slope between -t and 0.
 # This step size contracts both ends equally fast.
-_DAMPING = 2 / (BARYCENTER_SWEEPS + 2)
-_NEGLIGIBLE_SHARE = 1e-4
-_STARTING_STEPS, _BATCHES, _BLOCK = 2, 8, 2**15  # the last in entries
-_SOFT = 2  # times its default, step 2's regulariser spreads a document over many topics
+_STEP_SIZE = 2 / (BARYCENTER_SWEEPS + 2)
+
+# The first topics are fitted to their parts by so many further steps. From the parts' plain means,
+# training would need four times as many passes.
+_FIRST_STEPS = 2
+_TOPIC_GROUPS = 8  # which are fitted one by one, so that each stays in the cache
+_BLOCK_ENTRIES = 2**15
 
 
 class TransportStatistics(NamedTuple):
     """Sums over documents, weighted by ``π`` in tokens."""
 
+    # Σ π log K v has a term for each topic and word, and one for each topic and group of words.
     log_by_word: Floats
     log_by_group: Floats
     mass: Floats  # Σ π, by topic
     cost: float  # under step 3's kernel, in the KL form less the documents' entropies
-    entropy: float
+    entropy: float  # of π
 
 
 class _Assigned(NamedTuple):
+    """The outcome of step 2."""
+
     documents: Block  # as distributions
     candidates: Ints  # by document: a few topics
     plan: Floats  # by document: π of those, in tokens
@@ -62,40 +82,47 @@ class _Assigned(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FastTransportSolver(TransportSolver):
-    """Approximate OTLDA that keeps nothing per document."""
+    """Approximate OTLDA. The local step is steps 1 and 2, and the global step is step 3."""
 
     tolerance = 0.05  # smaller moves do not change which documents belong together
 
     geometry: NearFarGeometry
-    relevance: Floats | None  # by word: how much it says about the start's clusters
+    relevance: Floats | None  # by word: how much it says about the first topics
     damping: float  # the power of counts; below one in format 1, whose main topics depend on it
     shortlist: int  # how many topics compete for a document
 
     @classmethod
-    def start(
+    def first(
         cls,
         data: TrainingSet,
         geometry: NearFarGeometry,
-        start: Initialization,
+        initial: Initialization,
         temperature: float | None,
     ) -> FastTransportSolver:
-        """Start the topics as barycenters of their parts."""
-        num_topics, num_words = start.num_topics, len(data.vocabulary)
+        """Return a solver whose topics are the barycenters of their parts, or the given ones."""
+        num_topics = initial.num_topics
+        num_words = len(data.vocabulary)
         solver = cls(
             topics=np.full((num_topics, num_words), 1 / num_words, np.float32),
             mass=np.zeros(num_topics),
             frequencies=data.frequencies,
-            mixed=start.mixed,
-            temperature=np.nan,
+            mixed=initial.mixed,
+            temperature=np.nan,  # its default follows from the topics
             geometry=geometry,
             damping=1.0,
-            relevance=word_relevance(start.parts, start.topics),
+            relevance=word_relevance(initial.parts, initial.topics),
             shortlist=min(SHORTLIST, num_topics),
-        )._fitted_to(start, data)
+        )
+        if initial.given is None:
+            topics, mass = solver._barycenters_of_parts(initial, data)
+        else:
+            topics, mass = initial.mean_topics(data.rng("spare topics"))
+        solver = replace(solver, topics=topics, mass=mass)
+
         usual = default_temperature(
             solver.as_distributions(data.sample), solver.smoothed, geometry.cost_kernel.regularizer
         )
-        if temperature and temperature > _SOFT * usual:  # which a shortlist would undo
+        if temperature and temperature > _SOFT * usual:
             solver = replace(solver, shortlist=num_topics)
         return replace(solver, temperature=temperature or usual)
 
@@ -106,26 +133,24 @@ class FastTransportSolver(TransportSolver):
         """
         if self.mixed:
             unit = typical_weight(block) if len(block.words) else 1.0
-            topics = self.word_topics.likeliest(sublinear_tf(block, unit))
-            assigned = self._of_parts(*cut(block, topics))
+            parts, topics = cut(block, self.word_topics.likeliest(sublinear_tf(block, unit)))
+            assigned = self._assigned_parts(parts, topics)
         else:
             assigned = self._assigned(block)
         statistics = self._barycenter_sums(assigned, BARYCENTER_SWEEPS)
-        documents, _, plan = assigned
-        entropies = documents.sum_by_document(documents.weights * -np.log(documents.weights))
-        cost = statistics.cost - (plan.sum(axis=1) * entropies).sum()
+
+        masses = assigned.documents.weights
+        entropies = assigned.documents.sum_by_document(masses * -np.log(masses))
+        cost = statistics.cost - (assigned.plan.sum(axis=1) * entropies).sum()
         return statistics._replace(cost=cost * self.geometry.topic_kernel.regularizer)
 
     def global_step(self, statistics: TransportStatistics) -> Step:
-        """Move each topic part of the way to its documents' geometric mean."""
+        """Move each topic part of the way to its documents' barycenter."""
         # Less both marginals' entropies, the KL form is the paper's cost, which step 3 lowers.
-        entropies = self.geometry.topic_kernel.regularizer * (
-            statistics.mass @ entr(self.topics).sum(axis=1)
-        )
-        objective = self.objective(
-            statistics.cost - entropies, statistics.entropy, statistics.mass.sum()
-        )
-        return Step(self._moved(statistics, _DAMPING), objective)
+        topic_entropies = statistics.mass @ entr(self.topics).sum(axis=1)
+        cost = statistics.cost - self.geometry.topic_kernel.regularizer * topic_entropies
+        objective = self.objective(cost, statistics.entropy, statistics.mass.sum())
+        return Step(self._moved(statistics, _STEP_SIZE), objective)
 
     def finished(self, data: TrainingSet) -> FastTransportSolver:
         """Also make the geometry small."""
@@ -144,17 +169,22 @@ class FastTransportSolver(TransportSolver):
     @property
     def regularizers(self) -> Regularizers:
         """The three regularisers in use."""
-        cost, topic = self.geometry.cost_kernel.regularizer, self.geometry.topic_kernel.regularizer
-        return Regularizers(cost, self.temperature, topic)
+        return Regularizers(
+            cost=self.geometry.cost_kernel.regularizer,
+            proportion=self.temperature,
+            topic=self.geometry.topic_kernel.regularizer,
+        )
 
     @property
     def smoothed(self) -> Floats:
         """``Kᵀβ`` under step 1's kernel."""
-        return self._for_costs[2]
+        _, _, smoothed = self._for_costs
+        return smoothed
 
     def as_distributions(self, block: Block) -> Block:
         """Weight by idf and relevance, so that common words do not decide where a document goes."""
-        block = block if self.damping == 1 else block.reweighted(block.weights**self.damping)
+        if self.damping != 1:
+            block = block.reweighted(block.weights**self.damping)
         return normalised(weigh(self.frequencies.weigh(block), self.relevance))
 
     @cached_property
@@ -164,14 +194,13 @@ class FastTransportSolver(TransportSolver):
 
     def memberships(self, block: Block) -> Floats:
         """Take step 2 on the costs after half a sweep."""
-        bounds, extra = self._bounds(self.as_distributions(block)), self.embedding_costs(block)
-        bounds = bounds if extra is None else bounds + extra
+        bounds = self._lower_bounds(self.as_distributions(block), self.embedding_costs(block))
         exponents = (bounds.min(axis=1, keepdims=True) - bounds) / np.float32(self.temperature)
         return shares(np.exp(np.maximum(exponents, -_MARGIN)))
 
     @property
     def largest_cost(self) -> float:
-        """That between opposite directions."""
+        """The cost between two words of opposite directions."""
         return 2 + self.geometry.cost_offset
 
     def solve_costs(self, block: Block) -> Floats:
@@ -183,9 +212,91 @@ class FastTransportSolver(TransportSolver):
         """Work a part of the cost matrix out from the embedding."""
         return self.geometry.word_costs(topic_words, document_words)
 
+    # Steps 1 and 2
+
+    def _assigned(self, block: Block) -> _Assigned:
+        documents = self.as_distributions(block)
+        embedding_costs = self.embedding_costs(block)
+        bounds = self._lower_bounds(documents, embedding_costs)
+        candidates = smallest_in_columns(bounds.T, self.shortlist)
+        bounds = np.take_along_axis(bounds, candidates, axis=1)
+        is_in_reach = bounds <= bounds[:, :1] + _MARGIN * self.temperature
+        # A topic that has no rival gets the whole document, whatever that costs.
+        is_contested = is_in_reach & (is_in_reach.sum(axis=1, keepdims=True) > 1)
+        costs = self._costs(documents, np.where(is_contested, candidates, -1), ASSIGNING_SWEEPS)
+        if embedding_costs is not None:
+            costs += np.take_along_axis(embedding_costs, candidates, axis=1)
+
+        proportions = self.assign(np.where(is_in_reach, costs, np.inf))
+        proportions[proportions < _NEGLIGIBLE_SHARE / self.shortlist] = 0
+        return _Assigned(documents, candidates, plan=proportions * block.lengths[:, None])
+
+    def _assigned_parts(self, parts: Block, topics: Ints) -> _Assigned:
+        return _Assigned(self.as_distributions(parts), topics[:, None], parts.lengths[:, None])
+
+    def _lower_bounds(self, documents: Block, embedding_costs: Floats | None) -> Floats:
+        """Return documents by topics: the costs after half a sweep, and any of the embeddings."""
+        bounds = product(documents.arrays, self._half_sweep_costs)
+        return bounds if embedding_costs is None else bounds + embedding_costs
+
+    def _costs(self, documents: Block, candidates: Ints, sweeps: int) -> Floats:
+        """Return each document's cost to each of its candidates, where -1 is none."""
+        kernel = self.geometry.cost_kernel
+        costs = transport_costs(
+            documents.arrays, kernel.arrays, self._for_costs, candidates, sweeps
+        )
+        return costs * np.float32(kernel.regularizer)
+
     @cached_property
     def _for_costs(self) -> Topics:
         return self.geometry.cost_kernel.prepare(self.topics)
+
+    @cached_property
+    def _half_sweep_costs(self) -> Padded:
+        """Each word's part in a lower bound on the cost, which ignores the topic's marginal."""
+        return Padded.of(np.log(self.smoothed) * np.float32(-self.geometry.cost_kernel.regularizer))
+
+    # Step 3
+
+    def _barycenter_sums(self, assigned: _Assigned, sweeps: int) -> TransportStatistics:
+        """Add up ``π log K v``. The cost is in units of γ, and has the documents' entropies."""
+        documents, candidates, plan = assigned
+        log_by_word, log_by_group, cost = barycenter_sums(
+            documents.arrays,
+            self.geometry.topic_kernel.arrays,
+            self._for_barycenters,
+            candidates,
+            plan.astype(np.float32),
+            sweeps,
+        )
+        mass = np.bincount(candidates.ravel(), plan.ravel(), len(self.topics)).astype(np.float64)
+        return TransportStatistics(log_by_word, log_by_group, mass, cost, entr(plan).sum())
+
+    def _moved(self, statistics: TransportStatistics, step_size: float) -> FastTransportSolver:
+        """Take a step in the logarithms of the topics. The tables are large, so work in place."""
+        log_sums = statistics.log_by_group.take(self.geometry.topic_kernel.group, axis=1)
+        log_sums += statistics.log_by_word
+        logs = self._log_barycenters(log_sums, statistics.mass)
+        logs *= step_size
+        logs += (1 - step_size) * np.log(self.topics)
+        logs -= logs.max(axis=1, keepdims=True)
+        topics = as_topics(np.exp(logs, out=logs), self.topics.dtype.type)
+        return replace(self, topics=topics, mass=self.total_mass(statistics.mass))
+
+    def _log_barycenters(self, log_sums: Floats, mass: Floats) -> Floats:
+        """Take the weighted geometric mean of ``K v``: step 3's Bregman projection.
+
+        At a barycenter that mean is the topic itself. So in an update, the earlier topics can
+        take the place of the earlier documents. A topic without any mass stays as it is.
+        """
+        precision = self.topics.dtype
+        if self.prior is not None:
+            earlier_mass = self.prior.mass[:, None].astype(precision)
+            log_sums = log_sums + earlier_mass * np.log(self.prior.topics)
+        mass = self.total_mass(mass).astype(precision)
+        logs = log_sums / np.where(mass > 0, mass, 1)[:, None]
+        logs[mass == 0] = np.log(self.topics[mass == 0])
+        return logs
 
     @cached_property
     def _for_barycenters(self) -> Topics:
@@ -193,105 +304,46 @@ class FastTransportSolver(TransportSolver):
             return self._for_costs
         return self.geometry.topic_kernel.prepare(self.topics)
 
-    @cached_property
-    def _half_sweep_costs(self) -> Padded:
-        """Each word's part in a lower bound on the cost, which ignores the topic's marginal."""
-        return Padded.of(np.log(self.smoothed) * np.float32(-self.geometry.cost_kernel.regularizer))
+    # The first topics
 
-    def _bounds(self, documents: Block) -> Floats:
-        return product(documents.arrays, self._half_sweep_costs)
+    def _barycenters_of_parts(
+        self, initial: Initialization, data: TrainingSet
+    ) -> tuple[Floats, Floats]:
+        """Take step 3 alone, and return the topics and their mass.
 
-    def _costs(self, documents: Block, candidates: Ints, sweeps: int) -> Floats:
-        kernel = self.geometry.cost_kernel
-        costs = transport_costs(
-            documents.arrays, kernel.arrays, self._for_costs, candidates, sweeps
-        )
-        return costs * np.float32(kernel.regularizer)
-
-    def _assigned(self, block: Block) -> _Assigned:
-        documents = self.as_distributions(block)
-        bounds, extra = self._bounds(documents), self.embedding_costs(block)
-        bounds = bounds if extra is None else bounds + extra
-        candidates = smallest_in_columns(bounds.T, self.shortlist)
-        bounds = np.take_along_axis(bounds, candidates, axis=1)
-        in_reach = bounds <= bounds[:, :1] + _MARGIN * self.temperature
-        contested = in_reach & (in_reach.sum(axis=1, keepdims=True) > 1)
-        costs = self._costs(documents, np.where(contested, candidates, -1), ASSIGNING_SWEEPS)
-        if extra is not None:
-            costs += np.take_along_axis(extra, candidates, axis=1)
-        parts = self.assign(np.where(in_reach, costs, np.inf))
-        parts[parts < _NEGLIGIBLE_SHARE / self.shortlist] = 0
-        return _Assigned(documents, candidates, parts * block.lengths[:, None])
-
-    def _of_parts(self, parts: Block, topics: Ints) -> _Assigned:
-        return _Assigned(self.as_distributions(parts), topics[:, None], parts.lengths[:, None])
-
-    def _barycenter_sums(self, assigned: _Assigned, sweeps: int) -> TransportStatistics:
-        """Give the cost as the kernel does: in units of γ, with the documents' entropies."""
-        (documents, candidates, plan), kernel = assigned, self.geometry.topic_kernel.arrays
-        given = self._for_barycenters, candidates, plan.astype(np.float32), sweeps
-        by_word, by_group, cost = barycenter_sums(documents.arrays, kernel, *given)
-        mass = np.bincount(candidates.ravel(), plan.ravel(), len(self.topics)).astype(np.float64)
-        return TransportStatistics(by_word, by_group, mass, cost, entr(plan).sum())
-
-    def _moved(self, statistics: TransportStatistics, step_size: float) -> FastTransportSolver:
-        logs = statistics.log_by_group.take(self.geometry.topic_kernel.group, 1)
-        logs = self._log_barycenters(
-            np.add(logs, statistics.log_by_word, out=logs), statistics.mass
-        )
-        logs *= step_size
-        logs += (1 - step_size) * np.log(self.topics)
-        topics = self._topics_from_logs(logs)
-        return replace(self, topics=topics, mass=self.total_mass(statistics.mass))
-
-    def _log_barycenters(self, log_sums: Floats, mass: Floats) -> Floats:
-        """Take the weighted geometric mean of ``K v``: step 3's Bregman projection.
-
-        At a barycenter that mean is the topic itself, so in an update the earlier topics stand
-        in for the earlier documents. A topic without any mass stays as it is.
+        Topics do not meet in that step, so they are fitted in groups of about equal work.
         """
-        precision = self.topics.dtype
-        if self.prior is not None:
-            log_sums = log_sums + self.prior.mass[:, None].astype(precision) * np.log(
-                self.prior.topics
-            )
-        mass = self.total_mass(mass).astype(precision)
-        logs = log_sums / np.where(mass > 0, mass, 1)[:, None]
-        logs[mass == 0] = np.log(self.topics[mass == 0])
-        return logs
+        num_topics = initial.num_topics
+        by_topic = np.argsort(initial.topics, kind="stable")
+        first_parts = initial.topics[by_topic].searchsorted(np.arange(num_topics + 1))
+        entries = np.bincount(initial.topics, initial.parts.sizes, num_topics)
+        groups = (entries.cumsum() - entries) * _TOPIC_GROUPS // (entries.sum() + 1)
+        _, first_topics = np.unique(groups, return_index=True)
 
-    def _topics_from_logs(self, logs: Floats) -> Floats:
-        """Normalise unnormalised log-topics, which are overwritten."""
-        logs -= logs.max(axis=1, keepdims=True)
-        return as_topics(np.exp(logs, out=logs), self.topics.dtype.type)
-
-    def _fitted_to(self, start: Initialization, data: TrainingSet) -> FastTransportSolver:
-        """Take step 3 alone. Topics do not meet in it, so a few at a time stay in the cache."""
-        if start.given is not None:
-            topics, mass = start.mean_topics(data.rng("spare topics"))
-            return replace(self, topics=topics, mass=mass)
-        order, count = np.argsort(start.topics, kind="stable"), start.num_topics
-        ordered, entries = start.topics[order], np.bincount(start.topics, start.parts.sizes, count)
-        batches = (entries.cumsum() - entries) * _BATCHES // (entries.sum() + 1)
-        firsts = np.unique(batches, return_index=True)[1]
-
-        def fitted(batch: slice) -> FastTransportSolver:
-            few = replace(self, topics=self.topics[batch])
-            own = order[ordered.searchsorted(batch.start) : ordered.searchsorted(batch.stop)]
-            blocks = np.array_split(own, max(int(entries[batch].sum()) // _BLOCK, 1))
-            parts = [
-                few._of_parts(start.parts.take(b), start.topics[b] - batch.start) for b in blocks
+        def fitted(group: tuple[int, int]) -> FastTransportSolver:
+            start, stop = group
+            solver = replace(self, topics=self.topics[start:stop])
+            parts = by_topic[first_parts[start] : first_parts[stop]]
+            num_blocks = max(int(entries[start:stop].sum()) // _BLOCK_ENTRIES, 1)
+            blocks = [
+                solver._assigned_parts(initial.parts.take(some), initial.topics[some] - start)
+                for some in np.array_split(parts, num_blocks)
             ]
-            for sweeps, size in (1, 1.0), *[(BARYCENTER_SWEEPS, _DAMPING)] * _STARTING_STEPS:
-                sums = data.workers.total(partial(few._barycenter_sums, sweeps=sweeps), parts)
-                few = few._moved(sums, size)
-            return few
+            solver = solver._stepped(blocks, data.workers, sweeps=1, step_size=1.0)
+            for _ in range(_FIRST_STEPS):
+                solver = solver._stepped(blocks, data.workers, BARYCENTER_SWEEPS, _STEP_SIZE)
+            return solver
 
-        found = list(data.workers.map(fitted, map(slice, firsts, (*firsts[1:], count))))
-        mass, topics = np.hstack([few.mass for few in found]), np.vstack([f.topics for f in found])
-        return replace(
-            self, topics=fill_spare_topics(topics, mass, data.rng("spare topics")), mass=mass
-        )
+        solvers = list(data.workers.map(fitted, pairwise([*first_topics, num_topics])))
+        topics = np.vstack([solver.topics for solver in solvers])
+        mass = np.hstack([solver.mass for solver in solvers])
+        return fill_spare_topics(topics, mass, data.rng("spare topics")), mass
+
+    def _stepped(
+        self, blocks: list[_Assigned], workers: Workers, sweeps: int, step_size: float
+    ) -> FastTransportSolver:
+        sums = workers.total(partial(self._barycenter_sums, sweeps=sweeps), blocks)
+        return self._moved(sums, step_size)
 
 
 class FastOtlda(Otlda):
@@ -320,7 +372,7 @@ class FastOtlda(Otlda):
         self, data: TrainingSet, geometry: NearFarGeometry, initial: Initialization
     ) -> FastTransportSolver:
         """Return a solver that holds the first topics."""
-        return FastTransportSolver.start(data, geometry, initial, self.regularizers.proportion)
+        return FastTransportSolver.first(data, geometry, initial, self.regularizers.proportion)
 
     def resumed_solver(self, data: TrainingSet, earlier: Any) -> FastTransportSolver:
         """Also extend the kernels to any new words."""

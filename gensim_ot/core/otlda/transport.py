@@ -1,14 +1,4 @@
-"""What the fast and the exact OTLDA solvers share.
-
-OTLDA (Huynh, Zhao and Phung, 2020) minimises ``Σ π_ik OT(β_k, d_i) - γ H(π)`` in three steps,
-each with its own regulariser. The equations' numbers are those of the paper's supplement.
-
-1. costs: ``c_ik = OT(β_k, d_i)``, as in equation 2;
-2. proportions: ``π_ik ∝ n_i softmax_k(-c_ik / γ)``, equation 4;
-3. topics: ``β_k`` is the barycenter of the documents, weighted by ``π_ik``, equation 5.
-
-The cost of moving mass between two words: their cosine distance, plus an offset.
-"""
+"""What OTLDA's fast and exact solvers share: the costs between words, and step 2."""
 
 from __future__ import annotations
 
@@ -32,19 +22,25 @@ from gensim_ot.core.solver import Method, Solver
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-# Default regularisers: steps 1 and 3 as a share of the mean cost between two words, and step 2 as
-# a share of the spread of one document's costs over the topics.
-TRANSPORT_RATIO, PROPORTION_RATIO = 1 / 12, 1 / 200
+# The default regulariser of steps 1 and 3, as a share of the mean cost between two words.
+TRANSPORT_RATIO = 1 / 12
+# That of step 2, as a share of the spread of one document's costs over the topics.
+PROPORTION_RATIO = 1 / 200
 
-# Words of one document are not independent evidence, so a mixture discounts each of them.
-_LONG_EVIDENCE, _SHORT_EVIDENCE = 0.66, 0.58
+MIN_COST_OFFSET = 0.02  # words that share all their documents share a vector; this keeps them apart
+_MOST_LEAKAGE = 0.2  # a typical word's kernel on all other words together, where its own is one
+_PROBES = 128  # the words on which that is measured
+
+# A document's words are not independent evidence, so a mixture raises each to one of these powers.
+_LONG_EVIDENCE = 0.66
+_SHORT_EVIDENCE = 0.58
 _MOST_MIXTURE_STEPS = 20
 _SMALLEST_MASS = 1e-9
 
 
 @dataclass(frozen=True)
 class Regularizers:
-    """The user's choice for each step; ``None`` derives it from the data."""
+    """The entropic regulariser γ of each of the three steps. ``None`` derives it from the data."""
 
     cost: float | None = None
     proportion: float | None = None
@@ -129,7 +125,7 @@ class TransportSolver(Solver):
 
     @property
     def largest_cost(self) -> float:
-        """That of the longest move between two words, which no document's cost exceeds."""
+        """The cost of the longest move between two words, which no document's cost exceeds."""
         raise NotImplementedError
 
     def word_costs(self, topic_words: Ints, document_words: Ints) -> Floats:
@@ -140,13 +136,15 @@ class TransportSolver(Solver):
         """Solve unregularised transport between the heaviest words of a document and a topic."""
         import ot
 
-        masses, beta = self.as_distributions(document).weights, self.topics[topic]
-        entries, targets = (np.argsort(-side, kind="stable")[:size] for side in (masses, beta))
-        costs = self.word_costs(targets, document.words[entries]).T.astype(np.float64, order="C")
-        marginals = (
-            shares(m[None].astype(np.float64))[0] for m in (masses[entries], beta[targets])
-        )
-        return Plan(document.words[entries], targets, ot.emd(*marginals, costs), costs)
+        masses = self.as_distributions(document).weights
+        entries = np.argsort(-masses, kind="stable")[:size]
+        words = document.words[entries]
+        topic_words = np.argsort(-self.topics[topic], kind="stable")[:size]
+        costs = self.word_costs(topic_words, words).T.astype(np.float64, order="C")
+        supply = masses[entries].astype(np.float64)
+        demand = self.topics[topic, topic_words].astype(np.float64)
+        plan = ot.emd(supply / supply.sum(), demand / demand.sum(), costs)
+        return Plan(words, topic_words, plan, costs)
 
     @cached_property
     def _affinity(self) -> Padded:
@@ -168,7 +166,8 @@ class TransportSolver(Solver):
 
     def embedding_costs(self, block: Block) -> Floats | None:
         """Return what embeddings add to step 1's costs: ``-γ log`` of their posteriors."""
-        if (odds := self.embedding_odds(block)) is None:
+        odds = self.embedding_odds(block)
+        if odds is None:
             return None
         return np.log(odds) * np.float32(-(self.regularizers.cost or 0))
 
@@ -197,10 +196,7 @@ def default_temperature(documents: Block, smoothed: Floats, regularizer: float) 
     return PROPORTION_RATIO * regularizer * max(float(costs.std(axis=1).mean()), 0.01)
 
 
-# Words that share all their documents share a vector. The offset keeps them apart.
-MIN_COST_OFFSET = 0.02
-_MOST_LEAKAGE = 0.2  # a typical word's kernel on all other words together, where its own is one
-_PROBES = 128
+# The cost of a move between two words is their cosine distance, plus an offset.
 
 
 def word_costs(embedding: Floats, cost_offset: float, words: slice | Ints = slice(None)) -> Floats:
@@ -217,20 +213,18 @@ def mean_word_cost(embedding: Floats) -> float:
     return 1 + MIN_COST_OFFSET - float(centre @ centre)
 
 
-def derive_cost_offset(embedding: Floats, frequencies: Ints, regularizer: float) -> float:
-    """Raise the offset where words lie so close that a barycenter could not tell them apart.
-
-    That happens when many documents share few, clean themes. The words that are probed follow
-    their document frequencies.
-    """
-    probes = even_draws(frequencies, _PROBES)
-    costs = word_costs(embedding, MIN_COST_OFFSET, probes)
-    totals = np.exp(costs / np.float32(-regularizer)).sum(axis=0, dtype=np.float64)
-    leakage = float(totals.mean()) - 1
-    return MIN_COST_OFFSET + regularizer * float(np.log(max(leakage / _MOST_LEAKAGE, 1)))
-
-
 def cost_offset_for(data: TrainingSet, embedding: Floats) -> float:
     """Return the offset that suits a training set, at the default regulariser."""
     regularizer = TRANSPORT_RATIO * mean_word_cost(embedding)
     return derive_cost_offset(embedding, data.frequencies.by_word, regularizer)
+
+
+def derive_cost_offset(embedding: Floats, frequencies: Ints, regularizer: float) -> float:
+    """Raise the offset where words lie so close that a barycenter could not tell them apart.
+
+    That happens when many documents share few, clean themes.
+    """
+    probes = even_draws(frequencies, _PROBES)
+    kernel = np.exp(word_costs(embedding, MIN_COST_OFFSET, probes) / np.float32(-regularizer))
+    leakage = float(kernel.sum(axis=0, dtype=np.float64).mean()) - 1
+    return MIN_COST_OFFSET + regularizer * float(np.log(max(leakage / _MOST_LEAKAGE, 1)))

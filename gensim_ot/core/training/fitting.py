@@ -1,9 +1,4 @@
-"""A fit, from a parsed corpus to a `Fit`. `first_fit` names every stage, in order.
-
-All that training is told: the kind of model, and the user's choices.
-
-The last step of training: from a solver to what users are shown.
-"""
+"""From a parsed corpus to a `Fit`. `first_fit` names every stage, in order."""
 
 from __future__ import annotations
 
@@ -16,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from gensim_ot.core import checks, posteriors
+from gensim_ot.core import checks
 from gensim_ot.core.arrays import Floats, Ints
-from gensim_ot.core.corpus.block import Block
+from gensim_ot.core.corpus.block import Block, has_content
 from gensim_ot.core.corpus.parsed import Cache, ParsedCorpus
 from gensim_ot.core.corpus.repeated_text import Boilerplate
 from gensim_ot.core.corpus.themes import has_themes
@@ -48,96 +43,155 @@ from gensim_ot.core.workers import Workers
 logger = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class FitSettings:
+    """All that one fit or update is told: the kind of model, and the user's choices."""
+
+    method: Method
+    vocabulary: VocabularyIndex
+    num_terms: int  # one more than the dictionary's largest id
+    num_topics: int | str  # or one of `GRAINS`, for the corpus to choose
+    seed: int
+    workers: Workers
+    seed_words: Seeds | None = None
+    passes: int | None = None  # at most; None takes the solver's own limit
+    tolerance: float | None = None
+    init: str | Floats | None = None  # "random" or topics by columns, in place of our own
+    kept_topics: int = 0  # the fewest that a corpus may choose, in a refit
+    half_life: float | None = None  # in documents, after which earlier ones count for half
+    progress: Progress = field(default_factory=Progress)
+    watch: Callable[[Fit], object] | None = None  # is shown the fit before and after each pass
+
+
 def first_fit(documents: Documents, settings: FitSettings) -> Fit:
     """Learn topics from nothing."""
-    data = training_set(documents.corpus, settings, None)
+    # 1. Draw a sample, and find the boilerplate and the copies to leave out.
+    data = training_set(documents.corpus, settings, earlier=None)
     projection = None
     if documents.embeddings is not None:
         data, projection = embedding_stages.with_first_points(data, documents.embeddings)
-    (start, solver), is_themed = data.workers.together(
+
+    # 2. Find the first topics in the sample. Meanwhile, test whether it has any themes at all.
+    (initial, solver), is_themed = data.workers.together(
         partial(first_solver, data, settings), partial(look_for_themes, data)
     )
     head = None
     if projection is not None:
-        head = embedding_stages.first_head(data, documents, projection, start)
+        head = embedding_stages.first_head(data, documents, projection, initial)
         data = embedding_stages.with_posteriors(data, documents.embeddings, head)
-    del start  # whose parts are as large as the sample
+    del initial  # whose parts are as large as the sample
     data.corpus.forget()
-    fit = replace(untrained(solver, data, settings), embedding_head=head)
-    fit = replace(fit, has_themes=is_themed is not False)
+    fit = untrained(solver, data, settings)
+    fit = replace(fit, embedding_head=head, has_themes=is_themed is not False)
 
-    def describe(fit: Fit) -> Fit:
-        return described(fit, data, settings.seed_words)
+    # 3. Improve them by the model's own method, in passes over the whole corpus.
+    describe = partial(described, data=data, seeds=settings.seed_words)
+    fit = train(fit, data, settings, describe)
 
-    fit = describe(train(fit, data, settings, describe))
+    # 4. Count each topic's words and documents, which gives what users see.
+    fit = describe(fit)
     return replace(fit, solver=fit.solver.finished(data))
+
+
+def require_memory(
+    corpus: ParsedCorpus, num_topics: int | str, known_words: int, num_terms: int, threads: int
+) -> None:
+    """Refuse a fit that this machine cannot hold, before anything large is allocated."""
+    topics = num_topics if isinstance(num_topics, int) else round(MOST_TOPICS * GRAINS[num_topics])
+    words = min(num_terms, known_words + len(corpus.id_counts.ids))
+    documents = sample_share(corpus) * corpus.size.documents
+    entries = sample_share(corpus) * corpus.size.entries
+    # In floats. The factors are about the numbers of such tables that a fit holds at once.
+    by_topic = topics * (words * (12 + 4 * threads) + 2 * num_terms + 3 * documents)
+    geometry = 1500 * (words + documents) + 8 * min(4 * topics, documents) ** 2
+    checks.require_memory(
+        4 * (by_topic + geometry + 4 * num_terms + 16 * entries),
+        f"Training {topics:,} topics on {len(corpus):,} documents and {num_terms:,} ids",
+        "Use fewer topics, or shrink the dictionary with filter_extremes.",
+    )
+
+
+# 1. The training set
 
 
 def training_set(corpus: ParsedCorpus, settings: FitSettings, earlier: Fit | None) -> TrainingSet:
     """Draw a bounded sample, and find the boilerplate and the copies to leave out."""
     settings.progress.announce("placing words and starting topics")
-    seen = earlier.num_documents if earlier else 0
-    data = TrainingSet.sampling(
-        corpus, settings.vocabulary, settings.workers, (settings.seed, seen)
-    )
+    seed = settings.seed, earlier.num_documents if earlier else 0
+    data = TrainingSet.sampling(corpus, settings.vocabulary, settings.workers, seed)
     if "labels" in corpus.metadata:  # they may be too rare for a random sample
         data = data.including(labelled_sample(corpus.metadata["labels"]))
-    known = earlier.boilerplate if earlier else Boilerplate()
-    return data.cleaned(known) if settings.method.cleans else data
+    if not settings.method.cleans:
+        return data
+    return data.cleaned(earlier.boilerplate if earlier else Boilerplate())
 
 
-def look_for_themes(data: TrainingSet) -> bool | None:
-    """Say whether there are any. Embeddings can show themes that the words do not."""
-    return has_themes(data.sample, data.rng("themes")) if data.projected is None else None
+# 2. The first topics
 
 
 def first_solver(data: TrainingSet, settings: FitSettings) -> tuple[Initialization, Solver]:
-    """Place the words, and then find the start while the method's geometry is built."""
-    method, asked = settings.method, settings.num_topics
-    space, expected = method.word_space(data), asked if isinstance(asked, int) else 1
-    start, geometry = data.workers.together(
-        partial(choose_start, data, space, settings),
-        partial(method.geometry, data, space, expected),
+    """Place the words, and then find the first topics while the method's geometry is built."""
+    method = settings.method
+    space = method.word_space(data)
+    expected_topics = settings.num_topics if isinstance(settings.num_topics, int) else 1
+    initial, geometry = data.workers.together(
+        partial(initialize, data, space, settings),
+        partial(method.geometry, data, space, expected_topics),
     )
-    if start.num_topics != expected:  # unless it needs more, this finds what was built
-        geometry = method.geometry(data, space, start.num_topics)
-    return start, method.first_solver(data, geometry, start)
+    if initial.num_topics != expected_topics:  # it is built again only if it must be larger
+        geometry = method.geometry(data, space, initial.num_topics)
+    return initial, method.first_solver(data, geometry, initial)
 
 
-def choose_start(data: TrainingSet, space: WordSpace, settings: FitSettings) -> Initialization:
+def initialize(data: TrainingSet, space: WordSpace, settings: FitSettings) -> Initialization:
     """Give the sample's words their first topics, and choose how many those are if need be."""
-    seeds, asked = settings.seed_words, settings.num_topics
+    seeds = settings.seed_words
     if isinstance(settings.init, np.ndarray):
         return start_from(data, settings.init)
     if settings.init == "random":
-        return random_start(data, int(asked))
-    if isinstance(asked, int):
-        return find_start(data, space, asked, seeds)
-    labels = data.corpus.metadata.get("labels")
-    fewest = max(
-        0 if seeds is None else int(seeds.topics.max()) + 2,
-        0 if labels is None else int(labels.max()) + 1,
-    )
-    return counted_start(data, space, GRAINS[asked], fewest, seeds, settings.kept_topics)
+        return random_start(data, int(settings.num_topics))
+    if isinstance(settings.num_topics, int):
+        return find_start(data, space, settings.num_topics, seeds)
+
+    fewest = 0
+    if seeds is not None:  # the seeded topics, and one for everything else
+        fewest = int(seeds.topics.max()) + 2
+    if "labels" in data.corpus.metadata:
+        fewest = max(fewest, int(data.corpus.metadata["labels"].max()) + 1)
+    grain = GRAINS[settings.num_topics]
+    return counted_start(data, space, grain, fewest, seeds, settings.kept_topics)
+
+
+def look_for_themes(data: TrainingSet) -> bool | None:
+    """Say whether the sample has themes, or ``None`` if that is unclear."""
+    if data.projected is not None:  # embeddings can show themes that the words do not
+        return None
+    return has_themes(data.sample, data.rng("themes"))
 
 
 def untrained(solver: Solver, data: TrainingSet, settings: FitSettings) -> Fit:
     """Return a fit that has a solver's first topics, and has counted no document yet."""
-    count = len(solver.topics)
-    counts = TopicCounts.none(count, len(settings.vocabulary), typical_weight(data.sample))
+    num_topics = len(solver.topics)
+    num_words = len(settings.vocabulary)
+    counts = None
+    if settings.method.has_background:
+        counts = TopicCounts.none(num_topics, num_words, typical_weight(data.sample))
     return Fit(
         solver=replace(solver, mass=solver.mass * data.scale),  # it saw only the sample
         vocabulary=settings.vocabulary,
         num_terms=settings.num_terms,
         num_documents=len(data.corpus),
         first_documents=len(data.corpus),
-        tokens=np.zeros(count),
-        removed=np.zeros(len(settings.vocabulary)),
+        tokens=np.zeros(num_topics),
+        documents=np.zeros(num_topics, np.int64),
+        removed=np.zeros(num_words),
+        counts=counts,
         boilerplate=data.cleaning.boilerplate,
-        counts=counts if settings.method.has_background else None,
-        documents=np.zeros(count, np.int64),
         pretrained=settings.method.reading_vectors,
     )
+
+
+# 3. The passes
 
 
 def train(
@@ -161,94 +215,79 @@ def train(
     return fit
 
 
-@dataclass(frozen=True)
-class FitSettings:
-    """Of one fit or update."""
-
-    method: Method
-    vocabulary: VocabularyIndex
-    num_terms: int
-    num_topics: int | str  # or one of `GRAINS`
-    seed: int
-    workers: Workers
-    seed_words: Seeds | None = None
-    passes: int | None = None
-    tolerance: float | None = None
-    init: str | Floats | None = None  # "random" or topics by columns, in place of our start
-    kept_topics: int = 0  # the fewest that a corpus may choose, in a refit
-    half_life: float | None = None  # in documents, after which earlier ones count for half
-    progress: Progress = field(default_factory=Progress)
-    watch: Callable[[Fit], object] | None = None  # is shown the start, and the fit after each pass
-
-
-def require_memory(
-    corpus: ParsedCorpus, num_topics: int | str, known_words: int, num_terms: int, threads: int
-) -> None:
-    """Refuse a fit that this machine cannot hold, before anything large is allocated."""
-    topics = num_topics if isinstance(num_topics, int) else round(MOST_TOPICS * GRAINS[num_topics])
-    words = min(num_terms, known_words + len(corpus.id_counts.ids))
-    documents, entries = (sample_share(corpus) * count for count in corpus.size[:2])
-    tables = topics * (words * (12 + 4 * threads) + 2 * num_terms + 3 * documents)
-    geometry = 1500 * (words + documents) + 8 * min(4 * topics, documents) ** 2
-    checks.require_memory(
-        4 * (tables + geometry + 4 * num_terms + 16 * entries),
-        f"Training {topics:,} topics on {len(corpus):,} documents and {num_terms:,} ids",
-        "Use fewer topics, or shrink the dictionary with filter_extremes.",
-    )
+# 4. What users see
 
 
 def described(fit: Fit, data: TrainingSet, seeds: Seeds | None) -> Fit:
-    """Add the training set's words and tokens to those that a fit has from earlier documents."""
-    solver, removed = fit.solver, np.pad(fit.removed, (0, len(data.vocabulary) - len(fit.removed)))
+    """Add the training set's words and documents to those that a fit has counted so far."""
     if fit.counts is not None:
-        counts = fit.counts.plus(data.total(CountingStep(solver, fit.counts.unit)))
-        mixture = MixtureModel.estimate(counts, solver)
+        counts = fit.counts.plus(data.total(CountingStep(fit.solver, fit.counts.unit)))
+        mixture = MixtureModel.estimate(counts, fit.solver)
         if seeds is not None:
             mixture = replace(mixture, topics=seeds.enforce(mixture.topics))
         fit = replace(fit, counts=counts, mixture=mixture)
-    step = _TokenStep(fit.inferencer, data.cleaning, data.raw_sample.positions)
-    new = data.corpus.total(step, data.vocabulary, data.workers)
-    documents = None if fit.documents is None else fit.documents + new.documents
-    fit = replace(fit, tokens=fit.tokens + new.by_topic, removed=removed + new.removed)
-    main = new.sample - 1
-    return replace(fit, documents=documents, typicality=_typicality(fit, data, main))
+
+    # The topics' sizes are as a user would find them, so this pass reads the uncleaned corpus.
+    step = _SizingStep(fit.inferencer, data.cleaning, data.raw_sample.positions)
+    sizes = data.corpus.total(step, data.vocabulary, data.workers)
+    new_words = len(data.vocabulary) - len(fit.removed)
+    return replace(
+        fit,
+        tokens=fit.tokens + sizes.tokens,
+        documents=None if fit.documents is None else fit.documents + sizes.documents,
+        removed=np.pad(fit.removed, (0, new_words)) + sizes.removed,
+        typicality=_typicality(fit, data, main_topics=sizes.sample_topics - 1),
+    )
 
 
-def _typicality(fit: Fit, data: TrainingSet, main: Ints) -> Typicality:
-    frequencies, sample = fit.solver.frequencies, fit.boilerplate.strip(data.raw_sample)
-    if fit.typicality is None:
-        no_rows = Profiles.empty(sparse.csr_matrix((0, 0), dtype=np.float32))
-        typicality = Typicality(frequencies, typical_weight(data.sample), no_rows)
-    else:
-        typicality = replace(fit.typicality, frequencies=frequencies)
-    typicality = replace(typicality, meanings=fit.meanings)
+def _typicality(fit: Fit, data: TrainingSet, main_topics: Ints) -> Typicality:
+    """Add the sample to what the fit knows of each topic's usual documents."""
+    frequencies = fit.solver.frequencies
+    typicality = fit.typicality
+    if typicality is None:
+        no_profiles = Profiles.empty(sparse.csr_matrix((0, 0), dtype=np.float32))
+        typicality = Typicality(frequencies, typical_weight(data.sample), no_profiles)
+    typicality = replace(typicality, frequencies=frequencies, meanings=fit.meanings)
+    sample = fit.boilerplate.strip(data.raw_sample)
     if data.projected is not None:
         sample = sample.with_metadata(projected=data.projected)
-    return typicality.including(sample, main, data.rng("typicality"), data.workers)
+    return typicality.including(sample, main_topics, data.rng("typicality"), data.workers)
 
 
-class _Tokens(NamedTuple):
-    by_topic: Floats  # all of them, as their documents' mixtures share them out
-    removed: Floats  # by word: those of boilerplate and of surplus copies
+class _TopicSizes(NamedTuple):
+    """Sums over documents."""
+
+    tokens: Floats  # by topic: all of them, as their documents' mixtures share them out
     documents: Ints  # by topic: those whose main topic it is
-    sample: Ints  # by document of the sample: one more than its largest topic
+    removed: Floats  # by word: the tokens of boilerplate and of surplus copies
+    # By document of the sample: one more than its main topic. Other blocks add zeros.
+    sample_topics: Ints
 
 
 @dataclass(frozen=True, eq=False)
-class _TokenStep:
+class _SizingStep:
+    """The step that adds up `_TopicSizes`."""
+
     inferencer: Inferencer
     cleaning: Cleaning
-    sample: Ints  # positions
+    sample_positions: Ints
 
-    def local_step(self, block: Block, cache: Cache) -> _Tokens:
+    def local_step(self, block: Block, cache: Cache) -> _TopicSizes:
         stripped = self.cleaning.boilerplate.strip(block)
         proportions = self.inferencer.proportions(stripped)
+        main_topics = np.where(has_content(stripped), proportions.argmax(axis=1), -1)
+
         removed = np.zeros(block.num_words)
         if self.cleaning.removes_words:
             removed = np.maximum(block.word_totals - self.cleaning.clean(block).word_totals, 0)
-        main = np.where(posteriors.has_content(stripped), proportions.argmax(axis=1) + 1, 0)
-        documents = np.bincount(main, minlength=proportions.shape[1] + 1)[1:]
-        sample = np.zeros(len(self.sample), np.int32)
-        own = slice(*self.sample.searchsorted([block.positions[0], block.positions[-1] + 1]))
-        sample[own] = main[self.sample[own] - block.positions[0]]
-        return _Tokens(block.lengths @ proportions.astype(np.float64), removed, documents, sample)
+
+        first = block.positions[0]
+        start, stop = self.sample_positions.searchsorted([first, block.positions[-1] + 1])
+        sample_topics = np.zeros(len(self.sample_positions), np.int32)
+        sample_topics[start:stop] = main_topics[self.sample_positions[start:stop] - first] + 1
+        return _TopicSizes(
+            tokens=block.lengths @ proportions.astype(np.float64),
+            documents=np.bincount(main_topics[main_topics >= 0], minlength=proportions.shape[1]),
+            removed=removed,
+            sample_topics=sample_topics,
+        )

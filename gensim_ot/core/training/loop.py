@@ -41,9 +41,11 @@ def take_passes(
     solver: Solver, data: TrainingSet, seeds: Seeds | None, passes: int, tolerance: float
 ) -> Iterator[Pass]:
     """Yield each pass, until its change is less than `tolerance` or `passes` are done."""
-    in_full = data.is_whole or not solver.takes_minibatches
-    batches = FullBatches(data) if in_full else Minibatches(data)
-    step_size, last_move, last_objective = 1.0, np.inf, np.inf
+    is_in_full = data.is_whole or not solver.takes_minibatches
+    batches = FullBatches(data) if is_in_full else Minibatches(data)
+    step_size = 1.0
+    last_move = np.inf
+    last_objective = np.inf
     for _ in range(passes):
         step = batches.take_pass(solver)
         moved = with_seeds(step.solver, seeds)
@@ -51,19 +53,21 @@ def take_passes(
         if solver.may_oscillate and move >= last_move:
             step_size /= 2
         if step_size < 1:
-            moved = replace(
-                moved, topics=solver.topics * (1 - step_size) + moved.topics * step_size
-            )
-        change, last_move = step_size * move, move
-        if step.moved_from is not None:  # a large corpus settles within its first pass
-            change = min(change, _distance(step.moved_from, step.solver.topics))
+            topics = solver.topics * (1 - step_size) + moved.topics * step_size
+            moved = replace(moved, topics=topics)
+
+        change = step_size * move
         if solver.stops_by_objective:
             change = _relative_change(last_objective, step.objective)
-            last_objective = step.objective
-        solver, converged = moved, change < tolerance and step.inner_converged
-        yield Pass(solver, float(step.objective), change, bool(converged))
+        elif step.moved_from is not None:  # a large corpus settles within its first pass
+            change = min(change, _distance(step.moved_from, step.solver.topics))
+        converged = bool(change < tolerance and step.inner_converged)
+        yield Pass(moved, float(step.objective), change, converged)
         if converged:
             return
+        solver = moved
+        last_move = move
+        last_objective = step.objective
 
 
 def with_seeds(solver: Solver, seeds: Seeds | None) -> Solver:
@@ -72,6 +76,7 @@ def with_seeds(solver: Solver, seeds: Seeds | None) -> Solver:
 
 
 def _distance(before: Floats, after: Floats) -> float:
+    """Return the mean total variation distance between the topics."""
     return float(np.abs(after - before).sum(axis=1).mean() / 2)
 
 

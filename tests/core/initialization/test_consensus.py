@@ -30,12 +30,14 @@ def test_the_consensus_repeats_itself_better_than_one_run(monkeypatch):
         return np.mean([adjusted_rand_score(*pair) for pair in combinations(found, 2)])
 
     agreed = agreement()
-    monkeypatch.setattr(document_clusters, "consensus", lambda runs, workers: runs[0])
+    monkeypatch.setattr(
+        "gensim_ot.core.geometry.clustering.consensus", lambda runs, workers: runs[0]
+    )
     assert agreed > agreement() + 0.03
 
 
 def test_runs_on_part_of_the_points_place_them_all(many, monkeypatch):
-    monkeypatch.setattr(document_clusters, "_RUN_POINTS", 100)
+    monkeypatch.setattr(document_clusters, "_RUN_DOCUMENTS", 100)
     model = StcModel(many.corpus, 6, many.dictionary, random_state=0)
     assert adjusted_rand_score(many.labels, model.assign(many.corpus, 0)) == 1
 
