@@ -19,6 +19,7 @@ _TILE_POINTS = 1000
 _SEEDING_POINTS = 12  # for each centre, in the sample that k-means++ chooses from
 _SEEDING_ROUNDS = 16
 _LEAST_DENSITY = 0.1  # of the mean point's
+_CENTRAL_RUNS = 3  # that a consensus is started from
 _MOST_CONSENSUS_STEPS = 10
 _NEVER = 1e30  # the distance to a cluster without a point
 
@@ -140,19 +141,14 @@ def consensus(runs: Sequence[Ints], workers: Workers) -> Ints:
     """Return the clustering that is nearest to several others of the same points.
 
     That is k-means on the runs' indicator vectors, side by side (Topchy et al., 2005). It starts
-    from the most central run.
+    from each of the few most central runs, and the tightest result is taken.
     """
     if len(runs) == 1:
         return runs[0]
     indicators = _Indicators(runs)
     spreads = list(workers.map(indicators.spread, runs))
-    labels = runs[int(np.argmin(spreads))]
-    for _ in range(_MOST_CONSENSUS_STEPS):
-        moved = indicators.lloyd_step(labels)
-        if np.array_equal(moved, labels):
-            break
-        labels = moved
-    return without_gaps(labels)
+    central = [runs[place] for place in np.argsort(spreads, kind="stable")[:_CENTRAL_RUNS]]
+    return without_gaps(min(workers.map(indicators.settled, central), key=indicators.spread))
 
 
 class _Indicators:
@@ -172,8 +168,16 @@ class _Indicators:
         sizes = np.maximum(np.bincount(labels), 1)
         return -float(np.square(self._sums(labels)).sum(axis=0) @ (1 / sizes))
 
-    def lloyd_step(self, labels: Ints) -> Ints:
-        """Give each point the nearest of the clusters' centres."""
+    def settled(self, labels: Ints) -> Ints:
+        """Take Lloyd's steps until no point moves."""
+        for _ in range(_MOST_CONSENSUS_STEPS):
+            moved = self._lloyd_step(labels)
+            if np.array_equal(moved, labels):
+                break
+            labels = moved
+        return labels
+
+    def _lloyd_step(self, labels: Ints) -> Ints:
         sizes = np.bincount(labels)
         centres = (self._sums(labels) / np.maximum(sizes, 1)).astype(np.float32)
         squares = np.where(sizes > 0, np.square(centres).sum(axis=0), np.float32(_NEVER))
