@@ -162,11 +162,6 @@ class FastTransportSolver(TransportSolver):
         return replace(self, shortlist=min(most, len(transfer)))
 
     @property
-    def may_oscillate(self) -> bool:
-        """Words that each take one topic can swap back and forth between two alike."""
-        return self.mixed
-
-    @property
     def regularizers(self) -> Regularizers:
         """The three regularisers in use."""
         return Regularizers(

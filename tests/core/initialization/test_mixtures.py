@@ -1,7 +1,5 @@
 """Documents that mix themes: the kernel, the start, and all that is built on them."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from kinds import KINDS
@@ -12,8 +10,6 @@ from gensim_ot.core.initialization.mixed_documents import varimax
 from gensim_ot.core.kernels import word_topics
 from gensim_ot.core.kernels.product import Padded
 from gensim_ot.core.kernels.word_topics import cut
-from gensim_ot.core.otlda.fast import FastTransportSolver
-from gensim_ot.core.solver import Step
 from gensim_ot.core.workers import Workers
 
 THEMES = 8
@@ -145,13 +141,3 @@ def test_a_saved_model_goes_on_unmixing(kind, data, tmp_path):
     kind(data.corpus[:200], THEMES, data.dictionary).save(tmp_path / "model")
     (model := gensim_ot.load(tmp_path / "model")).update(data.corpus[200:])
     assert_unmixed(model, data)
-
-
-def test_topics_that_swap_back_and_forth_settle_between_the_two(data, monkeypatch):
-    def swap(solver, statistics):
-        return Step(replace(solver, topics=solver.topics[::-1].copy()), 0.0)
-
-    monkeypatch.setattr(FastTransportSolver, "global_step", swap)
-    model = gensim_ot.OTLdaModel(data.corpus, THEMES, data.dictionary, random_state=0)
-    assert model.converged
-    np.testing.assert_allclose(model.barycenters, model.barycenters[::-1], rtol=1e-4)
