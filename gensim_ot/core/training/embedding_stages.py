@@ -65,8 +65,8 @@ def first_head(
 ) -> EmbeddingHead:
     """Learn the start's topics, and any labels."""
     assert data.projected is not None
-    topics, rng = start.main_topics(data.sample)[data.placed], data.rng("prototypes")
-    prototypes = Prototypes.fit(data.projected[data.placed], topics, rng)
+    topics = start.main_topics(data.sample)[data.placed]
+    prototypes = Prototypes.fit(data.projected[data.placed], topics)
     prototypes = replace(prototypes, sizes=prototypes.sizes * data.scale)
     regression = Regression.none(start.num_topics, typical_weight(data.sample))
     targets = one_hot(topics, start.num_topics)
@@ -75,7 +75,7 @@ def first_head(
     )
     classes = None
     if (labels := data.sample.metadata.get("labels")) is not None:
-        classes = Prototypes.fit(data.projected[labels >= 0], labels[labels >= 0], rng)
+        classes = Prototypes.fit(data.projected[labels >= 0], labels[labels >= 0])
     return EmbeddingHead(projection, prototypes, regression, documents.blanks, classes)
 
 
@@ -94,13 +94,12 @@ def updated_head(
     embedding_head = replace(embedding_head, regression=regression)
     if data.projected is None:
         return embedding_head
-    rng = data.rng("prototypes")
     prototypes = embedding_head.prototypes.including(
-        data.projected[data.placed], topics, rng, data.scale
+        data.projected[data.placed], topics, weight=data.scale
     )
     if (classes := embedding_head.classes) is not None:
         known = (labels := data.sample.metadata["labels"]) >= 0
-        classes = classes.including(data.projected[known], labels[known], rng)
+        classes = classes.including(data.projected[known], labels[known])
     return replace(embedding_head, prototypes=prototypes, classes=classes, blanks=documents.blanks)
 
 

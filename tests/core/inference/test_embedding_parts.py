@@ -42,8 +42,8 @@ def test_copies_of_one_point_do_not_make_the_search_quadratic():
 
 
 def test_votes_are_the_tempered_posterior_of_a_mixture_of_gaussians():
-    points, labels = blobs(300, 3)
-    mixture = Prototypes.fit(points, labels, np.random.default_rng(0))
+    points, labels = blobs(300, 5)
+    mixture = Prototypes.fit(points, labels).regrouped(np.array([0, 1, 2, 0, 1]))
     np.testing.assert_allclose(mixture.sizes @ mixture.means, points.sum(axis=0), atol=1e-3)
     covariance = np.linalg.inv(mixture.metric.astype(float) @ mixture.metric.T)
     logs = [multivariate_normal(mean, covariance).logpdf(points) for mean in mixture.means]
@@ -53,6 +53,39 @@ def test_votes_are_the_tempered_posterior_of_a_mixture_of_gaussians():
     np.testing.assert_allclose(
         posteriors.unpacked(mixture.posterior(points, 3), 3), expected, atol=1e-4
     )
+
+
+def test_each_group_has_one_prototype_which_is_the_mean_of_all_its_documents():
+    embeddings, groups = blobs(300, 3)
+    first = Prototypes.fit(embeddings[:200], groups[:200])
+    prototypes = first.including(embeddings[200:], groups[200:])
+    expected = [embeddings[groups == group].mean(axis=0) for group in range(3)]
+    np.testing.assert_allclose(prototypes.means, expected, atol=1e-6)
+    assert prototypes.sizes.tolist() == [100, 100, 100]
+
+
+def test_the_parts_of_a_merged_group_stay_apart_as_it_grows():
+    embeddings, parts = blobs(300, 2, width=64)
+    merged = Prototypes.fit(embeddings[:200], parts[:200]).regrouped(np.array([0, 0]))
+    grown = merged.including(embeddings[200:], np.zeros(100, int))
+    np.testing.assert_allclose(grown.means, Prototypes.fit(embeddings, parts).means, atol=1e-6)
+
+
+def test_no_prototype_is_the_mean_of_under_three_distinct_documents():
+    # Each document has an axis of its own, so a mean shows which ones it was made of.
+    documents = np.eye(9, dtype=np.float32)
+    with_copies = documents[[0, 1, 2, 3, 3, 3, 4, 5]]
+    fitted = Prototypes.fit(with_copies, np.array([0, 0, 0, 1, 1, 1, 2, 2]))
+    of_format_2 = Prototypes(
+        means=np.array([documents[:3].mean(0), documents[3:5].mean(0), *documents[5:]]),
+        sizes=np.array([3.0, 2, 1, 1, 1, 1]),
+        groups=np.array([0, 0, 1, 1, 1, 2]),
+        metric=documents,
+        has_singles=True,
+    )
+    for prototypes in fitted, of_format_2.without_singles():
+        assert prototypes.groups.tolist() == [0, 1, 2]
+        assert np.count_nonzero(prototypes.means, axis=1).min() >= 3
 
 
 @pytest.mark.parametrize("count", [60, 400])
