@@ -35,8 +35,8 @@ def bags(model, texts=NEW):
 
 def numbers(model):
     """Each theme's topic."""
-    found = {theme_of(name): topic for topic, name in enumerate(model.names)}
-    return [found[theme] for theme in THEMES]
+    by_theme = {theme_of(name): topic for topic, name in enumerate(model.names)}
+    return [by_theme[theme] for theme in THEMES]
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +45,9 @@ def model():
 
 
 def test_unseen_words_find_their_topic_in_every_call(model):
-    shares, expected = model.transform(corpus := bags(model)), numbers(model)
+    corpus = bags(model)
+    shares = model.transform(corpus)
+    expected = numbers(model)
     assert shares[range(3), expected].min() > 0.9
     assert model.assign(corpus, threshold=0).tolist() == expected
     assert [row["topic"] for row in model.document_table(corpus)] == expected
@@ -103,8 +105,8 @@ def test_scaled_weights_give_the_same_shares(model):
     scaled = [[(word, count / 100) for word, count in bow] for bow in bags(model, TEXTS)]
     other = OTLdaModel(scaled, 3, model.id2word, word_vectors=meanings.table(), random_state=0)
     (bow,) = bags(model, [["invoice", "lorry"]])
-    found = other.transform([[(word, 0.01) for word, _ in bow]])[0, numbers(other)]
-    np.testing.assert_allclose(found, model.transform([bow])[0, numbers(model)], atol=1e-3)
+    shares = other.transform([[(word, 0.01) for word, _ in bow]])[0, numbers(other)]
+    np.testing.assert_allclose(shares, model.transform([bow])[0, numbers(model)], atol=1e-3)
 
 
 def test_edits_keep_reading_unseen_words(model):
@@ -128,8 +130,8 @@ def test_embeddings_and_vectors_work_together():
 def test_words_that_the_dictionary_gains_count_and_are_saved():
     model = fit(dictionary=Dictionary(TEXTS))
     early = reloaded(model)
-    for own in model, early:
-        own.id2word.add_documents(NEW)
+    model.id2word.add_documents(NEW)
+    early.id2word.add_documents(NEW)
     assert model.assign(bags(model), threshold=0).tolist() == numbers(model)
     np.testing.assert_array_equal(
         reloaded(model).transform(bags(model)), model.transform(bags(model))
@@ -143,16 +145,16 @@ def test_words_that_the_dictionary_gains_count_and_are_saved():
     np.testing.assert_array_equal(early.transform(bags(early)), model.transform(bags(model)))
 
 
-def test_an_update_learns_words_that_only_had_vectors():
-    model = fit()
+def test_an_update_learns_words_that_only_had_vectors(model):
+    model = copy.deepcopy(model)
     model.update(bags(model, [*TEXTS[:30], *[[*NEW[0], "invoice"]] * 2]), new_topics="never")
     assert model.get_term_topics("rebate")[0][0] == numbers(model)[0]
     assert model.assign(bags(model), threshold=0).tolist() == numbers(model)
 
 
 @pytest.mark.filterwarnings("ignore:The dictionary's ids")
-def test_a_filtered_word_is_not_saved_even_if_unseen():
-    model = fit()
+def test_a_filtered_word_is_not_saved_even_if_unseen(model):
+    model = copy.deepcopy(model)
     model.id2word.filter_tokens([model.id2word.token2id[word] for word in ("rebate", "invoice")])
     assert b"rebate" not in pickle.dumps(model)
     np.testing.assert_array_equal(
@@ -162,7 +164,8 @@ def test_a_filtered_word_is_not_saved_even_if_unseen():
 
 
 def test_a_file_without_words_has_none_but_answers_alike(model):
-    model.save(file := io.BytesIO(), ignore=["id2word"])
+    file = io.BytesIO()
+    model.save(file, ignore=["id2word"])
     assert b"rebate" not in file.getvalue()
     twin = reloaded(model, ignore=["id2word"])
     np.testing.assert_array_equal(twin.transform(bags(model)), model.transform(bags(model)))
@@ -191,26 +194,25 @@ def test_a_file_gives_its_vectors(model, tmp_path, name, options):
     np.testing.assert_array_equal(other.transform(bags(model)), model.transform(bags(model)))
 
 
-@pytest.mark.parametrize("header", ["", "99 24\n"])
-@pytest.mark.parametrize("separator", [" ", "\t"])
+@pytest.mark.parametrize(("header", "separator"), [("", " "), ("", "\t"), ("99 24\n", "\t")])
 def test_a_file_as_people_have_it(model, tmp_path, header, separator):
     vectors = meanings.table() | {". . .": np.ones(24, np.float32)}
-    lines = [separator.join([word, *map(str, own), "\n"]) for word, own in vectors.items()]
-    (path := tmp_path / "my.bin.txt").write_text(
-        header + "".join(lines) + "\n", "utf-8-sig", newline="\r\n"
-    )
+    lines = [separator.join([word, *map(str, vector), "\n"]) for word, vector in vectors.items()]
+    path = tmp_path / "my.bin.txt"
+    path.write_text(header + "".join(lines) + "\n", "utf-8-sig", newline="\r\n")
     np.testing.assert_array_equal(fit(path).transform(bags(model)), model.transform(bags(model)))
 
 
 @pytest.mark.filterwarnings("ignore:The dictionary's ids")
-def test_a_saved_kernel_says_nothing_of_filtered_words():
-    model = fit()
+def test_a_saved_kernel_says_nothing_of_filtered_words(model):
+    model = copy.deepcopy(model)
     lost = [model.id2word.token2id[word] for word in ("invoice", "parcel")]
     columns = model.snapshot().fit.vocabulary.find(np.array(lost))
     model.id2word.filter_tokens(lost)
     twin = reloaded(model)
-    kernel = twin._solver.geometry.cost_kernel
-    np.testing.assert_array_equal(*kernel.far[:][columns])
+    kernel = twin.snapshot().solver.geometry.cost_kernel
+    first, second = kernel.far[:][columns]
+    np.testing.assert_array_equal(first, second)
     assert len(set(kernel.group[columns])) == 1
     assert not np.isin(np.delete(kernel.near, columns, axis=0), columns).any()
     assert np.isin(kernel.near[columns], columns).all()

@@ -10,29 +10,36 @@ from gensim_ot.core.arrays import Floats, Ints, unit_rows
 from gensim_ot.core.corpus.embeddings import Embeddings
 from gensim_ot.core.corpus.repeated_text import distinct_points
 from gensim_ot.core.geometry.clustering import common_direction
+from gensim_ot.core.privacy import FEWEST_DOCUMENTS
 from gensim_ot.core.workers import Workers
 
-_DIMENSIONS, _FITTED_ROWS, _FEWEST_ROWS = 128, 4096, 3
+_DIMENSIONS = 128  # the most that a projected embedding has
+_FITTED_ROWS = 4096  # the most embeddings from which the axes are found
+_WIDEST_EXACT = 4 * _DIMENSIONS  # the most dimensions for a full eigensystem, of cubic cost
+_NARROWED_WIDTH = 2 * _DIMENSIONS  # to which wider embeddings are cut first
 
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    """The embeddings' centre and their principal axes."""
+    """Principal component analysis of embeddings: a centre to subtract, and axes to project on."""
 
     centre: Floats
     axes: Floats  # the encoder's dimensions by ours
 
     @classmethod
     def fit(cls, embeddings: Embeddings, positions: Ints, workers: Workers) -> Projection:
-        """Find the axes of a bounded number of the rows at some positions."""
-        rows = embeddings.take(positions[:: len(positions) // _FITTED_ROWS + 1], workers)
-        if not len(rows := rows[rows.any(axis=1)]):
+        """Find the centre and axes from a bounded number of the rows at some positions."""
+        step = len(positions) // _FITTED_ROWS + 1
+        rows = embeddings.take(positions[::step], workers)
+        rows = rows[rows.any(axis=1)]
+        if not len(rows):
             raise ValueError("embeddings holds nothing but zeros. Pass what the encoder returned.")
-        if distinct_points(rows).sum() < _FEWEST_ROWS:  # their mean would give them away
-            width = rows.shape[1]
-            return cls(0 * rows[0], np.eye(width, min(width, _DIMENSIONS), dtype=np.float32))
+        if distinct_points(rows).sum() < FEWEST_DOCUMENTS:  # their mean would give them away
+            width = embeddings.width
+            first_axes = np.eye(width, min(width, _DIMENSIONS), dtype=np.float32)
+            return cls(centre=np.zeros(width, np.float32), axes=first_axes)
         centre = common_direction(rows)
-        return cls(centre, _principal_axes(unit_rows(rows - centre)))
+        return cls(centre=centre, axes=_principal_axes(unit_rows(rows - centre)))
 
     def check_width(self, embeddings: Embeddings) -> None:
         """Refuse embeddings that cannot be from the same encoder."""
@@ -43,21 +50,26 @@ class Projection:
             )
 
     def __call__(self, rows: Floats) -> Floats:
-        """Return each row's centred direction along the axes, or zeros for a row of zeros."""
-        return unit_rows(rows - self.centre) @ self.axes * rows.any(axis=1, keepdims=True)
+        """Project each row's direction from the centre. A row of zeros gives zeros."""
+        has_embedding = rows.any(axis=1, keepdims=True)
+        return (unit_rows(rows - self.centre) @ self.axes) * has_embedding
 
-    def restored(self, points: Floats) -> Floats:
-        """Return embeddings that have about these points."""
-        spread = np.sqrt(max(1 - float(self.centre @ self.centre), 0))
-        return self.centre + np.float32(spread) * unit_rows(points) @ self.axes.T
+    def restored(self, projected: Floats) -> Floats:
+        """Undo the projection, as far as that can be done: return rows of about length one."""
+        radius = np.sqrt(max(1 - float(self.centre @ self.centre), 0))
+        return self.centre + np.float32(radius) * unit_rows(projected) @ self.axes.T
 
 
 def _principal_axes(rows: Floats) -> Floats:
-    """Narrow wide rows first, by a power step, since a full eigensystem takes cubic time."""
-    if rows.shape[1] <= 4 * _DIMENSIONS:
-        return np.ascontiguousarray(np.linalg.eigh(rows.T @ rows)[1][:, ::-1][:, :_DIMENSIONS])
-    shape = rows.shape[1], 2 * _DIMENSIONS
-    random = np.random.default_rng(0).standard_normal(shape, np.float32)
-    # The faint random part supplies the axes that fewer rows than axes leave open.
-    basis = np.linalg.qr(rows.T @ (rows @ random) + np.float32(1e-3) * random)[0]
+    """Return the leading principal axes of centred rows, as columns."""
+    width = rows.shape[1]
+    if width <= _WIDEST_EXACT:
+        _, ascending_axes = np.linalg.eigh(rows.T @ rows)
+        return np.ascontiguousarray(ascending_axes[:, ::-1][:, :_DIMENSIONS])
+
+    # One step of the power method, from random axes, finds a narrower space to solve in. With
+    # fewer rows than axes some are left open, and a faint trace of the random ones fills those.
+    random_axes = np.random.default_rng(0).standard_normal((width, _NARROWED_WIDTH), np.float32)
+    stretched = rows.T @ (rows @ random_axes)
+    basis, _ = np.linalg.qr(stretched + np.float32(1e-3) * random_axes)
     return basis @ _principal_axes(rows @ basis)

@@ -17,19 +17,19 @@ from gensim_ot.core.arrays import Floats, Ints, even_draws, shares
 from gensim_ot.core.kernels.dense_sinkhorn import column_scalings
 from gensim_ot.core.workers import tiles
 
-REGULARIZER = 1 / 4  # γ, where a cost is one less a cosine
-# Each side of the problem has about so many words, unless the topics need more.
-MOST_WORDS, _FEWEST_TOPIC_WORDS = 2048, 16
-_TILE_ROWS = 512
+REGULARIZER = 1 / 4  # γ, where the cost between two words is one minus their cosine
+MOST_WORDS = 2048  # about so many are on each side of the problem, unless the topics need more
+_FEWEST_TOPIC_WORDS = 16  # that stand for a topic, however many topics there are
+_TILE_WORDS = 512  # whose kernel with all the topics' words is held at once
 
 
 @dataclass(frozen=True, eq=False)
 class WordTransport:
-    """The topics' side of the solution."""
+    """The topics' side of the solution, which is all that is needed to move any word."""
 
-    words: Ints  # topics by places: each topic's leading words
-    vectors: Floats  # of those, topic after topic
-    scalings: Floats  # topics by places, for each unit of the topic's mass
+    words: Ints  # topics by ranks: each topic's leading words
+    vectors: Floats  # a row for each of those words, topic after topic
+    scalings: Floats  # topics by ranks, for each unit of the topic's mass
 
     @classmethod
     def solve(
@@ -39,39 +39,55 @@ class WordTransport:
         word_masses: Floats,
         vectors_of: Callable[[Ints], Floats],
     ) -> WordTransport:
-        """Run Sinkhorn's iteration. A word without a vector must have no mass, and some must."""
-        words = _leading_words(topics, np.flatnonzero(word_masses))
+        """Solve the problem by Sinkhorn's iteration.
+
+        A word without a vector must have no mass, and some word must have one.
+        """
+        words = _leading_words(topics, candidates=np.flatnonzero(word_masses))
         vectors = vectors_of(words.ravel())
-        topic_masses = (topic_masses / topic_masses.sum())[:, None]
-        demands = shares(np.take_along_axis(topics, words, axis=1)) * topic_masses
+        topic_shares = (topic_masses / topic_masses.sum())[:, None]
+        demands = shares(np.take_along_axis(topics, words, axis=1)) * topic_shares
+
+        # A bounded sample of the corpus's tokens stands for all of them.
         sources, draws = np.unique(even_draws(word_masses, MOST_WORDS), return_counts=True)
         supplies = draws / MOST_WORDS
-        scalings = column_scalings(gibbs(vectors_of(sources), vectors), supplies, demands.ravel())
-        scalings = scalings.reshape(words.shape) / topic_masses
-        return cls(words, vectors, scalings.astype(np.float32))
+
+        kernel = _gibbs_kernel(vectors_of(sources), vectors)
+        scalings = column_scalings(kernel, supplies, demands.ravel())
+        scalings = scalings.reshape(words.shape) / topic_shares
+        return cls(words=words, vectors=vectors, scalings=scalings.astype(np.float32))
 
     def reach(self, vectors: Floats) -> Floats:
         """Return words by topics: what each word sends to a topic, for each unit of its mass."""
-        reach = np.empty((len(vectors), len(self.words)), np.float32)
-        for tile in tiles(len(vectors), _TILE_ROWS):
-            by_topic = gibbs(vectors[tile], self.vectors).reshape(-1, *self.words.shape)
-            reach[tile] = np.einsum("wkp,kp->wk", by_topic, self.scalings)
+        num_topics, num_ranks = self.words.shape
+        reach = np.empty((len(vectors), num_topics), np.float32)
+        for tile in tiles(len(vectors), _TILE_WORDS):
+            kernel = _gibbs_kernel(vectors[tile], self.vectors)
+            by_topic = kernel.reshape(-1, num_topics, num_ranks)
+            reach[tile] = np.einsum("wkr,kr->wk", by_topic, self.scalings)
         return reach
 
     def moves(self, vectors: Floats, topic: int) -> tuple[Floats, Floats]:
-        """Return words by a topic's `words`: the parts that each sends there, and the costs."""
-        own = self.vectors.reshape(*self.words.shape, -1)[topic]
-        return shares(gibbs(vectors, own) * self.scalings[topic]), 1 - vectors @ own.T
+        """Return how each word divides among one topic's `words`, and the cost of each move."""
+        num_topics, num_ranks = self.words.shape
+        topic_vectors = self.vectors.reshape(num_topics, num_ranks, -1)[topic]
+        parts = shares(_gibbs_kernel(vectors, topic_vectors) * self.scalings[topic])
+        costs = 1 - vectors @ topic_vectors.T
+        return parts, costs
 
 
-def gibbs(vectors: Floats, others: Floats) -> Floats:
-    """Return ``exp(-cost / γ)`` from some words to others."""
-    exponents = (vectors / np.float32(REGULARIZER)).astype(np.float32) @ others.T
+def _gibbs_kernel(sources: Floats, targets: Floats) -> Floats:
+    """Return ``exp(-cost / γ)`` from some words' unit vectors to others'."""
+    exponents = (sources / np.float32(REGULARIZER)).astype(np.float32) @ targets.T
     exponents -= np.float32(1 / REGULARIZER)
     return np.exp(exponents, out=exponents)
 
 
 def _leading_words(topics: Floats, candidates: Ints) -> Ints:
+    """Return topics by ranks: each topic's likeliest words among the `candidates`."""
     count = max(MOST_WORDS // len(topics), _FEWEST_TOPIC_WORDS)
-    order = (np.argsort(-topic[candidates], kind="stable")[:count] for topic in topics)
-    return np.array([candidates[best] for best in order])
+    leading = []
+    for topic in topics:
+        likeliest = np.argsort(-topic[candidates], kind="stable")[:count]
+        leading.append(candidates[likeliest])
+    return np.array(leading)

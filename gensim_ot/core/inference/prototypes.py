@@ -13,9 +13,9 @@ import numpy as np
 from gensim_ot.core import posteriors
 from gensim_ot.core.arrays import Floats, Ints, Mask, membership, unit_rows
 from gensim_ot.core.corpus.repeated_text import distinct_points
+from gensim_ot.core.privacy import FEWEST_DOCUMENTS as FEWEST_DOCUMENTS
 from gensim_ot.core.workers import tiles
 
-FEWEST_DOCUMENTS = 3  # distinct ones in any mean that is kept, so that it gives none away
 SHARPNESS = 0.15  # the posterior's exponent: dimensions are not independent evidence
 _SHRINKAGE = 0.2  # the share of the mean variance that is added along every axis
 _LEAST_TOTAL_VARIANCE = 0.01  # that shrinkage assumes, since each group may be a single embedding
@@ -29,6 +29,8 @@ class Prototypes:
     Training gives a group one prototype, its mean, so this is linear discriminant analysis. A
     group can still have several: a merged topic keeps those of its parts, and a saved file may
     hold several. The group's density is then their mixture.
+
+    No mean is of fewer than `FEWEST_DOCUMENTS` distinct documents, so that it gives none away.
     """
 
     means: Floats  # prototypes by dimensions

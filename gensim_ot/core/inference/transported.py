@@ -1,8 +1,8 @@
 """Reads a document through pretrained vectors, so that words which training never saw count too.
 
-`WordTransport` says to which topics each word moves. A word is credited with a few more tokens,
-which those topics share. They decide for a word that is rare or unseen, and hardly matter to a
-common one, whose own counts say more. The document's shares are then found as for any mixture.
+`WordTransport` says to which topics each word moves. Every word is credited with a few more
+tokens, which those topics share. They decide for a word that is rare or unseen, and hardly matter
+to a common one, whose counts say more. The document's shares are then found as for any mixture.
 """
 
 from __future__ import annotations
@@ -21,36 +21,51 @@ from gensim_ot.core.geometry.word_vectors import VocabularyVectors
 from gensim_ot.core.inference.mixture import MixtureModel, WordEvidence
 from gensim_ot.core.workers import serial_blas, tiles
 
-CREDITED_TOKENS = 16
-_TILE_ROWS = 2**13
+_CREDITED_TOKENS = 16  # that each word with a vector gets, beside those that were counted
+_TILE_WORDS = 2**13  # whose vectors are held in single precision at once
+
+# The tables are slow to build, so they are kept for as long as their mixture model lives.
 _BUILT: WeakKeyDictionary[MixtureModel, TransportedMixture] = WeakKeyDictionary()
 
 
 class Moves(NamedTuple):
-    """A document's words, followed by its rare ones as one, and their way into one topic."""
+    """How a document's words move into one topic.
 
-    masses: Floats  # their parts of the topic's share
+    There is an entry for each of its words, and a last one for all of its rare words, if any.
+    """
+
+    masses: Floats  # each entry's part of the topic's share
     targets: Ints  # the word of the topic to which each sends the most
-    costs: Floats
+    costs: Floats  # of that move; zero for a word that stays itself
 
 
 @dataclass(frozen=True, eq=False)
 class TransportedMixture(MixtureModel):
-    """It reads the mixture's own words, and after them any that only have vectors."""
+    """A mixture model whose words also count by their pretrained vectors.
 
-    meanings: VocabularyVectors
+    Its vocabulary is that of the topics, followed by any words that only have vectors.
+    """
+
+    vectors: VocabularyVectors
     unit: float  # the weight of one token
 
     @classmethod
     def of(
         cls, mixture: MixtureModel, meanings: VocabularyVectors, unit: float
     ) -> TransportedMixture:
-        """Add vectors to a mixture model, or find that done: its tables are slow to build."""
-        kept = _BUILT.get(mixture)
-        if kept is None or not kept.meanings.equals(meanings):
-            arrays = mixture.topics, mixture.tokens, mixture.background, mixture.word_weights
-            _BUILT[mixture] = kept = cls(*arrays, meanings, unit)
-        return kept
+        """Add word vectors to a mixture model, or return the result of having done so before."""
+        built = _BUILT.get(mixture)
+        if built is None or not built.vectors.equals(meanings):
+            built = cls(
+                topics=mixture.topics,
+                tokens=mixture.tokens,
+                background=mixture.background,
+                word_weights=mixture.word_weights,
+                vectors=meanings,
+                unit=unit,
+            )
+            _BUILT[mixture] = built
+        return built
 
     def proportions(self, block: Block) -> Floats:
         """Return each topic's share of each document's tokens, its rare words included."""
@@ -60,67 +75,99 @@ class TransportedMixture(MixtureModel):
         return evidence.proportions(block)
 
     def moves(self, document: Block, proportions: Floats, topic: int) -> Moves:
-        """Explain a topic's share of one document, given as a row of `proportions`."""
+        """Explain a topic's share of one document, whose shares are the row of `proportions`."""
         block, evidence, rare_vectors = self._with_rare_words(document)
         masses = block.weights * evidence.responsibilities(proportions, block)[:, topic]
-        masses *= proportions[0, topic] / masses.sum()  # the last step of EM has come since
+        # The shares are one step of EM ahead of these responsibilities.
+        masses *= proportions[0, topic] / masses.sum()
 
-        vectors = np.vstack((self.meanings.of_words(document.words), *rare_vectors))
-        parts, costs = self.transport.moves(vectors, topic)
-        moving = parts * self._credit(vectors)[:, topic, None]
-        words = np.append(document.words, np.full(len(rare_vectors), -1))
-        is_seen = (words >= 0) & (words < self.topics.shape[1])
-        staying = self.topics[topic].take(words, mode="clip") * is_seen
-        staying += (moving * (self.transport.words[topic] == words[:, None])).sum(axis=1)
-        stays, places = staying >= moving.max(axis=1), moving.argmax(axis=1)
-        targets = np.where(stays, words, self.transport.words[topic, places])
-        return Moves(masses, targets, np.where(stays, 0, costs[np.arange(len(words)), places]))
+        words = document.words
+        vectors = self.vectors.of_words(words)
+        if len(rare_vectors):
+            words = np.append(words, -1)
+            vectors = np.vstack((vectors, rare_vectors))
+        targets, costs = self._destinations(words, vectors, topic)
+        return Moves(masses=masses, targets=targets, costs=costs)
 
     @cached_property
     def transport(self) -> WordTransport:
-        """From all of training's tokens to the topics."""
+        """The optimal transport from all of training's tokens to the topics."""
         tokens = np.maximum(self.tokens, 1e-9 * self.tokens.max())
-        has_vector = self.meanings.has_vector[: len(self.background)]
+        has_vector = self.vectors.has_vector[: len(self.background)]
         with serial_blas():
-            totals = (tokens.astype(np.float32) @ self.topics + self.background) * has_vector
-            return WordTransport.solve(self.topics, tokens, totals, self.meanings.of_words)
+            word_totals = tokens.astype(np.float32) @ self.topics + self.background
+            return WordTransport.solve(
+                topics=self.topics,
+                topic_masses=tokens,
+                word_masses=word_totals * has_vector,
+                vectors_of=self.vectors.of_words,
+            )
 
     @cached_property
     def evidence(self) -> WordEvidence:
-        """That of the counts and the credited tokens together."""
-        words, seen = np.arange(len(self.meanings.known_words)), len(self.background)
-        chances = np.empty((len(words), len(self.topics)), np.float32)
+        """What each word says of the topics, by its counted and its credited tokens together."""
+        words = np.arange(len(self.vectors.known_words))
+        probabilities = np.empty((len(words), len(self.topics)), np.float32)
         with serial_blas():
-            for tile in tiles(len(words), _TILE_ROWS):
-                chances[tile] = self._credit(self.meanings.of_words(words[tile]))
-        chances[:seen] += self.topics.T
-        unseen = 0, len(words) - seen
-        weights = np.pad(self.word_weights, unseen, constant_values=1)
-        return WordEvidence.of(chances, np.pad(self._common, unseen), weights)
+            for tile in tiles(len(words), _TILE_WORDS):
+                probabilities[tile] = self._credit(self.vectors.of_words(words[tile]))
+
+        num_seen = len(self.background)
+        num_unseen = len(words) - num_seen
+        probabilities[:num_seen] += self.topics.T
+        background = np.pad(self._common, (0, num_unseen))
+        word_weights = np.pad(self.word_weights, (0, num_unseen), constant_values=1)
+        return WordEvidence.of(probabilities, background, word_weights)
 
     def _credit(self, vectors: Floats) -> Floats:
         """Return words by topics: what the credited tokens add to each word's probability.
 
-        A topic keeps them as far as the word is its own, as with counted tokens: hence the square.
+        A topic keeps them as far as the word belongs to it alone, as it does with counted tokens.
+        That is why its part is squared.
         """
         has_vector = vectors.any(axis=1, keepdims=True)
-        owners = shares(np.square(self.transport.reach(vectors))) * has_vector
-        return owners * np.float32(CREDITED_TOKENS * self.unit / self.tokens.mean())
+        topic_shares = shares(np.square(self.transport.reach(vectors))) * has_vector
+        return topic_shares * np.float32(_CREDITED_TOKENS * self.unit / self.tokens.mean())
+
+    def _destinations(self, words: Ints, vectors: Floats, topic: int) -> tuple[Ints, Floats]:
+        """Return the word of a topic to which each word sends the most, and that move's cost.
+
+        A word stays itself unless it sends more to another. The word -1 is the rare ones, pooled.
+        """
+        topic_words = self.transport.words[topic]
+        parts, costs = self.transport.moves(vectors, topic)
+        sent = parts * self._credit(vectors)[:, topic, None]  # words by the topic's words
+
+        is_seen = (words >= 0) & (words < self.topics.shape[1])
+        kept = self.topics[topic].take(words, mode="clip") * is_seen
+        kept += (sent * (topic_words == words[:, None])).sum(axis=1)
+        stays = kept >= sent.max(axis=1)
+
+        best = sent.argmax(axis=1)
+        best_costs = costs[np.arange(len(words)), best]
+        return np.where(stays, words, topic_words[best]), np.where(stays, 0, best_costs)
 
     def _with_rare_words(self, block: Block) -> tuple[Block, WordEvidence, Floats]:
-        """Add each document's rare words as one entry. Also return those entries' vectors."""
+        """Give each document that has rare words one more entry, which stands for all of them.
+
+        Return the block in a small vocabulary of its own, the evidence of that vocabulary, and
+        the new entries' vectors.
+        """
         documents, counts, vectors = block.pooled_rare_words()
         if not len(documents):
             return block, self.evidence, vectors
-        known, words = np.unique(block.words, return_inverse=True)
+        used_words, columns = np.unique(block.words, return_inverse=True)
+        rare_columns = len(used_words) + np.arange(len(documents))
         ends = block.indptr[documents + 1]
-        block = Block(
-            block.indptr + documents.searchsorted(np.arange(len(block) + 1)),
-            np.insert(words, ends, len(known) + np.arange(len(documents))).astype(np.int32),
-            np.insert(block.weights, ends, counts * self.unit),
-            len(known) + len(documents),
-            block.positions,
+        extended = Block(
+            indptr=block.indptr + documents.searchsorted(np.arange(len(block) + 1)),
+            words=np.insert(columns, ends, rare_columns).astype(np.int32),
+            weights=np.insert(block.weights, ends, counts * self.unit),
+            num_words=len(used_words) + len(documents),
+            positions=block.positions,
         )
-        no_background, usual = np.zeros_like(counts), np.ones_like(counts)
-        rare = WordEvidence.of(self._credit(vectors), no_background, usual)
-        return block, self.evidence.take(known).followed_by(rare), vectors
+
+        background = np.zeros_like(counts)
+        word_weights = np.ones_like(counts)
+        rare_evidence = WordEvidence.of(self._credit(vectors), background, word_weights)
+        return extended, self.evidence.take(used_words).followed_by(rare_evidence), vectors

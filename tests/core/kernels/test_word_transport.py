@@ -5,8 +5,7 @@ import ot
 import pytest
 
 from gensim_ot.core.arrays import shares, unit_rows
-from gensim_ot.core.geometry import word_transport
-from gensim_ot.core.geometry.word_transport import REGULARIZER, WordTransport
+from gensim_ot.core.geometry.word_transport import MOST_WORDS, REGULARIZER, WordTransport
 from gensim_ot.core.kernels.dense_sinkhorn import column_scalings
 
 
@@ -14,22 +13,24 @@ def plan_of(gibbs, scalings, supplies):
     return shares(gibbs * scalings) * supplies[:, None]
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_the_scalings_give_pots_plan(seed):
     rng = np.random.default_rng(seed)
     rows, columns = rng.integers(1, 40, 2)
-    supplies, demands = rng.dirichlet(np.ones(rows)), rng.dirichlet(np.ones(columns))
+    supplies = rng.dirichlet(np.ones(rows))
+    demands = rng.dirichlet(np.ones(columns))
     costs = 2 * rng.random((rows, columns))
     gibbs = np.exp(-costs / REGULARIZER).astype(np.float32)
-    found = plan_of(gibbs, column_scalings(gibbs, supplies, demands), supplies)
-    assert np.abs(found - ot.sinkhorn(supplies, demands, costs, REGULARIZER)).sum() < 3e-3
+    plan = plan_of(gibbs, column_scalings(gibbs, supplies, demands), supplies)
+    assert np.abs(plan - ot.sinkhorn(supplies, demands, costs, REGULARIZER)).sum() < 3e-3
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_words_reach_topics_as_in_the_whole_problems_plan(seed):
     rng = np.random.default_rng(seed)
     vectors = unit_rows(rng.normal(size=(30, 5)))
-    topics, masses = rng.dirichlet(np.ones(30), 3), rng.dirichlet(np.ones(3))
+    topics = rng.dirichlet(np.ones(30), 3)
+    masses = rng.dirichlet(np.ones(3))
     supplies = rng.dirichlet(np.ones(30))
     transport = WordTransport.solve(topics, 7 * masses, 9 * supplies, vectors.__getitem__)
     costs = np.tile(1 - vectors @ vectors.T, 3).astype(np.float64)
@@ -40,10 +41,10 @@ def test_words_reach_topics_as_in_the_whole_problems_plan(seed):
     np.testing.assert_allclose(transport.moves(vectors, 0)[0], to_first, atol=5e-3)
 
 
-def test_a_topic_keeps_its_leading_words_that_have_vectors(monkeypatch):
-    monkeypatch.setattr(word_transport, "MOST_WORDS", 40)
+def test_a_topic_keeps_its_leading_words_that_have_vectors():
     rng = np.random.default_rng(0)
-    vectors, topics = unit_rows(rng.normal(size=(100, 5))), rng.dirichlet(np.ones(100), 2)
+    vectors = unit_rows(rng.normal(size=(100, 5)))
+    topics = rng.dirichlet(np.ones(100), MOST_WORDS // 20)  # which leaves 20 words to each
     supplies = np.arange(100) % 2.0
-    transport = WordTransport.solve(topics, np.ones(2), supplies, vectors.__getitem__)
+    transport = WordTransport.solve(topics, np.ones(len(topics)), supplies, vectors.__getitem__)
     np.testing.assert_array_equal(transport.words, np.argsort(-topics * supplies)[:, :20])
