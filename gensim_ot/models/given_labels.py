@@ -1,74 +1,143 @@
-"""Reads the user's labels."""
+"""Checks the labels that a user passes to a call, and numbers their classes."""
 
-import contextlib
-from collections.abc import Hashable, Iterable, Mapping, Set
-from itertools import starmap
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Set
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from gensim_ot.analysis.missing import is_missing
-from gensim_ot.core.arrays import Ints, first_copies
+from gensim_ot.core.arrays import Ints
 from gensim_ot.core.corpus.parsed import ParsedCorpus
-from gensim_ot.core.corpus.repeated_text import bag_hashes
-from gensim_ot.core.privacy import FEW_TEXTS
+from gensim_ot.core.labels.classifier import Classes as Classes
 from gensim_ot.core.stc.supervised import Labels
 from gensim_ot.core.workers import Workers
 
-Classes = tuple[Hashable, ...]
+
+def encode_labels(
+    labels: Iterable[Hashable], earlier: Classes, *, mixed_by_repr: bool = False
+) -> Labels:
+    """Replace each label by its place among the classes, and ``None`` by -1.
+
+    The classes are the `earlier` ones, and then any new ones, sorted. New ones of mixed types,
+    which cannot be compared, stay in the order met, or are sorted by their ``repr``.
+    """
+    # The labels are read once, and not held. So they are first numbered in the order met.
+    met: list[Any] = list(earlier)
+    numbers = {None: -1} | {label: number for number, label in enumerate(earlier)}
+
+    def number_of(label: Hashable) -> int:
+        if label not in numbers:
+            numbers[label] = len(met)
+            met.append(label)
+        return numbers[label]
+
+    in_order_met = np.fromiter(map(number_of, labels), np.int32)
+
+    new = met[len(earlier) :]
+    try:
+        new = sorted(new)
+    except TypeError:
+        if mixed_by_repr:
+            new = sorted(new, key=repr)
+    classes = (*earlier, *new)
+    places = np.argsort([numbers[label] for label in classes])
+    by_document = np.append(places, -1).astype(np.int32)[in_order_met]
+    return Labels(classes=classes, by_document=by_document)
+
+
+def encode_by_position(labels: Mapping[int, Hashable], earlier: Classes, count: int) -> Labels:
+    """Do as `encode_labels` does, for `count` documents of which only some are in `labels`.
+
+    The order in which they were labelled has no bearing on the order of the classes.
+    """
+    encoded = encode_labels(labels.values(), earlier, mixed_by_repr=True)
+    by_document = np.full(count, -1)
+    by_document[list(labels)] = encoded.by_document
+    return Labels(classes=encoded.classes, by_document=by_document)
+
+
+def decode_labels(labels: Ints, classes: Classes) -> list[Hashable]:
+    """Return the user's value for each label, and ``None`` for -1."""
+    values = (*classes, None)
+    return [values[label] for label in labels.tolist()]
 
 
 def labels_of_corpus(
     labels: Any, corpus: ParsedCorpus, workers: Workers, earlier: Classes
 ) -> Labels:
-    """Give each label a number; new classes follow the `earlier` ones.
+    """Check and encode the labels that MedSTC trains on: one for each document of a corpus.
 
-    A document without words counts as unlabelled, since it has no code to classify.
+    A document without words counts as unlabelled, since it has no STC code to classify.
     """
-    if isinstance(labels, (str, bytes, Mapping, Set)) or not isinstance(labels, Iterable):
+    if not _is_sequence(labels):
         raise TypeError(
             f"labels must be a list with one label per document; got {type(labels).__name__}."
         )
     has_words = corpus.sizes(workers) > 0
-    numbers: dict[Hashable, int] = {None: -1} | {label: n for n, label in enumerate(earlier)}
 
-    def number(position: int, label: Any) -> int:
-        _check(label, position)
-        used = position < len(has_words) and has_words[position]
-        return numbers.setdefault(label, len(numbers) - 1) if used else -1
+    def usable_labels() -> Iterator[Hashable]:
+        for position, label in enumerate(labels):
+            _check_label(label, position)
+            is_usable = position < len(has_words) and has_words[position]
+            yield label if is_usable else None
 
-    met = np.fromiter(starmap(number, enumerate(labels)), np.int32)
-    if len(met) != len(has_words):
+    encoded = encode_labels(usable_labels(), earlier)
+    if len(encoded.by_document) != len(has_words):
         raise ValueError(
-            f"There are {len(met)} labels for {len(has_words)} documents. Give one label per "
-            "document, in the corpus's order, with None for a document that has none."
+            f"There are {len(encoded.by_document)} labels for {len(has_words)} documents. Give "
+            "one label per document, in the corpus's order, with None for a document that has none."
         )
-    new: list[Any] = list(numbers)[1 + len(earlier) :]
-    with contextlib.suppress(TypeError):  # labels of mixed types stay in the order met
-        new = sorted(new)
-    classes = (*earlier, *new)
-    places = np.append(np.argsort([numbers[label] for label in classes]), -1)
-    return Labels(classes, places.astype(np.int32)[met])
+    return encoded
 
 
-def without_tiny_classes(labels: Ints, corpus: ParsedCorpus, workers: Workers) -> Ints:
-    """Take away the labels of a class that has one text, in a corpus that is mostly labelled.
+def labels_by_position(name: str, labels: Any, count: int) -> dict[int, Hashable]:
+    """Check the argument `name`, a list or a mapping of labels, for a corpus of `count` documents.
 
-    No other document would join it, so its topic would be that text's words.
+    A missing value in a list is left out. In a mapping it becomes ``None``, which takes an earlier
+    label away.
     """
-    sizes = np.bincount(labels + 1)
-    is_small = np.append(sizes[1:] < FEW_TEXTS, False)
-    rows = np.flatnonzero(is_small[labels])
-    if len(labels) < FEW_TEXTS or sizes[0] > len(labels) / 2 or not len(rows):
-        return labels
-    hashes = bag_hashes(corpus.take(rows, workers)) + labels[rows].astype(np.uint64)
-    distinct = np.bincount(labels[rows], first_copies(hashes), len(is_small))
-    kept = np.where((is_small & (distinct == 1))[labels], -1, labels).astype(labels.dtype)
-    return kept if len(np.unique(kept[kept >= 0])) > 1 else labels
+    if labels is None:
+        return {}
+    if isinstance(labels, Mapping):
+        by_position = _from_mapping(name, labels, count)
+    elif _is_sequence(labels):
+        by_position = _from_list(name, list(labels), count)
+    else:
+        raise TypeError(
+            f"{name} must be a list with one label per document, or a mapping from positions; "
+            f"got {type(labels).__name__}."
+        )
+    for position, label in by_position.items():
+        _check_label(label, position)
+    return by_position
 
 
-def _check(label: Any, position: int) -> None:
+def _from_mapping(name: str, labels: Mapping[Any, Any], count: int) -> dict[int, Hashable]:
+    by_position = {}
+    for position, label in labels.items():
+        if not (isinstance(position, Integral) and 0 <= int(position) < count):
+            raise IndexError(f"{name} has the position {position!r}. Use 0 to {count - 1:,}.")
+        by_position[int(position)] = None if is_missing(label) else label
+    return by_position
+
+
+def _from_list(name: str, labels: list[Any], count: int) -> dict[int, Hashable]:
+    if len(labels) != count:
+        raise ValueError(
+            f"{name} has {len(labels):,} values for {count:,} documents. Give one per document, "
+            "with None where it has no label, or a mapping from positions."
+        )
+    return {position: label for position, label in enumerate(labels) if not is_missing(label)}
+
+
+def _is_sequence(labels: Any) -> bool:
+    """Say whether iterating over something can give a label for each document in turn."""
+    return isinstance(labels, Iterable) and not isinstance(labels, (str, bytes, Mapping, Set))
+
+
+def _check_label(label: Any, position: int) -> None:
+    """Refuse a label that cannot be looked up: one that is not hashable, or is NaN."""
     try:
         hash(label)
     except TypeError as error:
@@ -76,54 +145,12 @@ def _check(label: Any, position: int) -> None:
             f"Document {position} has the label {label!r}, which is not hashable. Give each "
             "document one string, number or tuple."
         ) from error
-    with contextlib.suppress(TypeError):  # pandas.NA refuses to say whether it equals itself
-        if label == label:
-            return
-    raise ValueError(
-        f"Document {position} has the label {label!r}. Use None, not NaN, for a document "
-        "without a label."
-    )
-
-
-def given_labels(name: str, labels: Any, count: int) -> dict[int, Hashable]:
-    """Return labels by position, from a list or a mapping. Only a mapping's may be ``None``."""
-    if labels is None:
-        return {}
-    if isinstance(labels, (str, bytes, Set)) or not isinstance(labels, Iterable):
-        raise TypeError(
-            f"{name} must be a list with one label per document, or a mapping from positions; "
-            f"got {type(labels).__name__}."
-        )
-    if isinstance(labels, Mapping):
-        if strangers := [
-            p for p in labels if not (isinstance(p, Integral) and 0 <= int(p) < count)
-        ]:
-            raise IndexError(f"{name} has the position {strangers[0]!r}. Use 0 to {count - 1:,}.")
-        found = {int(place): None if is_missing(own) else own for place, own in labels.items()}
-    elif len(labels := list(labels)) == count:
-        found = {place: own for place, own in enumerate(labels) if not is_missing(own)}
-    else:
-        raise ValueError(
-            f"{name} has {len(labels):,} values for {count:,} documents. Give one per document, "
-            "with None where it has no label, or a mapping from positions."
-        )
-    for position, label in found.items():
-        _check(label, position)
-    return found
-
-
-def joined(earlier: Iterable[Hashable], labels: Iterable[Hashable]) -> Classes:
-    """Return the earlier classes, and then any new ones in order."""
-    earlier = tuple(earlier)
-    new: list[Any] = list(dict.fromkeys(labels).keys() - {None, *earlier})
     try:
-        return (*earlier, *sorted(new))
-    except TypeError:  # of mixed types
-        return (*earlier, *sorted(new, key=repr))
-
-
-def numbered(labels: Mapping[int, Hashable], classes: Classes, count: int) -> Ints:
-    """Return each document's place among the classes, or -1."""
-    places, found = {None: -1} | {own: n for n, own in enumerate(classes)}, np.full(count, -1)
-    found[list(labels)] = [places[label] for label in labels.values()]
-    return found
+        equals_itself = bool(label == label)
+    except TypeError:  # pandas.NA refuses to say
+        equals_itself = False
+    if not equals_itself:
+        raise ValueError(
+            f"Document {position} has the label {label!r}. Use None, not NaN, for a document "
+            "without a label."
+        )

@@ -1,4 +1,4 @@
-"""Adds the labels of one call to those that a model has, so that none is lost."""
+"""Merges the labels of one call with those that a model knows, so that none is lost."""
 
 from __future__ import annotations
 
@@ -10,63 +10,104 @@ import numpy as np
 
 from gensim_ot.core.arrays import Ints
 from gensim_ot.core.corpus.block import Block
-from gensim_ot.core.labels.classifier import KnownLabels, LabelClassifier
+from gensim_ot.core.labels.classifier import Classes, LabelClassifier
+from gensim_ot.core.labels.known_labels import TEXT_KEY, KnownLabels, labels_in, main_keys
 from gensim_ot.core.messages import counted, warn
-from gensim_ot.models import coded
-from gensim_ot.models.given_labels import Classes, joined, numbered
+from gensim_ot.models.classifier_input import text_key
+from gensim_ot.models.given_labels import encode_by_position
 
 
-class AllLabels(NamedTuple):
-    """The labels so far, of a corpus and of any documents outside it."""
+class MergedLabels(NamedTuple):
+    """All the labels so far: of a corpus's documents, and of any documents outside it."""
 
-    codes: Classes
-    by_document: Ints  # places among the codes, or -1
-    labelled: KnownLabels
-    outside: Block | None  # the labelled documents that the corpus lacks
+    classes: Classes  # those of the codebook, and then any others that still have a label
+    by_document: Ints  # the corpus's labels
+    labelled: KnownLabels  # all of them, by key
+    outside: Block | None  # the labelled documents that were kept, and that the corpus lacks
 
 
-def all_labels(
+def merge_labels(
     classifier: LabelClassifier | None,
     keys: Ints,
     given: Mapping[int, Hashable],
-    codebook: Iterable[Hashable],
-) -> AllLabels:
-    """Join a classifier's labels and the `given` ones, which replace or remove them."""
+    codebook: Iterable[Hashable] = (),
+) -> MergedLabels:
+    """Join any classifier's labels with the `given` ones, which replace or remove them.
+
+    `keys` has the pair of keys of each of the corpus's documents. The classes are numbered anew.
+    """
     earlier = classifier.labelled if classifier else KnownLabels.none()
-    earlier_codes = classifier.codes if classifier else ()
+    earlier_classes = classifier.codes if classifier else ()
+    size = len(keys)
 
-    # A copy of a document that is labelled anew follows it.
-    own_keys = coded.own_keys(keys)
-    is_renewed = np.isin(own_keys, own_keys[list(given)])
-    found = np.where(is_renewed, -1, coded.labels_in(keys, earlier))
-    inside = {row: earlier_codes[found[row]] for row in np.flatnonzero(found >= 0).tolist()}
-    inside.update(given)
+    # A document that is labelled anew loses its earlier label, and so do its copies.
+    document_keys = main_keys(keys)
+    is_relabelled = np.isin(document_keys, document_keys[list(given)])
+    kept = np.where(is_relabelled, -1, labels_in(keys, earlier))
+    values = {row: earlier_classes[kept[row]] for row in np.flatnonzero(kept >= 0).tolist()}
+    values.update(given)
+
+    # The labels of documents outside the corpus are encoded as if those came after it.
     is_outside = ~np.isin(earlier.keys, keys)
-    outside = dict(enumerate(earlier_codes[code] for code in earlier.codes[is_outside]))
+    outside_keys = earlier.keys[is_outside]
+    for row, label in enumerate(earlier.codes[is_outside], start=size):
+        values[row] = earlier_classes[label]
+    encoded = encode_by_position(values, tuple(codebook), size + len(outside_keys))
+    inside_labels = encoded.by_document[:size]
+    outside_labels = encoded.by_document[size:]
 
-    codes = joined(codebook, [*inside.values(), *outside.values()])
-    by_document = numbered(inside, codes, len(keys))
-    labelled = KnownLabels.none().including(
-        earlier.keys[is_outside], numbered(outside, codes, len(outside))
+    outside = KnownLabels.none().including(outside_keys, outside_labels)
+    labelled = outside.with_documents(keys, inside_labels)
+    with_copies = np.where(inside_labels >= 0, inside_labels, labels_in(keys, labelled))
+    return MergedLabels(
+        classes=encoded.classes,
+        by_document=with_copies,
+        labelled=labelled,
+        outside=_examples_among(earlier.examples, outside),
     )
-    examples = _examples_among(earlier.examples, labelled)
-    labelled = coded.with_labels(labelled, keys, by_document)
-    by_document = np.where(by_document >= 0, by_document, coded.labels_in(keys, labelled))
-    return AllLabels(codes, by_document, labelled, examples)
+
+
+def with_examples(labelled: KnownLabels, sample: Block) -> KnownLabels:
+    """Keep a sample's labelled documents beside their labels, for a later call that lacks them."""
+    is_labelled = sample.metadata["labels"] >= 0
+    examples = sample.select(is_labelled) if is_labelled.any() else None
+    return replace(labelled, examples=examples, is_only_copy=True)
+
+
+def knowing_texts(
+    classifier: LabelClassifier, texts: list[str], labels: Iterable[Hashable]
+) -> LabelClassifier:
+    """Let a classifier that knows its labelled documents by their words know their texts too."""
+    given = {row: label for row, label in enumerate(labels) if label in classifier.codes}
+    encoded = encode_by_position(given, classifier.codes, len(texts))
+    keys = np.zeros((len(texts), 2), np.int64)
+    keys[:, TEXT_KEY] = [text_key(text) for text in texts]
+    labelled = classifier.labelled.with_documents(keys, encoded.by_document)
+    # There are more keys, but no more labels.
+    return replace(classifier, labelled=replace(labelled, count=classifier.labelled.count))
 
 
 def check_earlier_labels(
     earlier: KnownLabels, given: Mapping[int, Hashable], has_texts: bool
 ) -> None:
-    """Refuse a call that cannot know the model's labels again, or say what became of them."""
+    """Refuse a call that would lose earlier labels, or say that it starts without them.
+
+    That happens if it lacks the texts by which they are known, or if saving has dropped them.
+    """
     examples = earlier.examples
-    if not has_texts and examples is not None and examples.metadata["keys"][:, 0].any():
+    needs_texts = examples is not None and examples.metadata["keys"][:, TEXT_KEY].any()
+    if needs_texts and not has_texts:
         raise ValueError("The earlier labels are known by their texts. Pass texts= here too.")
     if not earlier.are_incomplete:
         return
-    labels = counted(earlier.count, "label")
-    cause = f"This model learned from {labels} before it was saved, and a file keeps no labels."
-    if sum(label is not None for label in given.values()) < earlier.count - len(earlier.keys):
+
+    cause = (
+        f"This model learned from {counted(earlier.count, 'label')} before it was saved, and a "
+        "file keeps no labels."
+    )
+    num_given = sum(label is not None for label in given.values())
+    num_dropped = earlier.count - len(earlier.keys)
+    if num_given < num_dropped:
         raise ValueError(
             f"{cause} Give them again, with the new ones. To start from these labels alone, pass "
             "replace=True."
@@ -77,40 +118,44 @@ def check_earlier_labels(
     )
 
 
-def warn_of_unused_labels(labels: AllLabels, keys: Ints) -> None:
+def warn_of_unused_labels(merged: MergedLabels, keys: Ints) -> None:
     """Say which labels will not hold as they were given."""
-    own_keys = coded.own_keys(keys)
-    rows = np.flatnonzero(labels.by_document >= 0)
-    if empty := int(np.count_nonzero(own_keys[rows] == 0)):
-        warn(f"Left out {counted(empty, 'label')} of empty documents, which nothing tells apart.")
+    document_keys = main_keys(keys)
+    is_labelled = merged.by_document >= 0
+    has_key = document_keys != 0
 
-    rows = rows[own_keys[rows] != 0]
-    given, held = labels.by_document[rows], labels.labelled.find(own_keys[rows])
-    if len(overruled := np.flatnonzero(given != held)):
-        first, last = labels.codes[given[overruled[0]]], labels.codes[held[overruled[0]]]
+    num_empty = int(np.count_nonzero(is_labelled & ~has_key))
+    if num_empty:
+        labels = counted(num_empty, "label")
+        warn(f"Left out {labels} of empty documents, which nothing tells apart.")
+
+    given = merged.by_document[is_labelled & has_key]
+    remembered = merged.labelled.find(document_keys[is_labelled & has_key])
+    overruled = np.flatnonzero(given != remembered)
+    if len(overruled):
+        first = merged.classes[given[overruled[0]]]
+        last = merged.classes[remembered[overruled[0]]]
         warn(
             f"{counted(len(overruled), 'labelled text')} came again with another label, such as "
             f"{first!r} and then {last!r}. Both are learned, and any further copy gets the last."
         )
 
-    held_outside = 0 if labels.outside is None else len(labels.outside)
-    if unlearned := int(np.count_nonzero(~np.isin(labels.labelled.keys, keys))) - held_outside:
+    num_outside = int(np.count_nonzero(~np.isin(merged.labelled.keys, keys)))
+    num_kept = 0 if merged.outside is None else len(merged.outside)
+    if num_outside != num_kept:
+        labels = counted(num_outside - num_kept, "earlier label")
         warn(
-            f"This corpus lacks the documents of {counted(unlearned, 'earlier label')}, or the "
-            "model knows none of their words. They keep their labels, but are not learned from."
+            f"This corpus lacks the documents of {labels}, or the model knows none of their "
+            "words. They keep their labels, but are not learned from."
         )
 
 
 def _examples_among(examples: Block | None, labelled: KnownLabels) -> Block | None:
-    """Return the kept documents that have one of some labels, with that label's present number."""
+    """Return the kept documents that `labelled` knows, with the labels that it has for them."""
     if examples is None:
         return None
-    labels = labelled.find(coded.own_keys(examples.metadata["keys"]))
-    return examples.with_metadata(labels=labels).select(labels >= 0) if labels.max() >= 0 else None
-
-
-def with_examples(labelled: KnownLabels, sample: Block) -> KnownLabels:
-    """Keep a sample's labelled documents beside their labels."""
-    is_labelled = sample.metadata["labels"] >= 0
-    examples = sample.select(is_labelled) if is_labelled.any() else None
-    return replace(labelled, examples=examples, is_only_copy=True)
+    labels = labelled.find(main_keys(examples.metadata["keys"]))
+    is_known = labels >= 0
+    if not is_known.any():
+        return None
+    return examples.with_metadata(labels=labels).select(is_known)

@@ -1,4 +1,4 @@
-"""The supervised sparse topical coding model."""
+"""MedSTC, the supervised form of sparse topical coding."""
 
 from __future__ import annotations
 
@@ -12,31 +12,39 @@ import numpy as np
 from gensim.models import LdaModel
 
 from gensim_ot.core import posteriors
-from gensim_ot.core.arrays import Floats
+from gensim_ot.core.arrays import Floats, Ints, first_copies
 from gensim_ot.core.checks import optional_number, whole_number
 from gensim_ot.core.corpus.block import Block
 from gensim_ot.core.corpus.parsed import ParsedCorpus
+from gensim_ot.core.corpus.repeated_text import bag_hashes
 from gensim_ot.core.corpus.training_set import Documents
 from gensim_ot.core.corpus.vocabulary_index import VocabularyIndex
 from gensim_ot.core.inference.fit import Fit
+from gensim_ot.core.labels.classifier import Classes, LabelClassifier
+from gensim_ot.core.labels.known_labels import labels_in
 from gensim_ot.core.labels.spreading import fit_label_classifier, updated_classifier
+from gensim_ot.core.privacy import FEW_TEXTS
 from gensim_ot.core.solver import Method, Solver
 from gensim_ot.core.stc.exact_stc import ExactMedStc, ExactMedStcSolver
 from gensim_ot.core.stc.supervised import Labels, MedStc, MedStcSolver
 from gensim_ot.core.workers import Workers
 from gensim_ot.models import coded
-from gensim_ot.models.given_labels import Classes, joined, labels_of_corpus, without_tiny_classes
+from gensim_ot.models.classifier_input import gather
+from gensim_ot.models.given_labels import decode_labels, encode_labels, labels_of_corpus
 from gensim_ot.models.learned import Learned
 from gensim_ot.models.snapshot import Snapshot
 from gensim_ot.models.stc import StcModel
 
-_EMBEDDING_MARGINS = 2.0  # what a sure embedding adds to its class
+_EMBEDDING_MARGINS = 2.0  # in margins ℓ: what an embedding that is sure adds to its class's score
 
 
 class MedStcModel(StcModel):
     """Sparse topics and a max-margin classifier, trained together so that labels shape topics.
 
     This is MedSTC (Zhu and Xing, 2011). It has all of `StcModel`'s calls.
+
+    The paper's classifier, η, shapes the topics. Predictions come from a second classifier, of
+    words and any embeddings, which is the one that `label` fits. With ``exact=True``, η predicts.
 
     Parameters
     ----------
@@ -80,17 +88,19 @@ class MedStcModel(StcModel):
         **kwargs: Any,
     ) -> None:
         """Check the arguments, which the class's docstring lists, and train on any corpus."""
-        kwargs |= {"label_weight": label_weight, "margin": margin}
+        kwargs.update(label_weight=label_weight, margin=margin)  # for `_label_options`
         super().__init__(corpus, num_topics, id2word, *args, labels=labels, **kwargs)
 
     @property
     def classes(self) -> list[Hashable]:
         """The labels, in the order of `decision_function`'s and `predict_proba`'s columns."""
-        return super().classes if self._learned.classifier else list(self._solver.classes)
+        if self._learned.classifier:
+            return super().classes
+        return list(self._solver.classes)
 
     @property
     def penalties(self) -> dict[str, float]:
-        """The values in use, given or derived, by their arguments' names."""
+        """The penalties in use, whether given or derived, by the names of their arguments."""
         solver = self._solver
         return super().penalties | {"label_weight": solver.label_weight, "margin": solver.margin}
 
@@ -101,9 +111,9 @@ class MedStcModel(StcModel):
         The rows follow `classes`. A class that only `label` has brought has zeros.
         """
         solver = self._solver
-        rows = dict(zip(solver.classes, solver.trained_classifier, strict=True))
+        by_class = dict(zip(solver.classes, solver.trained_classifier, strict=True))
         zeros = np.zeros(self.num_topics)
-        return np.array([rows.get(label, zeros) for label in self.classes], self.dtype)
+        return np.array([by_class.get(label, zeros) for label in self.classes], self.dtype)
 
     def decision_function(
         self, corpus: Any, *, texts: Any = None, embeddings: Any = None
@@ -143,16 +153,6 @@ class MedStcModel(StcModel):
             return super().predict(corpus, texts=texts, embeddings=embeddings)
         return self._predict_by_topics(corpus, embeddings)
 
-    def _predict_by_topics(self, corpus: Any, embeddings: Any) -> list[Hashable]:
-        snapshot = self.snapshot(embeddings)
-        scores, solver = (
-            snapshot.rows(corpus, partial(_class_scores, snapshot.fit)),
-            snapshot.solver,
-        )
-        sizes = np.bincount(solver.kept.labels, solver.kept.sizes, len(solver.classes))
-        order = np.argsort(-sizes, kind="stable")
-        return [solver.classes[best] for best in order[scores[:, order].argmax(axis=1)]]
-
     def class_topics(self, topn: int = 3) -> dict[Hashable, list[tuple[int, float]]]:
         """Return the topics that speak most for each class.
 
@@ -166,76 +166,141 @@ class MedStcModel(StcModel):
         dict
             For each label, topics and their weights in the classifier, largest first.
         """
-        topn, solver = whole_number("topn", topn, 0), self._solver
-        return {
-            label: [(topic, float(row[topic])) for topic in np.argsort(-row)[:topn].tolist()]
-            for label, row in zip(solver.classes, solver.trained_classifier, strict=True)
-        }
+        topn = whole_number("topn", topn, 0)
+        solver = self._solver
+        by_class = {}
+        for label, weights in zip(solver.classes, solver.trained_classifier, strict=True):
+            best = np.argsort(-weights)[:topn].tolist()
+            by_class[label] = [(topic, float(weights[topic])) for topic in best]
+        return by_class
 
-    def _with_classifier(self, learned: Learned, documents: Documents, workers: Workers) -> Learned:
-        """Fit the classifier, or teach it an update's labels. Without one, ``η`` decides."""
-        solver = cast(MedStcSolver, learned.fit.solver)
-        classifier = learned.classifier
-        given = documents.corpus.metadata
-        labels = given.get("all_labels", given["labels"])
-        had_labels = self._store.learned is not None and len(self._solver.learned_labels) > 0
-        starts_one = not had_labels and not self._options.exact
-        if not (classifier or starts_one) or (labels < 0).all():
-            return learned
-        snapshot = Snapshot(learned, self.id2word, self.dtype, workers.count, documents.embeddings)
-        codes = joined(classifier.codes, solver.classes) if classifier else solver.classes
-        labels = np.array([*map(codes.index, solver.classes), -1])[labels]
-        sample, keys = coded.gather(snapshot, documents.corpus, None, labels, self._seed)
-        sample = sample.without_copies()
-        if classifier:  # a document that is labelled again is not learned twice
-            metadata = sample.documents.metadata
-            is_new = coded.labels_in(metadata["keys"], classifier.labelled) < 0
-            classifier = updated_classifier(
-                classifier, sample, codes, np.where(is_new, metadata["labels"], -1)
-            )
-        else:
-            classifier = fit_label_classifier(sample, codes)
-        labelled = coded.with_labels(classifier.labelled, keys, labels)
-        return replace(learned, classifier=replace(classifier, labelled=labelled))
-
-    def _given_labels(self, labels: Any, corpus: ParsedCorpus) -> list[Any]:
-        if labels is None:
-            raise ValueError("These topics were found with labels. Pass labels= here too.")
-        found = labels_of_corpus(labels, corpus, Workers(self.workers), ())
-        return [None if own < 0 else found.classes[own] for own in found.by_document.tolist()]
+    def _predict_by_topics(self, corpus: Any, embeddings: Any) -> list[Hashable]:
+        """Predict with the paper's classifier, η. A tie goes to the commonest class."""
+        snapshot = self.snapshot(embeddings)
+        solver = snapshot.solver
+        scores = snapshot.rows(corpus, partial(_class_scores, snapshot.fit))
+        sizes = np.bincount(solver.kept.labels, solver.kept.sizes, len(solver.classes))
+        commonest_first = np.argsort(-sizes, kind="stable")
+        best = commonest_first[scores[:, commonest_first].argmax(axis=1)]
+        return decode_labels(best, solver.classes)
 
     def _label_options(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        names = "label_weight", "margin"
-        return {name: optional_number(name, arguments.pop(name), 1e-9, 1e9) for name in names}
+        """Take MedSTC's options out of the constructor's arguments, and check them."""
+        return {
+            name: optional_number(name, arguments.pop(name), 1e-9, 1e9)
+            for name in ("label_weight", "margin")
+        }
 
     def _method(self, vocabulary: VocabularyIndex, classes: Classes) -> Method:
+        """Return the training method, which without classes is plain STC."""
         if not classes:  # as in `from_gensim`
             return super()._method(vocabulary, classes)
         method = ExactMedStc if self._options.exact else MedStc
         return method(self._options, classes)
 
     def _converted(self, solver: Any, lda: LdaModel) -> Solver:
-        supervised = ExactMedStcSolver if self._options.exact else MedStcSolver
-        return supervised.supervising(solver, self._options, Labels((), np.empty(0, np.int32)))
+        """Make the solver of a converted `LdaModel` a supervised one that knows no class yet."""
+        solver_class = ExactMedStcSolver if self._options.exact else MedStcSolver
+        no_labels = Labels(classes=(), by_document=np.empty(0, np.int32))
+        return solver_class.supervising(solver, self._options, no_labels)
+
+    def _given_labels(self, labels: Any, corpus: ParsedCorpus) -> list[Any]:
+        """Check the labels for a further fit of a corpus, and return them as a list."""
+        if labels is None:
+            raise ValueError("These topics were found with labels. Pass labels= here too.")
+        encoded = labels_of_corpus(labels, corpus, Workers(self.workers), earlier=())
+        return decode_labels(encoded.by_document, encoded.classes)
 
     def _with_labels(self, corpus: ParsedCorpus, labels: Any) -> tuple[ParsedCorpus, Classes]:
+        """Attach encoded labels to a corpus, and return it with all the classes so far.
+
+        Its ``labels`` shape the topics. If any may have been held back from that, the label
+        classifier finds them in ``all_labels``.
+        """
         earlier = self._solver if self._store.learned else None
         workers = Workers(self.workers)
-        given = repeat(None, len(corpus)) if labels is None else labels
-        found = labels_of_corpus(given, corpus, workers, earlier.classes if earlier else ())
-        present = set(np.unique(found.by_document)) - {-1}
+        if labels is None:
+            labels = repeat(None, len(corpus))
+        encoded = labels_of_corpus(labels, corpus, workers, earlier.classes if earlier else ())
+
+        present = set(np.unique(encoded.by_document)) - {-1}
         if earlier:
             present.update(earlier.learned_labels)
         if len(present) < 2:
+            amount = "only one class" if present else "none"
             raise ValueError(
-                f"MedStcModel needs labels of at least two classes, and got "
-                f"{'only one class' if present else 'none'}. "
+                f"MedStcModel needs labels of at least two classes, and got {amount}. "
                 "Pass labels=, or use StcModel, which needs none."
             )
+
         if earlier or self._options.exact:
-            return corpus.with_metadata(labels=found.by_document), found.classes
-        shaping = without_tiny_classes(found.by_document, corpus, workers)
-        return corpus.with_metadata(labels=shaping, all_labels=found.by_document), found.classes
+            return corpus.with_metadata(labels=encoded.by_document), encoded.classes
+        shaping = _without_classes_of_one_text(encoded.by_document, corpus, workers)
+        return corpus.with_metadata(labels=shaping, all_labels=encoded.by_document), encoded.classes
+
+    def _with_classifier(self, learned: Learned, documents: Documents, workers: Workers) -> Learned:
+        """Fit the label classifier to the first labels, or teach it those of an update.
+
+        None is started for the exact method, or for a model that has learned labels without one.
+        """
+        metadata = documents.corpus.metadata
+        labels = metadata.get("all_labels", metadata["labels"])
+        if (labels < 0).all():
+            return learned
+        had_labels = self._store.learned is not None and len(self._solver.learned_labels) > 0
+        if learned.classifier is None and (had_labels or self._options.exact):
+            return learned
+        snapshot = Snapshot(learned, self.id2word, self.dtype, workers.count, documents.embeddings)
+        classifier = _taught_classifier(snapshot, documents.corpus, labels, self._seed)
+        return replace(learned, classifier=classifier)
+
+
+def _taught_classifier(
+    snapshot: Snapshot, corpus: ParsedCorpus, labels: Ints, seed: int
+) -> LabelClassifier:
+    """Fit a label classifier, or update the snapshot's. `labels` are among the solver's classes."""
+    earlier = snapshot.learned.classifier
+    solver_classes = snapshot.solver.classes
+    # A call of `label` may have given the classifier other classes, in another order.
+    renumbered = encode_labels(
+        solver_classes, earlier.codes if earlier else solver_classes, mixed_by_repr=True
+    )
+    labels = np.append(renumbered.by_document, -1)[labels]
+
+    sample, keys = gather(snapshot, corpus, None, labels, seed)
+    sample = sample.without_copies()
+    if earlier is None:
+        classifier = fit_label_classifier(sample, renumbered.classes)
+    else:
+        # A document that is labelled again is not learned twice.
+        is_new = labels_in(sample.documents.metadata["keys"], earlier.labelled) < 0
+        new_labels = np.where(is_new, sample.labels, -1)
+        classifier = updated_classifier(earlier, sample, renumbered.classes, new_labels)
+    return replace(classifier, labelled=classifier.labelled.with_documents(keys, labels))
+
+
+def _without_classes_of_one_text(labels: Ints, corpus: ParsedCorpus, workers: Workers) -> Ints:
+    """Take away the labels of a class that has one text, in a corpus that is mostly labelled.
+
+    No other document would join it, so its topic would be that text's words. If that would leave
+    fewer than two classes, all labels stay.
+    """
+    is_labelled = labels >= 0
+    if len(labels) < FEW_TEXTS or is_labelled.mean() < 0.5:
+        return labels
+    # Only the documents of small classes are read, to see whether they are copies.
+    small_classes = np.flatnonzero(np.bincount(labels[is_labelled]) < FEW_TEXTS)
+    rows = np.flatnonzero(np.isin(labels, small_classes))
+    if not len(rows):
+        return labels
+    hashes = bag_hashes(corpus.take(rows, workers)) + labels[rows].astype(np.uint64)
+    num_distinct = np.bincount(labels[rows], first_copies(hashes))
+
+    kept = labels.copy()
+    kept[rows[num_distinct[labels[rows]] == 1]] = -1
+    if len(np.unique(kept[kept >= 0])) < 2:
+        return labels
+    return kept
 
 
 def _class_scores(fit: Fit, block: Block) -> Floats:
@@ -245,6 +310,6 @@ def _class_scores(fit: Fit, block: Block) -> Floats:
     head = fit.embedding_head
     if "projected" not in block.metadata or head is None or head.classes is None:
         return scores
-    count = len(solver.classes)
-    likeliest = head.classes.posterior(block.metadata["projected"], count)
-    return scores + _EMBEDDING_MARGINS * solver.margin * posteriors.unpacked(likeliest, count)
+    num_classes = len(solver.classes)
+    packed = head.classes.posterior(block.metadata["projected"], num_classes)
+    return scores + _EMBEDDING_MARGINS * solver.margin * posteriors.unpacked(packed, num_classes)

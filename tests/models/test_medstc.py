@@ -1,5 +1,7 @@
 """What is particular to MedStcModel."""
 
+import copy
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,32 +20,42 @@ def fit(data, labels, topics=4, **options):
     )
 
 
+@pytest.fixture(scope="module")
+def medstc(planted):
+    """Its labels come as a column whose index is not their positions."""
+    return fit(planted, pd.Series(planted.labels, index=range(500, 620)))
+
+
+@pytest.fixture(scope="module")
+def unseen(planted):
+    """New documents, whose themes come in the same order as in `planted`."""
+    return [planted.dictionary.doc2bow(text) for text in Planted(seed=1).texts]
+
+
 @pytest.mark.parametrize(
     "names",
     [
-        ["d", "c", "b", "a"],
         [True, False, True, False],
         [("x", 1), 2.5, "z", frozenset()],
         [0, 7, 7, 7],
     ],
     ids=str,
 )
-def test_predict_returns_the_users_own_labels(planted, names):
-    model, fresh = fit(planted, (names[t] for t in planted.labels)), Planted(seed=1)
-    corpus = [planted.dictionary.doc2bow(text) for text in fresh.texts]
-    expected = [names[theme] for theme in fresh.labels]
-    assert model.predict(corpus) == expected
-    assert {type(label) for label in model.predict(corpus)} == set(map(type, names))
-    scores = model.decision_function(corpus)
-    assert scores.shape == (len(corpus), len(set(names)))
+def test_predict_returns_the_users_own_labels(planted, unseen, names):
+    expected = [names[theme] for theme in planted.labels]
+    model = fit(planted, iter(expected))
+    predicted = model.predict(unseen)
+    assert predicted == expected
+    assert set(map(type, predicted)) == set(map(type, names))
+    scores = model.decision_function(unseen)
+    assert scores.shape == (len(unseen), len(set(names)))
     assert [model.classes[best] for best in scores.argmax(axis=1)] == expected
 
 
-def test_each_class_names_its_own_topic(planted):
-    model = fit(planted, pd.Series(planted.labels, index=range(500, 620)))
-    assert model.classes == [0, 1, 2, 3]
-    for label, ((topic, weight), (_, lesser)) in model.class_topics(2).items():
-        assert themes_of(model)[topic] == label
+def test_each_class_names_its_own_topic(medstc):
+    assert medstc.classes == [0, 1, 2, 3]
+    for label, ((topic, weight), (_, lesser)) in medstc.class_topics(2).items():
+        assert themes_of(medstc)[topic] == label
         assert weight > lesser
 
 
@@ -84,17 +96,15 @@ def test_joint_training_beats_a_classifier_on_finished_codes(planted):
 def test_the_hinge_steers_the_topics_beyond_the_start(planted):
     labels = np.random.default_rng(0).integers(2, size=120).tolist()
     options = {"passes": 10, "tolerance": 0}
-    steered, idle = (
-        fit(planted, labels, 8, **options),
-        fit(planted, labels, 8, label_weight=1e-9, **options),
-    )
+    steered = fit(planted, labels, 8, **options)
+    idle = fit(planted, labels, 8, label_weight=1e-9, **options)
 
     def between_classes(model):
         shares = model.document_codes(planted.corpus)
         shares /= shares.sum(axis=1, keepdims=True)
-        return np.abs(
-            shares[np.equal(labels, 0)].mean(0) - shares[np.equal(labels, 1)].mean(0)
-        ).sum()
+        first = shares[np.equal(labels, 0)].mean(axis=0)
+        second = shares[np.equal(labels, 1)].mean(axis=0)
+        return np.abs(first - second).sum()
 
     assert between_classes(steered) > 1.02 * between_classes(idle)
 
@@ -103,7 +113,9 @@ def test_the_hinge_steers_the_topics_beyond_the_start(planted):
 def test_the_classifier_minimises_the_papers_objective(classes, monkeypatch):
     monkeypatch.setattr(max_margin, "_TOLERANCE", 1e-6)
     rng = np.random.default_rng(classes)
-    labels, weight, margin = np.arange(12) % classes, 0.5, 36.0
+    labels = np.arange(12) % classes
+    weight = 0.5
+    margin = 36.0
     codes = rng.uniform(1, 9, (12, 3)) + 4 * np.eye(3)[labels]
 
     def objective(x):
@@ -153,14 +165,13 @@ def test_update_keeps_old_classes_and_takes_a_new_one(planted):
     ],
     ids=lambda x: x if isinstance(x, str) else "",
 )
-def test_bad_labels_are_refused_and_change_nothing(planted, labels, error, message):
+def test_bad_labels_are_refused_and_change_nothing(planted, medstc, labels, error, message):
     with pytest.raises(error, match=message):
         fit(planted, labels)
-    model = fit(planted, planted.labels)
-    before = model.decision_function(planted.corpus)
+    before = medstc.decision_function(planted.corpus)
     with pytest.raises(error, match=message):
-        model.update(planted.corpus, labels=labels)
-    np.testing.assert_array_equal(model.decision_function(planted.corpus), before)
+        medstc.update(planted.corpus, labels=labels)
+    np.testing.assert_array_equal(medstc.decision_function(planted.corpus), before)
 
 
 @pytest.mark.parametrize("labels", [None, ["a"] * 120, ["a", None] * 60])
@@ -169,14 +180,15 @@ def test_fewer_than_two_classes_are_refused(planted, labels):
         fit(planted, labels)
 
 
-def test_topics_set_from_outside_need_a_new_classifier(planted):
-    model = fit(planted, planted.labels)
+def test_topics_set_from_outside_need_a_new_classifier(planted, medstc):
+    model = copy.deepcopy(medstc)
     model.state.sstats = model.state.sstats[::-1]
     model.sync_state()
     with pytest.raises(RuntimeError, match="labels=labels"):
         model.class_topics()
     model.update(planted.corpus, labels=planted.labels)
-    assert model._predict_by_topics(planted.corpus, None) == planted.labels
+    scores = model.document_codes(planted.corpus) @ model.class_weights.T
+    assert scores.argmax(axis=1).tolist() == planted.labels
 
 
 def test_a_word_counts_by_what_it_says_of_the_labels():

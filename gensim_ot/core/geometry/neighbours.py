@@ -1,6 +1,11 @@
-"""The graph that links each point to its nearest, in time that is linear in the points."""
+"""The nearest neighbours of unit vectors, in time that is linear in their number.
+
+A large set is first cut into cells by k-means. Each point is then compared only with the points of
+the cells around its own, so a few true neighbours are missed.
+"""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -12,28 +17,66 @@ from gensim_ot.core.kernels.nearest import smallest_in_columns
 from gensim_ot.core.workers import Workers, tiles
 
 CANDIDATES = 2000  # that a point is compared with; up to so many points, the search is exact
-_CELL_POINTS, _TILE_POINTS, _PROBES = 150, 256, 256
+_CELL_POINTS = 150  # in a cell, on average
+_TILE_POINTS = 256  # whose distances to their candidates are held at once
+_PROBES = 256  # the most points whose neighbours `spread` looks for
+_LEAST_SPREAD = 0.01  # a cosine distance; copies of one point would otherwise give zero
+
+
+class NeighbourSearch(NamedTuple):
+    """One worker's task: some points, and those among which their neighbours are sought."""
+
+    queries: Ints
+    candidates: Ints
 
 
 def nearest_points(points: Floats, count: int, workers: Workers, rng: np.random.Generator) -> Ints:
     """Return each unit vector's `count` most similar ones, itself included, the nearest first."""
-    found = np.empty((len(points), min(count, len(points))), np.int64)
+    count = min(count, len(points))
+    nearest = np.empty((len(points), count), np.int64)
 
-    def search(task: tuple[Ints, Ints]) -> None:
-        own, candidates = task
-        opposite = -points[candidates]
-        for tile in tiles(len(own), _TILE_POINTS):
-            distances = opposite @ points[own[tile]].T
-            found[own[tile]] = candidates[smallest_in_columns(distances, found.shape[1])]
+    def run(search: NeighbourSearch) -> None:
+        negated = -points[search.candidates]  # so that the most similar is the smallest
+        for tile in tiles(len(search.queries), _TILE_POINTS):
+            queries = search.queries[tile]
+            distances = negated @ points[queries].T
+            nearest[queries] = search.candidates[smallest_in_columns(distances, count)]
 
-    workers.each(search, _plan_searches(points, workers, rng))
-    return found
+    workers.each(run, plan_searches(points, workers, rng))
+    return nearest
+
+
+def plan_searches(
+    points: Floats, workers: Workers, rng: np.random.Generator
+) -> Iterator[NeighbourSearch]:
+    """Yield searches of a bounded size, in which every point is a query once."""
+    if len(points) <= CANDIDATES:
+        everyone = np.arange(len(points))
+        for tile in tiles(len(points), 2 * _TILE_POINTS):
+            yield NeighbourSearch(queries=everyone[tile], candidates=everyone)
+        return
+
+    cells = clustering.k_means(points, len(points) // _CELL_POINTS, workers, rng)
+    sizes = np.bincount(cells)
+    centres = unit_rows(clustering.sums(points, cells))
+    members = np.split(np.argsort(cells, kind="stable"), sizes.cumsum()[:-1])
+    for cell, similarities in enumerate(centres @ centres.T):
+        others = np.argsort(-similarities)
+        others = others[others != cell]
+        num_needed = sizes[others].cumsum().searchsorted(CANDIDATES) + 1
+        around = [members[other] for other in others[:num_needed]]
+        # Copies of one point make a cell of any size, so a large cell is searched in parts.
+        for queries in np.array_split(members[cell], sizes[cell] // CANDIDATES + 1):
+            candidates = np.concatenate([queries, *around])[: len(queries) + CANDIDATES]
+            yield NeighbourSearch(queries=queries, candidates=candidates)
 
 
 def neighbour_graph(nearest: Ints) -> sparse.csr_matrix:
-    """Link two points if either is among the other's nearest."""
-    ones, starts = np.ones(nearest.size, np.float32), np.arange(len(nearest) + 1) * nearest.shape[1]
-    links = sparse.csr_matrix((ones, nearest.ravel(), starts), (len(nearest),) * 2)
+    """Return the graph that links two points if either is among the other's `nearest`."""
+    num_points, count = nearest.shape
+    ones = np.ones(nearest.size, np.float32)
+    indptr = np.arange(num_points + 1) * count
+    links = sparse.csr_matrix((ones, nearest.ravel(), indptr), shape=(num_points, num_points))
     return links.maximum(links.T).tocsr()
 
 
@@ -45,28 +88,12 @@ def smoothed(points: Floats, graph: sparse.csr_matrix, steps: int, workers: Work
 
 
 def spread(points: Floats, count: int) -> float:
-    """Return the mean cosine distance from a point to its `count` nearest, without zero points."""
-    if len(known := points[points.any(axis=1)]) < 2:
+    """Estimate the mean cosine distance from a point to its `count` nearest, without zero rows."""
+    points = points[points.any(axis=1)]
+    if len(points) < 2:
         return 1.0
-    distances = 1 - known @ known[:: len(known) // _PROBES + 1].T
-    nearest = smallest_in_columns(distances, min(count + 1, len(known)))[:, 1:]
-    return float(np.clip(np.take_along_axis(distances.T, nearest, axis=1).mean(), 0.01, 1))
-
-
-def _plan_searches(
-    points: Floats, workers: Workers, rng: np.random.Generator
-) -> Iterator[tuple[Ints, Ints]]:
-    """Cut the points into cells, and pair each cell with the points of those nearest to it."""
-    if len(points) <= CANDIDATES:
-        everyone = np.arange(len(points))
-        yield from ((everyone[tile], everyone) for tile in tiles(len(points), 2 * _TILE_POINTS))
-        return
-    cells = clustering.k_means(points, len(points) // _CELL_POINTS, workers, rng)
-    sizes, centres = np.bincount(cells), unit_rows(clustering.sums(points, cells))
-    members = np.split(np.argsort(cells, kind="stable"), sizes.cumsum()[:-1])
-    for cell, similarity in enumerate(centres @ centres.T):
-        closest = [other for other in np.argsort(-similarity).tolist() if other != cell]
-        enough = int(sizes[closest].cumsum().searchsorted(CANDIDATES)) + 1
-        around = [members[other] for other in closest[:enough]]
-        for part in np.array_split(members[cell], sizes[cell] // CANDIDATES + 1):
-            yield part, np.concatenate((part, *around))[: len(part) + CANDIDATES]
+    probes = points[:: len(points) // _PROBES + 1]
+    distances = 1 - points @ probes.T
+    with_itself = smallest_in_columns(distances, min(count + 1, len(points)))
+    to_nearest = np.take_along_axis(distances.T, with_itself[:, 1:], axis=1)
+    return float(np.clip(to_nearest.mean(), _LEAST_SPREAD, 1))

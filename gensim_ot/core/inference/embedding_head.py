@@ -1,174 +1,145 @@
-"""All that a model keeps of its sentence embeddings, and the mixtures that follow from it."""
+"""What a model keeps of its sentence embeddings, and how it then finds a document's shares."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
 from gensim_ot.core import posteriors
-from gensim_ot.core.arrays import Floats, Ints, shares
+from gensim_ot.core.arrays import Floats, Ints, one_hot, shares
 from gensim_ot.core.corpus.block import Block
 from gensim_ot.core.corpus.weighting import DocumentFrequencies
 from gensim_ot.core.geometry.projection import Projection
-from gensim_ot.core.geometry.word_space import multiply
 from gensim_ot.core.inference.prototypes import Prototypes
-from gensim_ot.core.kernels.product import Padded, product
+from gensim_ot.core.inference.regression import Regression as Regression
+from gensim_ot.core.inference.regression import ridge as ridge
 from gensim_ot.core.solver import Inferencer
-from gensim_ot.core.workers import Workers
 
-_EMBEDDING_WEIGHT, _WORDS_WEIGHT = 1.5, 0.3  # in the blend, where the regression has one
-_CUTOFF = 0.25  # of the largest score: a smaller one is noise
-_PENALTY = 1.0  # as much as one document of a single word
-STEPS = 4  # of conjugate gradients; stopping early holds rare words back
+# The weights in the blend of three scores, in which the regression has the weight one.
+_EMBEDDING_WEIGHT = 1.5  # of the embedding's posterior
+_WORDS_WEIGHT = 0.3  # of the shares that the topics find in the words
 
-
-@dataclass(frozen=True, eq=False)
-class Regression:
-    """Its features are unit rows of log tf-idf."""
-
-    weights: Floats  # words by topics
-    precision: Floats  # by word: how firmly the earlier documents hold its weights
-    unit: float  # the weight of one token
-
-    @classmethod
-    def none(cls, num_topics: int, unit: float) -> Regression:
-        """Return the regression before any document."""
-        return cls(np.zeros((0, num_topics), np.float32), np.zeros(0, np.float32), unit)
-
-    def scores(self, tfidf: Block) -> Floats:
-        """Return documents by topics: about one for a document's own topic, and zero for others."""
-        return product(tfidf.arrays, self._padded)
-
-    @cached_property
-    def _padded(self) -> Padded:
-        return Padded.of(self.weights)
-
-    def widened(self, num_words: int) -> Regression:
-        """Give later words no weight yet."""
-        more = 0, num_words - len(self.weights)
-        weights, precision = np.pad(self.weights, (more, (0, 0))), np.pad(self.precision, more)
-        return replace(self, weights=weights, precision=precision)
-
-    def renumbered(self, transfer: Floats) -> Regression:
-        """Carry the weights, which are linear in the targets, through new topics by old."""
-        return replace(self, weights=self.weights @ transfer.T.astype(np.float32, order="C"))
-
-    def handed_over(self, taken: Floats) -> Regression:
-        """Give each topic its share of each word, which `taken` has, from the other topics."""
-        left = self.weights * (1 - taken.sum(axis=0))[:, None]
-        return replace(self, weights=left + taken.T * self.weights.sum(axis=1, keepdims=True))
-
-    def including(
-        self, features: sparse.csr_matrix, targets: Floats, workers: Workers
-    ) -> Regression:
-        """Fit more documents. The earlier ones hold each weight where it is, word by word."""
-        residuals = targets.astype(np.float32) - multiply(features, self.weights, workers)
-        change = ridge(features, residuals, self.precision + np.float32(_PENALTY), workers)
-        return Regression(self.weights + change, self.precision + _squares(features), self.unit)
-
-
-def ridge(
-    features: sparse.csr_matrix, targets: Floats, penalties: Floats, workers: Workers
-) -> Floats:
-    """Minimise ``‖X w - y‖² + Σ penalties · w²`` for each column, by conjugate gradients."""
-    by_word, diagonal = features.T.tocsr(), (_squares(features) + penalties)[:, None]
-    residual = multiply(by_word, targets, workers)
-    solution, direction = np.zeros_like(residual), residual / diagonal
-    progress = np.einsum("wk,wk->k", residual, direction)
-    for _ in range(STEPS):
-        moved = multiply(by_word, multiply(features, direction, workers), workers)
-        moved += penalties[:, None] * direction
-        length = progress / np.maximum(np.einsum("wk,wk->k", direction, moved), 1e-30)
-        solution += length * direction
-        residual -= length * moved
-        scaled, before = residual / diagonal, progress
-        progress = np.einsum("wk,wk->k", residual, scaled)
-        direction = scaled + progress / np.maximum(before, 1e-30) * direction
-    return solution
-
-
-def _squares(features: sparse.csr_matrix) -> Floats:
-    totals = np.bincount(features.indices, np.square(features.data), features.shape[1])
-    return totals.astype(np.float32)
+_CUTOFF = 0.25  # as a share of a document's largest score: a smaller score is noise
+_FLOOR = 0.01  # on the same scale: the least score, which keeps every share positive
 
 
 @dataclass(frozen=True, eq=False)
 class EmbeddingHead:
-    """Its size does not depend on the number of documents."""
+    """All that a model learns from sentence embeddings.
+
+    The prototypes find the topics of a document's embedding. The regression predicts the same
+    topics from its words, so a document that comes without an embedding gains too. The head's
+    size does not depend on the number of documents.
+    """
 
     projection: Projection
-    prototypes: Prototypes  # by topic
+    prototypes: Prototypes  # of the topics
     regression: Regression
     blanks: Floats  # fingerprints of what the encoder gave for blank texts
-    classes: Prototypes | None = None  # by label
+    classes: Prototypes | None = None  # of the labels' classes, for MedSTC
 
-    def posterior(self, rows: Floats) -> np.ndarray:
-        """Return the posteriors of some rows of embeddings."""
-        return self.prototypes.posterior(self.projection(rows), self.regression.weights.shape[1])
+    @property
+    def num_topics(self) -> int:
+        """The number of topics, with any that have no prototype."""
+        return self.regression.num_targets
+
+    def posterior(self, embeddings: Floats) -> np.ndarray:
+        """Return the `posteriors.POSTERIORS` of embeddings that have not been projected."""
+        return self.prototypes.posterior(self.projection(embeddings), self.num_topics)
 
     def renumbered(self, targets: Ints, transfer: Floats) -> EmbeddingHead:
-        """Carry it to the topics' new numbers, and through `transfer`: new topics by old."""
-        prototypes = self.prototypes.regrouped(targets[self.prototypes.groups])
-        return replace(self, prototypes=prototypes, regression=self.regression.renumbered(transfer))
+        """Follow an edit: `targets` are the topics' new numbers, and `transfer` is new by old."""
+        return replace(
+            self,
+            prototypes=self.prototypes.regrouped(targets[self.prototypes.groups]),
+            regression=self.regression.renumbered(transfer),
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class EmbeddingInferencer(Inferencer):
-    """Adds up three opinions: the embedding's posterior, the regression, and the topics' own."""
+    """Finds a document's shares from its embedding and its words together.
+
+    It blends three scores for each topic: the embedding's posterior, the regression's prediction,
+    and the share that the topics themselves find in the words.
+    """
 
     embedding_head: EmbeddingHead
-    words: Inferencer
+    words: Inferencer  # finds shares from the words alone
     frequencies: DocumentFrequencies
-    mixed: bool  # an embedding blurs several themes, so it then speaks only where no word does
+    mixed: bool  # an embedding blurs several themes, so it then counts only if there is no word
 
     @property
     def topics(self) -> Floats:  # type: ignore[override]
-        """Those of the inferencer of words."""
+        """The topics by which the words are read."""
         return self.words.topics
 
     def proportions(self, block: Block) -> Floats:
-        """Return the sum of the opinions, with its slivers faded out."""
-        regression = self.embedding_head.regression
-        rare_words = {"rare": block.rare_words} if "rare" in block.metadata else {}
-        words = replace(block, metadata=rare_words)  # without the embeddings
-        by_words, has_words = self.words.proportions(words), posteriors.has_content(words)
-        scores = by_words * np.float32(_WORDS_WEIGHT) * has_words[:, None]
-        seen = block.within(len(regression.weights))
-        scores += regression.scores(self.frequencies.tfidf(seen, regression.unit))
-        scores += _EMBEDDING_WEIGHT * self._posteriors(block, scores)
-        scores = np.maximum(scores / np.maximum(scores.max(axis=1, keepdims=True), 1e-9), 1e-2)
-        fourth = np.square(np.square(scores))
-        blend = shares(scores * fourth / (fourth + np.float32(_CUTOFF**4)))
-        return np.where(has_words[:, None], by_words, blend) if self.mixed else blend
+        """Return documents by topics: the blend of the three scores, as shares."""
+        words = _without_embeddings(block)
+        has_words = posteriors.has_content(words)[:, None]
+        by_words = self.words.proportions(words)
+
+        scores = by_words * np.float32(_WORDS_WEIGHT) * has_words
+        scores += self._regression_scores(block)
+        scores += _EMBEDDING_WEIGHT * self._embedding_scores(block, word_scores=scores)
+        blend = _shares_without_noise(scores)
+        if self.mixed:
+            return np.where(has_words, by_words, blend)
+        return blend
 
     def word_shares(self, block: Block) -> Floats:
-        """Return each word's responsibilities under its document's mixture."""
+        """Return each word's responsibilities under its document's blended shares."""
         return self.responsibilities(self.proportions(block), block)
 
     def responsibilities(self, proportions: Floats, block: Block) -> Floats:
-        """Ask the inferencer of words."""
+        """Return each word's responsibilities, in which embeddings play no further part."""
         return self.words.responsibilities(proportions, block)
 
     def word_probabilities(self, proportions: Floats, block: Block) -> Floats:
-        """Ask the inferencer of words."""
+        """Return each word's probability, in which embeddings play no further part."""
         return self.words.word_probabilities(proportions, block)
 
-    def _posteriors(self, block: Block, by_words: Floats) -> Floats:
-        """Let the words speak for the topics that no embedding has been seen for."""
-        count, prototypes = by_words.shape[1], self.embedding_head.prototypes
+    def _regression_scores(self, block: Block) -> Floats:
+        """Return what the regression predicts from the words that it has weights for."""
+        regression = self.embedding_head.regression
+        seen = block.within(regression.num_features)
+        return regression.scores(self.frequencies.tfidf(seen, regression.unit))
+
+    def _embedding_scores(self, block: Block, word_scores: Floats) -> Floats:
+        """Return the posterior of each document's embedding, or zeros where it has none."""
+        num_topics = word_scores.shape[1]
+        prototypes = self.embedding_head.prototypes
         if "projected" in block.metadata:
-            found = posteriors.unpacked(
-                prototypes.posterior(block.metadata["projected"], count), count
-            )
+            packed = prototypes.posterior(block.metadata["projected"], num_topics)
         elif "posteriors" in block.metadata:
-            found = posteriors.unpacked(block.metadata["posteriors"], count)
+            packed = block.metadata["posteriors"]
         else:
-            return np.zeros_like(by_words)
-        if (is_seen := np.bincount(prototypes.groups, minlength=count) > 0).all():
-            return found
-        unseen = (by_words.argmax(axis=1)[:, None] == np.arange(count)) & ~is_seen & (by_words > 0)
-        is_unseen = unseen.any(axis=1, keepdims=True) & found.any(axis=1, keepdims=True)
-        return np.where(is_unseen, unseen, found)
+            return np.zeros_like(word_scores)
+        posterior = posteriors.unpacked(packed, num_topics)
+
+        has_prototype = np.bincount(prototypes.groups, minlength=num_topics) > 0
+        if has_prototype.all():
+            return posterior
+        # A topic that was added without embeddings could never win the posterior. It gets all of
+        # it wherever the words prefer that topic.
+        preferred = word_scores.argmax(axis=1)
+        has_embedding = posterior.any(axis=1)
+        words_decide = ~has_prototype[preferred] & (word_scores.max(axis=1) > 0) & has_embedding
+        posterior[words_decide] = one_hot(preferred[words_decide], num_topics)
+        return posterior
+
+
+def _without_embeddings(block: Block) -> Block:
+    """Keep only the documents' words, with any that are too rare for the dictionary."""
+    metadata = {"rare": block.rare_words} if "rare" in block.metadata else {}
+    return replace(block, metadata=metadata)
+
+
+def _shares_without_noise(scores: Floats) -> Floats:
+    """Turn scores into shares, and smoothly fade out those that are far below the largest."""
+    largest = np.maximum(scores.max(axis=1, keepdims=True), 1e-9)
+    relative = np.maximum(scores / largest, _FLOOR)
+    fourth_power = np.square(np.square(relative))
+    return shares(relative * fourth_power / (fourth_power + np.float32(_CUTOFF**4)))

@@ -1,4 +1,4 @@
-"""Chooses the documents to label: those that stand for the most others, or the most doubt."""
+"""Chooses the documents to label: those that represent the most others, or the most uncertainty."""
 
 import heapq
 
@@ -7,42 +7,57 @@ import numpy as np
 from gensim_ot.core.arrays import Floats, Mask
 from gensim_ot.core.workers import tiles
 
-_WITNESSES, _CANDIDATES = 2500, 5000  # at least; a float is held for each pair
+# A similarity is held for each pair of a candidate and a client.
+_CANDIDATES = 5000  # documents to choose from, or twice as many as are wanted if that is more
+_CLIENTS = 2500  # documents that stand for the corpus, when a candidate's gain is measured
 
 
 def choose(
-    points: Floats, is_labelled: Mask, doubts: Floats, count: int, rng: np.random.Generator
+    vectors: Floats, is_labelled: Mask, uncertainty: Floats, count: int, rng: np.random.Generator
 ) -> list[int]:
-    """Add, one by one, the document that brings the others nearest to a labelled one.
+    """Return the rows of `count` unlabelled documents, the most useful first.
 
-    This is greedy facility location, in which a document counts as much as its code is in doubt.
+    This is greedy facility location on unit `vectors`. Each step adds the document that brings
+    the others, its clients, nearest to a labelled one. A client counts by its `uncertainty`.
     """
-    candidates = rng.permutation(np.flatnonzero(~is_labelled))[: max(_CANDIDATES, 2 * count)]
-    witnesses, weights = points[candidates[:_WITNESSES]], doubts[candidates[:_WITNESSES]]
-    nearness, labelled = np.zeros(len(witnesses), np.float32), points[is_labelled]
-    for tile in tiles(len(labelled), _WITNESSES):
-        nearness = np.maximum(nearness, (labelled[tile] @ witnesses.T).max(axis=0))
-    similarities = points[candidates] @ witnesses.T
+    unlabelled = rng.permutation(np.flatnonzero(~is_labelled))
+    candidates = unlabelled[: max(_CANDIDATES, 2 * count)]
+    clients = vectors[candidates[:_CLIENTS]]
+    weights = uncertainty[candidates[:_CLIENTS]]
+    similarities = vectors[candidates] @ clients.T
+    coverage = _best_similarities(clients, vectors[is_labelled])
 
-    def loss(place: int) -> tuple[float, int]:
-        return -float(np.maximum(similarities[place] - nearness, 0) @ weights), place
+    def entry_of(candidate: int) -> tuple[float, int]:
+        """Return a candidate's place in the heap, where the largest gain comes first."""
+        gain = np.maximum(similarities[candidate] - coverage, 0) @ weights
+        return -float(gain), candidate
 
     # A gain only ever shrinks, so one that leads the others' old gains leads their new ones.
-    heapq.heapify(waiting := list(map(loss, range(len(candidates)))))
+    heap = [entry_of(candidate) for candidate in range(len(candidates))]
+    heapq.heapify(heap)
     chosen: list[int] = []
-    while waiting and len(chosen) < count:
-        latest = loss(heapq.heappop(waiting)[1])
-        if waiting and latest > waiting[0]:
-            heapq.heappush(waiting, latest)
+    while heap and len(chosen) < count:
+        _, candidate = heapq.heappop(heap)
+        entry = entry_of(candidate)
+        if heap and entry > heap[0]:
+            heapq.heappush(heap, entry)
         else:
-            chosen.append(int(candidates[latest[1]]))
-            nearness = np.maximum(nearness, similarities[latest[1]])
+            chosen.append(int(candidates[candidate]))
+            coverage = np.maximum(coverage, similarities[candidate])
     return chosen
 
 
-def doubts_of(probabilities: Floats) -> Floats:
-    """Return the odds of each document's second code against its first."""
+def uncertainty_of(probabilities: Floats) -> Floats:
+    """Return the odds of each document's second likeliest class against its likeliest."""
     if probabilities.shape[1] < 2:
         return np.ones(len(probabilities), np.float32)
-    second, first = np.sort(probabilities, axis=1)[:, -2:].T
-    return second / first
+    ascending = np.sort(probabilities, axis=1)
+    return ascending[:, -2] / ascending[:, -1]
+
+
+def _best_similarities(clients: Floats, labelled: Floats) -> Floats:
+    """Return each client's cosine to its nearest labelled document, or zero if that is more."""
+    best = np.zeros(len(clients), np.float32)
+    for tile in tiles(len(labelled), _CLIENTS):
+        best = np.maximum(best, (labelled[tile] @ clients.T).max(axis=0))
+    return best

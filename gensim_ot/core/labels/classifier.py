@@ -1,6 +1,6 @@
-"""Which documents the user has labelled. A model knows this in memory, and never saves it.
+"""The linear classifier of words and embeddings that gives documents the user's labels.
 
-A linear classifier of words and embeddings, which gives documents the user's codes.
+It learns from *targets*: documents by classes, with each document's probability of each class.
 """
 
 from __future__ import annotations
@@ -11,190 +11,183 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from gensim_ot.core.arrays import Floats, Ints, Mask, unit_rows
+from gensim_ot.core.arrays import Floats, Mask, unit_rows
 from gensim_ot.core.corpus.block import Block
 from gensim_ot.core.corpus.weighting import DocumentFrequencies, typical_weight
 from gensim_ot.core.geometry.word_space import multiply
-from gensim_ot.core.inference.embedding_head import Regression
-from gensim_ot.core.inference.prototypes import FEWEST_DOCUMENTS
-from gensim_ot.core.privacy import FEW_TEXTS
+from gensim_ot.core.inference.regression import Regression
+from gensim_ot.core.labels.known_labels import KnownLabels as KnownLabels
+from gensim_ot.core.privacy import FEW_TEXTS, FEWEST_DOCUMENTS
 from gensim_ot.core.workers import Workers
 
+Classes = tuple[Hashable, ...]
+"""The user's own value for each class."""
 
-@dataclass(frozen=True, eq=False)
-class KnownLabels:
-    """The labelled documents' codes, by digests of their texts or of their words.
-
-    Whoever has a digest can test guesses against it, so a file gets only the `count`.
-    """
-
-    keys: Ints  # the digests, ascending
-    codes: Ints
-    count: int = 0  # of the labels that were learned, which is more than the keys after loading
-    is_only_copy: bool = False  # they were gathered by `label`, and did not come with a corpus
-    examples: Block | None = None  # the documents themselves, for a later call that lacks them
-
-    @classmethod
-    def none(cls) -> KnownLabels:
-        """Return those of no document."""
-        return cls(np.empty(0, np.int64), np.empty(0, np.int64))
-
-    @property
-    def are_incomplete(self) -> bool:
-        """Whether saving has dropped some."""
-        return self.count > len(self.keys)
-
-    def including(self, keys: Ints, codes: Ints) -> KnownLabels:
-        """Add labels. The latest for a key replaces the others."""
-        distinct, latest = np.unique(np.append(self.keys, keys)[::-1], return_index=True)
-        codes = np.append(self.codes, codes)[::-1][latest]
-        count = self.count + len(distinct) - len(self.keys)
-        return replace(self, keys=distinct, codes=codes, count=count)
-
-    def forgotten(self) -> KnownLabels:
-        """Keep only their number."""
-        return replace(KnownLabels.none(), count=self.count)
-
-    def find(self, keys: Ints) -> Ints:
-        """Return each key's code, or -1."""
-        places = self.keys.searchsorted(keys)
-        is_known = np.append(self.keys, 0)[places] == keys
-        return np.where(is_known, np.append(self.codes, -1)[places], -1)
-
-
-FEWEST_CALIBRATING = 10  # labels
-_INTERCEPT = 0.3  # a feature of every document, beside two of length one
+FEWEST_CALIBRATING = 10  # labels, from which some are held out to calibrate probabilities on
+_INTERCEPT = 0.3  # a feature of every document; its words and its embedding each have length one
 
 
 @dataclass(frozen=True, eq=False)
 class RidgeHead:
-    """A ridge regression of the codes' probabilities. Its features are words, after any others."""
+    """A ridge regression from documents' features to their targets.
+
+    The documents are not kept. Each class's mean features take their place when it learns more.
+    """
 
     regression: Regression
-    means: sparse.csr_matrix  # by code: the features of its documents, who are not kept
-    sharpness: float = 1.0  # turns its scores into calibrated logits
+    means: sparse.csr_matrix  # classes by features
+    sharpness: float = 1.0  # the factor that turns its scores into calibrated logits
 
     @classmethod
-    def none(cls, unit: float) -> RidgeHead:
-        """Return the head before any document."""
-        return cls(Regression.none(0, unit), sparse.csr_matrix((0, 0), dtype=np.float32))
+    def untrained(cls, unit: float) -> RidgeHead:
+        """Return a head that has seen no document. `unit` is the weight of one token."""
+        return cls(
+            regression=Regression.untrained(num_features=0, num_targets=0, unit=unit),
+            means=sparse.csr_matrix((0, 0), dtype=np.float32),
+        )
 
     def scores(self, features: sparse.csr_matrix) -> Floats:
-        """Return documents by codes. Later words have no weight."""
-        weights = self.regression.weights
-        return multiply(features[:, : len(weights)], weights, Workers())
+        """Return documents by classes. Words that came after its training have no weight."""
+        seen = features[:, : self.regression.num_features]
+        return multiply(seen, self.regression.weights, Workers())
 
     def including(
         self, features: sparse.csr_matrix, targets: Floats, sizes: Floats, workers: Workers
     ) -> RidgeHead:
-        """Fit more documents. The means of `sizes` earlier ones keep their scores."""
-        (means := self.means.copy()).resize(len(sizes), features.shape[1])
-        regression = self.regression.widened(features.shape[1])
-        weights = np.pad(regression.weights, ((0, 0), (0, len(sizes) - self.means.shape[0])))
-        totals = sizes + targets.sum(axis=0)
-        # A document counts by the root of its code's rarity, so that rare codes are found too.
-        rarity = np.maximum(totals, 1) ** -0.5
-        rarity *= totals.sum() / (rarity @ totals)
-        roots = np.sqrt(np.append(targets @ rarity, sizes * rarity)).astype(np.float32)
-        rows = sparse.diags(roots) @ sparse.vstack((features, means), "csr")
-        wanted = roots[:, None] * np.vstack((targets, means @ weights))
-        earlier = replace(regression, weights=weights)
-        regression = earlier.including(rows, wanted, workers)
-        is_private = private_codes(totals)
+        """Fit more documents. `sizes` counts each class's earlier ones."""
+        earlier = self._widened(num_features=features.shape[1], num_classes=len(sizes))
+        new_sizes = sizes + targets.sum(axis=0)
+
+        # After the documents comes a row for each class: its earlier mean, which should keep
+        # the scores that it has. Scaling a row by a root weights its squared error.
+        class_weights = _class_weights(new_sizes)
+        row_weights = np.append(targets @ class_weights, sizes * class_weights)
+        scales = np.sqrt(row_weights).astype(np.float32)
+        earlier_scores = earlier.means @ earlier.regression.weights
+        rows = sparse.diags(scales) @ sparse.vstack((features, earlier.means), "csr")
+        row_targets = scales[:, None] * np.vstack((targets, earlier_scores))
+        regression = earlier.regression.including(rows, row_targets, workers)
+
+        is_private = private_codes(new_sizes)
         if is_private.any() and not is_private.all():
-            # The codes' weights add up to about zero, so the others' would give these texts away.
+            # The classes' weights add up to about zero, so the others' would give the private
+            # texts away. They are fitted again without those.
             is_public = np.append(targets @ is_private < 0.5, ~is_private)
-            public = earlier.including(rows[is_public], wanted[is_public], workers)
-            public.weights[:, is_private] = regression.weights[:, is_private]
-            regression = public
-        sums = sparse.diags(sizes) @ means + sparse.csr_matrix(targets.T) @ features
-        means = (sparse.diags(1 / np.maximum(totals, 1e-9)) @ sums).astype(np.float32)
-        return replace(self, regression=regression, means=means)
+            public = earlier.regression.including(rows[is_public], row_targets[is_public], workers)
+            weights = np.where(is_private, regression.weights, public.weights)
+            regression = replace(public, weights=weights)
 
-    def without(self, codes: Mask, width: int, stand_in: RidgeHead) -> RidgeHead:
-        """Let some codes be known by their words alone. `width` features are not words."""
-        weights, others = self.regression.weights.copy(), stand_in.regression.weights
-        weights[:, codes] = np.pad(others, ((width, 0), (0, 0)))[:, codes]
+        sums = sparse.diags(sizes) @ earlier.means + sparse.csr_matrix(targets.T) @ features
+        means = sparse.diags(1 / np.maximum(new_sizes, 1e-9)) @ sums
+        return replace(self, regression=regression, means=means.astype(np.float32))
+
+    def without_embeddings_of(self, is_chosen: Mask, width: int, by_words: RidgeHead) -> RidgeHead:
+        """Let some classes be known by words alone, with the weights that `by_words` has for them.
+
+        The first `width` features are those of the embedding.
+        """
+        word_weights = np.pad(by_words.regression.weights, ((width, 0), (0, 0)))
+        weights = np.where(is_chosen, word_weights, self.regression.weights)
+
         means = self.means.copy()
-        means.data[codes.repeat(np.diff(means.indptr)) & (means.indices < width)] = 0
+        in_chosen_row = is_chosen.repeat(np.diff(means.indptr))
+        means.data[in_chosen_row & (means.indices < width)] = 0
         means.eliminate_zeros()
         return replace(self, regression=replace(self.regression, weights=weights), means=means)
 
-    def blanked(self, codes: Mask) -> RidgeHead:
-        """Drop all that is known of some codes' documents."""
-        weights = np.where(codes, np.float32(0), self.regression.weights)
-        means = sparse.diags((~codes).astype(np.float32)) @ self.means
+    def blanked(self, is_chosen: Mask) -> RidgeHead:
+        """Drop all that is known of some classes' documents."""
+        weights = np.where(is_chosen, np.float32(0), self.regression.weights)
+        means = sparse.diags((~is_chosen).astype(np.float32)) @ self.means
         means.eliminate_zeros()
         return replace(self, regression=replace(self.regression, weights=weights), means=means)
 
-
-def private_codes(sizes: Floats) -> Mask:
-    """Mark the codes whose weights and mean words would be those of one or two texts."""
-    return (sizes > 0) & (sizes < FEWEST_DOCUMENTS) & (sizes.sum() >= FEW_TEXTS)
+    def _widened(self, num_features: int, num_classes: int) -> RidgeHead:
+        """Make room for new words and new classes, with zeros."""
+        regression = self.regression.widened(num_features)
+        num_new_classes = num_classes - regression.num_targets
+        weights = np.pad(regression.weights, ((0, 0), (0, num_new_classes)))
+        means = self.means.copy()
+        means.resize(num_classes, num_features)
+        return replace(self, regression=replace(regression, weights=weights), means=means)
 
 
 @dataclass(frozen=True, eq=False)
 class LabelClassifier:
-    """The classifier that gives documents the user's codes, and the labels that it learned from."""
+    """Scores each of the user's classes for a document, and knows the labels that it learned from.
 
-    codes: tuple[Hashable, ...]
-    sizes: Floats  # by code: the distinct documents that it was learned from
+    It has two heads, so that a document without an embedding is read by one that never had any.
+    """
+
+    codes: Classes
+    sizes: Floats  # by class: the distinct documents that it was learned from
     frequencies: DocumentFrequencies
     by_words: RidgeHead
-    by_embeddings: RidgeHead | None  # and words
+    by_embeddings: RidgeHead | None  # which reads the words too
     labelled: KnownLabels
-    covered: Mask  # by topic: whether it has a labelled document, or a code's sentence is near
-    abstains: bool  # in the other topics
-    is_calibrated: bool = False  # on held-out labels; if not, its logits only rank the codes
+    covered: Mask  # by topic: whether it has a labelled document, or a class's sentence is near
+    abstains: bool  # whether documents in the other topics get no label
+    is_calibrated: bool = False  # on held-out labels; if not, its logits only rank the classes
 
     @classmethod
-    def none(cls, documents: Block, num_topics: int) -> LabelClassifier:
-        """Return a classifier that weighs words as suits some documents, and knows no code."""
-        holders = np.bincount(documents.words, minlength=documents.num_words)
-        head = RidgeHead.none(typical_weight(documents))
-        heads = head, head if "projected" in documents.metadata else None
-        frequencies = DocumentFrequencies(len(documents), holders)
+    def untrained(cls, documents: Block, num_topics: int) -> LabelClassifier:
+        """Return a classifier that knows no class, and whose tf-idf suits some documents."""
+        by_word = np.bincount(documents.words, minlength=documents.num_words)
+        head = RidgeHead.untrained(typical_weight(documents))
         return cls(
-            (),
-            np.zeros(0),
-            frequencies,
-            *heads,
-            KnownLabels.none(),
-            np.zeros(num_topics, bool),
-            False,
+            codes=(),
+            sizes=np.zeros(0),
+            frequencies=DocumentFrequencies(len(documents), by_word),
+            by_words=head,
+            by_embeddings=head if "projected" in documents.metadata else None,
+            labelled=KnownLabels.none(),
+            covered=np.zeros(num_topics, bool),
+            abstains=False,
         )
 
     def logits(self, block: Block) -> Floats:
-        """Return documents by codes. One with an embedding is read with it."""
-        logits = self.by_words.sharpness * self.by_words.scores(self.features(block, False))
-        if self.by_embeddings and "projected" in block.metadata:
-            head, has_point = self.by_embeddings, block.metadata["projected"].any(axis=1)
-            logits[has_point] = head.sharpness * head.scores(self.features(block, True))[has_point]
+        """Return documents by classes. A document that has an embedding is read with it."""
+        logits = self.by_words.sharpness * self.by_words.scores(self.features(block))
+        if self.by_embeddings is None or "projected" not in block.metadata:
+            return logits
+        projected = block.metadata["projected"]
+        scores = self.by_embeddings.scores(self.features(block, projected))
+        has_embedding = projected.any(axis=1)
+        logits[has_embedding] = self.by_embeddings.sharpness * scores[has_embedding]
         return logits
 
     def including(
-        self, codes: tuple[Hashable, ...], documents: Block, targets: Floats, workers: Workers
+        self, classes: Classes, documents: Block, targets: Floats, workers: Workers
     ) -> LabelClassifier:
-        """Learn from documents' probabilities of the codes, of which any new ones come last."""
-        sizes = np.pad(self.sizes, (0, len(codes) - len(self.codes)))
-        by_words = self.by_words.including(self.features(documents, False), targets, sizes, workers)
-        totals, head = sizes + targets.sum(axis=0), self.by_embeddings
-        if head:
-            width = len(head.regression.weights) - len(self.by_words.regression.weights)
-            points = documents.metadata.get("projected", np.zeros((len(documents), width), "f4"))
-            features = self.features(documents.with_metadata(projected=points), True)
-            head = head.including(features, targets, sizes, workers)
-            # The weights of a code with one or two documents would give their embeddings away.
-            head = head.without(totals < FEWEST_DOCUMENTS, points.shape[1], by_words)
-        return replace(self, codes=codes, sizes=totals, by_words=by_words, by_embeddings=head)
+        """Learn from more documents. `classes` has the earlier ones first, and then any new."""
+        sizes = np.pad(self.sizes, (0, len(classes) - len(self.codes)))
+        new_sizes = sizes + targets.sum(axis=0)
+        by_words = self.by_words.including(self.features(documents), targets, sizes, workers)
+        learned = replace(self, codes=classes, sizes=new_sizes, by_words=by_words)
+        if self.by_embeddings is None:
+            return learned
+
+        projected = documents.metadata.get("projected")
+        if projected is None:
+            width = (
+                self.by_embeddings.regression.num_features - self.by_words.regression.num_features
+            )
+            projected = np.zeros((len(documents), width), np.float32)
+        features = self.features(documents, projected)
+        head = self.by_embeddings.including(features, targets, sizes, workers)
+        # The weights of a class with one or two documents would give their embeddings away.
+        is_small = new_sizes < FEWEST_DOCUMENTS
+        head = head.without_embeddings_of(is_small, projected.shape[1], by_words)
+        return replace(learned, by_embeddings=head)
 
     def redacted(self) -> LabelClassifier:
         """Return what may be saved: nothing by which one text could be known or guessed."""
         is_private = private_codes(self.sizes)
+        by_embeddings = self.by_embeddings
         return replace(
             self,
             by_words=self.by_words.blanked(is_private),
-            by_embeddings=self.by_embeddings and self.by_embeddings.blanked(is_private),
+            by_embeddings=None if by_embeddings is None else by_embeddings.blanked(is_private),
             labelled=self.labelled.forgotten(),
         )
 
@@ -203,12 +196,31 @@ class LabelClassifier:
         return replace(self, covered=transfer @ self.covered > 0)
 
     def tfidf(self, block: Block) -> sparse.csr_matrix:
-        """Return unit rows, in which a word that came later is as rare as any."""
-        later = self.frequencies.widened(block.num_words)
-        return later.tfidf(block, self.by_words.regression.unit).to_csr()
+        """Return unit rows of sublinear tf-idf. A word that came later is as rare as any."""
+        frequencies = self.frequencies.widened(block.num_words)
+        return frequencies.tfidf(block, self.by_words.regression.unit).to_csr()
 
-    def features(self, block: Block, with_points: bool) -> sparse.csr_matrix:
-        """Return what a head reads."""
-        dense = np.full((len(block), 1), _INTERCEPT, np.float32)
-        dense = np.hstack((unit_rows(block.metadata["projected"]), dense)) if with_points else dense
-        return sparse.hstack((sparse.csr_matrix(dense), self.tfidf(block)), "csr")
+    def features(self, block: Block, projected: Floats | None = None) -> sparse.csr_matrix:
+        """Return what a head reads: any `projected` embeddings, an intercept, and the tf-idf.
+
+        The words come last, so that the vocabulary can grow.
+        """
+        leading: Floats = np.full((len(block), 1), _INTERCEPT, np.float32)
+        if projected is not None:
+            leading = np.hstack((unit_rows(projected), leading))
+        return sparse.hstack((sparse.csr_matrix(leading), self.tfidf(block)), "csr")
+
+
+def private_codes(sizes: Floats) -> Mask:
+    """Mark the classes whose weights and mean words would be those of one or two texts."""
+    is_small = (sizes > 0) & (sizes < FEWEST_DOCUMENTS)
+    return is_small & (sizes.sum() >= FEW_TEXTS)
+
+
+def _class_weights(sizes: Floats) -> Floats:
+    """Weight a document by the root of its class's rarity, so that rare classes are found too.
+
+    The documents' mean weight is one.
+    """
+    weights = np.maximum(sizes, 1) ** -0.5
+    return weights * (sizes.sum() / (weights @ sizes))

@@ -1,4 +1,8 @@
-"""Calls that learn the user's own categories from a few labels, and give them to documents."""
+"""The calls that learn the user's own categories from a few labels, and give them to documents.
+
+Each public function here but `rereadable` is a method of `TopicModel`. As in qualitative research,
+they call a category a "code".
+"""
 
 from __future__ import annotations
 
@@ -14,12 +18,14 @@ from gensim_ot.analysis.passages import Passages
 from gensim_ot.analysis.table import Table
 from gensim_ot.core import checks
 from gensim_ot.core.arrays import Floats, unit_rows
-from gensim_ot.core.labels.choosing import choose, doubts_of
-from gensim_ot.core.labels.spreading import fit_label_classifier, spread
+from gensim_ot.core.labels.choosing import choose, uncertainty_of
+from gensim_ot.core.labels.label_sample import LabelSample
+from gensim_ot.core.labels.spreading import fit_label_classifier, spread_labels
 from gensim_ot.core.messages import warn
 from gensim_ot.core.workers import serial_blas
 from gensim_ot.models import coded, labelling
-from gensim_ot.models.given_labels import given_labels
+from gensim_ot.models.classifier_input import codebook_cosines, draw_sample, keys_and_documents
+from gensim_ot.models.given_labels import labels_by_position
 from gensim_ot.models.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -37,46 +43,43 @@ def documents_to_label(
 ) -> list[int]:
     """Return the positions of the documents most worth labelling, the best first.
 
-    They are typical ones from every theme that has no label yet, and then doubtful ones.
+    First come typical documents of every theme that has no label yet, and then those whose code
+    is most in doubt.
 
     Parameters
     ----------
     corpus, embeddings
         As for `transform`.
     count : int
-        How many. There are fewer if too few documents with content are left.
+        How many to choose. You get fewer if too few unlabelled documents with content are left.
     labels, texts
-        As for `label`. No document that is labelled, here or earlier, is chosen.
+        As for `label`. A document that is labelled, here or in an earlier call, is not chosen.
 
     Returns
     -------
     list of int
-        They are no random sample, so never use them as `checked` ones.
+        They are not a random sample, so never use them as `checked` documents.
     """
-    snapshot, count = self.snapshot(embeddings), checks.whole_number("count", count, 1)
-    texts = list(texts) if isinstance(texts, Iterator) else texts
+    snapshot = self.snapshot(embeddings)
+    count = checks.whole_number("count", count, 1)
+    classifier = snapshot.learned.classifier
     with rereadable(self, snapshot, corpus) as (corpus, size):
-        given = given_labels("labels", labels, size)
-        if (
-            snapshot.learned.classifier
-            and snapshot.learned.classifier.labelled.are_incomplete
-            and not given
-        ):
+        given = labels_by_position("labels", labels, size)
+        if classifier and classifier.labelled.are_incomplete and not given:
             warn(
                 "A loaded model does not know which documents were labelled, and may choose "
                 "them again. Pass labels=."
             )
-        keys = coded.keys_of(snapshot, corpus, texts)
-        known = labelling.all_labels(snapshot.learned.classifier, keys, given, ())
-        sample, _ = coded.gather(
-            snapshot, corpus, texts, known.by_document, self._seed, known.outside
+        keys, documents = keys_and_documents(snapshot, corpus, texts, size)
+        merged = labelling.merge_labels(classifier, keys, given)
+        sample = draw_sample(snapshot, documents, merged.by_document, self._seed, merged.outside)
+        chosen = choose(
+            vectors=unit_rows(sample.vectors_in_context),
+            is_labelled=sample.labels >= 0,
+            uncertainty=_uncertainty(sample, len(merged.classes)),
+            count=count,
+            rng=sample.rng(),
         )
-        sample_labels = sample.documents.metadata["labels"]
-        is_labelled = sample_labels >= 0
-        doubts = np.ones(len(sample_labels), np.float32)
-        if is_labelled.any():
-            doubts = doubts_of(spread(sample.points, sample_labels, None, len(known.codes)))
-        chosen = choose(unit_rows(sample.points), is_labelled, doubts, count, sample.rng())
         return sample.documents.positions[chosen].tolist()
 
 
@@ -101,43 +104,50 @@ def label(
     corpus, embeddings
         As for `transform`. The unlabelled documents are learned from too, so give them all.
     labels : list or mapping, optional
-        One per document, with ``None`` where there is none; or by position. They join the
-        model's earlier labels, or replace them. In a mapping, ``None`` takes one away.
+        A list has one per document, with ``None`` where there is none. A mapping has them by
+        position, and its ``None`` takes a label away. They are added to the model's earlier
+        labels, and a document's new label replaces its old one.
     codebook : mapping, optional
         For each code, the bag of words of its name and a sentence about it. Documents in a
         topic that no code covers then get none.
     texts : iterable of str, optional
-        The documents as text. With them a labelled one is known by its text, else by its words.
+        The documents as text. With them, a labelled document is recognised by its text. Without
+        them, it is recognised by its words.
     codebook_embeddings : array, optional
-        A row per code of the codebook.
+        The embedding of each code's sentence, in the codebook's order.
     replace : bool
         Start from these labels alone. Use it to give a loaded model its labels again.
     """
     with self._store.changing():
-        snapshot, book = self.snapshot(embeddings), dict(codebook or {})
-        if book and (embeddings is None) != (codebook_embeddings is None):
+        snapshot = self.snapshot(embeddings)
+        codebook = dict(codebook or {})
+        if codebook and (embeddings is None) != (codebook_embeddings is None):
             raise ValueError("Pass both embeddings and codebook_embeddings, or neither.")
         earlier = None if replace else snapshot.learned.classifier
-        texts = list(texts) if isinstance(texts, Iterator) else texts
+
         with rereadable(self, snapshot, corpus) as (corpus, size):
-            given = given_labels("labels", labels, size)
+            given = labels_by_position("labels", labels, size)
             if earlier:
-                labelling.check_earlier_labels(earlier.labelled, given, texts is not None)
-            keys = coded.keys_of(snapshot, corpus, texts)
-            known = labelling.all_labels(earlier, keys, given, book)
-            if len(known.codes) < 2:
+                labelling.check_earlier_labels(earlier.labelled, given, has_texts=texts is not None)
+            keys, documents = keys_and_documents(snapshot, corpus, texts, size)
+            merged = labelling.merge_labels(earlier, keys, given, codebook)
+            if len(merged.classes) < 2:
                 raise ValueError(
-                    f"Coding needs at least two codes, and got {len(known.codes)}. Label some "
+                    f"Coding needs at least two codes, and got {len(merged.classes)}. Label some "
                     "documents that have another, or give a codebook."
                 )
-            labelling.warn_of_unused_labels(known, keys)
-            sample, _ = coded.gather(
-                snapshot, corpus, texts, known.by_document, self._seed, known.outside
+            labelling.warn_of_unused_labels(merged, keys)
+
+            sample = draw_sample(
+                snapshot, documents, merged.by_document, self._seed, merged.outside
             )
-            labelled = labelling.with_examples(known.labelled, sample.documents)
+            labelled = labelling.with_examples(merged.labelled, sample.documents)
             sample = sample.without_copies()
-            cosines = coded.cosines(snapshot, sample, book, codebook_embeddings) if book else None
-            classifier = fit_label_classifier(sample, known.codes, cosines)
+            cosines = None
+            if codebook:
+                cosines = codebook_cosines(snapshot, sample, codebook, codebook_embeddings)
+            classifier = fit_label_classifier(sample, merged.classes, cosines)
+
         classifier = dataclasses.replace(classifier, labelled=labelled)
         self._store.learned = dataclasses.replace(snapshot.learned, classifier=classifier)
 
@@ -155,11 +165,12 @@ def predict(
     Returns
     -------
     list
-        Values of `classes`; an empty document gets the commonest. With a codebook, it and
-        those in `uncovered_topics` get ``None``.
+        Values of `classes`. An empty document gets the commonest. If the model learned from a
+        codebook, empty documents and those in `uncovered_topics` get ``None``.
     """
     snapshot = self.snapshot(embeddings)
-    return coded.names_of(coded.code(snapshot, corpus, texts).codes, coded.classifier_of(snapshot))
+    predictions = coded.code(snapshot, corpus, texts)
+    return coded.names_of(predictions.codes, coded.classifier_of(snapshot))
 
 
 def predict_proba(
@@ -178,13 +189,14 @@ def predict_proba(
         They are calibrated by cross-validation. That takes ten labels: with fewer, or with a
         codebook alone, an unlabelled document's are NaN.
     """
-    return coded.probabilities(self.snapshot(embeddings), corpus, texts).astype(self.dtype)
+    snapshot = self.snapshot(embeddings)
+    return coded.probabilities(snapshot, corpus, texts).astype(self.dtype)
 
 
 def code_table(
     self: TopicModel, corpus: Any, checked: Any = None, *, texts: Any = None, embeddings: Any = None
 ) -> Table:
-    """Return a row per document, in the corpus's order.
+    """Return each document's code as a table, in the corpus's order.
 
     Parameters
     ----------
@@ -198,7 +210,8 @@ def code_table(
         ``labelled`` or checked it. An empty document has no code. Under ten labels, the
         probability is ``None``.
     """
-    return checking.document_table(coded.check(self.snapshot(embeddings), corpus, texts, checked))
+    comparison = coded.check(self.snapshot(embeddings), corpus, texts, checked)
+    return checking.document_table(comparison)
 
 
 def code_accuracy(
@@ -220,7 +233,8 @@ def code_accuracy(
         By ``code``: its ``precision`` and ``recall``, and the sample's documents that were
         ``checked`` as it and ``predicted`` as it. With none of those, a figure is ``None``.
     """
-    return checking.accuracy_table(coded.check(self.snapshot(embeddings), corpus, texts, checked))
+    comparison = coded.check(self.snapshot(embeddings), corpus, texts, checked)
+    return checking.accuracy_table(comparison)
 
 
 def code_shares(
@@ -243,7 +257,7 @@ def code_shares(
     by, period : optional
         As for `prevalence`. By default a period has 20 checked documents or more, on average.
     level : float
-        Of the intervals, for the true shares in these very documents.
+        The confidence level of the intervals, which are for the true shares in these documents.
 
     Returns
     -------
@@ -253,15 +267,25 @@ def code_shares(
         the group's ``checked`` documents. They are ``None`` where ``reason`` says why.
     """
     level = checks.number("level", level, 0.01, 0.9999)
-    found = coded.check(self.snapshot(embeddings), corpus, texts, checked)
-    return checking.share_table(found, by, period, level)
+    comparison = coded.check(self.snapshot(embeddings), corpus, texts, checked)
+    return checking.share_table(comparison, by, period, level)
 
 
 @contextmanager
 def rereadable(self: TopicModel, snapshot: Snapshot, corpus: Any) -> Iterator[tuple[Any, int]]:
-    """Yield a corpus that can be read again, and its number of whole documents."""
-    with self._documents(snapshot, corpus) as (parsed, *_), serial_blas():
+    """Parse a corpus so that it can be read again, and yield it with its number of documents.
+
+    A text that is cut into passages counts as one document.
+    """
+    with self._documents(snapshot, corpus) as documents, serial_blas():
         if isinstance(corpus, Passages):
-            yield Passages(parsed, corpus.spans), corpus.spans.num_texts
+            yield Passages(documents.corpus, corpus.spans), corpus.spans.num_texts
         else:
-            yield parsed, len(parsed)
+            yield documents.corpus, len(documents.corpus)
+
+
+def _uncertainty(sample: LabelSample, num_classes: int) -> Floats:
+    """Return how far each document's class is in doubt, given the labels so far."""
+    if (sample.labels < 0).all():
+        return np.ones(len(sample.labels), np.float32)
+    return uncertainty_of(spread_labels(sample.vectors_in_context, sample.labels, num_classes))

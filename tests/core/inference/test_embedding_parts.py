@@ -13,35 +13,38 @@ from gensim_ot.core.arrays import unit_rows
 from gensim_ot.core.corpus.embeddings import Embeddings
 from gensim_ot.core.geometry import neighbours
 from gensim_ot.core.geometry.projection import Projection
-from gensim_ot.core.inference import embedding_head
 from gensim_ot.core.inference.prototypes import SHARPNESS, Prototypes
+from gensim_ot.core.inference.regression import Regression, ridge
 from gensim_ot.core.workers import Workers
 
 
 def blobs(count, groups, seed=0, width=12):
     rng = np.random.default_rng(seed)
     labels = np.arange(count) % groups
-    return unit_rows(
-        rng.normal(size=(groups, width))[labels] + rng.normal(size=(count, width))
-    ), labels
+    centres = rng.normal(size=(groups, width))
+    return unit_rows(centres[labels] + rng.normal(size=(count, width))), labels
 
 
-@pytest.mark.parametrize(("count", "recall"), [(5, 1), (700, 0.999), (9000, 0.9)])
+@pytest.mark.parametrize(
+    ("count", "recall"),
+    [(5, 1), (700, 0.999), (3000, 0.95), pytest.param(9000, 0.9, marks=pytest.mark.slow)],
+)
 def test_neighbours_are_those_of_a_full_search(count, recall):
     points, _ = blobs(count, 30)
-    found = neighbours.nearest_points(points, 8, Workers(2), np.random.default_rng(0))
-    true = NearestNeighbors(n_neighbors=min(8, count)).fit(points).kneighbors(points)[1]
-    assert (found[:, :, None] == true[:, None]).any(axis=2).mean() >= recall
+    nearest = neighbours.nearest_points(points, 8, Workers(2), np.random.default_rng(0))
+    full_search = NearestNeighbors(n_neighbors=min(8, count), algorithm="brute").fit(points)
+    expected = full_search.kneighbors(points, return_distance=False)
+    assert (nearest[:, :, None] == expected[:, None]).any(axis=2).mean() >= recall
 
 
 def test_copies_of_one_point_do_not_make_the_search_quadratic():
     points = np.tile(unit_rows(np.ones((1, 4))), (9000, 1))
-    searches = list(neighbours._plan_searches(points, Workers(), np.random.default_rng(0)))
-    assert max(len(candidates) for _, candidates in searches) <= 2 * neighbours.CANDIDATES
-    assert sorted(np.concatenate([own for own, _ in searches])) == list(range(9000))
+    searches = list(neighbours.plan_searches(points, Workers(), np.random.default_rng(0)))
+    assert max(len(search.candidates) for search in searches) <= 2 * neighbours.CANDIDATES
+    assert sorted(np.concatenate([search.queries for search in searches])) == list(range(9000))
 
 
-def test_votes_are_the_tempered_posterior_of_a_mixture_of_gaussians():
+def test_the_posterior_is_the_tempered_one_of_a_mixture_of_gaussians():
     points, labels = blobs(300, 5)
     mixture = Prototypes.fit(points, labels).regrouped(np.array([0, 1, 2, 0, 1]))
     np.testing.assert_allclose(mixture.sizes @ mixture.means, points.sum(axis=0), atol=1e-3)
@@ -91,9 +94,8 @@ def test_no_prototype_is_the_mean_of_under_three_distinct_documents():
 @pytest.mark.parametrize("count", [60, 400])
 def test_wide_embeddings_get_their_principal_axes(count):
     rng = np.random.default_rng(0)
-    rows = rng.normal(size=(count, 40)) @ rng.normal(size=(40, 1500)) + rng.normal(
-        size=(count, 1500)
-    )
+    signal = rng.normal(size=(count, 40)) @ rng.normal(size=(40, 1500))
+    rows = signal + rng.normal(size=(count, 1500))
     projection = Projection.fit(Embeddings(rows), np.arange(count), Workers())
     np.testing.assert_allclose(projection.axes.T @ projection.axes, np.eye(128), atol=1e-4)
     centred = unit_rows(unit_rows(rows) - projection.centre)
@@ -101,14 +103,12 @@ def test_wide_embeddings_get_their_principal_axes(count):
     assert np.square(centred @ projection.axes).sum() == pytest.approx(best, rel=0.005)
 
 
-def test_the_regression_converges_to_ridge(monkeypatch):
-    monkeypatch.setattr(embedding_head, "STEPS", 40)
+def test_the_regression_converges_to_ridge():
     features = sparse.random(80, 30, 0.2, "csr", np.float32, random_state=0)
-    topics = np.arange(80) % 4
-    found = (
-        embedding_head.Regression.none(4, 1)
-        .widened(30)
-        .including(features, np.eye(4)[topics], Workers())
-    )
-    expected = Ridge(1.0, fit_intercept=False).fit(features.toarray(), np.eye(4)[topics]).coef_
-    np.testing.assert_allclose(found.weights, expected.T, atol=1e-3)
+    targets = np.eye(4, dtype=np.float32)[np.arange(80) % 4]
+    expected = Ridge(1.0, fit_intercept=False).fit(features.toarray(), targets).coef_.T
+
+    converged = ridge(features, targets, np.ones(30, np.float32), Workers(), steps=40)
+    np.testing.assert_allclose(converged, expected, atol=1e-3)
+    stopped_early = Regression.untrained(30, 4, unit=1).including(features, targets, Workers())
+    np.testing.assert_allclose(stopped_early.weights, expected, atol=0.05)

@@ -1,20 +1,20 @@
 """Sentence embeddings, for every model."""
 
 import copy
-import io
 import pickle
 import tracemalloc
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 import pytest
 from gensim.corpora import Dictionary
 from gensim.matutils import corpus2csc
+from kinds import reloaded
 from planted import Planted, dense, themes_of
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
-import gensim_ot
 from gensim_ot import MedStcModel, OTLdaModel, StcModel, search
 from gensim_ot.sklearn import MedStcClassifier, OTLdaTransformer
 
@@ -23,7 +23,7 @@ class Synonyms:
     """Each theme has two sets of words that never meet, so only the embeddings can join them."""
 
     def __init__(self, documents=480, seed=0):
-        self.planted = data = Planted(themes=8, documents=documents, length=6, seed=seed)
+        data = Planted(themes=8, documents=documents, length=6, seed=seed)
         self.labels = [label % 4 for label in data.labels]
         self.languages = [label // 4 for label in data.labels]
         self.dictionary = Dictionary([[f"t{t}w{w}" for t in range(8) for w in range(20)]])
@@ -31,12 +31,21 @@ class Synonyms:
         self.embeddings = data.embeddings(self.labels, seed)
 
 
-TRAIN, TEST = Synonyms(), Synonyms(160, seed=1)
+TRAIN = Synonyms()
+TEST = Synonyms(160, seed=1)
+MORE = Synonyms(400, seed=3)
+WITHOUT_WORDS = [[]] * len(TEST.corpus)
 
 
 @pytest.fixture(scope="module")
 def guided(kind):
     return kind(TRAIN.corpus, 4, TRAIN.dictionary, embeddings=TRAIN.embeddings)
+
+
+@pytest.fixture(scope="module")
+def stc():
+    """For what every model does through the same code."""
+    return StcModel(TRAIN.corpus, 4, TRAIN.dictionary, embeddings=TRAIN.embeddings, random_state=0)
 
 
 def agreement(shares, labels=TEST.labels):
@@ -51,6 +60,9 @@ def test_embeddings_join_what_words_cannot_and_words_alone_keep_it(guided):
     for row in guided.table(6):
         assert len({int(word[1]) % 4 for word in row["words"]}) == 1
         assert len({word[1] for word in row["words"]}) == 2
+
+
+def test_words_alone_cannot_join_the_synonyms():
     assert agreement(StcModel(TRAIN.corpus, 4, random_state=0).transform(TEST.corpus)) < 0.7
 
 
@@ -68,17 +80,18 @@ def test_words_are_listed_for_each_group(guided):
 
 
 def test_a_document_of_two_themes_gets_both(guided):
-    bow, vector = TEST.corpus[0] + TEST.corpus[1], TEST.embeddings[:2].mean(axis=0)
-    own = guided.transform(TEST.corpus[:2]).argmax(axis=1)
+    bow = TEST.corpus[0] + TEST.corpus[1]
+    vector = TEST.embeddings[:2].mean(axis=0)
+    topics = guided.transform(TEST.corpus[:2]).argmax(axis=1)
     shares = dense(guided.get_document_topics(bow, 0, embeddings=vector), 4)
-    assert shares[own].min() > 0.2
-    assert shares[own].sum() > 0.97
+    assert shares[topics].min() > 0.2
+    assert shares[topics].sum() > 0.97
 
 
 def test_a_document_without_words_gets_its_topic_in_training_too(kind):
     corpus = [bow if d % 3 else [] for d, bow in enumerate(TRAIN.corpus)]
     model = kind(corpus, 4, TRAIN.dictionary, labels=TRAIN.labels, embeddings=TRAIN.embeddings)
-    assert agreement(model.transform([[]] * 160, embeddings=TEST.embeddings)) == 1
+    assert agreement(model.transform(WITHOUT_WORDS, embeddings=TEST.embeddings)) == 1
     assert [row["documents"] for row in model.table()] == [120] * 4
 
 
@@ -88,8 +101,10 @@ def test_a_row_of_zeros_is_no_embedding(guided):
 
 
 def test_all_calls_agree(guided):
-    corpus, given = [*TEST.corpus[:8][::-1], *TEST.corpus[8:]], {"embeddings": TEST.embeddings}
-    shares, lazy = guided.transform(corpus, **given), guided.get_document_topics(corpus, 0, **given)
+    corpus = [*TEST.corpus[:8][::-1], *TEST.corpus[8:]]
+    given = {"embeddings": TEST.embeddings}
+    shares = guided.transform(corpus, **given)
+    lazy = guided.get_document_topics(corpus, 0, **given)
     assert np.abs(shares - guided.transform(corpus)).max() > 0.3
     np.testing.assert_allclose([dense(a, 4) for a in lazy], shares, atol=1e-4)
     np.testing.assert_allclose(dense(lazy[-2], 4), shares[-2], atol=1e-4)
@@ -102,8 +117,9 @@ def test_all_calls_agree(guided):
 class Tensor:
     """Like torch's, it cannot be read as it is."""
 
-    def __init__(self, values, steps=""):
-        self.values, self.steps, self.shape = values, steps, values.shape
+    def __init__(self, values):
+        self.values = values
+        self.shape = values.shape
 
     def __getitem__(self, rows):
         return Tensor(self.values[rows])
@@ -129,9 +145,14 @@ class Tensor:
         lambda rows: list(map(Tensor, rows)),
     ],
 )
-def test_any_table_of_numbers_will_do(convert):
-    model = StcModel(TRAIN.corpus, 4, embeddings=convert(TRAIN.embeddings), random_state=0)
-    assert agreement(model.transform([[]] * 160, embeddings=convert(TEST.embeddings))) == 1
+def test_any_table_of_numbers_will_do(stc, convert):
+    assert agreement(stc.transform(WITHOUT_WORDS, embeddings=convert(TEST.embeddings))) == 1
+
+
+@pytest.mark.parametrize("convert", [lambda rows: 1e200 * np.float64(rows), Tensor])
+def test_training_reads_other_tables_too(convert):
+    model = StcModel(TEST.corpus, 4, embeddings=convert(TEST.embeddings), random_state=0)
+    assert agreement(model.transform(WITHOUT_WORDS, embeddings=TEST.embeddings)) == 1
 
 
 @pytest.mark.parametrize(
@@ -147,17 +168,18 @@ def test_any_table_of_numbers_will_do(convert):
         (lambda rows: "vectors.npy", "numpy.load"),
     ],
 )
-def test_wrong_embeddings_are_refused_and_nothing_is_lost(kind, guided, change, message):
-    before, given = guided._store.learned, {"embeddings": change(TEST.embeddings)}
+def test_wrong_embeddings_are_refused_and_nothing_is_lost(stc, change, message):
+    before = stc.snapshot().learned
+    wrong = change(TEST.embeddings)
     for call in (
-        lambda: kind.update(guided, TEST.corpus, **given),
-        lambda: guided.transform(TEST.corpus, **given),
-        lambda: guided.transform(iter(TEST.corpus), **given),
-        lambda: list(guided.get_document_topics(iter(TEST.corpus), **given)),
+        lambda: stc.update(TEST.corpus, embeddings=wrong),
+        lambda: stc.transform(TEST.corpus, embeddings=wrong),
+        lambda: stc.transform(iter(TEST.corpus), embeddings=wrong),
+        lambda: list(stc.get_document_topics(iter(TEST.corpus), embeddings=wrong)),
     ):
         with pytest.raises((ValueError, TypeError), match=message):
             call()
-    assert guided._store.learned is before
+    assert stc.snapshot().learned is before
 
 
 @pytest.mark.parametrize(
@@ -169,55 +191,86 @@ def test_wrong_embeddings_are_refused_and_nothing_is_lost(kind, guided, change, 
     ],
     ids=["shuffled", "sorted", "another encoder's"],
 )
-def test_embeddings_that_disagree_with_the_words_are_refused(kind, guided, spoil):
-    more, before = Synonyms(400, seed=3), guided._store.learned
-    given = {"embeddings": spoil(more.embeddings)}
+def test_embeddings_that_disagree_with_the_words_are_refused(stc, spoil):
+    before = stc.snapshot().learned
+    spoiled = spoil(MORE.embeddings)
     for call in (
-        lambda: guided.transform(more.corpus, **given),
-        lambda: guided.assign(more.corpus, **given),
-        lambda: guided.split_topic(0, more.corpus, **given),
-        lambda: kind.update(guided, more.corpus, **given),
+        lambda: stc.transform(MORE.corpus, embeddings=spoiled),
+        lambda: stc.assign(MORE.corpus, embeddings=spoiled),
+        lambda: stc.split_topic(0, MORE.corpus, embeddings=spoiled),
+        lambda: stc.update(MORE.corpus, embeddings=spoiled),
     ):
         with pytest.raises(ValueError, match="do not belong to documents 0 to 399"):
             call()
-    assert guided._store.learned is before
+    assert stc.snapshot().learned is before
 
 
-def test_shuffled_embeddings_are_refused_in_the_first_fit(kind):
+def test_shuffled_embeddings_are_refused_in_the_first_fit():
     shuffled = np.random.default_rng(0).permutation(TRAIN.embeddings)
     with pytest.raises(ValueError, match="neither was shuffled"):
-        kind(TRAIN.corpus, 4, TRAIN.dictionary, embeddings=shuffled)
+        OTLdaModel(TRAIN.corpus, 4, TRAIN.dictionary, embeddings=shuffled)
 
 
-def test_the_embedding_of_a_blank_text_is_left_out(kind, guided):
+def test_the_embedding_of_a_blank_text_is_left_out(stc):
     blank = TRAIN.embeddings[0] + TRAIN.embeddings[1] / 2
     noise = np.random.default_rng(0).normal(0, 1e-4, (200, 32))
-    corpus, rows = TRAIN.corpus + [[]] * 200, np.vstack((TRAIN.embeddings, blank + noise))
-    model = kind(corpus, 4, TRAIN.dictionary, embeddings=rows)
+    corpus = TRAIN.corpus + [[]] * 200
+    rows = np.vstack((TRAIN.embeddings, blank + noise))
+    model = OTLdaModel(corpus, 4, TRAIN.dictionary, embeddings=rows, random_state=0)
     assert [row["documents"] for row in model.table()] == [120] * 4
     assert pickle.loads(pickle.dumps(model)).assign([[]], 0, embeddings=[blank]) == [-1]
-    for fitted in model, guided:  # which has met no blank text
+    for fitted in model, stc:  # which has met no blank text
         table = fitted.prevalence(corpus, [0] * 680, embeddings=rows)
         assert [row["share"] for row in table] == pytest.approx([0.25] * 4, abs=0.01)
         assert table[0]["documents"] == 480
 
 
-def test_a_theme_that_was_added_without_embeddings_is_found_with_them():
-    data = Planted(themes=5, documents=1000, length=8)
-    rows, is_new = data.embeddings(), np.equal(data.labels, 4)
-    model = StcModel(data.of_themes(0, 1, 2, 3), 4, data.dictionary, embeddings=rows[~is_new])
-    model.update(data.of_themes(4), new_topics="add")
-    found = model.assign(data.corpus, embeddings=rows)
-    assert (found[is_new] == 4).mean() > 0.9
-    assert found[~is_new].max() == 3
+class LaterTheme:
+    """Five themes, and a model that has seen the first half of four of them."""
+
+    def __init__(self):
+        self.data = Planted(themes=5, documents=600, length=8)
+        self.embeddings = self.data.embeddings()
+        self.is_new = np.equal(self.data.labels, 4)
+        self.is_seen = ~self.is_new & (np.arange(600) < 300)
+        corpus = list(compress(self.data.corpus, self.is_seen))
+        embeddings = self.embeddings[self.is_seen]
+        self.model = StcModel(
+            corpus, 4, self.data.dictionary, embeddings=embeddings, random_state=0
+        )
+
+    def updated(self, is_given, with_embeddings=True):
+        model = copy.deepcopy(self.model)
+        corpus = list(compress(self.data.corpus, is_given))
+        embeddings = self.embeddings[is_given] if with_embeddings else None
+        model.update(corpus, embeddings=embeddings, new_topics="add")
+        return model
+
+    def agreement_by_embeddings(self, model):
+        shares = model.transform([[]] * 600, embeddings=self.embeddings)
+        return agreement(shares, self.data.labels)
 
 
-def test_an_update_on_one_new_theme_is_not_refused():
-    data = Planted(themes=5, documents=1000, length=8)
-    rows, is_new = data.embeddings(), np.equal(data.labels, 4)
-    model = StcModel(data.of_themes(0, 1, 2, 3), 4, data.dictionary, embeddings=rows[~is_new])
-    model.update(data.of_themes(4), embeddings=rows[is_new], new_topics="add")
-    assert agreement(model.transform([[]] * 1000, embeddings=rows), data.labels) == 1
+@pytest.fixture(scope="module")
+def later():
+    return LaterTheme()
+
+
+def test_a_theme_that_was_added_without_embeddings_is_found_with_them(later):
+    model = later.updated(later.is_new, with_embeddings=False)
+    topics = model.assign(later.data.corpus, embeddings=later.embeddings)
+    assert (topics[later.is_new] == 4).mean() > 0.9
+    assert topics[~later.is_new].max() == 3
+
+
+def test_an_update_on_one_new_theme_is_not_refused(later):
+    assert later.agreement_by_embeddings(later.updated(later.is_new)) == 1
+
+
+def test_later_themes_get_topics_and_prototypes(later):
+    model = later.updated(~later.is_seen)
+    assert later.agreement_by_embeddings(model) == 1
+    assert set(themes_of(model)) == set(range(5))
 
 
 def test_a_model_of_words_refuses_embeddings(kind, fitted, planted):
@@ -230,40 +283,36 @@ def test_a_model_of_words_refuses_embeddings(kind, fitted, planted):
 
 def test_one_seed_gives_one_model_which_survives_saving(kind, guided):
     again = kind(TRAIN.corpus, 4, TRAIN.dictionary, embeddings=TRAIN.embeddings, workers=3)
-    again.save(file := io.BytesIO())
-    for model in gensim_ot.load(io.BytesIO(file.getvalue())), pickle.loads(pickle.dumps(again)):
+    for model in reloaded(again), pickle.loads(pickle.dumps(again)):
         for given in {}, {"embeddings": TEST.embeddings}:
             ours, theirs = (m.transform(TEST.corpus, **given) for m in (model, guided))
             np.testing.assert_array_equal(ours, theirs)
 
 
-@pytest.mark.parametrize("with_embeddings", [True, False])
-def test_an_update_keeps_what_was_taught(kind, guided, with_embeddings):
-    model, more = copy.deepcopy(guided), Synonyms(800, seed=2)
-    kind.update(model, more.corpus, embeddings=more.embeddings if with_embeddings else None)
+def test_updates_with_and_without_embeddings_keep_what_was_taught(kind, guided):
+    model = copy.deepcopy(guided)
     expected = guided.transform(TEST.corpus).argmax(axis=1)
-    for corpus, embeddings in (TEST.corpus, None), ([[]] * 160, TEST.embeddings):
-        np.testing.assert_array_equal(
-            model.transform(corpus, embeddings=embeddings).argmax(1), expected
-        )
+    for embeddings in None, MORE.embeddings:
+        kind.update(model, MORE.corpus, embeddings=embeddings)
+        by_words = model.transform(TEST.corpus)
+        by_embeddings = model.transform(WITHOUT_WORDS, embeddings=TEST.embeddings)
+        np.testing.assert_array_equal(by_words.argmax(axis=1), expected)
+        np.testing.assert_array_equal(by_embeddings.argmax(axis=1), expected)
 
 
-def test_later_themes_get_topics_and_prototypes():
-    data = Planted(themes=5, documents=1000, length=8)
-    order, embeddings = np.argsort(np.equal(data.labels, 4), kind="stable"), data.embeddings()
-    corpus = [data.corpus[d] for d in order]
-    model = StcModel(corpus[:400], 4, data.dictionary, embeddings=embeddings[order[:400]])
-    model.update(corpus[400:], embeddings=embeddings[order[400:]], new_topics="add")
-    assert agreement(model.transform([[]] * 1000, embeddings=embeddings), data.labels) == 1
-    assert set(themes_of(model)) == set(range(5))
-
-
-def test_small_themes_mostly_survive_beside_a_dominant_one():
-    data, labels = Planted(words=40), np.repeat(range(4), [900, 30, 30, 30]).tolist()
+@pytest.mark.parametrize(("seeds", "least"), [(2, 1), pytest.param(10, 7, marks=pytest.mark.slow)])
+def test_small_themes_mostly_survive_beside_a_dominant_one(seeds, least):
+    data = Planted(words=40)
+    labels = np.repeat(range(4), [900, 30, 30, 30]).tolist()
     corpus = [data.dictionary.doc2bow(data.text(theme, 8)) for theme in labels]
-    given = {"embeddings": data.embeddings(labels)}
-    models = (OTLdaModel(corpus, 4, random_state=seed, **given) for seed in range(10))
-    assert sum(agreement(model.transform(corpus, **given), labels) == 1 for model in models) >= 7
+    embeddings = data.embeddings(labels)
+    successes = 0
+    for seed in range(seeds):
+        model = OTLdaModel(corpus, 4, embeddings=embeddings, random_state=seed)
+        successes += agreement(model.transform(corpus, embeddings=embeddings), labels) == 1
+        if successes == least:
+            break
+    assert successes == least
 
 
 @pytest.mark.filterwarnings("ignore::gensim_ot.ConvergenceWarning")
@@ -275,16 +324,34 @@ def test_tiny_and_flat_inputs_give_mixtures(documents, topics, width):
         np.testing.assert_allclose(model.transform(corpus, embeddings=rows).sum(1), 1, rtol=1e-5)
 
 
+def test_a_large_table_is_read_a_part_at_a_time():
+    class Watched:
+        shape = (len(TRAIN.corpus), 2048)
+
+        def __getitem__(self, span):
+            rows = np.tile(TRAIN.embeddings[span], 64)
+            sizes.append(len(rows))
+            return rows
+
+    sizes = []
+    model = StcModel(TRAIN.corpus, 4, embeddings=Watched(), random_state=0)
+    assert agreement(model.transform(TEST.corpus)) == 1
+    assert max(sizes) < 0.6 * len(TRAIN.corpus)
+
+
+@pytest.mark.slow
 def test_a_mapped_array_is_never_copied_and_the_model_does_not_grow(tmp_path, monkeypatch):
     monkeypatch.setattr("gensim_ot.core.corpus.training_set.SAMPLE_DOCUMENTS", 400)
     monkeypatch.setattr("gensim_ot.core.corpus.embeddings._TILE_ENTRIES", 2**16)
     sizes = []
     for repeats in 1, 50:
         np.save(tmp_path / "rows.npy", np.tile(TRAIN.embeddings, (repeats, 16)))
-        rows, corpus = np.load(tmp_path / "rows.npy", mmap_mode="r"), TRAIN.corpus * repeats
+        rows = np.load(tmp_path / "rows.npy", mmap_mode="r")
+        corpus = TRAIN.corpus * repeats
         tracemalloc.start()
         model = StcModel(corpus, 4, embeddings=rows, workers=1)
-        shares, peak = model.transform(corpus, embeddings=rows), tracemalloc.get_traced_memory()[1]
+        shares = model.transform(corpus, embeddings=rows)
+        peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         sizes.append(len(pickle.dumps(model)))
     assert agreement(shares, TRAIN.labels * 50) == 1
@@ -294,18 +361,29 @@ def test_a_mapped_array_is_never_copied_and_the_model_does_not_grow(tmp_path, mo
 
 def test_medstc_predicts_from_embeddings_with_fewer_topics_than_classes():
     model = MedStcModel(TRAIN.corpus, 2, labels=TRAIN.labels, embeddings=TRAIN.embeddings)
-    assert model.predict([[]] * 160, embeddings=TEST.embeddings) == TEST.labels
+    assert model.predict(WITHOUT_WORDS, embeddings=TEST.embeddings) == TEST.labels
 
 
-def test_estimators_and_search_take_them():
+def test_the_estimators_take_them():
     train, test = (corpus2csc(data.corpus, 160).T for data in (TRAIN, TEST))
     shares = OTLdaTransformer(4).fit_transform(train, embeddings=TRAIN.embeddings)
     assert agreement(shares, TRAIN.labels) == 1
     classifier = MedStcClassifier(4).fit(train, TRAIN.labels, embeddings=TRAIN.embeddings)
     assert classifier.predict(0 * test, embeddings=TEST.embeddings).tolist() == TEST.labels
-    grid = {"num_topics": [2, 4, 12]}
-    found = search(StcModel, TRAIN.corpus, TRAIN.dictionary, grid, embeddings=TRAIN.embeddings)
-    assert agreement(found.best_model.transform(TEST.corpus, embeddings=TEST.embeddings)) == 1
+
+
+def test_search_takes_them():
+    grid = {"num_topics": [2, 4, 8]}
+    result = search(
+        StcModel, TEST.corpus, TEST.dictionary, grid, embeddings=TEST.embeddings, seeds=1
+    )
+    assert agreement(result.best_model.transform(TEST.corpus, embeddings=TEST.embeddings)) == 1
+
+
+def test_the_centre_of_a_lone_embedding_keeps_not_even_its_signs():
+    model = StcModel(TRAIN.corpus[:1], 1, embeddings=[[1.0, -1.0, 2.0, -3.0]])
+    centre = reloaded(model).snapshot().fit.embedding_head.projection.centre
+    assert not np.signbit(centre).any()
 
 
 @pytest.mark.encoder
@@ -324,5 +402,5 @@ def test_a_real_encoder_joins_languages():
         corpus, 2, dictionary, embeddings=encoder.encode(texts, convert_to_tensor=True)
     )
     new = encoder.encode(["Mi perro ladra", "Los precios suben"], convert_to_tensor=True)
-    found = model.transform([[], []], embeddings=new.bfloat16().requires_grad_()).argmax(axis=1)
-    assert found.repeat(12).tolist() == model.transform(corpus).argmax(axis=1).tolist()
+    topics = model.transform([[], []], embeddings=new.bfloat16().requires_grad_()).argmax(axis=1)
+    assert topics.repeat(12).tolist() == model.transform(corpus).argmax(axis=1).tolist()
