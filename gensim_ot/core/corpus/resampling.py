@@ -1,29 +1,42 @@
-"""Random parts of a corpus, to fit again."""
+"""Corpora that are made in memory: random parts of a larger one, or a single block."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 
 import numpy as np
 
 from gensim_ot.core.arrays import Ints
+from gensim_ot.core.corpus.block import Block
 from gensim_ot.core.corpus.embeddings import Embeddings
 from gensim_ot.core.corpus.parsed import LocalCorpus
 from gensim_ot.core.corpus.training_set import Documents
 from gensim_ot.core.workers import Workers
 
-REFITTED_SHARE = 0.8  # without replacement, since training leaves copies out
+_NO_LIMIT = 2**62  # bytes: a memory budget under which nothing goes to disk
+
+
+def corpus_in_memory(block: Block) -> AbstractContextManager[LocalCorpus]:
+    """Make a corpus of one block's documents, for the length of a ``with`` block.
+
+    The documents are numbered from zero, wherever they came from.
+    """
+    renumbered = replace(block, positions=np.arange(len(block)))
+    return LocalCorpus.open([renumbered], _NO_LIMIT)
 
 
 @contextmanager
 def part_of(documents: Documents, positions: Ints, workers: Workers) -> Iterator[Documents]:
-    """Hold the documents at ascending positions in memory, with their embeddings."""
-    block, given = documents.corpus.take(positions, workers), documents.embeddings
-    embeddings = None if given is None else Embeddings(given.take(positions, workers))
-    with LocalCorpus.open([replace(block, positions=np.arange(len(block)))], 2**62) as corpus:
+    """Hold the documents at some ascending positions in memory, with any embeddings of theirs."""
+    block = documents.corpus.take(positions, workers)
+    embeddings = None
+    if documents.embeddings is not None:
+        embeddings = Embeddings(documents.embeddings.take(positions, workers))
+    with corpus_in_memory(block) as corpus:
         yield Documents(corpus, embeddings)
 
 
-def drawn(population: Ints, share: float, rng: np.random.Generator) -> Ints:
-    """Return that share of some positions, ascending."""
-    return np.sort(rng.permutation(population)[: max(round(share * len(population)), 1)])
+def draw_share(population: Ints, share: float, rng: np.random.Generator) -> Ints:
+    """Draw a share of some numbers without replacement, and at least one. They come ascending."""
+    count = max(round(share * len(population)), 1)
+    return np.sort(rng.permutation(population)[:count])
