@@ -1,4 +1,4 @@
-"""Lets a fit's documents so far count for less than those that follow."""
+"""Exponential forgetting: lets a fit's documents so far count for less than those that follow."""
 
 from dataclasses import replace
 
@@ -12,57 +12,73 @@ from gensim_ot.core.inference.fit import Fit
 from gensim_ot.core.inference.mixture import TopicCounts
 from gensim_ot.core.inference.typicality import Profiles
 
-_LEAST_WEIGHT = 1e-4  # at which nothing underflows
+_LEAST_DECAY = 1e-4  # the smallest factor of one update, so that nothing underflows
 
 
 def faded(fit: Fit, sample: Block, half_lives: float) -> Fit:
-    """Let some half-lives pass, which an update with this sample of documents brings.
+    """Scale down what a fit has learned, before an update that lasts some half-lives.
 
-    The topics' shares fade alike. A topic's words fade only as fast as it gets new documents: an
-    idle one would otherwise be rewritten by a few strays, under its old name. The counts of
-    documents, and so idf, stay as they are.
+    `sample` is of the update's documents. All topics' shares of the tokens fade alike. But a
+    topic's words fade only as fast as it gets new documents, or a few strays would rewrite an idle
+    topic. The counts of documents, and so idf, stay as they are.
     """
-    by_topic = np.maximum(0.5 ** (half_lives * _pace(fit, sample)), _LEAST_WEIGHT)
-    weight = max(0.5**half_lives, _LEAST_WEIGHT)
-    return replace(
+    decay = max(0.5**half_lives, _LEAST_DECAY)
+    half_lives_by_topic = half_lives * _activity(fit, sample)
+    decay_by_topic = np.maximum(0.5**half_lives_by_topic, _LEAST_DECAY)
+
+    fit = replace(
         fit,
-        solver=replace(fit.solver, mass=by_topic * fit.solver.mass),
-        tokens=weight * fit.tokens,
-        removed=weight * fit.removed,
-        counts=fit.counts and _counts(fit.counts, by_topic),
-        embedding_head=fit.embedding_head and _faded_head(fit.embedding_head, by_topic, weight),
-        typicality=fit.typicality and fit.typicality.changed(lambda r: _profiles(r, by_topic)),
+        solver=replace(fit.solver, mass=decay_by_topic * fit.solver.mass),
+        tokens=decay * fit.tokens,
+        removed=decay * fit.removed,
     )
+    if fit.counts is not None:
+        fit = replace(fit, counts=_faded_counts(fit.counts, decay_by_topic))
+    if fit.embedding_head is not None:
+        fit = replace(fit, embedding_head=_faded_head(fit.embedding_head, decay_by_topic, decay))
+    if fit.typicality is not None:
+        typicality = fit.typicality.changed(lambda rows: _faded_profiles(rows, decay_by_topic))
+        fit = replace(fit, typicality=typicality)
+    return fit
 
 
-def _pace(fit: Fit, sample: Block) -> Floats:
-    """Return each topic's documents in the sample as a share of its usual number, up to one."""
+def _activity(fit: Fit, sample: Block) -> Floats:
+    """Return each topic's documents in the sample, as a share of its usual number, up to one."""
+    num_topics = len(fit.tokens)
     if fit.typicality is None or fit.documents is None:
-        return np.ones(len(fit.tokens))
+        return np.ones(num_topics)
     topics, ranks = fit.typicality.by_words(sample.within(len(fit.vocabulary)))
     # An ordinary document has a rank of a half on average, and a stray has one near zero.
-    arriving = membership(topics, len(fit.tokens)) @ (2 * ranks)
+    arriving = membership(topics, num_topics) @ (2 * ranks)
     usual = fit.documents / fit.documents.sum() * np.count_nonzero(sample.sizes)
     return np.minimum(arriving / np.maximum(usual, 1e-9), 1)
 
 
-def _counts(counts: TopicCounts, by_topic: Floats) -> TopicCounts:
-    before = np.ravel(counts.counts.sum(axis=0))
-    by_word = (by_topic @ counts.counts) / np.maximum(before, 1e-30)
-    word_totals = np.maximum(by_word, by_topic.min()) * counts.word_totals
-    return replace(counts.renumbered(np.diag(by_topic)), word_totals=word_totals)
+def _faded_counts(counts: TopicCounts, decay_by_topic: Floats) -> TopicCounts:
+    """Fade each topic's counts. A word's total fades as the topics that have it do, on average."""
+    totals_before = np.ravel(counts.counts.sum(axis=0))
+    totals_after = decay_by_topic @ counts.counts
+    decay_by_word = totals_after / np.maximum(totals_before, 1e-30)
+    decay_by_word = np.maximum(decay_by_word, decay_by_topic.min())  # for a word in no topic
+
+    scaled = counts.renumbered(np.diag(decay_by_topic))
+    return replace(scaled, word_totals=decay_by_word * counts.word_totals)
 
 
-def _faded_head(embedding_head: EmbeddingHead, by_topic: Floats, weight: float) -> EmbeddingHead:
-    prototypes, regression = embedding_head.prototypes, embedding_head.regression
+def _faded_head(head: EmbeddingHead, decay_by_topic: Floats, decay: float) -> EmbeddingHead:
+    """Let the prototypes stand for fewer documents, and the regression be less sure."""
+    sizes = decay_by_topic[head.prototypes.groups] * head.prototypes.sizes
+    precision = np.float32(decay) * head.regression.precision
     return replace(
-        embedding_head,
-        prototypes=replace(prototypes, sizes=by_topic[prototypes.groups] * prototypes.sizes),
-        regression=replace(regression, precision=np.float32(weight) * regression.precision),
+        head,
+        prototypes=replace(head.prototypes, sizes=sizes),
+        regression=replace(head.regression, precision=precision),
     )
 
 
-def _profiles(rows: Profiles, by_topic: Floats) -> Profiles:
-    by_row = np.append(by_topic, 1)[rows.topics]  # a dropped topic's row stays
-    sums = sparse.diags(by_row.astype(np.float32)) @ rows.sums
-    return replace(rows, sums=sums, documents=by_row * rows.documents)
+def _faded_profiles(profiles: Profiles, decay_by_topic: Floats) -> Profiles:
+    """Fade the sums that typicality ranks documents by."""
+    # The row of a dropped topic has the number -1, and so does not fade.
+    decay_by_row = np.append(decay_by_topic, 1)[profiles.topics]
+    sums = sparse.diags(decay_by_row.astype(np.float32)) @ profiles.sums
+    return replace(profiles, sums=sums, documents=decay_by_row * profiles.documents)

@@ -1,12 +1,13 @@
-"""An update: the same stages as a first fit, with the earlier topics in place of a start."""
+"""An update: the stages of a first fit, with the earlier topics in place of an initialisation."""
 
 from dataclasses import replace
+from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from gensim_ot.core.arrays import Floats
-from gensim_ot.core.corpus.block import Block
+from gensim_ot.core.arrays import Floats, Mask
 from gensim_ot.core.corpus.training_set import Documents, TrainingSet
 from gensim_ot.core.inference.fit import Fit
 from gensim_ot.core.training import embedding_stages
@@ -17,33 +18,45 @@ from gensim_ot.core.training.fitting import (
     train,
     training_set,
 )
-from gensim_ot.core.updating import new_topics
 from gensim_ot.core.updating.evidence import Theme, UpdateEvidence
 from gensim_ot.core.updating.fading import faded
-from gensim_ot.core.updating.new_themes import find_themes, surged_words
-from gensim_ot.core.updating.new_topics import Placement
+from gensim_ot.core.updating.new_themes import find_themes, themes_of_new_labels
+from gensim_ot.core.updating.new_topics import (
+    Placement,
+    place_at_end,
+    place_by_merging,
+    with_new_topics,
+)
 from gensim_ot.core.updating.recent import Candidates, Recent
+from gensim_ot.core.updating.surges import surged_words
 
-_SHOWN_WORDS = 6
+
+class ChangeKind(Enum):
+    """What an update can do or find, beyond refining the topics."""
+
+    ADDED = auto()  # a new theme got a further number
+    REPLACED = auto()  # a new theme got the number of a topic that was merged into another
+    NEW_THEME = auto()  # a new theme got no topic
+    SURGING_WORDS = auto()  # words in an old topic are new, or far commoner than before
 
 
 class Change(NamedTuple):
-    """What an update did to one topic, beyond refining it."""
+    """One thing that an update did or found."""
 
-    topic: int | None  # a new theme that was only reported has none
-    kind: str  # "added", "replaced", "new theme" or "surging words"
-    joined: int | None = None  # the topic that a replaced one's old theme went to
-    words: tuple[int, ...] = ()  # as columns, if they are not the topic's first
-    documents: int | None = None  # the new ones that it rests on
+    kind: ChangeKind
+    topic: int | None  # None for a theme that got no topic
+    documents: int  # the number of new ones that it rests on
+    merged_into: int | None = None  # the topic that has taken in a replaced one
+    words: tuple[int, ...] = ()  # columns, the best first; none where the topic's top words serve
 
 
 class Update(NamedTuple):
     """The outcome of an update."""
 
     fit: Fit
-    recent: Recent  # for the next one
+    recent: Recent  # for the next update
     changes: tuple[Change, ...]
-    transfer: Floats | None = None  # new topics by old, if a new theme has got one
+    transfer: Floats | None  # new topics by old, if a new theme has got a topic
 
 
 def updated(
@@ -54,47 +67,70 @@ def updated(
     policy: str,
     protected: list[int],
 ) -> Update:
-    """Go on from a fit, and from what its earlier updates have gathered in `recent`.
+    """Learn from further documents, and find what is new in them.
 
-    `policy` is ``new_topics``, or ``"report"`` to give a new theme none. No topic that is
-    `protected` gives its number to a new theme.
+    `recent` is what the fit's earlier updates have gathered, if it has had any. `policy` says what
+    a new theme gets:
+
+    - ``"add"``: a topic with a further number.
+    - ``"replace"``: the number of an old topic, if two can be merged. A topic that is `protected`,
+      or that has seed words, keeps its number.
+    - ``"report"``: no topic. It is listed among the changes, once.
+    - ``"never"``: no topic, and no place among the changes.
+
+    Themes are sought under every policy, even the last. One without a topic stays in `recent`,
+    where a later update or a refit needs it.
     """
+    # 1. Prepare the documents, and a solver that has the earlier topics as its prior.
     data = training_set(documents.corpus, settings, earlier)
     data = embedding_stages.with_later_points(data, documents.embeddings, earlier)
     if settings.half_life is not None:
-        earlier = faded(earlier, data.sample, len(data.corpus) / settings.half_life)
+        earlier = faded(earlier, data.sample, half_lives=len(data.corpus) / settings.half_life)
     fit = _resumed(earlier, data, settings)
 
-    if recent is None:
-        head = earlier.embedding_head
-        recent = Recent.none(head.projection.axes.shape[1] if head else 0)
-    recent = recent.including(data.frequencies, earlier.solver.frequencies.documents)
-    evidence = UpdateEvidence.of(recent, fit, earlier)
-    themes, candidates = _new_themes(fit, evidence, data, policy)
-    placements = _placements(fit, themes, evidence, settings, policy, protected)
-    update = _with_themes(fit, themes, placements, candidates, evidence)
-    if policy == "never":  # only a refit is to know of them
-        update = update._replace(changes=())
-        themes = []
-    fit = update.fit
+    # 2. Find the new themes.
+    recent = _recent_including(data, recent, earlier)
+    evidence = UpdateEvidence.of(recent, fit.solver.frequencies, earlier)
+    themes, candidates = _find_all_themes(fit, evidence, data, policy)
 
-    topics = np.full(len(data.sample), -1)
-    for theme, topic, _ in placements:
-        topics[theme.members] = topic
-    embedding_head = embedding_stages.updated_head(fit, data, documents, topics)
-    data = embedding_stages.with_posteriors(data, documents.embeddings, embedding_head)
+    # 3. Give them topics, as far as the policy allows.
+    placements = _place(themes, fit, evidence, settings, policy, protected)
+    transfer = None
+    if placements:
+        fit, transfer = with_new_topics(fit, placements, evidence.earlier_frequencies)
+    placed = {placement.theme for placement in placements}
+    unplaced = [theme for theme in themes if theme not in placed]
 
-    def describe(fit: Fit) -> Fit:
-        return described(fit, data, settings.seed_words)
+    # 4. Train.
+    fit = _trained(fit, data, documents, placements, settings)
 
-    fit = describe(train(replace(fit, embedding_head=embedding_head), data, settings, describe))
-    fit = replace(fit, solver=fit.solver.finished(data))
-    return _with_surges(update._replace(fit=fit), evidence, themes)
+    # 5. Say what has changed. A surge that a listed theme accounts for is not listed again.
+    changes = [_change_of_placement(placement) for placement in placements]
+    listed_themes = []
+    if policy != "never":
+        listed_themes = themes
+        changes += [_change_of_theme(theme) for theme in unplaced if not theme.documents.is_theme]
+    topic_counts = fit.word_counts()
+    has_surged = surged_words(recent.latest, evidence.frequencies, topic_counts)
+    changes += _changes_of_surges(has_surged, recent, listed_themes, topic_counts)
+
+    recent = _for_next_update(recent, placements, unplaced, candidates, has_surged)
+    return Update(fit=fit, recent=recent, changes=tuple(changes), transfer=transfer)
 
 
 def _resumed(earlier: Fit, data: TrainingSet, settings: FitSettings) -> Fit:
-    """Widen a fit to the new words, and drop what described it."""
-    embedding_head, width = earlier.embedding_head, len(settings.vocabulary)
+    """Make a fit ready for further training.
+
+    It is widened to the new words, and loses what was derived from its finished topics.
+    """
+    num_words = len(settings.vocabulary)
+    counts = earlier.counts
+    if counts is not None:
+        counts = counts.widened(num_words)
+    head = earlier.embedding_head
+    if head is not None:
+        head = replace(head, regression=head.regression.widened(num_words))
+
     return replace(
         earlier,
         solver=settings.method.resumed_solver(data, earlier.solver),
@@ -102,10 +138,9 @@ def _resumed(earlier: Fit, data: TrainingSet, settings: FitSettings) -> Fit:
         num_terms=settings.num_terms,
         num_documents=earlier.num_documents + len(data.corpus),
         boilerplate=data.cleaning.boilerplate or earlier.boilerplate,
-        counts=earlier.counts and earlier.counts.widened(width),
+        counts=counts,
         mixture=None,
-        embedding_head=embedding_head
-        and replace(embedding_head, regression=embedding_head.regression.widened(width)),
+        embedding_head=head,
         before_edits=None,
         has_themes=earlier.has_themes or look_for_themes(data) is True,
         history=(),
@@ -113,90 +148,124 @@ def _resumed(earlier: Fit, data: TrainingSet, settings: FitSettings) -> Fit:
     )
 
 
-def _new_themes(
+def _recent_including(data: TrainingSet, recent: Recent | None, earlier: Fit) -> Recent:
+    """Add an update's word counts to those of any earlier updates."""
+    if recent is None:
+        head = earlier.embedding_head
+        recent = Recent.none(dimensions=0 if head is None else head.projection.axes.shape[1])
+    return recent.including(data.frequencies, num_earlier=earlier.solver.frequencies.documents)
+
+
+def _find_all_themes(
     fit: Fit, evidence: UpdateEvidence, data: TrainingSet, policy: str
 ) -> tuple[list[Theme], Candidates]:
-    """Return the new classes and the themes, and the candidates that are none yet."""
-    dimensions = evidence.recent.candidates.points.shape[1]
-    no_points = np.zeros((len(data.sample), dimensions), np.float32)
-    sample = data.sample.with_metadata(
-        projected=no_points if data.projected is None else data.projected
-    )
-    classes = _new_classes(fit, sample, data.scale) if policy in ("add", "replace") else []
+    """Return the themes that new labels and risen words show, and the other candidates."""
+    projected = data.projected
+    if projected is None:  # a row of zeros stands for no embedding
+        projected = np.zeros((len(data.sample), evidence.recent.candidates.dimensions), np.float32)
+    sample = data.sample.with_metadata(projected=projected)
+
+    by_labels = []
+    if policy in ("add", "replace"):
+        by_labels = themes_of_new_labels(evidence, sample, fit.solver.learned_labels, data.scale)
     is_free = np.ones(len(sample), bool)
-    for theme in classes:
+    for theme in by_labels:
         is_free[theme.members] = False
-    themes, candidates = find_themes(evidence, sample, is_free, data.scale, data.rng("themes"))
-    return classes + themes, candidates
+
+    by_words, candidates = find_themes(evidence, sample, is_free, data.scale, data.rng("themes"))
+    return by_labels + by_words, candidates
 
 
-def _new_classes(fit: Fit, sample: Block, scale: float) -> list[Theme]:
-    if not len(fit.solver.learned_labels):
-        return []
-    labels, themes = sample.metadata["labels"], []
-    for label in np.setdiff1d(labels[labels >= 0], fit.solver.learned_labels):
-        documents = Candidates.of(sample, np.where(labels == label, 0, -1), 1, scale)
-        nothing = documents.select([]).padded(1)
-        themes.append(Theme(documents, nothing, labels == label, is_class=True))
-    return themes
-
-
-def _placements(
-    fit: Fit,
+def _place(
     themes: list[Theme],
+    fit: Fit,
     evidence: UpdateEvidence,
     settings: FitSettings,
     policy: str,
     protected: list[int],
 ) -> list[Placement]:
+    """Choose the number of each theme that is to get a topic."""
     if policy == "add":
-        return new_topics.added(fit, themes)
+        return place_at_end(fit, themes)
     if policy == "replace" and themes:
         seeded = [] if settings.seed_words is None else settings.seed_words.topics.tolist()
-        return new_topics.replacing(fit, themes, evidence, protected + seeded)
+        return place_by_merging(fit, themes, evidence, protected + seeded)
     return []
 
 
-def _with_themes(
+def _trained(
     fit: Fit,
-    themes: list[Theme],
+    data: TrainingSet,
+    documents: Documents,
     placements: list[Placement],
+    settings: FitSettings,
+) -> Fit:
+    """Update any embedding head, and then train the topics as a first fit does."""
+    theme_topics = np.full(len(data.sample), -1)
+    for placement in placements:
+        theme_topics[placement.theme.members] = placement.topic
+    head = embedding_stages.updated_head(fit, data, documents, theme_topics)
+    fit = replace(fit, embedding_head=head)
+    data = embedding_stages.with_posteriors(data, documents.embeddings, head)
+
+    def describe(fit: Fit) -> Fit:
+        return described(fit, data, settings.seed_words)
+
+    fit = train(fit, data, settings, describe)
+    fit = describe(fit)
+    return replace(fit, solver=fit.solver.finished(data))
+
+
+def _change_of_placement(placement: Placement) -> Change:
+    return Change(
+        kind=ChangeKind.ADDED if placement.merged_into is None else ChangeKind.REPLACED,
+        topic=placement.topic,
+        documents=placement.theme.size,
+        merged_into=placement.merged_into,
+    )
+
+
+def _change_of_theme(theme: Theme) -> Change:
+    words = tuple(theme.leading_words.tolist())
+    return Change(kind=ChangeKind.NEW_THEME, topic=None, documents=theme.size, words=words)
+
+
+def _changes_of_surges(
+    has_surged: Mask, recent: Recent, themes: list[Theme], topic_counts: sparse.csr_matrix
+) -> list[Change]:
+    """List the words that have just surged, each under the topic that has most of it.
+
+    A word is left out if it had surged before, or if the `themes` have half of its documents.
+    """
+    by_word = recent.latest.by_word
+    in_themes = sum(theme.documents.by_word for theme in themes)
+    words = np.flatnonzero(has_surged & ~recent.has_surged & (in_themes < by_word / 2))
+    words = words[np.argsort(-by_word[words], kind="stable")]
+    main_topics = topic_counts[:, words].toarray().argmax(axis=0)
+
+    changes = []
+    for topic in np.unique(main_topics).tolist():
+        topic_words = words[main_topics == topic].tolist()
+        change = Change(
+            kind=ChangeKind.SURGING_WORDS,
+            topic=topic,
+            documents=round(by_word[topic_words[0]]),
+            words=tuple(topic_words),
+        )
+        changes.append(change)
+    return changes
+
+
+def _for_next_update(
+    recent: Recent,
+    placements: list[Placement],
+    unplaced: list[Theme],
     candidates: Candidates,
-    evidence: UpdateEvidence,
-) -> Update:
-    """Give the placed themes their topics. Report the others once, and keep them as candidates."""
-    recent, changes = evidence.recent, []
-    for theme, topic, joined in placements:
-        recent = recent.without(theme.documents)
-        kind = "added" if joined is None else "replaced"
-        changes.append(Change(topic, kind, joined, documents=theme.size))
-    placed = {placement.theme for placement in placements}
-    for theme in themes:
-        if theme in placed:
-            continue
-        if not theme.documents.reports[0]:
-            words = evidence.leading_words(theme.documents)[:_SHOWN_WORDS]
-            changes.append(Change(None, "new theme", None, tuple(words.tolist()), theme.size))
-        candidates = replace(theme.documents, reports=np.ones(1)).followed_by(candidates)
-    transfer = None
-    if placements:
-        fit, transfer = new_topics.with_topics(fit, placements, evidence.learned)
-    return Update(fit, replace(recent, candidates=candidates), tuple(changes), transfer)
-
-
-def _with_surges(update: Update, evidence: UpdateEvidence, themes: list[Theme]) -> Update:
-    """Report each surging word once, under the topic that has most of it, unless a theme has."""
-    fit = update.fit
-    counts, documents = fit.word_counts(), evidence.recent.latest.by_word
-    has_surged = surged_words(evidence, counts)
-    in_themes = sum(theme.documents.by_word.toarray()[0] for theme in themes)
-    words = np.flatnonzero(has_surged & ~update.recent.has_surged & (2 * in_themes < documents))
-    words = words[np.argsort(-documents[words], kind="stable")]
-    topics = counts[:, words].toarray().argmax(axis=0)
-    changes = list(update.changes)
-    for topic in np.unique(topics).tolist():
-        shown = words[topics == topic][:_SHOWN_WORDS].tolist()
-        size = round(documents[shown[0]])
-        changes.append(Change(topic, "surging words", None, tuple(shown), size))
-    recent = replace(update.recent, has_surged=update.recent.has_surged | has_surged)
-    return update._replace(recent=recent, changes=tuple(changes))
+    has_surged: Mask,
+) -> Recent:
+    """Forget the themes that have got a topic, and keep the others among the candidates."""
+    for placement in placements:
+        recent = recent.without(placement.theme.documents)
+    for theme in unplaced:
+        candidates = theme.documents.marked_as_theme().row.followed_by(candidates)
+    return replace(recent, candidates=candidates, has_surged=recent.has_surged | has_surged)

@@ -1,4 +1,4 @@
-"""Calls that merge, split and drop topics. Each returns a new model."""
+"""The calls that merge, split and drop topics. Each returns a new model, and trains nothing."""
 
 from __future__ import annotations
 
@@ -7,13 +7,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
-import numpy as np
-
 from gensim_ot.core import checks
 from gensim_ot.core.arrays import Floats, Ints
-from gensim_ot.core.inference.hierarchy import cut, merged_numbers
-from gensim_ot.core.renumbering import Renumbering
-from gensim_ot.core.training import edits
+from gensim_ot.core.inference.hierarchy import cut
+from gensim_ot.core.renumbering import Renumbering, targets_of_drops, targets_of_merges
+from gensim_ot.core.training import edits, topic_split
 from gensim_ot.core.workers import Workers
 from gensim_ot.models.learned import Learned
 from gensim_ot.models.seed_words import renumber_seeds
@@ -25,7 +23,7 @@ Model = TypeVar("Model", bound="TopicModel")
 
 
 def hierarchy(self: TopicModel) -> Floats:
-    """Return the tree of the topics.
+    """Return the tree of the topics, in which the most alike are joined first.
 
     Returns
     -------
@@ -36,32 +34,32 @@ def hierarchy(self: TopicModel) -> Floats:
 
 
 def reduce_topics(self: Model, num_topics: int) -> Model:
-    """Merge topics by cutting the `hierarchy`, with no refit.
+    """Merge the most alike topics, by cutting the `hierarchy`. Nothing is fitted again.
 
     Parameters
     ----------
     num_topics : int
-        How many are left.
+        How many topics are left.
 
     Returns
     -------
     model
-        A new one. See `origins`.
+        A new one. Its `origins` gives each topic's old numbers.
     """
     learned = self._learned
-    fit = learned.fit
-    count = checks.whole_number("num_topics", num_topics, 1)
-    if count > len(fit.tokens):
+    num_before = len(learned.fit.tokens)
+    num_after = checks.whole_number("num_topics", num_topics, 1)
+    if num_after > num_before:
         raise ValueError(
-            f"The model has {len(fit.tokens)} topics, fewer than {count}. Use split_topic, or "
+            f"The model has {num_before} topics, fewer than {num_after}. Use split_topic, or "
             "train a new one."
         )
-    groups = cut(fit.hierarchy(), count)
-    return _regrouped(self, learned, merged_numbers(groups, len(fit.tokens)))
+    groups = cut(learned.fit.hierarchy(), num_after)
+    return _renumbered_model(self, learned, targets_of_merges(groups, num_before))
 
 
 def merge_topics(self: Model, groups: Iterable[Iterable[int]]) -> Model:
-    """Join topics. A group takes the place of its first, and the later numbers close up.
+    """Merge groups of topics. A group takes its first topic's place, and later numbers close up.
 
     Parameters
     ----------
@@ -71,16 +69,16 @@ def merge_topics(self: Model, groups: Iterable[Iterable[int]]) -> Model:
     Returns
     -------
     model
-        A new one. See `origins`.
+        A new one. Its `origins` gives each topic's old numbers.
     """
     snapshot = self.snapshot()
-    given: list[Any] = list(groups) if isinstance(groups, Iterable) else [groups]
-    nested = given if all(isinstance(group, Iterable) for group in given) else [given]
-    lists = [snapshot.topic_list(group) for group in nested]
-    if twice := [t for t, n in Counter(t for own in lists for t in own).items() if n > 1]:
-        raise ValueError(f"Topic {twice[0]} is in two groups. Make those one group.")
-    targets = merged_numbers(lists, len(snapshot.fit.tokens))
-    return _regrouped(self, snapshot.learned, targets)
+    topic_groups = [snapshot.topic_list(group) for group in _as_groups(groups)]
+    mentions = Counter(topic for group in topic_groups for topic in group)
+    for topic, num_groups in mentions.items():
+        if num_groups > 1:
+            raise ValueError(f"Topic {topic} is in two groups. Make those one group.")
+    targets = targets_of_merges(topic_groups, len(snapshot.fit.tokens))
+    return _renumbered_model(self, snapshot.learned, targets)
 
 
 def drop_topics(self: Model, topics: Iterable[int] | int) -> Model:
@@ -94,13 +92,13 @@ def drop_topics(self: Model, topics: Iterable[int] | int) -> Model:
     Returns
     -------
     model
-        A new one. See `origins`.
+        A new one. Its `origins` gives each topic's old number.
     """
     snapshot = self.snapshot()
-    kept = ~np.isin(np.arange(len(snapshot.fit.tokens)), snapshot.topic_list(topics))
-    if not kept.any():
+    targets = targets_of_drops(snapshot.topic_list(topics), len(snapshot.fit.tokens))
+    if (targets < 0).all():
         raise ValueError("That would drop every topic. Leave at least one.")
-    return _regrouped(self, snapshot.learned, np.where(kept, kept.cumsum() - 1, -1))
+    return _renumbered_model(self, snapshot.learned, targets)
 
 
 def split_topic(
@@ -113,7 +111,7 @@ def split_topic(
     topic : int
         Its number.
     corpus : iterable of bags of words
-        Documents, of which the topic's own are clustered.
+        Documents. Those that belong to the topic are clustered into the parts.
     into : int
         The number of parts.
     embeddings : array, optional
@@ -122,24 +120,43 @@ def split_topic(
     Returns
     -------
     model
-        A new one. See `origins`.
+        A new one. Its `origins` gives each topic's old number.
     """
-    snapshot, count = self.snapshot(embeddings), checks.whole_number("into", into, 2)
-    topic, workers = snapshot.topic_list([topic])[0], Workers(self.workers)
+    snapshot = self.snapshot(embeddings)
+    num_parts = checks.whole_number("into", into, 2)
+    (topic,) = snapshot.topic_list([topic])
     with self._documents(snapshot, corpus) as documents:
-        fit, transfer = edits.split(snapshot.fit, topic, count, documents, self._seed, workers)
+        fit, transfer = topic_split.split(
+            snapshot.fit,
+            topic=topic,
+            count=num_parts,
+            documents=documents,
+            seed=self._seed,
+            workers=Workers(self.workers),
+        )
+    learned = snapshot.learned.renumbered(fit, transfer)
     # A part may be the very theme that the updates were gathering evidence of.
-    return _edited(self, replace(snapshot.learned.renumbered(fit, transfer), recent=None))
+    return _edited_model(self, replace(learned, recent=None))
 
 
-def _regrouped(self: Model, learned: Learned, targets: Ints) -> Model:
-    """Give the topics new numbers: those that share one merge, and -1 drops one."""
-    fit = edits.regrouped(learned.fit, targets)
-    return _edited(self, learned.renumbered(fit, Renumbering(targets).transfer))
+def _as_groups(groups: Any) -> list[Any]:
+    """Return a list of groups, where a flat list of topics, or a single topic, is one group."""
+    if not isinstance(groups, Iterable):
+        return [[groups]]
+    entries = list(groups)
+    is_nested = all(isinstance(entry, Iterable) for entry in entries)
+    return entries if is_nested else [entries]
 
 
-def _edited(self: Model, learned: Learned) -> Model:
-    """Return a model like this one, with edited topics."""
+def _renumbered_model(self: Model, learned: Learned, targets: Ints) -> Model:
+    """Return a model with renumbered topics. Those that share a number merge; -1 drops one."""
+    renumbering = Renumbering(targets)
+    fit = edits.edited(learned.fit, renumbering)
+    return _edited_model(self, learned.renumbered(fit, renumbering.transfer))
+
+
+def _edited_model(self: Model, learned: Learned) -> Model:
+    """Return a model with this one's settings and edited topics, which its seed words follow."""
     assert learned.origins is not None
     model = self._with_learned(learned)
     model._seeds = renumber_seeds(self._seeds, learned.origins)
