@@ -105,7 +105,7 @@ class EditedInferencer(Inferencer):
     @property
     def _is_dropped(self) -> Mask:
         """By trained topic: whether no present topic holds any of it."""
-        return ~self.mapping.any(axis=1)
+        return self.mapping.sum(axis=1) == 0
 
     def proportions(self, block: Block) -> Floats:
         """Return documents by present topics.

@@ -85,7 +85,7 @@ def stability(
 
         with part_of(documents, sampled, workers) as sample:
             with_words = np.flatnonzero(sample.corpus.sizes(workers))
-            texts = with_words
+            texts: Ints = with_words
             if isinstance(corpus, Passages):
                 texts = corpus.spans.texts[sampled[with_words]]
             pool = _RefitPool(sample, _labels_at(labels, sampled), with_words, texts)
