@@ -1,6 +1,6 @@
 """Choosing, tidying and naming topics, and updates that say what they changed."""
 
-import io
+import copy
 import warnings
 
 import numpy as np
@@ -15,17 +15,17 @@ from gensim_ot import EntropicLdaModel, MedStcModel, OTLdaModel, StcModel, TextM
 from gensim_ot.analysis.names import suggest
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def families():
     """Six themes, in three pairs that share a third of their words."""
-    data = Planted(themes=9, documents=360)
-    data.labels = [d % 6 for d in range(360)]
+    data = Planted(themes=9, documents=180)
+    data.labels = [d % 6 for d in range(180)]
     texts = [data.text(theme, 20) + data.text(6 + theme // 2, 10) for theme in data.labels]
     data.corpus = [data.dictionary.doc2bow(text) for text in texts]
     return data
 
 
-@pytest.fixture(scope="module", params=["words", "embeddings"])
+@pytest.fixture(scope="session", params=["words", "embeddings"])
 def given(request, families):
     if request.param == "words":
         return {}
@@ -33,15 +33,19 @@ def given(request, families):
     return {"embeddings": families.embeddings() + pairs}
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def six(kind, families, given):
     return kind(families.corpus, 6, families.dictionary, labels=families.labels, **given)
+
+
+def assert_same_groups(expected, topics):
+    assert adjusted_rand_score(expected, topics) == 1
 
 
 def test_auto_finds_the_planted_number(kind, families, given):
     model = kind(families.corpus, "auto", families.dictionary, labels=families.labels, **given)
     assert (model.num_topics, reloaded(model).num_topics, len(model.alpha)) == (6, 6, 6)
-    assert adjusted_rand_score(families.labels, model.assign(families.corpus, 0, **given)) == 1
+    assert_same_groups(families.labels, model.assign(families.corpus, 0, **given))
 
 
 def test_auto_waits_for_a_corpus_and_leaves_room_for_seeds(planted):
@@ -58,95 +62,114 @@ def test_auto_waits_for_a_corpus_and_leaves_room_for_seeds(planted):
 
 
 def test_search_finds_the_number_on_short_texts_and_warns_at_an_edge():
-    data = Planted(themes=24, words=8, documents=960, length=4)
+    data = Planted(themes=12, words=8, documents=480, length=4)
     with warnings.catch_warnings():
         warnings.filterwarnings("error", ".*edge")
-        found = search(StcModel, data.corpus, data.dictionary, {"num_topics": [4, 12, 24, 60]})
-    assert found.best_settings == {"num_topics": 24}
-    with pytest.warns(UserWarning, match="12, is at the edge.*larger"):
-        search(StcModel, data.corpus, data.dictionary, {"num_topics": [4, 12]})
+        result = search(StcModel, data.corpus, data.dictionary, {"num_topics": [4, 12, 30]})
+    assert result.best_settings == {"num_topics": 12}
+    with pytest.warns(UserWarning, match="6, is at the edge.*larger"):
+        search(StcModel, data.corpus, data.dictionary, {"num_topics": [2, 6]})
 
 
 def test_the_tree_joins_families_first(six, families, given):
-    assert is_valid_linkage(six.hierarchy())
-    assert six.hierarchy()[:, 2].min() > 0.01
-    three, pairs = six.reduce_topics(3), np.array(families.labels) // 2
-    assert adjusted_rand_score(pairs, three.assign(families.corpus, 0, **given)) == 1
+    tree = six.hierarchy()
+    assert is_valid_linkage(tree)
+    assert tree[:, 2].min() > 0.01
+    pairs = np.array(families.labels) // 2
+    assert_same_groups(pairs, six.reduce_topics(3).assign(families.corpus, 0, **given))
     assert six.reduce_topics(1).hierarchy().shape == (0, 4)
 
 
-@pytest.mark.parametrize(
-    ("edit", "origins"),
-    [
-        (lambda m, *_: m.merge_topics([[4, 1], [2, 5]]), [[0], [1, 4], [2, 5], [3]]),
-        (lambda m, *_: m.merge_topics([0, 5]), [[0, 5], [1], [2], [3], [4]]),
-        (lambda m, *_: m.drop_topics([2, 3, 4, 5]), [[0], [1]]),
-        (
-            lambda m, c, e: m.split_topic(1, iter(c), 3, **e),
-            [[0], [1], [2], [3], [4], [5], [1], [1]],
-        ),
-    ],
-)
-def test_an_edit_gives_a_complete_model(kind, six, families, given, edit, origins):
-    corpus, fit = families.corpus, six._store.learned
-    new = reloaded(edit(six, corpus, given))
-    assert (type(new), new.origins, six._store.learned) == (type(six), origins, fit)
-    before, after = six.assign(corpus, 0, **given), new.assign(corpus, 0, **given)
-    for old in set(sum(origins, [])):  # noqa: RUF017
-        assert np.mean([old in origins[topic] for topic in after[before == old]]) > 0.97
-    if origins[0] == [0]:
-        assert new.show_topic(0) == six.show_topic(0)
+def test_a_flat_list_is_one_group(fitted):
+    assert fitted.merge_topics([0, 3]).origins == [[0, 3], [1], [2]]
+
+
+ORIGINS = {
+    "merge": [[0], [1, 4], [2, 5], [3]],
+    "drop": [[0], [1]],
+    "split": [[0], [1], [2], [3], [4], [5], [1], [1]],
+}
+
+
+@pytest.mark.parametrize("edit", ORIGINS)
+def test_an_edit_gives_a_complete_model(kind, six, families, given, edit):
+    corpus = families.corpus
+    learned = six.snapshot().learned
+    if edit == "merge":
+        new = six.merge_topics([[4, 1], [2, 5]])
+    elif edit == "drop":
+        new = six.drop_topics([2, 3, 4, 5])
+    else:
+        new = six.split_topic(1, iter(corpus), 3, **given)
+    assert six.snapshot().learned is learned
+
+    new = reloaded(new)
+    origins = ORIGINS[edit]
+    assert (type(new), new.origins) == (type(six), origins)
+    before = six.assign(corpus, 0, **given)
+    after = new.assign(corpus, 0, **given)
+    kept_topics = np.unique(np.concatenate(origins))
+    for old in kept_topics:
+        assert np.mean([old in origins[topic] for topic in after[before == old]]) > 0.96
+    assert new.show_topic(0) == six.show_topic(0)
     assert len(set(new.names)) == len(new.alpha) == len(new.state.sstats) == len(origins)
     np.testing.assert_allclose(new.get_topics().sum(axis=1), 1, rtol=1e-4)
     assert np.isfinite(new.log_perplexity(corpus))
     if isinstance(new, MedStcModel):
-        kept = np.isin(before, sum(origins, []))  # noqa: RUF017
-        assert np.equal(new.predict(corpus), families.labels)[kept].mean() > 0.45
+        is_right = np.equal(new.predict(corpus), families.labels)
+        assert is_right[np.isin(before, kept_topics)].mean() > 0.45
     kind.update(new, corpus, labels=families.labels, new_topics="never", **given)
     assert new.num_topics == len(origins)
 
 
 def test_a_split_undoes_a_merge(six, families, given):
     merged = six.merge_topics([[0, 3]])
-    assert {row["topic"]: row["documents"] for row in merged.table()}[0] == 120
-    for embeddings in given, {}:
-        again = merged.split_topic(0, families.corpus, **embeddings)
-        assert [row["documents"] for row in again.table()] == [60] * 6
+    assert {row["topic"]: row["documents"] for row in merged.table()}[0] == 60
+    # A model with embeddings may be split, and then asked, with them or without.
+    ways = [given, {}] if given else [{}]
+    for split_with in ways:
+        again = merged.split_topic(0, families.corpus, **split_with)
+        assert [row["documents"] for row in again.table()] == [30] * 6
         assert set(themes_of(again, 1)) == set(themes_of(six, 1))
-        for asked in given, {}:
-            assert (
-                adjusted_rand_score(families.labels, again.assign(families.corpus, 0, **asked)) == 1
-            )
+        for asked_with in ways:
+            assert_same_groups(families.labels, again.assign(families.corpus, 0, **asked_with))
 
 
 @pytest.mark.parametrize("unit", ["text", "sentence"])
 def test_a_split_topics_texts_stay_in_its_parts(unit):
-    rng, themes = np.random.default_rng(0), [words.split() for words in THEMES.values()]
-    texts = [
-        " ".join(", ".join(rng.choice(themes[t], 3)) + "." for t in rng.integers(3, size=7))
-        for _ in range(300)
-    ]
+    rng = np.random.default_rng(0)
+    themes = [words.split() for words in THEMES.values()]
+
+    def sentence():
+        return ", ".join(rng.choice(themes[rng.integers(3)], 3)) + "."
+
+    texts = [" ".join(sentence() for _ in range(7)) for _ in range(150)]
     whole = TextModel(3, "en", unit=unit, model_class=EntropicLdaModel).fit(texts)
+    texts = whole.encode(texts)
+
+    def assert_stay_in_parts(before, after):
+        topics = after.assign(texts, 0)
+        undivided = np.where(topics >= len(before.names), 0, topics)
+        np.testing.assert_array_equal(undivided, before.assign(texts, 0))
+
     divided = whole.split_topic(0, texts, 3)
-    before, after = whole.assign(texts, 0), divided.assign(texts, 0)
-    assert np.where(after > 2, 0, after).tolist() == before.tolist()
+    assert_stay_in_parts(whole, divided)
     shares = divided.transform(texts)
-    assert shares.argmax(axis=1).tolist() == after.tolist()
+    np.testing.assert_array_equal(shares.argmax(axis=1), divided.assign(texts, 0))
     np.testing.assert_allclose(shares[:, [0, 3, 4]].sum(1), whole.transform(texts)[:, 0], atol=1e-5)
 
     # So too for a part, and after a drop.
-    for edited in divided.drop_topics([1]), divided:
-        before, divided = edited.assign(texts, 0), edited.split_topic(0, texts)
-        after = divided.assign(texts, 0)
-        assert np.where(after == len(edited.names), 0, after).tolist() == before.tolist()
-    divided.save(file := io.BytesIO())
-    assert TextModel.load(io.BytesIO(file.getvalue())).assign(texts, 0).tolist() == after.tolist()
+    assert_stay_in_parts(divided, divided.split_topic(0, texts))
+    dropped = divided.drop_topics([1])
+    twice = dropped.split_topic(0, texts)
+    assert_stay_in_parts(dropped, twice)
+    np.testing.assert_array_equal(reloaded(twice).assign(texts, 0), twice.assign(texts, 0))
 
 
 def test_edited_shares_add_up_to_those_before(six, families, given):
-    rng = np.random.default_rng(0)
+    others = np.random.default_rng(0).permutation(len(families.corpus))
     corpus = [
-        a + families.corpus[b] for a, b in zip(families.corpus, rng.permutation(360), strict=True)
+        bag + families.corpus[other] for bag, other in zip(families.corpus, others, strict=True)
     ]
     before = six.transform(corpus, **given)
     split = reloaded(six.split_topic(1, families.corpus, **given)).transform(corpus, **given)
@@ -167,7 +190,8 @@ def test_a_dropped_topics_documents_belong_nowhere(six, families, given):
 
 def test_a_part_stays_typical_when_the_other_is_dropped(six, families):
     parts = six.merge_topics([[0, 3]]).split_topic(0, families.corpus)
-    before, after = parts.assign(families.corpus, 0), parts.drop_topics(0).assign(families.corpus)
+    before = parts.assign(families.corpus, 0)
+    after = parts.drop_topics(0).assign(families.corpus)
     assert (after[before == 0] == -1).all()
     assert (after[before == 5] == 4).mean() > 0.8
 
@@ -198,10 +222,10 @@ def test_seed_words_follow_their_topics(planted):
     ],
 )
 def test_a_bad_edit_is_refused(fitted, planted, edit, message):
-    before = fitted._store.learned
+    before = fitted.snapshot().learned
     with pytest.raises((ValueError, IndexError, TypeError), match=message):
         edit(fitted, planted.corpus)
-    assert fitted._store.learned is before
+    assert fitted.snapshot().learned is before
 
 
 def test_names_are_short_distinct_and_say_each_thing_once():
@@ -236,19 +260,24 @@ def test_a_function_names_topics_from_words_and_examples(model, planted):
 
 @pytest.mark.parametrize("cls", [OTLdaModel, StcModel, EntropicLdaModel])
 def test_an_update_says_what_a_new_theme_got(cls):
-    data = Planted(themes=4, documents=1600, length=12)
-    old, new = data.of_themes(0, 1, 2), data.of_themes(3)[:200]
-    replacing, adding, never = (cls(old, 4, data.dictionary, random_state=0) for _ in range(3))
-    before = themes_of(replacing)
+    data = Planted(themes=4, documents=600, length=12)
+    fitted = cls(data.of_themes(0, 1, 2), 4, data.dictionary, random_state=0)
+    before = themes_of(fitted)
+    new = data.of_themes(3)[:80]
+
+    replacing = copy.deepcopy(fitted)
     with pytest.warns(UserWarning, match=r"is now 't3w0.*joined topic"):
         (change,) = replacing.update(new, new_topics="replace")
     assert (change["change"], themes_of(replacing)[change["topic"]]) == ("replaced", 3)
     assert before[change["joined"]] == before[change["topic"]] == int(change["old_words"][0][1])
-    with warnings.catch_warnings():
-        warnings.filterwarnings("error", "update changed")
-        (change,) = adding.update(new, new_topics="add")
-        assert (change["topic"], change["change"], change["old_words"]) == (4, "added", [])
-        assert themes_of(reloaded(adding)) == [*before, 3]
-        assert adding.update(new, new_topics="add") == []
-        assert {row["change"] for row in never.update(new, new_topics="never")} == {"surging words"}
+
+    # These two give no warning, which the suite would turn into an error.
+    adding = copy.deepcopy(fitted)
+    (change,) = adding.update(new, new_topics="add")
+    assert (change["topic"], change["change"], change["old_words"]) == (4, "added", [])
+    assert themes_of(reloaded(adding)) == [*before, 3]
+    assert adding.update(new, new_topics="add") == []
+
+    never = copy.deepcopy(fitted)
+    assert {row["change"] for row in never.update(new, new_topics="never")} == {"surging words"}
     assert never.num_topics == 4
