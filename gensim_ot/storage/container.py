@@ -1,7 +1,7 @@
 """The one kind of file: a fixed prefix, a JSON header, binary chunks, and a checksum of it all.
 
-One file can be replaced in one step, so no crash can leave half of it. `docs/storage.md` gives the
-layout.
+Everything is in one file because one file can be replaced in one step, so that no crash can leave
+half of a model. `docs/storage.md` gives the layout.
 """
 
 import contextlib
@@ -18,79 +18,93 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gensim_ot.storage.opening import opened, replacing
-from gensim_ot.storage.values import ALIGNMENT, Deserializer, NeedsPickleError, Serializer
+from gensim_ot.storage.values import ALIGNMENT, Deserializer, NeedsPickleError, Serializer, State
 
-FORMAT = 4
+FORMAT = 4  # the version that this release writes
 
-# The first mark is a pickle's way of saying nothing, so that a pickle can follow it.
-_FIRST_MARK, _SECOND_MARK = pickle.UNICODE + b"gensim-ot\n" + pickle.POP, b"gensimot"
-_PREFIX = struct.Struct("<96s8sIQQ")  # preamble, mark, format, sizes of the header and the chunks
-_CHECKSUM = struct.Struct("<I")
-_PREFIX_SIZE = _PREFIX.size + _CHECKSUM.size
-_PIECE = 2**20
-_READ_ERRORS = EOFError, OSError, zlib.error, lzma.LZMAError
+# To an unpickler, the first mark pushes a string and pops it. So a real pickle can follow it.
+_FIRST_MARK = pickle.UNICODE + b"gensim-ot\n" + pickle.POP
+_SECOND_MARK = b"gensimot"
+# The first mark with any stub, the second mark, the format, and the sizes of header and chunks.
+_PREFIX = struct.Struct("<96s8sIQQ")
+_CHECKSUM = struct.Struct("<I")  # a CRC-32
+_PIECE = 2**20  # bytes that are read at a time
+
+# What a damaged file raises while it is read or decompressed, and while its header is decoded.
+_READ_ERRORS = (EOFError, OSError, zlib.error, lzma.LZMAError)
+_DECODE_ERRORS = (ValueError, LookupError, TypeError, RecursionError, OverflowError, zlib.error)
 
 
 class DamagedError(ValueError):
     """The file is not as it was written."""
 
     def __init__(self, name: str, cause: object = "") -> None:
+        if not cause:  # unpickling this error passes its whole message as the one argument
+            super().__init__(name)
+            return
         super().__init__(
             f"{name} is truncated, damaged, or not a saved model or Preprocessor ({cause}). "
             "Copy it again, or save it again."
-            if cause
-            else name  # unpickling passes the whole message
         )
 
 
 def write(
-    target: Any, kind: str, state: dict[str, Any], stub: bytes = b"", pickle_protocol: int = 4
+    target: Any, kind: str, state: State, stub: bytes = b"", pickle_protocol: int = 4
 ) -> None:
-    """Save a state. `stub` is a short pickle, for readers that expect the file to be one."""
-    serializer = Serializer(pickle_protocol)
-    try:
-        encoded = serializer.encode(state, "")
-    except RecursionError:  # something attached contains itself
-        encoded = (serializer := Serializer(pickle_protocol)).pickled(state, "a circular structure")
-    header = json.dumps({"kind": kind, "state": encoded}, separators=(",", ":")).encode()
+    """Save a state to a path or an open file.
+
+    `kind` names the class that the state belongs to. `stub` is a short pickle, for readers that
+    expect the whole file to be one.
+    """
+    encoded_state, serializer = _serialize(state, pickle_protocol)
+    header = json.dumps({"kind": kind, "state": encoded_state}, separators=(",", ":")).encode()
     header += b" " * (-len(header) % ALIGNMENT)
     prefix = _PREFIX.pack(_FIRST_MARK + stub, _SECOND_MARK, FORMAT, len(header), serializer.size)
+    prefix_checksum = _CHECKSUM.pack(zlib.crc32(prefix))
+
     checksum = 0
     with replacing(target) as file:
-        for chunk in (prefix, _CHECKSUM.pack(zlib.crc32(prefix)), header, *serializer.chunks):
+        for chunk in (prefix, prefix_checksum, header, *serializer.chunks):
             file.write(chunk)
             checksum = zlib.crc32(chunk, checksum)
         file.write(_CHECKSUM.pack(checksum))
 
 
+def _serialize(state: State, pickle_protocol: int) -> tuple[Any, Serializer]:
+    """Return a state in JSON's types, and the serializer that holds its chunks."""
+    serializer = Serializer(pickle_protocol)
+    try:
+        return serializer.encode(state, path=""), serializer
+    except RecursionError:  # something that the user attached contains itself
+        serializer = Serializer(pickle_protocol)
+        return serializer.pickled(state, path="a circular structure"), serializer
+
+
 class Source:
-    """An open file, of this format or an earlier one."""
+    """A file that is open for reading: a container, or whatever else its first bytes show.
+
+    If it is no container, `file` still stands at its start, ready for the reader of format 1.
+    """
 
     def __init__(self, file: IO[bytes], name: str) -> None:
-        self.file, self.name = file, name
+        self.file = file
+        self.name = name
         with self.reporting_damage():
-            self.prefix = _read(file, _PREFIX_SIZE)
-            # Two marks, so that damage to one does not pass the file on to an unpickler.
+            self.prefix = _read_up_to(file, _PREFIX.size + _CHECKSUM.size)
+            # Either mark will do, so that damage to one does not pass the file to an unpickler.
             self.is_container = self.prefix.startswith(_FIRST_MARK) or _SECOND_MARK in self.prefix
             if not self.is_container:
                 self._rewind()
 
-    @contextlib.contextmanager
-    def reporting_damage(self) -> Iterator[None]:
-        """Report a failure to read, or to decompress, as damage."""
-        try:
-            yield
-        except _READ_ERRORS as error:
-            raise DamagedError(self.name, repr(error)) from error
-
-    def read(self, trusted: bool, mmap: str | None = None) -> tuple[str, dict[str, Any]]:
+    def read(self, trusted: bool, mmap: str | None = None) -> tuple[str, State]:
         """Verify a container, and return its kind and its state. The file is left at its end."""
-        header_size, data_size = self._sizes()
+        header_size, data_size = self._parse_prefix()
         self.check_mappable(mmap)
         with self.reporting_damage():
-            header = _read(self.file, header_size)
-            data, checksum = self.read_data(data_size, mmap, zlib.crc32(self.prefix + header))
-            if _read(self.file, _CHECKSUM.size) != _CHECKSUM.pack(checksum):
+            header = _read_up_to(self.file, header_size)
+            checksum = zlib.crc32(self.prefix + header)
+            data, checksum = self.read_data(data_size, mmap, checksum)
+            if _read_up_to(self.file, _CHECKSUM.size) != _CHECKSUM.pack(checksum):
                 raise EOFError("it fails its checksum")
         try:
             contents = json.loads(header, object_hook=Deserializer(data, trusted))
@@ -99,52 +113,60 @@ class Source:
             raise
         except (ImportError, AttributeError) as error:
             raise missing_code(self.name, error) from error
-        except (
-            ValueError,
-            LookupError,
-            TypeError,
-            RecursionError,
-            OverflowError,
-            zlib.error,
-        ) as error:
+        except _DECODE_ERRORS as error:
             raise DamagedError(self.name, repr(error)) from error
 
+    def read_data(
+        self, size: int, mmap: str | None, checksum: int
+    ) -> tuple[NDArray[np.uint8], int]:
+        """Read or map the next `size` bytes. Return them, and the checksum carried on over them."""
+        start = self.file.tell() if mmap else 0
+        is_mapped = mmap is not None and size > 0 and start % ALIGNMENT == 0
+        data = np.empty(0 if is_mapped else size, np.uint8)
+        for offset in range(0, size, _PIECE):
+            length = min(_PIECE, size - offset)
+            piece = _read_up_to(self.file, length)
+            if len(piece) < length:
+                raise EOFError("it ends early")
+            checksum = zlib.crc32(piece, checksum)
+            if not is_mapped:
+                data[offset : offset + length] = np.frombuffer(piece, np.uint8)
+        if is_mapped:
+            # Copy-on-write shares pages as read-only does, and spares numba a second compilation.
+            data = np.memmap(self.file, np.uint8, mode="c", offset=start, shape=(size,))
+            self.file.seek(start + size)
+        return data, checksum
+
     def check_mappable(self, mmap: str | None) -> None:
-        """Refuse to map what is no plain local file."""
-        if mmap is not None and not isinstance(getattr(self.file, "raw", None), io.FileIO):
-            # It is a ValueError and, as gensim's is, an OSError.
+        """Refuse to map anything but a plain local file."""
+        is_plain_file = isinstance(getattr(self.file, "raw", None), io.FileIO)
+        if mmap is not None and not is_plain_file:
+            # This is a ValueError and, as gensim's error is, an OSError.
             raise io.UnsupportedOperation(
                 "A compressed or remote model cannot be memory-mapped. Leave mmap out."
             )
 
-    def read_data(self, size: int, mmap: str | None, crc: int) -> tuple[NDArray[np.uint8], int]:
-        """Read or map the next `size` bytes, and carry a checksum on over them."""
-        start = self.file.tell() if mmap else 0
-        mapped = mmap is not None and size > 0 and start % ALIGNMENT == 0
-        data = np.empty(0 if mapped else size, np.uint8)
-        for at in range(0, size, _PIECE):
-            piece = _read(self.file, wanted := min(_PIECE, size - at))
-            if len(piece) < wanted:
-                raise EOFError("it ends early")
-            crc = zlib.crc32(piece, crc)
-            if not mapped:
-                data[at : at + wanted] = np.frombuffer(piece, np.uint8)
-        if mapped:
-            # Copy-on-write shares pages as read-only does, and spares numba a second compilation.
-            data = np.memmap(self.file, np.uint8, "c", start, (size,))
-            self.file.seek(start + size)
-        return data, crc
+    @contextlib.contextmanager
+    def reporting_damage(self) -> Iterator[None]:
+        """Report a failure to read, or to decompress, as a `DamagedError`."""
+        try:
+            yield
+        except _READ_ERRORS as error:
+            raise DamagedError(self.name, repr(error)) from error
 
-    def _sizes(self) -> tuple[int, int]:
-        prefix, checksum = self.prefix[: _PREFIX.size], self.prefix[_PREFIX.size :]
+    def _parse_prefix(self) -> tuple[int, int]:
+        """Verify the prefix, and return the sizes of the header and of the chunks, in bytes."""
+        prefix = self.prefix[: _PREFIX.size]
+        checksum = self.prefix[_PREFIX.size :]
         if checksum != _CHECKSUM.pack(zlib.crc32(prefix)):
             raise DamagedError(self.name, "its prefix fails its checksum")
-        *_, version, header_size, data_size = _PREFIX.unpack(prefix)
+        _, _, version, header_size, data_size = _PREFIX.unpack(prefix)
         check_format(version, self.name)
         return header_size, data_size
 
     def _rewind(self) -> None:
-        if getattr(self.file, "seekable", bool)():
+        """Put the prefix back."""
+        if hasattr(self.file, "seekable") and self.file.seekable():
             self.file.seek(self.file.tell() - len(self.prefix))
         else:
             self.file = io.BytesIO(self.prefix + self.file.read())
@@ -152,8 +174,9 @@ class Source:
 
 @contextlib.contextmanager
 def reading(source: Any) -> Iterator[Source]:
-    """Open a name, or take an open file from where it stands."""
-    name = getattr(source, "name", "This file") if hasattr(source, "read") else source
+    """Open a path, or take an open file from where it stands."""
+    is_open = hasattr(source, "read")
+    name = getattr(source, "name", "This file") if is_open else source
     with opened(source, "rb") as file:
         yield Source(file, str(name))
 
@@ -168,17 +191,21 @@ def check_format(version: int, name: str) -> None:
 
 
 def missing_code(name: str, error: Exception) -> ValueError:
-    """Explain a pickle whose classes cannot be imported."""
+    """Return the error for a pickle whose classes cannot be imported."""
     return ValueError(
         f"{name} needs code that is not installed ({error}). Import the classes that it names "
         "first or, if a newer gensim-ot saved it, upgrade."
     )
 
 
-def _read(file: IO[bytes], size: int) -> bytes:
-    """Read `size` bytes unless the file ends. A pipe or a socket may give fewer at a time."""
+def _read_up_to(file: IO[bytes], size: int) -> bytes:
+    """Read `size` bytes, unless the file ends. A pipe or a socket may give fewer at a time."""
     pieces = []
-    while size and (piece := file.read(min(size, _PIECE))):
+    remaining = size
+    while remaining:
+        piece = file.read(min(remaining, _PIECE))
+        if not piece:
+            break
         pieces.append(piece)
-        size -= len(piece)
+        remaining -= len(piece)
     return b"".join(pieces)

@@ -1,58 +1,67 @@
 """Migrates a model of format 3 to format 4."""
 
-from typing import Any
-
 import numpy as np
 
 from gensim_ot.core.labels.classifier import FEWEST_CALIBRATING
-
-State = dict[str, Any]
+from gensim_ot.storage.values import State
 
 
 def migrate_model(state: State) -> State:
     """Return a model's state in format 4."""
-    learned = state["fit"] and _learned(state["fit"])
-    return state | {"format": 4, "learned": learned, "options": _options(state["options"])}
+    return state | {
+        "format": 4,
+        "learned": _learned(state["fit"]) if state["fit"] else None,
+        "options": _options(state["options"]),
+    }
 
 
 def _learned(fit: State) -> State:
-    """Take the names and the classifier out of the fit."""
+    """Take the names and the label classifier, which is called "coder", out of the fit."""
     lineage = fit["lineage"]
-    changes = {
-        "solver": _solver(fit["solver"]),
-        "unedited": fit["unedited"] and _unedited(fit["unedited"]),
-        "has_themes": True,
-        "pretrained": None,  # it goes on reading by counts alone
-    }
     return {
-        "fit": fit | changes,
+        "fit": _fit(fit),
         "names": {
-            "given": _by_topic(lineage["names"]),
-            "suggested": _by_topic(lineage["suggested"]),
+            "given": _names_by_topic(lineage["names"]),
+            "suggested": _names_by_topic(lineage["suggested"]),
         },
         "origins": lineage["origins"],
-        "classifier": fit["coder"] and _coder(fit["coder"]),
-        "recent": None,  # it was only the last few hundred documents' words
+        "classifier": _label_classifier(fit["coder"]) if fit["coder"] else None,
+        "recent": None,  # format 3 has only the last few hundred documents' words
         "refit_advised": False,
     }
 
 
-def _by_topic(names: tuple[str | None, ...]) -> dict[int, str]:
+def _fit(fit: State) -> State:
+    return fit | {
+        "solver": _solver(fit["solver"]),
+        "unedited": _topic_mapping(fit["unedited"]) if fit["unedited"] else None,
+        "has_themes": True,
+        "pretrained": None,  # so it goes on reading documents by their counts alone
+    }
+
+
+def _names_by_topic(names: tuple[str | None, ...]) -> dict[int, str]:
     return {topic: name for topic, name in enumerate(names) if name}
 
 
 def _options(options: State) -> State:
-    """Keep the vectors' spellings with them. Their centre was not saved."""
-    if not (pretrained := options.get("pretrained")):
+    """Move the spellings of any word vectors into their record. Format 3 lacks their centre."""
+    pretrained = options.get("pretrained")
+    if not pretrained:
         return options
-    ids, vectors, vocabulary = pretrained["ids"], pretrained["vectors"], options["vocabulary"]
-    words = ()
+    ids = pretrained["ids"]
+    vectors = pretrained["vectors"]
+    vocabulary = options["vocabulary"]
+    words: tuple[str, ...] = ()
     if vocabulary and vocabulary["words"]:
-        spelled = dict(zip(vocabulary["ids"].tolist(), vocabulary["words"], strict=True))
-        words = tuple(spelled.get(i, str(i)) for i in ids.tolist())
-    centre = np.zeros(vectors.shape[1])
-    pretrained = {"words": {"ids": ids, "words": words}, "vectors": vectors, "centre": centre}
-    return options | {"pretrained": pretrained, "vocabulary": None}
+        spellings = dict(zip(vocabulary["ids"].tolist(), vocabulary["words"], strict=True))
+        words = tuple(spellings.get(word_id, str(word_id)) for word_id in ids.tolist())
+    word_vectors = {
+        "words": {"ids": ids, "words": words},
+        "vectors": vectors,
+        "centre": np.zeros(vectors.shape[1]),
+    }
+    return options | {"pretrained": word_vectors, "vocabulary": None}
 
 
 def _solver(solver: State) -> State:
@@ -60,19 +69,26 @@ def _solver(solver: State) -> State:
     if solver["kind"] != "exact_otlda":
         return solver
     geometry = solver["geometry"] | {"is_double": True}
-    if geometry["embedding"] is not None and geometry["embedding"].any(axis=1).all():
+    embedding = geometry["embedding"]
+    places_every_word = embedding is not None and embedding.any(axis=1).all()
+    if places_every_word:
         geometry["cost_matrix"] = None
     return solver | {"geometry": geometry}
 
 
-def _coder(coder: State) -> State:
-    """Keep the labels' digests, which last until the model is saved again."""
-    count = len(coder["labelled"]["keys"])
-    labelled = coder["labelled"] | {"count": count, "is_only_copy": True}
-    return coder | {"labelled": labelled, "is_calibrated": count >= FEWEST_CALIBRATING}
+def _label_classifier(classifier: State) -> State:
+    """Keep the digests of the labelled texts, which last until the model is saved again."""
+    count = len(classifier["labelled"]["keys"])
+    return classifier | {
+        "labelled": classifier["labelled"] | {"count": count, "is_only_copy": True},
+        "is_calibrated": count >= FEWEST_CALIBRATING,
+    }
 
 
-def _unedited(unedited: State) -> State:
+def _topic_mapping(mapping: State) -> State:
     """List no splits, so that every document keeps the main topic that it had."""
-    solver = unedited["solver"] and _solver(unedited["solver"])
-    return unedited | {"solver": solver, "splits": unedited["heirs"][:0], "earlier": None}
+    return mapping | {
+        "solver": _solver(mapping["solver"]) if mapping["solver"] else None,
+        "splits": mapping["heirs"][:0],
+        "earlier": None,
+    }

@@ -11,46 +11,57 @@ from typing import IO, Any
 import smart_open
 from smart_open.compression import INFER_FROM_EXTENSION, compression_wrapper
 
+_PRIVATE = 0o600  # permissions: for the owner alone
+_USUAL = 0o666  # permissions: whatever the user's umask allows
+
 
 def opened(target: Any, mode: str) -> contextlib.AbstractContextManager[IO[bytes]]:
-    """Open a name, or pass an open file through and leave it open."""
+    """Open a path or a URL, with the compression of its suffix. An open file is left open."""
     if isinstance(target, (str, os.PathLike)):
-        return smart_open.open(os.fspath(target), mode)  # compresses by suffix, and takes URLs
+        return smart_open.open(os.fspath(target), mode)
     return contextlib.nullcontext(target)
 
 
 @contextlib.contextmanager
 def replacing(target: Any) -> Iterator[IO[bytes]]:
-    """Write beside a local file, and rename only when all is on the disk."""
-    if not isinstance(target, (str, os.PathLike)) or "://" in str(target):
+    """Open a file for writing, so that a failure leaves any earlier file as it was.
+
+    A draft is written beside the target, and renamed only when all of it is on the disk. A URL or
+    an open file is written directly, without that protection.
+    """
+    is_local_path = isinstance(target, (str, os.PathLike)) and "://" not in str(target)
+    if not is_local_path:
         with opened(target, "wb") as file:
             yield file
         return
-    given = Path(target).expanduser()
-    path = given.resolve()
+
+    given_path = Path(target).expanduser()
+    path = given_path.resolve()  # a link stays, and its target is replaced
     if not path.parent.is_dir():
         raise FileNotFoundError(f"Cannot save to {target}: create the folder {path.parent} first.")
     if path.exists() and not path.is_file():
         raise OSError(f"Cannot save to {target}, which is not a regular file. Give a file's name.")
+
     draft = path.with_name(f".{path.name[:64]}.{secrets.token_hex(4)}.unfinished")
     try:
-        # Until it has the old file's permissions, nobody else may read the draft.
-        draft.touch(0o600 if path.exists() else 0o666, exist_ok=False)
-        with draft.open("wb") as plain:
+        # Until it has the earlier file's permissions, nobody else may read the draft.
+        draft.touch(_PRIVATE if path.exists() else _USUAL, exist_ok=False)
+        with draft.open("wb") as uncompressed:
             # The name chooses the compression, and gzip records it.
-            plain.raw.name = given.name  # type: ignore[attr-defined]
-            with compression_wrapper(plain, "wb", INFER_FROM_EXTENSION) as file:
+            uncompressed.raw.name = given_path.name  # type: ignore[attr-defined]
+            with compression_wrapper(uncompressed, "wb", INFER_FROM_EXTENSION) as file:
                 yield file
-        with draft.open("rb+") as written:
-            os.fsync(written.fileno())
-        if path.exists():
-            _copy_permissions(path, draft)
-        _move(draft, path)
+        _put_in_place(draft, path)
     finally:
         draft.unlink(missing_ok=True)
 
 
-def _move(draft: Path, path: Path) -> None:
+def _put_in_place(draft: Path, path: Path) -> None:
+    """Flush a finished draft to the disk, and give it the name and permissions of `path`."""
+    with draft.open("rb+") as file:
+        os.fsync(file.fileno())
+    if path.exists():
+        _copy_permissions(path, draft)
     try:
         draft.replace(path)
     except PermissionError as error:  # Windows replaces no file that is open or mapped
@@ -61,7 +72,8 @@ def _move(draft: Path, path: Path) -> None:
 
 
 def _copy_permissions(source: Path, target: Path) -> None:
-    with contextlib.suppress(AttributeError, OSError):  # not on Windows, and not for everyone
-        os.chown(target, -1, source.stat().st_gid)
-        os.chown(target, source.stat().st_uid, -1)
+    # Windows has no chown, and a user may be allowed to set the group but not the owner.
+    with contextlib.suppress(AttributeError, OSError):
+        os.chown(target, uid=-1, gid=source.stat().st_gid)
+        os.chown(target, uid=source.stat().st_uid, gid=-1)
     shutil.copymode(source, target)

@@ -1,12 +1,14 @@
-"""Python values as JSON, with arrays and bytes set aside in binary chunks.
+"""Turns Python values into JSON and back, with arrays and bytes set aside in binary chunks.
 
-What JSON lacks is written as ``{"$tag": content}``. An object of any other class needs a pickle,
-which is restored only for a caller who trusts the file.
+What JSON lacks is written as an object with one key, ``{"$tag": content}``. `Deserializer` lists
+the tags. An object of any other class needs a pickle, which is restored only for a caller who
+trusts the file.
 """
 
 import math
 import pickle
 import zlib
+from collections.abc import Collection, Sequence
 from itertools import islice
 from typing import Any
 
@@ -15,10 +17,14 @@ from gensim.corpora import Dictionary, HashDictionary
 from gensim.utils import FakeDict
 from numpy.typing import NDArray
 
-ALIGNMENT = 64
+State = dict[str, Any]
+"""An object as plain values and arrays, by the keys that it has in a file."""
 
-_FEW_BYTES = 1024
+ALIGNMENT = 64  # bytes; every chunk starts at a multiple of this
+
+_SMALL_ARRAY = 1024  # bytes, up to which deflating is not worth it
 _JSON_TYPES = {type(None), bool, int, float, str}
+_ARRAY_KINDS = "biufcSUMm"  # NumPy's kinds of dtype that hold no pointer
 _COLLECTIONS: dict[str, Any] = {"$tuple": tuple, "$set": set, "$frozenset": frozenset}
 _VOCABULARIES: dict[str, Any] = {
     "$Dictionary": Dictionary,
@@ -27,7 +33,6 @@ _VOCABULARIES: dict[str, Any] = {
 }
 _TAGS = {kind: tag for tag, kind in (_COLLECTIONS | _VOCABULARIES).items()}
 _HASHES = {"adler32": zlib.adler32, "crc32": zlib.crc32}  # those that a HashDictionary may have
-_ARRAY_KINDS = "biufcSUMm"  # none of which holds a pointer
 
 
 class NeedsPickleError(ValueError):
@@ -35,28 +40,31 @@ class NeedsPickleError(ValueError):
 
 
 class Serializer:
-    """Turns values into JSON's types, and collects the chunks that they refer to."""
+    """Turns values into JSON's types, and collects the binary chunks that they refer to."""
 
     def __init__(self, pickle_protocol: int) -> None:
         self.chunks: list[Any] = []
-        self.size = 0
-        self._protocol = pickle_protocol
-        self._objects: dict[int, int] = {}  # so that one met twice comes back as one
-        self._places: dict[tuple[int, int], int] = {}  # likewise, for arrays
-        self._deflated: dict[Any, Any] = {}  # each with its array, whose memory must not be reused
+        self.size = 0  # of the chunks, in bytes
+        self._pickle_protocol = pickle_protocol
+        # What is met twice is written once. Objects are known by their ids, and arrays by their
+        # memory. Each array is kept, here or in `chunks`, so that its memory is not used again.
+        self._object_numbers: dict[int, int] = {}
+        self._offsets: dict[tuple[int, int], int] = {}
+        self._deflated: dict[tuple[int, int, int], tuple[NDArray[Any], NDArray[np.uint8]]] = {}
 
     def encode(self, value: Any, path: str) -> Any:
-        """Encode a value; `path` says where it lies, for the day that it is refused."""
+        """Return a value in JSON's types.
+
+        `path` says where the value lies, such as ``attributes.notes``. If it needs a pickle, the
+        error that refuses it can then name it.
+        """
         kind = type(value)
         if kind in _JSON_TYPES:
             return value
-        if kind is list or kind in _COLLECTIONS.values():
-            items: Any = list(value)
-            if not (kinds := set(map(type, items))) <= _JSON_TYPES:
-                items = [self.encode(item, path) for item in items]
-            elif kinds == {int} and 8 * len(items) > _FEW_BYTES and max(map(abs, items)) < 2**63:
-                items = {"$list": self._encode_array(np.array(items, np.int64))}
-            return items if kind is list else {_TAGS[kind]: items}
+        if kind is list:
+            return self._encode_items(value, path)
+        if kind in _COLLECTIONS.values():
+            return {_TAGS[kind]: self._encode_items(value, path)}
         if kind is dict:
             return self._encode_dict(value.copy(), path)  # another thread may be adding words
         if kind is bytes:
@@ -64,129 +72,206 @@ class Serializer:
         if kind in (np.ndarray, np.memmap) and value.dtype.kind in _ARRAY_KINDS:
             return self._encode_array(value)
         if isinstance(value, np.generic) and value.dtype.kind in _ARRAY_KINDS:
-            if type(value.item()) in _JSON_TYPES and value.dtype.kind not in "Mm":
-                return {"$scalar": [value.dtype.str, value.item()]}
-            return {"$item": self._set_aside(np.asarray(value))}
-        if name := next((name for name, function in _HASHES.items() if function is value), None):
-            return {"$hash": name}
+            return self._encode_scalar(value)
+        for name, hash_function in _HASHES.items():
+            if value is hash_function:
+                return {"$hash": name}
         return self._encode_object(value, path)
 
     def pickled(self, value: Any, path: str) -> Any:
         """Encode a value as a pickle."""
-        data = np.frombuffer(pickle.dumps(value, self._protocol), np.uint8)
-        return {"$pickle": [f"{path} (a {type(value).__name__})", self._set_aside(data)]}
+        description = f"{path} (a {type(value).__name__})"
+        data = np.frombuffer(pickle.dumps(value, self._pickle_protocol), np.uint8)
+        return {"$pickle": [description, self._set_aside(data)]}
 
-    def _encode_dict(self, value: dict[Any, Any], path: str) -> Any:
-        if all(type(key) is str and key[:1] != "$" for key in value):
-            if set(map(type, value.values())) <= _JSON_TYPES:
-                return value
-            return {key: self.encode(v, f"{path}.{key}".lstrip(".")) for key, v in value.items()}
-        return {"$dict": [self.encode(list(part), path) for part in (value, value.values())]}
+    def _encode_items(self, collection: Collection[Any], path: str) -> Any:
+        """Encode the items as a list. Many integers, such as word ids, become an array."""
+        items = list(collection)
+        kinds = set(map(type, items))
+        if not kinds <= _JSON_TYPES:
+            return [self.encode(item, path) for item in items]
+        are_many_integers = kinds == {int} and 8 * len(items) > _SMALL_ARRAY
+        if are_many_integers and max(map(abs, items)) < 2**63:
+            return {"$list": self._encode_array(np.array(items, np.int64))}
+        return items
+
+    def _encode_dict(self, mapping: dict[Any, Any], path: str) -> Any:
+        """Encode a dict as a JSON object if its keys allow that, and else as two lists."""
+        has_plain_keys = all(type(key) is str and key[:1] != "$" for key in mapping)
+        if not has_plain_keys:
+            keys = self._encode_items(mapping.keys(), path)
+            values = self._encode_items(mapping.values(), path)
+            return {"$dict": [keys, values]}
+        if set(map(type, mapping.values())) <= _JSON_TYPES:
+            return mapping
+        return {
+            key: self.encode(value, f"{path}.{key}".lstrip(".")) for key, value in mapping.items()
+        }
+
+    def _encode_scalar(self, scalar: np.generic) -> Any:
+        is_time = scalar.dtype.kind in "Mm"
+        if type(scalar.item()) in _JSON_TYPES and not is_time:
+            return {"$scalar": [scalar.dtype.str, scalar.item()]}
+        return {"$item": self._set_aside(np.asarray(scalar))}
 
     def _encode_object(self, value: Any, path: str) -> Any:
-        if id(value) in self._objects:
-            return {"$same": self._objects[id(value)]}
+        """Encode one of gensim's vocabularies by its attributes, and anything else as a pickle."""
+        if id(value) in self._object_numbers:
+            return {"$same": self._object_numbers[id(value)]}
         tag = _TAGS.get(type(value))
-        encoded = {tag: self.encode(_attributes(value), path)} if tag else self.pickled(value, path)
-        self._objects[id(value)] = len(self._objects)
+        if tag is None:
+            encoded = self.pickled(value, path)
+        else:
+            encoded = {tag: self.encode(_vocabulary_attributes(value), path)}
+        self._object_numbers[id(value)] = len(self._object_numbers)
         return encoded
 
     def _encode_array(self, array: NDArray[Any]) -> Any:
-        """Deflate numbers. Tables of floats would shrink little, and are worth mapping."""
-        kinds = "iu" if array.ndim > 1 else "iuf"
-        if array.nbytes <= _FEW_BYTES or array.dtype.kind not in kinds:
+        """Deflate numbers, but not tables of floats: those shrink little, and are worth mapping."""
+        deflated_kinds = "iu" if array.ndim > 1 else "iuf"
+        if array.nbytes <= _SMALL_ARRAY or array.dtype.kind not in deflated_kinds:
             return {"$array": self._set_aside(array)}
         flat = array.ravel()
-        if (memory := (flat.ctypes.data, flat.nbytes, flat.itemsize)) not in self._deflated:
-            planes = flat.view(np.uint8).reshape(len(flat), -1).T  # all first bytes, and so on
-            packer = zlib.compressobj(1, strategy=zlib.Z_RLE)
-            data = packer.compress(planes.tobytes()) + packer.flush()
-            self._deflated[memory] = flat, np.frombuffer(data, np.uint8)
-        start, _, (size,) = self._set_aside(self._deflated[memory][1])
-        return {"$deflated": [start, size, array.dtype.str, array.shape]}
+        memory = (flat.ctypes.data, flat.nbytes, flat.itemsize)
+        if memory not in self._deflated:
+            self._deflated[memory] = (flat, _deflate(flat))
+        _, deflated = self._deflated[memory]
+        offset, _, _ = self._set_aside(deflated)
+        return {"$deflated": [offset, len(deflated), array.dtype.str, array.shape]}
 
     def _set_aside(self, array: NDArray[Any]) -> list[Any]:
-        flat, padding = array.ravel().view(np.uint8), -array.nbytes % ALIGNMENT
-        memory = flat.ctypes.data, flat.nbytes  # `chunks` keeps it from being used again
-        if memory not in self._places:
-            self._places[memory] = self.size
-            self.chunks += flat.data, bytes(padding)
-            self.size += flat.nbytes + padding
-        return [self._places[memory], array.dtype.str, array.shape]
+        """Add an array to the chunks. Return its offset among them, its dtype and its shape."""
+        data = array.ravel().view(np.uint8)
+        memory = (data.ctypes.data, data.nbytes)
+        if memory not in self._offsets:
+            padding = bytes(-data.nbytes % ALIGNMENT)
+            self._offsets[memory] = self.size
+            self.chunks += [data.data, padding]
+            self.size += data.nbytes + len(padding)
+        return [self._offsets[memory], array.dtype.str, array.shape]
 
 
 class Deserializer:
-    """The way back, as a hook for ``json.loads``. Plain arrays are views of `data`."""
+    """Undoes `Serializer`, as the ``object_hook`` of ``json.loads``.
+
+    `data` holds the chunks. An array that was not deflated comes back as a view of it.
+    """
 
     def __init__(self, data: NDArray[np.uint8], trusted: bool) -> None:
-        self._data, self._trusted = data, trusted
-        self._objects: list[Any] = []
-        self._arrays: dict[int, NDArray[np.uint8]] = {}
+        self._data = data
+        self._trusted = trusted
+        self._objects: list[Any] = []  # in the order in which `Serializer` numbered them
+        self._inflated: dict[int, NDArray[np.uint8]] = {}  # by offset
 
     def __call__(self, value: dict[str, Any]) -> Any:
         """Decode one JSON object, whose content is decoded already."""
-        if len(value) != 1 or next(iter(value))[:1] != "$":
+        if len(value) != 1:
             return value
         ((tag, content),) = value.items()
+        if not tag.startswith("$"):
+            return value
         match tag:
             case "$dict":
-                return dict(zip(*content, strict=True))
-            case "$array":
-                return self._array(*content)
-            case "$deflated":
-                return self._inflated(*content)
+                keys, values = content
+                return dict(zip(keys, values, strict=True))
+            case "$tuple" | "$set" | "$frozenset":
+                return _COLLECTIONS[tag](content)
             case "$list":
                 return np.asarray(content).tolist()
+            case "$array":
+                return self._array(content)
+            case "$deflated":
+                return self._deflated_array(content)
             case "$bytes":
-                return self._array(*content).tobytes()
+                return self._array(content).tobytes()
             case "$item":
-                return self._array(*content)[()]
+                return self._array(content)[()]
             case "$scalar":
-                return np.array(content[1], _plain_dtype(content[0]))[()]
+                dtype, item = content
+                return np.array(item, _plain_dtype(dtype))[()]
             case "$hash":
                 return _HASHES[content]
             case "$same":
                 return self._objects[content]
             case "$pickle":
-                if not self._trusted:
-                    raise NeedsPickleError(content[0])
-                self._objects.append(pickle.loads(self._array(*content[1]).tobytes()))
-            case _ if tag in _COLLECTIONS:
-                return _COLLECTIONS[tag](content)
+                return self._unpickled(content)
             case _:
-                self._objects.append((kind := _VOCABULARIES[tag]).__new__(kind))
-                vars(self._objects[-1]).update(content)
-        return self._objects[-1]
+                return self._vocabulary(_VOCABULARIES[tag], content)
 
-    def _inflated(self, start: int, size: int, dtype: str, shape: list[int]) -> NDArray[Any]:
-        if start not in self._arrays:
-            width, packed = _plain_dtype(dtype).itemsize, self._data[start : start + size].data
-            planes = zlib.decompressobj().decompress(packed, max(width * math.prod(shape), 1))
-            self._arrays[start] = np.frombuffer(planes, np.uint8).reshape(width, -1).T.flatten()
-        return read_array(self._arrays[start], 0, dtype, shape)
+    def _array(self, content: list[Any]) -> NDArray[Any]:
+        offset, dtype, shape = content
+        return read_array(self._data, offset, dtype, shape)
 
-    def _array(self, start: int, dtype: str, shape: list[int]) -> NDArray[Any]:
-        return read_array(self._data, start, dtype, shape)
+    def _deflated_array(self, content: list[Any]) -> NDArray[Any]:
+        offset, size, dtype, shape = content
+        if offset not in self._inflated:
+            deflated = self._data[offset : offset + size]
+            itemsize = _plain_dtype(dtype).itemsize
+            self._inflated[offset] = _inflate(deflated, itemsize, math.prod(shape))
+        return read_array(self._inflated[offset], 0, dtype, shape)
+
+    def _unpickled(self, content: list[Any]) -> Any:
+        description, location = content
+        if not self._trusted:
+            raise NeedsPickleError(description)
+        value = pickle.loads(self._array(location).tobytes())
+        self._objects.append(value)
+        return value
+
+    def _vocabulary(self, kind: Any, attributes: dict[str, Any]) -> Any:
+        vocabulary = kind.__new__(kind)
+        vars(vocabulary).update(attributes)
+        self._objects.append(vocabulary)
+        return vocabulary
 
 
-def _attributes(vocabulary: Any) -> dict[str, Any]:
-    """Leave out gensim's record of a dictionary's making, if the words that it quotes have gone."""
-    own = vars(vocabulary)
-    if not own.get("lifecycle_events"):
-        return own
-    quoted = f"tokens: {list(islice(own.get('token2id', {}).copy(), 5))}"
-    messages = ((event, str(event.get("msg"))) for event in own["lifecycle_events"])
-    kept = [event for event, text in messages if quoted in text or "tokens: [" not in text]
-    return own | {"lifecycle_events": kept}
-
-
-def read_array(data: NDArray[np.uint8], start: int, dtype: str, shape: Any) -> NDArray[Any]:
-    """View some bytes as an array."""
-    kind = _plain_dtype(dtype)
-    return data[start : start + kind.itemsize * int(np.prod(shape))].view(kind).reshape(shape)
+def read_array(
+    data: NDArray[np.uint8], offset: int, dtype: str, shape: Sequence[int]
+) -> NDArray[Any]:
+    """View some of the bytes in `data` as an array."""
+    item_type = _plain_dtype(dtype)
+    size = item_type.itemsize * int(np.prod(shape))
+    return data[offset : offset + size].view(item_type).reshape(shape)
 
 
 def _plain_dtype(name: str) -> np.dtype[Any]:
-    if (dtype := np.dtype(name)).kind not in _ARRAY_KINDS:
+    """Return the dtype that a file names, unless it would read the file's bytes as pointers."""
+    dtype = np.dtype(name)
+    if dtype.kind not in _ARRAY_KINDS:
         raise ValueError(f"an array has the type {name}")
     return dtype
+
+
+def _deflate(items: NDArray[Any]) -> NDArray[np.uint8]:
+    """Compress all the items' first bytes, then their second, and so on, which gives long runs."""
+    byte_planes = items.view(np.uint8).reshape(len(items), -1).T
+    compressor = zlib.compressobj(level=1, strategy=zlib.Z_RLE)
+    deflated = compressor.compress(byte_planes.tobytes()) + compressor.flush()
+    return np.frombuffer(deflated, np.uint8)
+
+
+def _inflate(deflated: NDArray[np.uint8], itemsize: int, count: int) -> NDArray[np.uint8]:
+    """Undo `_deflate`, and return the bytes of no more than `count` items."""
+    most_bytes = max(itemsize * count, 1)  # to zlib, zero means no limit
+    byte_planes = zlib.decompressobj().decompress(deflated.data, most_bytes)
+    return np.frombuffer(byte_planes, np.uint8).reshape(itemsize, -1).T.flatten()
+
+
+def _vocabulary_attributes(vocabulary: Any) -> dict[str, Any]:
+    """Return what is saved of one of gensim's vocabularies.
+
+    gensim's log of a dictionary's making quotes its first five words. Such an entry is left out
+    if those are not its first words any more, since the user may have filtered one out.
+    """
+    attributes = vars(vocabulary)
+    events = attributes.get("lifecycle_events")
+    if not events:
+        return attributes
+    token2id = attributes.get("token2id", {}).copy()  # another thread may be adding words
+    present_quote = f"tokens: {list(islice(token2id, 5))}"
+
+    def is_safe(event: dict[str, Any]) -> bool:
+        message = str(event.get("msg"))
+        return present_quote in message or "tokens: [" not in message
+
+    return attributes | {"lifecycle_events": list(filter(is_safe, events))}
