@@ -1,4 +1,11 @@
-"""Sentence embeddings, from a named model or any object with ``encode``."""
+"""Sentence embeddings, from a named model or any object with ``encode``.
+
+Topics can read only the embeddings of the encoder that they were found with, and a saved model
+does not hold that encoder. So it holds a *probe*: the embedding of one fixed sentence, by which
+the encoder is recognised when it is opened again.
+"""
+
+from __future__ import annotations
 
 import logging
 import os
@@ -25,18 +32,21 @@ logger = logging.getLogger(__name__)
 Record = dict[str, Any]
 """What is saved of an encoder.
 
-That is any ``name``; the ``prefix`` that we put before each text, which release 0.3 did not save;
-and any ``probe``, the embedding of a sentence of our own, to know the encoder by.
+- ``name``: its name or folder, or ``None`` for an object.
+- ``prefix``: what we put before each text. Release 0.3 did not save this key.
+- ``probe``: its embedding of `_PROBE`, or ``None`` if it has none to be known by.
 """
 
 _PROBE = "The same encoder gives this sentence the same numbers."
-_SAME, _IDENTICAL = 0.99, 0.9995  # cosines
-_OFFICIAL = re.compile(r"(sentence-transformers/|Xenova/)?\w[\w.-]*")
-_HUB_ADVICE = "Check its name and the network, or give its folder. "
+_SAME_ENCODER = 0.99  # the cosine of a text's two embeddings, from which topics can read both
+_IDENTICAL = 0.9995  # the cosine from which two embeddings differ only by rounding
+_OFFICIAL_NAME = re.compile(r"(sentence-transformers/|Xenova/)?\w[\w.-]*")
 
 
 class Encoder:
-    """Code that comes with a named model is never run.
+    """Turns texts into sentence embeddings of length one.
+
+    Code that comes with a named model is never run.
 
     Parameters
     ----------
@@ -49,7 +59,7 @@ class Encoder:
     def __init__(self, given: Any, fitted: Record | None = None) -> None:
         self.given = given
         self.record: Record = {"name": None, "prefix": "", "probe": None}
-        self._known: dict[str, Floats] = {}
+        self._remembered: dict[str, Floats] = {}  # embeddings by text
         self._first_text: str | None = None  # a user's own words, so never saved
         if isinstance(given, (str, os.PathLike)):
             self._open(os.fspath(given), fitted)
@@ -62,169 +72,194 @@ class Encoder:
             )
 
     @classmethod
-    def of(cls, given: Any) -> "Encoder":
+    def of(cls, given: Any) -> Encoder:
         """Open an encoder, unless it is open."""
         return given if isinstance(given, cls) else cls(given)
 
     @classmethod
-    def again(cls, record: Record, given: Any, earlier: "Encoder | None") -> "Encoder":
+    def again(cls, record: Record, given: Any, earlier: Encoder | None) -> Encoder:
         """Open the encoder that a fit had, and refuse one that differs from it or from `earlier`.
 
-        A file may name only those of two known owners.
+        If none is `given`, the record's name is opened. That may come from anyone's file, so it
+        must be an official one.
         """
         name = record["name"]
         if given is None and not (name and is_official(name)):
-            which = f"the encoder {name!r}" if name else "the encoder that they were found with"
+            needed = f"the encoder {name!r}" if name else "the encoder that they were found with"
             raise ValueError(
-                f"These topics need {which}. If you trust it, call set_params(encoder=...)."
+                f"These topics need {needed}. If you trust it, call set_params(encoder=...)."
             )
-        encoder = cls(name if given is None else given, record)
+        encoder = cls(name if given is None else given, fitted=record)
         if encoder._differs(record, earlier):
-            other = encoder.record["name"] or f"This {type(given).__name__}"
+            wrong = encoder.record["name"] or f"This {type(given).__name__}"
             right = f"the model that was {name!r}" if name else "the one that they had before"
             raise ValueError(
-                f"{other} does not encode texts as the encoder of these topics did. "
+                f"{wrong} does not encode texts as the encoder of these topics did. "
                 f"Give encoder= {right}, or fit again."
             )
         encoder.given = given
         return encoder
 
     def remember(self, record: Record, texts: Sequence[str], embeddings: Floats) -> None:
-        """Take over earlier embeddings, if this very encoder made them."""
-        is_alike = all(record.get(key) == self.record[key] for key in ("name", "prefix"))
-        if is_alike and _cosine(self.record["probe"], record.get("probe") or ()) >= _IDENTICAL:
-            self._known = dict(zip(texts, embeddings, strict=True))
+        """Take over earlier embeddings, if their record shows that this very encoder made them."""
+        if any(record.get(key) != self.record[key] for key in ("name", "prefix")):
+            return
+        if _cosine(self.record["probe"], record.get("probe") or ()) >= _IDENTICAL:
+            self._remembered = dict(zip(texts, embeddings, strict=True))
 
     def __call__(self, texts: Sequence[str], width: int = 1) -> Floats:
-        """Return a row per text, with zeros for an empty one. Copies are encoded once."""
-        distinct = dict.fromkeys(filter(str.strip, texts))
-        rows = {text: self._known[text] for text in distinct if text in self._known}
-        new = [text for text in distinct if text not in rows]
-        if new:
-            logger.info("Encoding %s", counted(len(new), "text"))
-            embeddings = self._rows(new)
-            rows.update(zip(new, embeddings, strict=True))
-            if self._first_text is None:
-                self._first_text = new[0]
-                self.record["probe"] = self.record["probe"] or self._object_probe(embeddings)
-        zeros = np.zeros(len(next(iter(rows.values()))) if rows else width, np.float32)
-        return np.array([rows.get(text, zeros) for text in texts]).reshape(-1, len(zeros))
+        """Return a row per text, with zeros for a blank one. Copies are encoded once.
+
+        `width` is the number of columns in case that all texts are blank.
+        """
+        distinct = dict.fromkeys(text for text in texts if text.strip())
+        rows = {text: self._remembered[text] for text in distinct if text in self._remembered}
+        new_texts = [text for text in distinct if text not in rows]
+        if new_texts:
+            rows.update(zip(new_texts, self._embed_new(new_texts), strict=True))
+        if rows:
+            width = len(next(iter(rows.values())))
+        zeros = np.zeros(width, np.float32)
+        return np.array([rows.get(text, zeros) for text in texts]).reshape(-1, width)
 
     def of_words(self, words: Sequence[str]) -> Floats:
         """Return a row per word or phrase, each encoded by itself."""
         if not words:
             return np.zeros((0, 1), np.float32)
         logger.info("Encoding %s", counted(len(words), "word"))
-        return self._rows([word.replace("_", " ") for word in words])
+        return self._embed([word.replace("_", " ") for word in words])
 
     def _open(self, name: str, fitted: Record | None) -> None:
-        as_in_0_3 = fitted is not None and bool(fitted["name"]) and "prefix" not in fitted
-        model = _named_model(name, as_in_0_3)
+        """Load a named model, and fill in the record."""
+        # A fit that named its encoder and saved no prefix followed only its basic settings.
+        basic_settings_only = fitted is not None and bool(fitted["name"]) and "prefix" not in fitted
+        model = _named_model(name, basic_settings_only)
         if fitted is not None:
-            self.record["prefix"] = fitted.get("prefix", "")
-        elif not _has_default_prompt(model):
-            self.record["prefix"] = prefix_of(name)
+            prefix = fitted.get("prefix", "")
+        else:
+            prefix = "" if _has_default_prompt(model) else prefix_of(name)
 
         def encode(texts: list[str]) -> Any:
-            has_bar = len(texts) > 1 and sys.stderr.isatty()
-            prefixed = [self.record["prefix"] + text for text in texts]
-            return model.encode(prefixed, show_progress_bar=has_bar)
+            shows_progress = len(texts) > 1 and sys.stderr.isatty()
+            return model.encode([prefix + text for text in texts], show_progress_bar=shows_progress)
 
         self._encode = encode
-        self.record["name"] = name
-        self.record["probe"] = _as_saved(self._rows([_PROBE])[0])
+        (probe,) = self._embed([_PROBE])
+        self.record = {"name": name, "prefix": prefix, "probe": _as_saved(probe)}
 
-    def _rows(self, texts: list[str]) -> Floats:
+    def _embed(self, texts: list[str]) -> Floats:
+        """Call the model, and check what it returns."""
         embeddings = Embeddings.of(self._encode(texts))
         embeddings.check_rows(len(texts))
         return embeddings.rows(slice(None))
 
-    def _answer(self, text: str) -> Floats | None:
-        """Return a text's embedding, if the encoder has one."""
+    def _embed_new(self, texts: list[str]) -> Floats:
+        """Embed the user's texts. An object is probed after the first, since it may learn those."""
+        logger.info("Encoding %s", counted(len(texts), "text"))
+        embeddings = self._embed(texts)
+        if self._first_text is None:
+            self._first_text = texts[0]
+            if not self.record["probe"]:
+                self.record["probe"] = self._probe_of_object(embeddings)
+        return embeddings
+
+    def _probe_of_object(self, embeddings: Floats) -> list[float] | None:
+        """Return a probe, unless it is unfit to be saved beside these documents' embeddings."""
+        probe = self._repeatable_embedding(_PROBE)
+        if probe is None or len(probe) != embeddings.shape[1]:
+            return None
+        # A lookup table may fall back on a document's row, which must not be saved.
+        is_a_documents = (embeddings @ probe).max() >= _IDENTICAL
+        return None if is_a_documents else _as_saved(probe)
+
+    def _embedding_if_any(self, text: str) -> Floats | None:
+        """Return a text's embedding, or ``None`` if the encoder has none for it."""
         try:
-            row = self._rows([text])[0]
+            (embedding,) = self._embed([text])
         except Exception:  # a lookup table knows only its own texts, and may raise anything
             return None
-        return row if row.any() else None
+        return embedding if embedding.any() else None
 
-    def _steady_answer(self, text: str) -> Floats | None:
-        """Return an embedding that others can be held to, since it comes out the same again."""
-        row = self._answer(text)
-        repeated = None if row is None else self._answer(text)
-        if repeated is None or _cosine(row, repeated) < _IDENTICAL:
+    def _repeatable_embedding(self, text: str) -> Floats | None:
+        """Return a text's embedding if it comes out the same twice. Others can be held to that."""
+        first = self._embedding_if_any(text)
+        if first is None:
             return None
-        return row
+        second = self._embedding_if_any(text)
+        if second is None or _cosine(first, second) < _IDENTICAL:
+            return None
+        return first
 
-    def _object_probe(self, embeddings: Floats) -> list[float] | None:
-        """Probe only after the first texts, since an object may learn from those."""
-        row = self._steady_answer(_PROBE)
-        if row is None or len(row) != embeddings.shape[1]:
-            return None
-        if (embeddings @ row).max() >= _IDENTICAL:  # a table that falls back on a document's row
-            return None
-        return _as_saved(row)
+    def _differs(self, record: Record, earlier: Encoder | None) -> bool:
+        """Say whether this is shown to be another encoder than a fit's.
 
-    def _differs(self, record: Record, earlier: "Encoder | None") -> bool:
-        """Compare by the probe, or else by a text that the earlier encoder has had."""
+        It is compared by the fit's probe, or else by a text that the `earlier` encoder has had.
+        """
         if record["probe"]:
-            row = self._answer(_PROBE)
-            if row is not None:
-                return _cosine(row, record["probe"]) < _SAME
+            probe = self._embedding_if_any(_PROBE)
+            if probe is not None:
+                return _cosine(probe, record["probe"]) < _SAME_ENCODER
         if earlier is None or earlier._first_text is None:
             return False
-        row = self._answer(earlier._first_text)
-        expected = earlier._steady_answer(earlier._first_text)
-        return row is not None and expected is not None and _cosine(row, expected) < _SAME
+        embedding = self._embedding_if_any(earlier._first_text)
+        expected = earlier._repeatable_embedding(earlier._first_text)
+        if embedding is None or expected is None:
+            return False
+        return _cosine(embedding, expected) < _SAME_ENCODER
 
 
 def is_official(name: str) -> bool:
     """Say whether a name can only be that of a model from one of two known owners on the hub."""
-    return bool(_OFFICIAL.fullmatch(name)) and not os.path.lexists(name)
+    return bool(_OFFICIAL_NAME.fullmatch(name)) and not os.path.lexists(name)
 
 
-def _cosine(row: Any, other: Any) -> float:
-    return float(np.dot(row, other)) if len(row) == len(other) else 0.0
+def _cosine(embedding: Any, other: Any) -> float:
+    """Return the cosine of two embeddings of length one, or zero if their widths differ."""
+    return float(np.dot(embedding, other)) if len(embedding) == len(other) else 0.0
 
 
-def _as_saved(row: Floats) -> list[float]:
-    return row.astype(float).round(4).tolist()
+def _as_saved(embedding: Floats) -> list[float]:
+    return embedding.astype(float).round(4).tolist()
 
 
 def _has_default_prompt(model: Any) -> bool:
+    """Say whether a model's own settings put something before each text."""
     if isinstance(model, OnnxModel):
         return bool(model.prompt)
     return bool(model.prompts.get(model.default_prompt_name))
 
 
-def _named_model(name: str, as_in_0_3: bool) -> Any:
-    """Try sentence-transformers, which can use a GPU, and then the model's ONNX export."""
+def _named_model(name: str, basic_settings_only: bool) -> Any:
+    """Load a model with sentence-transformers, which can use a GPU, or else its ONNX export."""
     loaders: dict[str, Callable[[str], Any]] = {}
     if find_spec("sentence_transformers"):
         loaders["With sentence-transformers"] = _torch_model
     if find_spec("fastembed"):
-        loaders["As an ONNX export"] = partial(OnnxModel, as_in_0_3=as_in_0_3)
+        loaders["As an ONNX export"] = partial(OnnxModel, basic_settings_only=basic_settings_only)
     if not loaders:
         raise ImportError(
             "An encoder needs the onnx extra, or the encoder extra, which brings torch. "
             "Run: pip install fastembed"
         )
+
     logger.info("Loading %s", name)
     errors = []
-    causes = []
+    sentences = [f"The encoder {name} cannot be loaded."]
+    if not Path(name).expanduser().is_dir():
+        sentences.append("Check its name and the network, or give its folder.")
     for way, load in loaders.items():
         try:
             return load(os.path.expanduser(name))
         except (OSError, ValueError) as error:
             errors.append(error)
-            causes.append(f"{way}: " + str(error).partition("\n")[0])
-    advice = "" if Path(name).expanduser().is_dir() else _HUB_ADVICE
-    raise ValueError(
-        f"The encoder {name} cannot be loaded. {advice}{' '.join(causes)}"
-    ) from errors[0]
+            first_line, _, _ = str(error).partition("\n")
+            sentences.append(f"{way}: {first_line}")
+    raise ValueError(" ".join(sentences)) from errors[0]
 
 
 def _torch_model(name: str) -> Any:
-    if Version(installed := metadata.version("sentence-transformers")).major < 6:
+    installed = metadata.version("sentence-transformers")
+    if Version(installed).major < 6:
         raise ImportError(
             f"sentence-transformers {installed} can run code from an encoder's files, even when "
             "it is told not to. Run: pip install 'sentence-transformers>=6'"

@@ -1,4 +1,8 @@
-"""Reads an encoder's settings as sentence-transformers does, or says why they cannot be met."""
+"""Reads the settings in an encoder's folder, as sentence-transformers does.
+
+An ONNX export has only the transformer's graph. What comes before and after it, such as a prompt
+and the pooling, is in JSON files. A setting that we cannot follow is refused with its cause.
+"""
 
 import json
 from collections.abc import Callable
@@ -19,7 +23,7 @@ POOLINGS: dict[str, Callable[[Floats, Ints], Floats]] = {
     "weightedmean": lambda tokens, positions: positions @ tokens / positions.sum(),
     "lasttoken": lambda tokens, _: tokens[-1],
 }
-# Older releases wrote a flag for each, and joined the results in this order.
+# Older releases of sentence-transformers wrote a flag for each, and joined them in this order.
 _POOLING_FLAGS = {
     "pooling_mode_cls_token": "cls",
     "pooling_mode_max_tokens": "max",
@@ -28,7 +32,7 @@ _POOLING_FLAGS = {
     "pooling_mode_weightedmean_tokens": "weightedmean",
     "pooling_mode_lasttoken": "lasttoken",
 }
-_MODULES = "Transformer", "Pooling", "Normalize"
+_MODULES = ("Transformer", "Pooling", "Normalize")  # that a model may have, in their order
 # The transformer's settings that we follow, or that do not change what `encode` returns.
 _FREE_SETTINGS = (
     "max_seq_length",
@@ -43,12 +47,13 @@ _FIXED_SETTINGS = {
     "modality_config": {"text": {"method": "forward", "method_output_name": "last_hidden_state"}},
     "module_output_name": "token_embeddings",
 }
-_GENERIC_TOKENIZERS = "PreTrainedTokenizerFast", "TokenizersBackend"
+_GENERIC_TOKENIZERS = ("PreTrainedTokenizerFast", "TokenizersBackend")  # follow tokenizer.json
+_BASIC_MAX_TOKENS = 256  # under `read_basic_settings`, unless the model says otherwise
 _CURE = "Install the encoder extra, and give the model that it was exported from."
 
 
 @dataclass(frozen=True)
-class Settings:
+class EncoderSettings:
     """What happens to a text before and after the graph."""
 
     max_tokens: int
@@ -60,7 +65,7 @@ class Settings:
     bert_normalizer: dict[str, Any] | None = None  # options in place of those in tokenizer.json
 
 
-def read_settings(folder: Path) -> Settings:
+def read_settings(folder: Path) -> EncoderSettings:
     """Return the settings in a model's folder, or refuse those that an export cannot meet."""
     if not (folder / "modules.json").is_file():
         return _bare_settings(folder)
@@ -69,7 +74,7 @@ def read_settings(folder: Path) -> Settings:
     model = read_json(folder / "config_sentence_transformers.json")
     if model.get("model_type", "SentenceTransformer") != "SentenceTransformer":
         raise ValueError(f"It is a {model['model_type']}. Give a sentence encoder.")
-    return Settings(
+    return EncoderSettings(
         max_tokens=transformer.get("max_seq_length") or _longest_input(folder),
         poolings=_poolings(pooling),
         prompt=_default_prompt(model),
@@ -80,21 +85,29 @@ def read_settings(folder: Path) -> Settings:
     )
 
 
-def settings_of_0_3(folder: Path) -> Settings:
-    """Return what release 0.3 took the settings to be. Topics that it found depend on that."""
+def read_basic_settings(folder: Path) -> EncoderSettings:
+    """Return only a longest input, and pooling by the first token or else by the mean.
+
+    This is for topics that release 0.3 saved, which followed no other setting. With a prompt or
+    another pooling the embeddings differ so much that those topics would refuse their encoder.
+    """
     pooling = read_json(folder / "1_Pooling" / "config.json")
     is_cls = pooling.get("pooling_mode_cls_token") or pooling.get("pooling_mode") == "cls"
+    transformer = read_json(folder / "sentence_bert_config.json")
     tokenizer = read_json(folder / "tokenizer_config.json")
     limits = [
-        read_json(folder / "sentence_bert_config.json").get("max_seq_length", 256),
+        transformer.get("max_seq_length", _BASIC_MAX_TOKENS),
         tokenizer.get("model_max_length"),
         tokenizer.get("max_length"),
     ]
-    return Settings(min(filter(None, limits)), ("cls" if is_cls else "mean",))
+    return EncoderSettings(
+        max_tokens=min(limit for limit in limits if limit),
+        poolings=("cls",) if is_cls else ("mean",),
+    )
 
 
 def read_json(path: Path) -> Any:
-    """Return a file of settings, which is empty if it is missing."""
+    """Return what a file of settings holds. A missing file holds none."""
     if not path.is_file():
         return {}
     try:
@@ -103,20 +116,31 @@ def read_json(path: Path) -> Any:
         raise ValueError(f"{path} is damaged. Get the model again.") from error
 
 
-def _bare_settings(folder: Path) -> Settings:
+def _bare_settings(folder: Path) -> EncoderSettings:
     """Return the defaults for a transformer that sentence-transformers did not save."""
-    for name in "1_Pooling/config.json", "sentence_bert_config.json":
+    for name in ("1_Pooling/config.json", "sentence_bert_config.json"):
         if (folder / name).is_file():
             raise ValueError(f"It has {name}, which counts only with a modules.json. Add that.")
     architectures = read_json(folder / "config.json").get("architectures") or []
     if any(name.endswith("ForCausalLM") for name in architectures):
         raise ValueError("It is a model for writing text. Give a sentence encoder.")
-    return Settings(_longest_input(folder), bert_normalizer=_bert_normalizer(folder))
+    return EncoderSettings(
+        max_tokens=_longest_input(folder), bert_normalizer=_bert_normalizer(folder)
+    )
 
 
 def _pooling_config(folder: Path) -> dict[str, Any]:
-    """Check that the pooling is all that follows the graph. A normalisation keeps directions."""
+    """Return the settings of the model's Pooling module."""
     modules = read_json(folder / "modules.json")
+    _check_modules(modules)
+    path = folder / modules[1]["path"] / "config.json"
+    if not path.is_file():
+        raise ValueError(f"{path} is missing. Get the model again.")
+    return read_json(path)
+
+
+def _check_modules(modules: list[dict[str, Any]]) -> None:
+    """Check that only pooling follows the transformer. A normalisation changes no direction."""
     for position, module in enumerate(modules):
         package = module["type"].partition(".")[0]
         kind = module["type"].rpartition(".")[2]
@@ -128,15 +152,13 @@ def _pooling_config(folder: Path) -> dict[str, Any]:
         raise ValueError("Its modules.json names no Pooling module. Give a sentence encoder.")
     if Path(modules[0]["path"]) != Path():
         raise ValueError(f"Its transformer's settings are apart, in {modules[0]['path']}. {_CURE}")
-    path = folder / modules[1]["path"] / "config.json"
-    if not path.is_file():
-        raise ValueError(f"{path} is missing. Get the model again.")
-    return read_json(path)
 
 
 def _poolings(config: dict[str, Any]) -> tuple[str, ...]:
-    flagged = [mode for flag, mode in _POOLING_FLAGS.items() if config.get(flag)]
-    modes = config.get("pooling_mode") or flagged or "mean"
+    """Return the modes of pooling, which are given by name or by flags. The default is the mean."""
+    modes = config.get("pooling_mode")
+    if not modes:
+        modes = [mode for flag, mode in _POOLING_FLAGS.items() if config.get(flag)] or ["mean"]
     if isinstance(modes, str):
         modes = [modes]
     for mode in modes:
@@ -146,17 +168,26 @@ def _poolings(config: dict[str, Any]) -> tuple[str, ...]:
 
 
 def _transformer_config(folder: Path) -> dict[str, Any]:
+    """Return the transformer's settings, and refuse any that an export cannot follow."""
     # The earliest models named the file after their architecture.
     paths = [folder / "sentence_bert_config.json", *sorted(folder.glob("sentence_*_config.json"))]
-    config: dict[str, Any] = next(filter(None, map(read_json, paths)), {})
+    config: dict[str, Any] = {}
+    for path in paths:
+        config = read_json(path) or {}
+        if config:
+            break
     for key, value in config.items():
-        if value and key not in _FREE_SETTINGS and value != _FIXED_SETTINGS.get(key):
+        is_followed = key in _FREE_SETTINGS or value == _FIXED_SETTINGS.get(key)
+        if value and not is_followed:
             raise ValueError(f"The export cannot follow its setting {key}. {_CURE}")
     return config
 
 
 def _longest_input(folder: Path) -> int:
-    """Ignore the tokenizer's ``max_length``, which only records how it was last called."""
+    """Return the most tokens that the model takes.
+
+    The tokenizer's ``max_length`` is ignored, since it only records how that was last called.
+    """
     limits = [
         read_json(folder / "tokenizer_config.json").get("model_max_length"),
         read_json(folder / "config.json").get("max_position_embeddings"),
@@ -169,6 +200,7 @@ def _longest_input(folder: Path) -> int:
 
 
 def _default_prompt(model: dict[str, Any]) -> str:
+    """Return what the model's settings put before each text."""
     name = model.get("default_prompt_name")
     if name is None:
         return ""
@@ -179,7 +211,7 @@ def _default_prompt(model: dict[str, Any]) -> str:
 
 
 def _bert_normalizer(folder: Path) -> dict[str, Any] | None:
-    """BERT's own tokenizer classes build their normalizer anew, from these options."""
+    """Return the options from which BERT's own tokenizer classes build their normalizer anew."""
     config = read_json(folder / "tokenizer_config.json")
     if config.get("tokenizer_class") in _GENERIC_TOKENIZERS:
         return None

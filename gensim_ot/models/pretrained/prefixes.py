@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-_PREFIXES = {
+_PREFIXES = {  # by a pattern for the names of a family of models
     r"^e5$|(^|[-_])e5[-_](small|base|large)(?!.*instruct)": "query: ",
     r"nomic-embed-text": "clustering: ",
 }
@@ -12,9 +12,9 @@ _NAME_IN_CARD = re.compile(r"^model-index:\s*- name: (.+)", re.MULTILINE)
 
 def prefix_of(name: str) -> str:
     """Return what a model on the hub or in a folder expects before a text that is to be grouped."""
-    for own in _names(Path(name).expanduser()):
+    for model_name in _names(Path(name).expanduser()):
         for family, prefix in _PREFIXES.items():
-            if re.search(family, own, re.IGNORECASE):
+            if re.search(family, model_name, re.IGNORECASE):
                 return prefix
     return ""
 
@@ -29,5 +29,6 @@ def _names(path: Path) -> list[str]:
         names.append(path.parent.parent.name)
     card = path / "README.md"
     if card.is_file():
-        names += _NAME_IN_CARD.findall(card.read_text(encoding="utf-8", errors="replace"))
+        text = card.read_text(encoding="utf-8", errors="replace")
+        names += _NAME_IN_CARD.findall(text)
     return names

@@ -3,7 +3,6 @@
 import codecs
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from gensim import utils
@@ -12,28 +11,34 @@ from gensim.models.fasttext import load_facebook_vectors
 
 from gensim_ot.core.arrays import Floats
 
-_FASTTEXT, _PICKLE, _ZIP = (793712314).to_bytes(4, "little"), b"\x80", b"PK\x03\x04"
+# The first bytes of some kinds of file.
+_FASTTEXT = (793712314).to_bytes(4, "little")
+_PICKLE = b"\x80"
+_ZIP = b"PK\x03\x04"
+
 _FORMS = (
     "Give a word2vec, GloVe or fastText file: a line for each word, with spaces before its "
     "numbers, or a binary one whose name ends in .bin."
 )
 
 
-def read_vector_file(path: Path) -> Any:
-    """Return something that maps words to vectors."""
+def read_vector_file(path: Path) -> KeyedVectors | dict[str, Floats]:
+    """Return a file's vectors by word. It may be compressed."""
     with utils.open(str(path), "rb") as file:
-        opening = file.read(4)
-    if opening.startswith(_PICKLE):
+        first_bytes = file.read(4)
+    if first_bytes.startswith(_PICKLE):
         raise ValueError(
             f"{path} is a pickle, which can run code. If you trust it, open it with the class that "
             "saved it, such as KeyedVectors.load, and pass the result."
         )
-    if opening == _ZIP:
+    if first_bytes == _ZIP:
         raise ValueError(f"{path} is a zip archive. Unpack it, and give the file of vectors in it.")
+
+    uncompressed_name = path.name.lower().removesuffix(".gz").removesuffix(".bz2")
     try:
-        if opening == _FASTTEXT:
+        if first_bytes == _FASTTEXT:
             return load_facebook_vectors(str(path))
-        if path.name.lower().removesuffix(".gz").removesuffix(".bz2").endswith(".bin"):
+        if uncompressed_name.endswith(".bin"):
             return KeyedVectors.load_word2vec_format(
                 str(path), binary=True, unicode_errors="replace"
             )
@@ -44,22 +49,28 @@ def read_vector_file(path: Path) -> Any:
 
 
 def _read_lines(lines: Iterable[bytes], path: Path) -> dict[str, Floats]:
-    """Count a line's numbers from its end, since some of GloVe's words have spaces."""
+    """Read a text file that has a word and its numbers on each line, after any header."""
     vectors: dict[str, Floats] = {}
-    width = 0
-    for number, line in enumerate(lines, 1):
-        if not (cells := line.removeprefix(codecs.BOM_UTF8).split()):
+    width = 0  # of a vector, once it is known
+    for line_number, line in enumerate(lines, start=1):
+        cells = line.removeprefix(codecs.BOM_UTF8).split()
+        if not cells:
             continue
-        if not width and len(cells) == 2 and all(map(bytes.isdigit, cells)):  # word2vec's header
-            width = int(cells[1])
-            continue
-        width = width or len(cells) - 1
+        if not width:
+            is_word2vec_header = len(cells) == 2 and all(map(bytes.isdigit, cells))
+            if is_word2vec_header:
+                width = int(cells[1])
+                continue
+            width = len(cells) - 1
+        # The numbers are counted from the line's end, since some of GloVe's words have spaces.
+        word = b" ".join(cells[:-width]).decode(errors="replace")
         try:
             vector = np.array(cells[-width:], np.float32).reshape(width)
         except ValueError:
-            problem = f"{path} cannot be read as word vectors, at line {number}."
-            raise ValueError(f"{problem} {_FORMS}") from None
-        vectors.setdefault(b" ".join(cells[:-width]).decode(errors="replace"), vector)
+            raise ValueError(
+                f"{path} cannot be read as word vectors, at line {line_number}. {_FORMS}"
+            ) from None
+        vectors.setdefault(word, vector)
     if not vectors:
         raise ValueError(f"{path} cannot be read as word vectors, since it has none. {_FORMS}")
     return vectors

@@ -20,31 +20,42 @@ from gensim_ot.models.pretrained.vector_files import read_vector_file
 
 logger = logging.getLogger(__name__)
 
+# What a name looks like if the user means a file, and if they mean one of spaCy's pipelines.
 _FILE_NAME = re.compile(r".*\.(vec|txt|bin|kv|model|gz|bz2|zip)", re.IGNORECASE)
 _SPACY_NAME = re.compile(r"[a-z]{2,3}_(core|ent|dep|sent)_\w+")
 
 
 class VectorSource:
-    """Gives any words their vectors."""
+    """Gives words their pretrained vectors. `open` returns the subclass that suits its argument."""
 
     def __init__(self, given: Any) -> None:
-        self.given = given
+        self.given = given  # as the user passed it
 
     @staticmethod
     def open(given: Any) -> VectorSource:
         """Take a name, a path or an object, as ``word_vectors`` does."""
         if isinstance(given, VectorSource):
             return given
-        held = _named(os.fspath(given)) if isinstance(given, (str, os.PathLike)) else given
-        held = getattr(held, "wv", held)  # Word2Vec, FastText
-        if isinstance(held, (KeyedVectors, Mapping)):
-            keys = held.index_to_key if isinstance(held, KeyedVectors) else held
-            return _Table(given, held.__contains__, held.__getitem__, lambda: keys)
-        if isinstance(held, Encoder) or callable(getattr(held, "encode", None)):
-            return _Encoded(given, Encoder.of(held))
-        vocab = getattr(held, "vocab", held)  # a spaCy pipeline
+        loaded = _load(os.fspath(given)) if isinstance(given, (str, os.PathLike)) else given
+        loaded = getattr(loaded, "wv", loaded)  # where Word2Vec and FastText keep their vectors
+        if isinstance(loaded, (KeyedVectors, Mapping)):
+            words = loaded.index_to_key if isinstance(loaded, KeyedVectors) else loaded
+            return _LookupSource(
+                given,
+                has_vector=loaded.__contains__,
+                get_vector=loaded.__getitem__,
+                list_words=lambda: words,
+            )
+        if isinstance(loaded, Encoder) or callable(getattr(loaded, "encode", None)):
+            return _EncoderSource(given, Encoder.of(loaded))
+        vocab = getattr(loaded, "vocab", loaded)  # where a spaCy pipeline keeps its vectors
         if hasattr(vocab, "has_vector") and hasattr(vocab, "strings"):
-            return _Table(given, vocab.has_vector, vocab.get_vector, lambda: _spellings(vocab))
+            return _LookupSource(
+                given,
+                has_vector=vocab.has_vector,
+                get_vector=vocab.get_vector,
+                list_words=lambda: _spacy_words(vocab),
+            )
         raise TypeError(
             "word_vectors takes the name of a spaCy pipeline or a sentence encoder, a word2vec or "
             "fastText file, any of those once loaded, a mapping from words to vectors, or, in "
@@ -56,7 +67,9 @@ class VectorSource:
         raise NotImplementedError
 
 
-class _Encoded(VectorSource):
+class _EncoderSource(VectorSource):
+    """A sentence encoder, which gives any word a vector by reading it as a text."""
+
     def __init__(self, given: Any, encoder: Encoder) -> None:
         super().__init__(given)
         self._encoder = encoder
@@ -65,44 +78,60 @@ class _Encoded(VectorSource):
         return self._encoder.of_words(words)
 
 
-class _Table(VectorSource):
+class _LookupSource(VectorSource):
+    """A table of vectors, which may lack a word or spell it otherwise."""
+
     def __init__(
         self,
         given: Any,
-        has: Callable[[str], bool],
-        get: Callable[[str], Any],
-        keys: Callable[[], Iterable[Any]],
+        has_vector: Callable[[str], bool],
+        get_vector: Callable[[str], Any],
+        list_words: Callable[[], Iterable[Any]],
     ) -> None:
         super().__init__(given)
-        self._has, self._get, self._keys = has, get, keys
+        self._has_vector = has_vector
+        self._get_vector = get_vector
+        self._list_words = list_words
 
     def __call__(self, words: Sequence[str]) -> Floats:
-        found = {i: row for i, word in enumerate(words) if (row := self._find(word)) is not None}
-        rows = as_table(list(found.values()) or np.zeros((0, 1)))
-        table = np.zeros((len(words), rows.shape[1]))
-        table[list(found)] = rows
+        vectors = [self._find(word) for word in words]
+        rows = [row for row, vector in enumerate(vectors) if vector is not None]
+        if not rows:
+            return np.zeros((len(words), 1))
+        known_vectors = as_table([vectors[row] for row in rows])
+        table = np.zeros((len(words), known_vectors.shape[1]))
+        table[rows] = known_vectors
         return table
 
     def _find(self, word: str) -> Any:
-        """Try the spelling, then any letter case, and then the mean of a phrase's words."""
+        """Return a word's vector, or ``None``.
+
+        Try its spelling, then any letter case, and then for a phrase the mean of its words.
+        """
         folded = _folded(word)
-        for spelling in word, folded:
-            if self._has(spelling):
-                return self._get(spelling)
-        if folded in self._other_spellings:
-            return self._get(self._other_spellings[folded])
-        if len(words := re.split("[_ ]", word)) == 1:
+        for spelling in (word, folded):
+            if self._has_vector(spelling):
+                return self._get_vector(spelling)
+        if folded in self._unfolded:
+            return self._get_vector(self._unfolded[folded])
+
+        parts = re.split("[_ ]", word)
+        if len(parts) == 1:
             return None
-        parts = [row for row in map(self._find, words) if row is not None]
-        return as_table(parts).mean(axis=0) if parts else None
+        vectors = [vector for vector in map(self._find, parts) if vector is not None]
+        return as_table(vectors).mean(axis=0) if vectors else None
 
     @cached_property
-    def _other_spellings(self) -> dict[str, str]:
-        spellings: dict[str, str] = {}
-        for key in self._keys():
-            if isinstance(key, str) and (folded := _folded(key)) != key:
-                spellings.setdefault(folded, key)  # tables list their common forms first
-        return spellings
+    def _unfolded(self) -> dict[str, str]:
+        """The table's words that folding changes, by their folded spellings."""
+        unfolded: dict[str, str] = {}
+        for word in self._list_words():
+            if not isinstance(word, str):
+                continue
+            folded = _folded(word)
+            if folded != word:
+                unfolded.setdefault(folded, word)  # tables list their common forms first
+        return unfolded
 
 
 def as_table(rows: Any) -> Floats:
@@ -120,21 +149,25 @@ def as_table(rows: Any) -> Floats:
 
 
 def is_safe_to_open(name: str) -> bool:
-    """Say whether a saved model may name it. A spaCy pipeline's folder could run code."""
+    """Say whether a name from a saved model may be opened. A spaCy folder could run code."""
     from spacy.util import get_installed_models
 
-    if os.path.lexists(path := os.path.expanduser(name)):
+    path = os.path.expanduser(name)
+    if os.path.lexists(path):
         return os.path.isfile(path)
     return name in get_installed_models() or is_official(name)
 
 
-def _named(name: str) -> Any:
+def _load(name: str) -> Any:
+    """Load a file of vectors, or else a spaCy pipeline, or else a sentence encoder."""
     path = Path(name).expanduser()
     if path.is_file():
         logger.info("Loading %s", path.name)
         return read_vector_file(path)
-    if not name or (_FILE_NAME.fullmatch(name) and not path.is_dir()):
+    means_a_file = _FILE_NAME.fullmatch(name) and not path.is_dir()
+    if means_a_file or not name:
         raise FileNotFoundError(f"There is no file {name!r}. Check word_vectors.")
+
     import spacy
 
     if (path / "config.cfg").is_file() or name in spacy.util.get_installed_models():
@@ -147,9 +180,10 @@ def _named(name: str) -> Any:
     return Encoder(name)
 
 
-def _spellings(vocab: Any) -> Iterable[str]:
+def _spacy_words(vocab: Any) -> Iterable[str]:
     return (vocab.strings[key] for key in vocab.vectors.key2row if key in vocab.strings)
 
 
 def _folded(word: str) -> str:
+    """Return a spelling without letter case, and with its accents composed."""
     return unicodedata.normalize("NFC", word).casefold()
