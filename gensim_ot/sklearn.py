@@ -25,7 +25,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_non_negative
 
-from gensim_ot.core.arrays import Floats
+from gensim_ot.core.arrays import Floats, Ints
 from gensim_ot.models.entropic import EntropicLdaModel
 from gensim_ot.models.for_texts import forget_labels
 from gensim_ot.models.medstc import MedStcModel
@@ -38,25 +38,18 @@ if TYPE_CHECKING:
 
 __all__ = ["EntropicLdaTransformer", "MedStcClassifier", "OTLdaTransformer", "StcTransformer"]
 
-_MATRIX: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
-# It was a method before scikit-learn 1.6.
+# This was a method before scikit-learn 1.6.
 _validate_data = getattr(validation, "validate_data", None) or BaseEstimator._validate_data
-
-
-def _validated(estimator: Any, X: Any, *y: Any, reset: bool = True) -> Any:
-    if len({type(name) is str for name in getattr(X, "columns", ())}) > 1:
-        X = X.to_numpy()  # scikit-learn refuses columns that are named in part
-    return _validate_data(estimator, X, *y, reset=reset, **_MATRIX)
-
-
-def _has_words(seed_topics: Any) -> bool:
-    lists = seed_topics if isinstance(seed_topics, (list, tuple)) else ()
-    return any(isinstance(w, str) for words in lists if isinstance(words, Iterable) for w in words)
+_MATRIX_RULES: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
 
 
 @dataclass(eq=False, repr=False)
-class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """scikit-learn reads the parameters from the constructor, which a dataclass writes."""
+class _TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """What the four estimators share. A subclass names its model, and adds that one's arguments.
+
+    They are dataclasses because scikit-learn reads the parameters from the constructor, and a
+    dataclass's constructor has those of its base classes too.
+    """
 
     _model_class: ClassVar[type[TopicModel]]
 
@@ -87,7 +80,9 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         self
         """
         draft = copy.copy(self)
-        return self._train(draft, X, _validated(draft, X), embeddings=embeddings)
+        matrix = _validate_data(draft, _without_partial_names(X), **_MATRIX_RULES)
+        draft._train(matrix, _column_names(X), embeddings=embeddings)
+        return self._become(draft)
 
     def transform(self, X: Any, embeddings: Any = None) -> Floats:
         """Return the documents' mixtures of topics.
@@ -105,7 +100,8 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
             Each row sums to one.
         """
         corpus = self._corpus(X)
-        return self.model_.transform(corpus, embeddings=embeddings).astype(corpus.sparse.dtype)
+        mixtures = self.model_.transform(corpus, embeddings=embeddings)
+        return mixtures.astype(corpus.sparse.dtype)
 
     def fit_transform(self, X: Any, y: Any = None, embeddings: Any = None) -> Floats:
         """Call `fit` and then `transform`, both with any `embeddings`."""
@@ -126,38 +122,55 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     def _n_features_out(self) -> int:
         return self.model_.num_topics
 
-    def _train(self, draft: Self, given: Any, matrix: Any, **extra: Any) -> Self:
-        """Fit, and only then take over what validation has noted on the `draft`."""
-        options, width = self.get_params(deep=False), matrix.shape[1]
-        names = list(getattr(given, "columns", ()))
-        words = names or range(width) if self.id2word is None else self.id2word
-        options["id2word"] = words if hasattr(words, "keys") else dict(enumerate(map(str, words)))
+    def _train(self, matrix: Any, column_names: list[Any], **fit_arguments: Any) -> None:
+        """Fit the model to a validated matrix."""
+        arguments = self.get_params(deep=False) | fit_arguments
+        arguments["id2word"] = self._words_of_columns(column_names, matrix.shape[1])
+        self.model_: Any = self._model_class(self._as_corpus(matrix), **arguments)
+
+    def _become(self, draft: Self) -> Self:
+        """Take over a fitted copy's attributes.
+
+        Validation writes to the estimator. So `fit` works on a copy, and one that fails leaves
+        this estimator as it was.
+        """
+        self.__dict__ = dict(vars(draft))
+        return self
+
+    def _words_of_columns(self, column_names: list[Any], num_columns: int) -> Any:
+        """Return the model's ``id2word``: the given one, or else the columns' names or numbers."""
+        if self.id2word is not None:
+            words = self.id2word
+        elif column_names:
+            words = column_names
+        else:
+            words = range(num_columns)
         if isinstance(words, range) and _has_words(self.seed_topics):
             raise ValueError(
                 "seed_topics has words, and the columns have no names. Pass them as id2word; in a "
                 "Pipeline, give the same list to the vectorizer as its vocabulary."
             )
-        if len(words) != width:
+        if len(words) != num_columns:
             raise ValueError(
-                f"id2word has {len(words)} words, and X has {width} columns. Pass the "
+                f"id2word has {len(words)} words, and X has {num_columns} columns. Pass the "
                 "get_feature_names_out() of the vectorizer that made X."
             )
-        model = self._model_class(self._wrap(matrix), **options, **extra)
-        self.__dict__ = dict(vars(draft))
-        self.model_: Any = model
-        return self
+        return words if hasattr(words, "keys") else dict(enumerate(map(str, words)))
 
     def _corpus(self, X: Any) -> Sparse2Corpus:
+        """Check a matrix against the one that `fit` had, and return it as a corpus."""
         check_is_fitted(self)
-        return self._wrap(_validated(self, X, reset=False))
+        matrix = _validate_data(self, _without_partial_names(X), reset=False, **_MATRIX_RULES)
+        return self._as_corpus(matrix)
 
-    def _wrap(self, matrix: Any) -> Sparse2Corpus:
+    def _as_corpus(self, matrix: Any) -> Sparse2Corpus:
         check_non_negative(matrix, type(self).__name__)
         return Sparse2Corpus(sparse.csr_matrix(matrix), documents_columns=False)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.input_tags.positive_only = True
+        tags.input_tags.sparse = True
+        tags.input_tags.positive_only = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
@@ -166,7 +179,7 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class OTLdaTransformer(_Estimator):
+class OTLdaTransformer(_TopicEstimator):
     """`gensim_ot.OTLdaModel` as a scikit-learn transformer.
 
     Parameters
@@ -196,7 +209,7 @@ class OTLdaTransformer(_Estimator):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class EntropicLdaTransformer(_Estimator):
+class EntropicLdaTransformer(_TopicEstimator):
     """`gensim_ot.EntropicLdaModel` as a scikit-learn transformer, like `OTLdaTransformer`."""
 
     _model_class = EntropicLdaModel
@@ -207,7 +220,9 @@ class EntropicLdaTransformer(_Estimator):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class _SparseCoder(_Estimator):
+class _StcEstimator(_TopicEstimator):
+    """The arguments that STC and MedSTC share."""
+
     word_penalty: float | None = None
     document_penalty: float | None = None
     coupling: float | None = None
@@ -219,18 +234,19 @@ class _SparseCoder(_Estimator):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class StcTransformer(_SparseCoder):
+class StcTransformer(_StcEstimator):
     """`gensim_ot.StcModel` as a scikit-learn transformer, like `OTLdaTransformer`."""
 
     _model_class = StcModel
 
 
-def _has_probabilities(classifier: _SparseCoder) -> bool:
+def _has_probabilities(classifier: _StcEstimator) -> bool:
+    """Say whether it gives probabilities. The paper's method, which has no smoothing, does not."""
     return not classifier.exact and classifier.smoothing != 0
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class MedStcClassifier(ClassifierMixin, _SparseCoder):  # type: ignore[misc]
+class MedStcClassifier(ClassifierMixin, _StcEstimator):  # type: ignore[misc]
     """`gensim_ot.MedStcModel` as a scikit-learn classifier, which also transforms.
 
     Its arguments are like `OTLdaTransformer`'s, and shape the topics. Those decide the class only
@@ -265,12 +281,13 @@ class MedStcClassifier(ClassifierMixin, _SparseCoder):  # type: ignore[misc]
         -------
         self
         """
-        matrix, y = _validated(draft := copy.copy(self), X, y)
+        draft = copy.copy(self)
+        matrix, y = _validate_data(draft, _without_partial_names(X), y, **_MATRIX_RULES)
         check_classification_targets(y)
-        self._train(draft, X, matrix, labels=y.tolist(), embeddings=embeddings)
-        forget_labels(
-            self.model_
-        )  # a classifier answers alike for all documents, and after pickling
+        draft._train(matrix, _column_names(X), labels=y.tolist(), embeddings=embeddings)
+        # A classifier answers alike for its training documents and others, and after pickling.
+        forget_labels(draft.model_)
+        self._become(draft)
         self.classes_ = np.unique(y)
         return self
 
@@ -290,15 +307,20 @@ class MedStcClassifier(ClassifierMixin, _SparseCoder):  # type: ignore[misc]
             For two classes, of shape (documents,): the second's lead over the first.
         """
         corpus = self._corpus(X)
-        known = self.model_.decision_function(corpus, embeddings=embeddings)
-        # The model has not learned a class whose documents were all empty. It comes last.
-        scores = np.repeat(known.min(axis=1, keepdims=True) - 1, len(self.classes_), axis=1)
-        scores[:, self.classes_.searchsorted(self.model_.classes)] = known
-        # As in the model, a tie goes to the commonest class.
-        if (tied := ~known.any(axis=1)).any():
-            commonest = self.classes_.searchsorted(self.model_.predict([[]])[0])
-            scores[tied, commonest] = np.finfo(scores.dtype).tiny
-        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+        model_scores = self.model_.decision_function(corpus, embeddings=embeddings)
+        # The model has not learned a class whose documents were all empty. That scores lowest.
+        below_all = model_scores.min(axis=1, keepdims=True) - 1
+        scores = np.repeat(below_all, len(self.classes_), axis=1)
+        scores[:, self._columns_of(self.model_.classes)] = model_scores
+
+        # As in the model, a tie goes to the commonest class, which an empty document gets.
+        is_tied = ~model_scores.any(axis=1)
+        if is_tied.any():
+            (commonest,) = self._columns_of(self.model_.predict([[]]))
+            scores[is_tied, commonest] = np.finfo(scores.dtype).tiny
+        if len(self.classes_) == 2:
+            return scores[:, 1] - scores[:, 0]
+        return scores
 
     @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any, embeddings: Any = None) -> Floats:
@@ -315,10 +337,11 @@ class MedStcClassifier(ClassifierMixin, _SparseCoder):  # type: ignore[misc]
             Each row sums to one.
         """
         corpus = self._corpus(X)
-        known = self.model_.predict_proba(corpus, embeddings=embeddings)
-        found = np.zeros((len(known), len(self.classes_)), known.dtype)
-        found[:, self.classes_.searchsorted(self.model_.classes)] = known
-        return found
+        model_probabilities = self.model_.predict_proba(corpus, embeddings=embeddings)
+        shape = (len(model_probabilities), len(self.classes_))
+        probabilities = np.zeros(shape, model_probabilities.dtype)
+        probabilities[:, self._columns_of(self.model_.classes)] = model_probabilities
+        return probabilities
 
     def predict(self, X: Any, embeddings: Any = None) -> Any:
         """Return each document's label.
@@ -336,9 +359,35 @@ class MedStcClassifier(ClassifierMixin, _SparseCoder):  # type: ignore[misc]
             Labels from ``classes_``.
         """
         scores = self.decision_function(X, embeddings)
-        return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)]
+        columns = (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
+        return self.classes_[columns]
+
+    def _columns_of(self, labels: list[Any]) -> Ints:
+        """Return the places of some labels in ``classes_``, which is sorted."""
+        return self.classes_.searchsorted(labels)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.poor_score = True  # on dense blobs, which are no word counts
         return tags
+
+
+def _column_names(X: Any) -> list[Any]:
+    """Return the names of a data frame's columns. A plain matrix has none."""
+    return list(getattr(X, "columns", ()))
+
+
+def _without_partial_names(X: Any) -> Any:
+    """Drop a data frame's names if only some are strings, which scikit-learn would refuse."""
+    are_strings = [type(name) is str for name in _column_names(X)]
+    if any(are_strings) and not all(are_strings):
+        return X.to_numpy()
+    return X
+
+
+def _has_words(seed_topics: Any) -> bool:
+    """Say whether any seed is a word, and not an id. The model refuses a malformed argument."""
+    if not isinstance(seed_topics, (list, tuple)):
+        return False
+    seed_lists = (seeds for seeds in seed_topics if isinstance(seeds, Iterable))
+    return any(isinstance(seed, str) for seeds in seed_lists for seed in seeds)

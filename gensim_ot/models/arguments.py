@@ -1,18 +1,18 @@
-"""Reads ``LdaModel``'s arguments, given in a call or held by a fitted model.
+"""Checks the arguments that every model takes.
 
-Those that only tune LDA's own algorithm pass in silence. Those that state a wish about the result
-get a warning, since the wish would otherwise be lost unnoticed.
-
-Reads the argument ``init``.
+The sections are: the list of them; those that are ours; those of ``LdaModel`` that have no meaning
+here; and those that `TopicModel.from_gensim` reads from a fitted ``LdaModel``.
 """
 
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, TypedDict
 
 import numpy as np
 from gensim.models import LdaModel
+from numpy.typing import ArrayLike, DTypeLike
 
 from gensim_ot.core.arrays import Floats, Ints
 from gensim_ot.core.checks import one_of, optional_number, whole_number
@@ -20,27 +20,20 @@ from gensim_ot.core.corpus.vocabulary_index import VocabularyIndex
 from gensim_ot.core.initialization.topic_count import GRAINS
 from gensim_ot.core.messages import warn
 
-ALPHA_WORDS = ("symmetric", "asymmetric", "auto")
-ETA_WORDS = ("symmetric", "auto")
-_SETTINGS = (
-    "iterations",
-    "gamma_threshold",
-    "minimum_probability",
-    "minimum_phi_value",
-    "per_word_topics",
-    "dtype",
-)
-
 
 class SharedArguments(TypedDict, total=False):
-    """The keywords that every model takes, so that editors and type checkers know them."""
+    """The keywords of `TopicModel`'s constructor.
 
+    Each model declares its ``**kwargs`` as these, so that editors and type checkers know them.
+    """
+
+    # LdaModel's
     distributed: bool
     chunksize: int
     passes: int | None
     update_every: int
-    alpha: Any
-    eta: Any
+    alpha: ArrayLike | None
+    eta: ArrayLike | None
     decay: float
     offset: float
     eval_every: int | None
@@ -51,23 +44,35 @@ class SharedArguments(TypedDict, total=False):
     ns_conf: Any
     minimum_phi_value: float
     per_word_topics: bool
-    callbacks: Any
-    dtype: Any
+    callbacks: Sequence[Any] | None
+    dtype: DTypeLike
+    # LdaMulticore's
     workers: int | None
     batch: bool
+    # Ours
     tolerance: float | None
-    init: Any
-    seed_topics: Any
+    init: ArrayLike | None
+    seed_topics: Iterable[Iterable[str | int]] | None
     embeddings: Any
-    labels: Any
+    labels: Iterable[Hashable] | None
     new_topics: str | None
     half_life: float | None
     memory_budget: int
     client: Any
 
 
+# Our own arguments
+
+Init = str | Floats | None
+"""The argument ``init``, once it is checked: ``"random"``, topics by word ids, or the default."""
+
+_INIT_FORMS = (
+    'init must be None, "random", or an array with a row per topic and a column per word id'
+)
+
+
 def read_num_topics(num_topics: Any) -> int | str:
-    """Return a whole number, or the word for how finely the corpus is to choose one."""
+    """Return a whole number, or the word that says how finely the corpus is to choose one."""
     if not isinstance(num_topics, str):
         return whole_number("num_topics", num_topics, 1)
     if num_topics not in GRAINS:
@@ -91,21 +96,96 @@ def read_half_life(half_life: Any) -> float | None:
     return optional_number("half_life", half_life, 1, np.inf)
 
 
+def read_init(init: Any, num_topics: int | None, num_terms: int | None) -> Init:
+    """Check ``init``, and copy any topics. A size that is not known yet is ``None``."""
+    if init is None:
+        return None
+    if num_topics is None:
+        raise ValueError(
+            'init needs a number as num_topics, such as 20. "auto", "broad" and "fine" work only '
+            "without init."
+        )
+    if not isinstance(init, str):
+        return _read_initial_topics(init, num_topics, num_terms)
+    if init != "random":
+        raise ValueError(f"{_INIT_FORMS}; got {init!r}.")
+    return init
+
+
+def _read_initial_topics(init: Any, num_topics: int, num_terms: int | None) -> Floats:
+    try:
+        topics = np.array(init, dtype=np.float64, ndmin=1)
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"{_INIT_FORMS}. For a model, pass its get_topics(); for lists of words, use "
+            "seed_topics."
+        ) from error
+    shape = (num_topics, num_terms or topics.shape[-1])
+    if topics.shape != shape:
+        raise ValueError(f"{_INIT_FORMS}, so of the shape {shape}; got {topics.shape}.")
+    if not (np.isfinite(topics) & (topics >= 0)).all():
+        raise ValueError("init holds a negative, NaN or infinite weight. Use counts or shares.")
+    if len(np.unique(topics, axis=0)) < num_topics:
+        raise ValueError(
+            "init has equal topics, which training could never tell apart. Make them differ, or "
+            'pass init="random".'
+        )
+    return topics
+
+
+def for_columns(
+    init: Init, vocabulary: VocabularyIndex, num_terms: int, has_embeddings: bool
+) -> Init:
+    """Check ``init`` against the corpus, and cut any topics down to the words that it uses."""
+    if isinstance(init, str) and has_embeddings:
+        raise ValueError(
+            'Embeddings shape the start, which init="random" replaces. Leave one of them out.'
+        )
+    if init is None or isinstance(init, str):
+        return init
+    if init.shape[1] != num_terms:
+        raise ValueError(
+            f"init has {init.shape[1]} columns, and the dictionary now has {num_terms} ids. Make "
+            "the topics with the dictionary of this corpus."
+        )
+    topics = init[:, vocabulary.ids]
+    largest = topics.max(axis=1, keepdims=True)
+    if not largest.all():
+        raise ValueError(
+            f"Topic {largest.argmin()} of init has no weight on any word of the corpus. Its "
+            "columns must be the dictionary's ids."
+        )
+    return topics / largest
+
+
+# LdaModel's arguments that have no meaning here. Those that only tune LDA's own algorithm, such as
+# chunksize, pass in silence. Those that state a wish about the result get a warning, since the
+# wish would otherwise be lost unnoticed.
+
+ALPHA_WORDS = ("symmetric", "asymmetric", "auto")  # what gensim takes in place of numbers
+ETA_WORDS = ("symmetric", "auto")
+
+
 def check_prior(name: str, prior: Any, words: tuple[str, ...]) -> None:
-    """Refuse what is no Dirichlet prior."""
-    if prior is None or (isinstance(prior, str) and prior in words):
+    """Refuse a Dirichlet prior that is neither non-negative numbers nor one of gensim's `words`."""
+    if prior is None:
         return
+    is_valid = prior in words if isinstance(prior, str) else _are_non_negative(prior)
+    if not is_valid:
+        raise ValueError(f"{name} must be non-negative numbers or one of {words}; got {prior!r}.")
+
+
+def _are_non_negative(numbers: Any) -> bool:
     with contextlib.suppress(TypeError, ValueError):
-        values = np.asarray(prior, dtype=np.float64)
-        if not isinstance(prior, str) and (np.isfinite(values) & (values >= 0)).all():
-            return
-    raise ValueError(f"{name} must be non-negative numbers or one of {words}; got {prior!r}.")
+        values = np.asarray(numbers, dtype=np.float64)
+        return bool((np.isfinite(values) & (values >= 0)).all())
+    return False
 
 
 def review_alpha(alpha: Any, model_name: str) -> None:
-    """Warn about a Dirichlet prior on the proportions."""
+    """Warn that a Dirichlet prior on the proportions has no effect."""
     check_prior("alpha", alpha, ALPHA_WORDS)
-    if _is_a_wish(alpha):
+    if _states_a_wish(alpha):
         warn(
             f"alpha has no effect: {model_name} has no Dirichlet prior. Leave it out, "
             "or use EntropicLdaModel."
@@ -113,29 +193,19 @@ def review_alpha(alpha: Any, model_name: str) -> None:
 
 
 def review_eta(eta: Any, model_name: str, reason: str = "has no Dirichlet prior") -> None:
-    """Warn about a Dirichlet prior on the topics that seeds none of them."""
-    if _is_a_wish(eta):
+    """Warn that a Dirichlet prior on the topics has no effect. One that seeds them is not this."""
+    if _states_a_wish(eta):
         warn(f"eta has no effect: {model_name} {reason}. Leave it out.")
 
 
-def read_alpha(alpha: Any, num_topics: int) -> Floats | None:
-    """Return a fixed Dirichlet prior as gensim reads it, or ``None`` for one to be fitted."""
-    check_prior("alpha", alpha, ALPHA_WORDS)
-    if alpha is None or isinstance(alpha, str):
-        if alpha in (None, "auto"):
-            return None
-        weights = np.ones(num_topics)
-        if alpha == "asymmetric":
-            weights /= np.arange(num_topics) + np.sqrt(num_topics)
-        return weights / weights.sum()
-    values = np.asarray(alpha, dtype=np.float64)
-    if values.shape not in ((), (num_topics,)) or not ((values >= 1e-6) & (values <= 1e6)).all():
-        raise ValueError(f"alpha must be one number, or {num_topics}, from 1e-06 to 1e+06.")
-    return np.full(num_topics, values)
+def _states_a_wish(prior: Any) -> bool:
+    if prior is None or isinstance(prior, str):
+        return prior == "asymmetric"
+    return bool(np.any(prior))  # EnsembleLda hands a model's own all-zero eta back to it
 
 
 def review_schedule(decay: Any, offset: Any) -> None:
-    """Warn about a rate of forgetting."""
+    """Warn that a learning rate other than gensim's default has no effect."""
     if decay not in (None, 0.5) or offset not in (None, 1.0):
         warn("decay and offset have no effect: old and new documents weigh the same per word.")
 
@@ -149,15 +219,23 @@ def refuse_distributed(distributed: Any, ns_conf: Any) -> None:
         )
 
 
-def _is_a_wish(prior: Any) -> bool:
-    if prior is None or isinstance(prior, str):
-        return prior == "asymmetric"
-    return bool(np.any(prior))  # EnsembleLda hands a model's own all-zero eta back to it
+# A fitted LdaModel as an argument
+
+_ANSWER_SETTINGS = (  # its attributes that shape answers, and not training
+    "iterations",
+    "gamma_threshold",
+    "minimum_probability",
+    "minimum_phi_value",
+    "per_word_topics",
+    "dtype",
+)
+_LEAST_SHARE = np.float32(1e-9)  # of a word's tokens, for each topic, so that none is all zero
 
 
 def check_fitted(lda: Any) -> None:
-    """Refuse anything but one of gensim's own models, with topics."""
-    if not isinstance(lda, LdaModel) or hasattr(lda, "from_gensim"):
+    """Refuse anything but one of gensim's own models that has learned topics."""
+    is_ours = hasattr(lda, "from_gensim")
+    if is_ours or not isinstance(lda, LdaModel):
         raise TypeError(
             f"from_gensim takes gensim's LdaModel or LdaMulticore; got {type(lda).__name__}. "
             "Open a saved one with LdaModel.load first."
@@ -166,75 +244,18 @@ def check_fitted(lda: Any) -> None:
         raise ValueError(
             "This LdaModel has lost its state. Load it with its .state file beside it."
         )
-    if not lda.state.numdocs or not np.isfinite(total := lda.state.sstats.sum()) or total <= 0:
+    if not lda.state.numdocs or not 0 < lda.state.sstats.sum() < np.inf:
         raise ValueError("This LdaModel has learned no topics. Train it first, or fit a new model.")
 
 
 def settings(lda: LdaModel) -> dict[str, Any]:
-    """Return the arguments that shape its answers."""
-    return {name: value for name in _SETTINGS if (value := getattr(lda, name, None)) is not None}
+    """Return those of an ``LdaModel``'s arguments that shape its answers."""
+    values = {name: getattr(lda, name, None) for name in _ANSWER_SETTINGS}
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def word_counts(lda: LdaModel) -> tuple[Ints, Floats]:
-    """Return the ids that training saw, and topics by those: the tokens that each took."""
+    """Return the word ids that an ``LdaModel`` has seen, and each topic's tokens of those."""
     totals = lda.state.sstats.sum(axis=0)
     ids = np.flatnonzero(totals > 0)
-    return ids, lda.state.sstats[:, ids] + np.float32(1e-9) * totals[ids]  # no topic is all zero
-
-
-Init = str | Floats | None
-
-_FORMS = 'init must be None, "random", or an array with a row per topic and a column per word id'
-
-
-def read_init(init: Any, num_topics: int | None, num_terms: int | None) -> Init:
-    """Check it against the model's sizes, as far as those are known, and copy any topics."""
-    if init is None:
-        return None
-    if num_topics is None:
-        raise ValueError(
-            'init needs a number as num_topics, such as 20. "auto", "broad" and "fine" work only '
-            "without init."
-        )
-    if isinstance(init, str):
-        if init != "random":
-            raise ValueError(f"{_FORMS}; got {init!r}.")
-        return init
-    try:
-        topics = np.array(init, dtype=np.float64, ndmin=1)
-    except (TypeError, ValueError) as error:
-        cure = "For a model, pass its get_topics(); for lists of words, use seed_topics."
-        raise ValueError(f"{_FORMS}. {cure}") from error
-    shape = num_topics, num_terms or topics.shape[-1]
-    if topics.shape != shape:
-        raise ValueError(f"{_FORMS}, so of the shape {shape}; got {topics.shape}.")
-    if not (np.isfinite(topics) & (topics >= 0)).all():
-        raise ValueError("init holds a negative, NaN or infinite weight. Use counts or shares.")
-    if len(np.unique(topics, axis=0)) < num_topics:
-        raise ValueError(
-            "init has equal topics, which training could never tell apart. Make them differ, or "
-            'pass init="random".'
-        )
-    return topics
-
-
-def for_columns(init: Init, columns: VocabularyIndex, num_terms: int, has_embeddings: bool) -> Init:
-    """Keep the words of any topics that the corpus uses."""
-    if isinstance(init, str) and has_embeddings:
-        raise ValueError(
-            'Embeddings shape the start, which init="random" replaces. Leave one of them out.'
-        )
-    if init is None or isinstance(init, str):
-        return init
-    if init.shape[1] != num_terms:
-        raise ValueError(
-            f"init has {init.shape[1]} columns, and the dictionary now has {num_terms} ids. Make "
-            "the topics with the dictionary of this corpus."
-        )
-    topics = init[:, columns.ids]
-    if not (largest := topics.max(axis=1, keepdims=True)).all():
-        raise ValueError(
-            f"Topic {largest.argmin()} of init has no weight on any word of the corpus. Its "
-            "columns must be the dictionary's ids."
-        )
-    return topics / largest
+    return ids, lda.state.sstats[:, ids] + _LEAST_SHARE * totals[ids]

@@ -1,4 +1,7 @@
-"""The entropy-regularised LDA model."""
+"""`EntropicLdaModel`: its arguments, and the Dirichlet priors that no other model has.
+
+The algorithm is in `gensim_ot.core.entropic_lda`.
+"""
 
 from __future__ import annotations
 
@@ -14,15 +17,16 @@ from gensim_ot.core.checks import number
 from gensim_ot.core.corpus.vocabulary_index import VocabularyIndex
 from gensim_ot.core.entropic_lda import EntropicLda, EntropicOptions
 from gensim_ot.core.solver import Method, Solver
-from gensim_ot.models import arguments
-from gensim_ot.models.arguments import SharedArguments
+from gensim_ot.models.arguments import ALPHA_WORDS, SharedArguments, check_prior, review_eta
 from gensim_ot.models.given_labels import Classes
 from gensim_ot.models.topic_model import TopicModel
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-_LEAST_ETA = 1e-12
+_LEAST_ETA = 1e-12  # pseudo-counts of a word in a topic
+_LEAST_ALPHA = 1e-6  # pseudo-counts of a topic in a document
+_LARGEST_PRIOR = 1e6  # pseudo-counts, of either kind
 
 
 class EntropicLdaModel(TopicModel):
@@ -68,51 +72,81 @@ class EntropicLdaModel(TopicModel):
         **kwargs: Unpack[SharedArguments],
     ) -> None:
         """Check the arguments, which the class's docstring lists, and train on any corpus."""
-        self._options = EntropicOptions(number("entropy_penalty", entropy_penalty, 0, 0.99))
+        penalty = number("entropy_penalty", entropy_penalty, 0, 0.99)
+        self._options = EntropicOptions(penalty=penalty)
         super().__init__(corpus, num_topics, id2word, *args, **kwargs)
 
     @property
     def alpha(self) -> Floats:
         """The Dirichlet prior of a document's proportions."""
-        alpha = (
-            self._solver.alpha
-            if self._store.learned
-            else self._options.first_alpha(self._topic_count or 1)
-        )
-        return alpha.astype(self.dtype)
+        if self._store.learned:
+            return self._solver.alpha.astype(self.dtype)
+        return self._options.first_alpha(self._topic_count or 1).astype(self.dtype)
 
     @property
     def optimize_alpha(self) -> bool:  # type: ignore[override]
         """Whether `alpha` is fitted."""
         return self._options.alpha is None
 
-    @classmethod
-    def _settings_of(cls, lda: LdaModel) -> dict[str, Any]:
-        alpha = "auto" if lda.optimize_alpha else lda.alpha
-        eta = max(float(_as_gensim_reads(np.mean(lda.eta, dtype=np.float64))), _LEAST_ETA)
-        return super()._settings_of(lda) | {"alpha": alpha, "eta": eta}
-
-    def _converted(self, solver: Any, lda: LdaModel) -> Solver:
-        totals = _as_gensim_reads(solver.mass[:, None] * solver.topics + np.mean(lda.eta))
-        alpha = lda.alpha.astype(np.float64) if solver.fits_alpha else solver.alpha
-        return replace(solver.with_topics(totals, solver.mass), alpha=alpha)
-
     def _take_priors(self, alpha: Any, eta: Any) -> None:
-        if isinstance(eta, str) or np.ndim(eta) > 0 or eta is None:
-            arguments.review_eta(eta, type(self).__name__, "takes eta only as a single number")
-            eta = None
-        else:
-            eta = number("eta", eta, _LEAST_ETA, 1e6)
-        if self._topic_count is None and not (alpha is None or np.array_equal(alpha, "auto")):
+        eta = _read_eta(eta, type(self).__name__)
+        asks_for_a_fit = alpha is None or (isinstance(alpha, str) and alpha == "auto")
+        if asks_for_a_fit:
+            alpha = None
+        elif self._topic_count is None:
             raise ValueError('With num_topics="auto", alpha is fitted too. Leave alpha out.')
-        self._options = replace(
-            self._options, alpha=arguments.read_alpha(alpha, self._topic_count or 1), eta=eta
-        )
+        else:
+            alpha = _read_fixed_alpha(alpha, self._topic_count)
+        self._options = replace(self._options, alpha=alpha, eta=eta)
 
     def _method(self, vocabulary: VocabularyIndex, classes: Classes) -> Method:
         return EntropicLda(self._options, self.iterations, self.gamma_threshold)
 
+    @classmethod
+    def _settings_of(cls, lda: LdaModel) -> dict[str, Any]:
+        """Carry the priors over too."""
+        alpha = "auto" if lda.optimize_alpha else lda.alpha
+        eta = float(_effective_counts(np.mean(lda.eta, dtype=np.float64)))
+        return super()._settings_of(lda) | {"alpha": alpha, "eta": max(eta, _LEAST_ETA)}
 
-def _as_gensim_reads(counts: Any) -> Floats:
-    """Its variational inference takes about a half off each count, and small ones to nothing."""
+    def _converted(self, solver: Any, lda: LdaModel) -> Solver:
+        """Give the solver the topics and the prior that gensim infers with."""
+        counts = solver.mass[:, None] * solver.topics + np.mean(lda.eta)
+        solver = solver.with_topics(_effective_counts(counts), solver.mass)
+        if solver.fits_alpha:
+            return replace(solver, alpha=lda.alpha.astype(np.float64))
+        return solver
+
+
+def _read_eta(eta: Any, model_name: str) -> float | None:
+    """Return ``eta`` if it is a single number, and otherwise ``None`` for the default."""
+    if eta is None or isinstance(eta, str) or np.ndim(eta) > 0:
+        review_eta(eta, model_name, reason="takes eta only as a single number")
+        return None
+    return number("eta", eta, _LEAST_ETA, _LARGEST_PRIOR)
+
+
+def _read_fixed_alpha(alpha: Any, num_topics: int) -> Floats:
+    """Return a value per topic, for any of the forms that gensim takes."""
+    check_prior("alpha", alpha, ALPHA_WORDS)
+    if isinstance(alpha, str):
+        weights = np.ones(num_topics)
+        if alpha == "asymmetric":
+            weights /= np.arange(num_topics) + np.sqrt(num_topics)
+        return weights / weights.sum()
+    values = np.asarray(alpha, dtype=np.float64)
+    is_in_range = ((values >= _LEAST_ALPHA) & (values <= _LARGEST_PRIOR)).all()
+    if values.shape not in ((), (num_topics,)) or not is_in_range:
+        raise ValueError(
+            f"alpha must be one number, or {num_topics}, from {_LEAST_ALPHA:g} to "
+            f"{_LARGEST_PRIOR:g}."
+        )
+    return np.full(num_topics, values)
+
+
+def _effective_counts(counts: Any) -> Floats:
+    """Return counts as gensim's variational inference uses them.
+
+    It takes about a half off each count, and small ones to nothing.
+    """
     return np.exp(digamma(counts))

@@ -1,8 +1,11 @@
-"""The optimal-transport topic model."""
+"""`OTLdaModel`: its arguments, and the calls that show the paper's quantities.
+
+The algorithm is in `gensim_ot.core.otlda`, and the calls that all models share are in `TopicModel`.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
@@ -23,17 +26,18 @@ from gensim_ot.core.otlda.exact_otlda import ExactOtlda
 from gensim_ot.core.otlda.fast import FastOtlda
 from gensim_ot.core.otlda.transport import OtldaOptions, Regularizers
 from gensim_ot.core.solver import Method
-from gensim_ot.models import plans
 from gensim_ot.models.arguments import SharedArguments
-from gensim_ot.models.cost_matrix import all_words, costs_between, read_costs
+from gensim_ot.models.cost_matrix import costs_between, matrix_words, read_costs
 from gensim_ot.models.dictionaries import count_terms
 from gensim_ot.models.given_labels import Classes
+from gensim_ot.models.plans import cheapest_plan, plan_behind_share
 from gensim_ot.models.pretrained.dictionary_vectors import followed_vectors, read_vectors, reopened
 from gensim_ot.models.snapshot import Snapshot
 from gensim_ot.models.topic_model import TopicModel
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from numpy.typing import ArrayLike
     from typing_extensions import Unpack
 
 
@@ -107,7 +111,7 @@ class OTLdaModel(TopicModel):
         proportion_regularizer: float | None = None,
         topic_regularizer: float | None = None,
         exact: bool = False,
-        cost_matrix: Any = None,
+        cost_matrix: ArrayLike | None = None,
         **kwargs: Unpack[SharedArguments],
     ) -> None:
         """Check the arguments, which the class's docstring lists, and train on any corpus."""
@@ -115,19 +119,22 @@ class OTLdaModel(TopicModel):
             raise ValueError("word_vectors and cost_matrix both set the costs. Pass one of them.")
         if id2word is not None:
             count_terms(id2word)  # refuses what is no vocabulary, before words are looked up
+
         pretrained = None
         if word_vectors is not None:
             pretrained, self._vector_source = read_vectors(word_vectors, id2word)
+        regularizers = Regularizers(
+            cost=_read_regularizer("cost_regularizer", cost_regularizer),
+            proportion=_read_regularizer("proportion_regularizer", proportion_regularizer),
+            topic=_read_regularizer("topic_regularizer", topic_regularizer),
+        )
+        has_costs = cost_matrix is not None
         self._options = OtldaOptions(
-            Regularizers(
-                optional_number("cost_regularizer", cost_regularizer, 1e-12, 1e12),
-                optional_number("proportion_regularizer", proportion_regularizer, 1e-12, 1e12),
-                optional_number("topic_regularizer", topic_regularizer, 1e-12, 1e12),
-            ),
-            bool(exact) or cost_matrix is not None,
-            pretrained,
-            None if cost_matrix is None else read_costs(cost_matrix, id2word),
-            None if cost_matrix is None else all_words(id2word),
+            regularizers=regularizers,
+            exact=bool(exact) or has_costs,
+            pretrained=pretrained,
+            cost_matrix=read_costs(cost_matrix, id2word) if has_costs else None,
+            vocabulary=matrix_words(id2word) if has_costs else None,
         )
         super().__init__(corpus, num_topics, id2word, *args, **kwargs)
 
@@ -138,13 +145,14 @@ class OTLdaModel(TopicModel):
         It is not saved. A loaded model has its dictionary's vectors, and needs this only for words
         that are added later. Set it to what the model was trained with.
         """
-        return self._vector_source and self._vector_source.given
+        return None if self._vector_source is None else self._vector_source.given
 
     @word_vectors.setter
     def word_vectors(self, given: Any) -> None:
         with self._store.changing():
             source = None if given is None else reopened(given, self._pretrained)
-            if self._store.learned:  # a new value, so that any new words are looked up
+            if self._store.learned:
+                # The store takes a copy for a change, and then looks any new words up.
                 self._store.learned = replace(self._learned)
             self._vector_source = source
 
@@ -167,7 +175,7 @@ class OTLdaModel(TopicModel):
         mass = self._solver.mass
         return (mass / mass.sum()).astype(self.dtype)
 
-    def word_costs(self, word_ids: Any) -> Floats:
+    def word_costs(self, word_ids: Iterable[int]) -> Floats:
         """Return the paper's C: the costs of moves between some words.
 
         Parameters
@@ -181,7 +189,7 @@ class OTLdaModel(TopicModel):
             From a topic's word (row) to a document's word (column).
         """
         snapshot = self.snapshot()
-        ids = np.array([whole_number("a word id", i, 0) for i in word_ids], np.int64)
+        ids = np.array([whole_number("a word id", word_id, 0) for word_id in word_ids], np.int64)
         columns = snapshot.fit.vocabulary.find(ids)
         if (columns < 0).any():
             raise ValueError(
@@ -208,12 +216,13 @@ class OTLdaModel(TopicModel):
         """
         snapshot = self.snapshot()
 
-        def in_tokens(block: Block) -> Floats:
-            seen = snapshot.fit.seen(block)
-            return snapshot.solver.assignments(seen) * seen.lengths[:, None]
+        def tokens_by_topic(block: Block) -> Floats:
+            documents = snapshot.fit.seen(block)
+            return snapshot.solver.assignments(documents) * documents.lengths[:, None]
 
-        tokens = snapshot.rows(corpus, in_tokens)
-        return tokens / (tokens.sum() or 1)
+        tokens = snapshot.rows(corpus, tokens_by_topic)
+        total = tokens.sum()
+        return tokens / total if total else tokens
 
     def transport_costs(self, corpus: Any) -> Floats:
         """Return the cost of moving each topic onto each document.
@@ -232,7 +241,11 @@ class OTLdaModel(TopicModel):
             Lower is closer. An empty document gets the largest cost that there can be.
         """
         snapshot = self.snapshot()
-        return snapshot.rows(corpus, lambda block: snapshot.solver.costs(snapshot.fit.seen(block)))
+
+        def costs(block: Block) -> Floats:
+            return snapshot.solver.costs(snapshot.fit.seen(block))
+
+        return snapshot.rows(corpus, costs)
 
     def transport_plan(self, bow: Any, topic: int | None = None, num_words: int = 15) -> Table:
         """Show how a document's words move onto a topic's words.
@@ -258,11 +271,13 @@ class OTLdaModel(TopicModel):
             topic's share of the document.
         """
         snapshot = self.snapshot()
-        document, size = snapshot.document(bow), whole_number("num_words", num_words, 1)
-        topic = _topic_for(snapshot, document, topic)
-        if isinstance(reader := snapshot.fit.word_reader, TransportedMixture):
-            return plans.of_answer(snapshot, reader, document, topic, size)
-        return plans.cheapest(snapshot, document, topic, size)
+        document = snapshot.document(bow)
+        num_words = whole_number("num_words", num_words, 1)
+        topic = _given_or_main_topic(snapshot, document, topic)
+        word_reader = snapshot.fit.word_reader
+        if isinstance(word_reader, TransportedMixture):
+            return plan_behind_share(snapshot, word_reader, document, topic, num_words)
+        return cheapest_plan(snapshot, document, topic, num_words)
 
     def plot_transport(
         self, bow: Any, topic: int | None = None, num_words: int = 15, ax: Axes | None = None
@@ -281,9 +296,12 @@ class OTLdaModel(TopicModel):
         Axes
             What was drawn on.
         """
-        bow = list(bow) if isinstance(bow, Iterator) else bow
-        topic = _topic_for(snapshot := self.snapshot(), snapshot.document(bow), topic)
-        return document_plots.plot_transport(self.transport_plan(bow, topic, num_words), topic, ax)
+        if isinstance(bow, Iterator):
+            bow = list(bow)  # it is read twice
+        snapshot = self.snapshot()
+        topic = _given_or_main_topic(snapshot, snapshot.document(bow), topic)
+        plan = self.transport_plan(bow, topic, num_words)
+        return document_plots.plot_transport(plan, topic, ax)
 
     def _method(self, vocabulary: VocabularyIndex, classes: Classes) -> Method:
         options = self._options
@@ -302,11 +320,12 @@ class OTLdaModel(TopicModel):
 
     @property
     def _pretrained(self) -> WordVectors | None:
-        """The vectors of the dictionary as it is now."""
-        if self._store.learned and self._learned.fit.pretrained:
+        """Any pretrained vectors, for the dictionary's present words and ids."""
+        if self._store.learned and self._learned.fit.pretrained is not None:
             return self._learned.fit.pretrained
-        first = self._options.pretrained
-        return first and followed_vectors(first, self.id2word, self._vector_source)
+        if self._options.pretrained is None:
+            return None
+        return followed_vectors(self._options.pretrained, self.id2word, self._vector_source)
 
     def _read(self, corpus: Any) -> AbstractContextManager[ParsedCorpus]:
         if self._options.exact and self.client is not None:
@@ -321,7 +340,12 @@ LdaModel = OTLdaModel
 """`OTLdaModel` under gensim's name, so that a script needs only a new import."""
 
 
-def _topic_for(snapshot: Snapshot, document: Block, topic: int | None) -> int:
+def _read_regularizer(name: str, value: float | None) -> float | None:
+    return optional_number(name, value, 1e-12, 1e12)
+
+
+def _given_or_main_topic(snapshot: Snapshot, document: Block, topic: int | None) -> int:
+    """Check a topic's number. Without one, return the topic that has the most of a document."""
     if topic is None:
         return int(snapshot.fit.inferencer.proportions(document).argmax())
     return snapshot.topic_number(topic)

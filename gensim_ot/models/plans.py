@@ -1,4 +1,4 @@
-"""The tables of `OTLdaModel.transport_plan`."""
+"""The two kinds of table that `OTLdaModel.transport_plan` returns."""
 
 import numpy as np
 
@@ -8,38 +8,42 @@ from gensim_ot.core.inference.transported import TransportedMixture
 from gensim_ot.models.snapshot import Snapshot
 
 
-def of_answer(
-    snapshot: Snapshot, reader: TransportedMixture, document: Block, topic: int, size: int
+def plan_behind_share(
+    snapshot: Snapshot, mixture: TransportedMixture, document: Block, topic: int, num_words: int
 ) -> Table:
-    """List the words that give a topic the most of its share, and where each goes."""
-    moves = reader.moves(document, snapshot.fit.inferencer.proportions(document), topic)
+    """List the words that give a topic the most of its share, and the topic word each goes to."""
+    proportions = snapshot.fit.inferencer.proportions(document)
+    moves = mixture.moves(document, proportions, topic)
     words = snapshot.words_of(document.words)
-    words += [", ".join(rare.spellings) for rare in document.rare_words if rare]
-    targets = snapshot.words_of(moves.targets)
-    heaviest = np.argsort(-moves.masses, kind="stable")[:size]
+    words += [", ".join(rare.spellings) for rare in document.rare_words if rare]  # read as one
+    topic_words = snapshot.words_of(moves.targets)
+    heaviest = np.argsort(-moves.masses, kind="stable")[:num_words]
+    listed_mass = moves.masses[heaviest].sum()
     return Table(
         {
-            "word": words[i],
-            "topic_word": targets[i],
-            "mass": float(moves.masses[i] / moves.masses[heaviest].sum()),
-            "cost": float(moves.costs[i]),
-            "share": float(moves.masses[i]),
+            "word": words[move],
+            "topic_word": topic_words[move],
+            "mass": float(moves.masses[move] / listed_mass),
+            "cost": float(moves.costs[move]),
+            "share": float(moves.masses[move]),
         }
-        for i in heaviest
+        for move in heaviest
     )
 
 
-def cheapest(snapshot: Snapshot, document: Block, topic: int, size: int) -> Table:
-    """List the moves of the unregularised plan between a document's and a topic's words."""
-    plan = snapshot.solver.exact_plan(document, topic, size)
-    words, topic_words = snapshot.words_of(plan.words), snapshot.words_of(plan.topic_words)
-    cells = sorted(np.argwhere(plan.masses > 0).tolist(), key=lambda at: -plan.masses[tuple(at)])
+def cheapest_plan(snapshot: Snapshot, document: Block, topic: int, num_words: int) -> Table:
+    """List the moves of the unregularised plan between a document's and a topic's top words."""
+    plan = snapshot.solver.exact_plan(document, topic, num_words)
+    words = snapshot.words_of(plan.words)
+    topic_words = snapshot.words_of(plan.topic_words)
+    rows, columns = np.nonzero(plan.masses > 0)
+    heaviest = np.argsort(-plan.masses[rows, columns], kind="stable")
     return Table(
         {
-            "word": words[i],
-            "topic_word": topic_words[j],
-            "mass": float(plan.masses[i, j]),
-            "cost": float(plan.costs[i, j]),
+            "word": words[row],
+            "topic_word": topic_words[column],
+            "mass": float(plan.masses[row, column]),
+            "cost": float(plan.costs[row, column]),
         }
-        for i, j in cells
+        for row, column in zip(rows[heaviest], columns[heaviest], strict=True)
     )

@@ -1,4 +1,4 @@
-"""Tries settings on one parsed corpus, and keeps the best model."""
+"""`search`: tries combinations of settings on one parsed corpus, and keeps the best model."""
 
 from __future__ import annotations
 
@@ -15,10 +15,9 @@ from gensim.corpora import Dictionary
 from gensim_ot.analysis import model_plots
 from gensim_ot.analysis.quality import TOP_WORDS
 from gensim_ot.analysis.table import Table, printable
-from gensim_ot.core.arrays import Ints
+from gensim_ot.core.arrays import Ints, Mask
 from gensim_ot.core.checks import one_of, whole_number
 from gensim_ot.core.corpus.embeddings import Embeddings
-from gensim_ot.core.corpus.parsed import ParsedCorpus
 from gensim_ot.core.corpus.training_set import Documents
 from gensim_ot.core.messages import progress_line, warn
 from gensim_ot.core.workers import Workers
@@ -30,8 +29,17 @@ from gensim_ot.models.topic_model import TopicModel
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Settings = dict[str, Any]
+Arguments = dict[str, Any]
+"""Keyword arguments for a model: a combination from the grid, or the options that all share."""
+
+Scores = dict[str, float]
+"""What one fit scored, and the seconds that it took, by the names of the table's columns."""
+
 Result = TypeVar("Result")
+
+_SCORINGS = ("modularity", "coherence", "accuracy")
+_PLOTTED = ("score", "coherence", "diversity", "accuracy")  # of a table's, the first decides
+_GRID_EXAMPLE = 'such as {"num_topics": [10, 20, 40]}'
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,7 +58,7 @@ class SearchResult:
     """
 
     table: Table
-    best_settings: Settings
+    best_settings: Arguments
     best_model: Any
 
     def __repr__(self) -> str:
@@ -73,12 +81,13 @@ class SearchResult:
             What was drawn on.
         """
         names = sorted(self.best_settings, key=lambda name: name != "num_topics")
-        varied = [name for name in names if len({repr(row[name]) for row in self.table}) > 1]
-        measures = [
-            m for m in ("score", "coherence", "diversity", "accuracy") if m in self.table[0]
-        ]
-        best = _simplest(self.table, measures[0])
+        varied = [name for name in names if self._varies(name)]
+        measures = [measure for measure in _PLOTTED if measure in self.table[0]]
+        best = _best_row(self.table, measures[0])
         return model_plots.plot_search(self.table, varied or names[:1], measures, best, ax)
+
+    def _varies(self, setting: str) -> bool:
+        return len({repr(row[setting]) for row in self.table}) > 1
 
 
 def search(
@@ -136,8 +145,8 @@ def search(
     --------
     >>> from gensim.test.utils import common_corpus, common_dictionary
     >>> from gensim_ot import StcModel
-    >>> found = search(StcModel, common_corpus, common_dictionary, {"num_topics": [2, 3]})
-    >>> [row["num_topics"] for row in found.table]
+    >>> result = search(StcModel, common_corpus, common_dictionary, {"num_topics": [2, 3]})
+    >>> [row["num_topics"] for row in result.table]
     [2, 3]
     """
     if not (isinstance(model_class, type) and issubclass(model_class, TopicModel)):
@@ -145,201 +154,91 @@ def search(
     if id2word is None:
         raise ValueError("search needs id2word: the Dictionary that made the corpus.")
     combinations = _combinations(grid, options)
-    default = (
-        "accuracy" if labels is not None else "modularity" if "num_topics" in grid else "coherence"
-    )
-    scoring = one_of("scoring", scoring or default, ("modularity", "coherence", "accuracy"))
-    by_accuracy = scoring == "accuracy"
-    if by_accuracy and labels is None:
-        raise ValueError('scoring="accuracy" needs labels=, with one label per document.')
+    scoring = _read_scoring(scoring, grid, has_labels=labels is not None)
     if texts is not None:
         _check_texts(texts, id2word)
-    folds, given = (
-        whole_number("folds", folds, 2),
-        None if embeddings is None else Embeddings.of(embeddings),
-    )
-    options["random_state"] = seed = _fixed_seed(options.get("random_state"))
-    seeds = 1 if "random_state" in grid else whole_number("seeds", seeds, 1)
-    labels = list(labels) if isinstance(labels, Iterator) else labels
-    # Unfitted models refuse a bad setting now, and not after an hour.
-    for settings in combinations:
-        unfitted = model_class(None, id2word=id2word, **options | settings)
+    num_folds = whole_number("folds", folds, 2)
+    checked_embeddings = None if embeddings is None else Embeddings.of(embeddings)
+    first_seed = _fixed_seed(options.get("random_state"))
+    options["random_state"] = first_seed
+    num_seeds = 1 if "random_state" in grid else whole_number("seeds", seeds, 1)
+    if isinstance(labels, Iterator):
+        labels = list(labels)
+    # Models without a corpus refuse a bad setting at once, and not after an hour.
+    for combination in combinations:
+        unfitted = model_class(None, id2word=id2word, **options | combination)
 
     with unfitted._read(corpus) as parsed:
-        if given is not None:
-            given.check_rows(len(parsed))
-            options["embeddings"] = given.table
+        if checked_embeddings is not None:
+            checked_embeddings.check_rows(len(parsed))
+            options["embeddings"] = checked_embeddings.table
         parsed.is_shared = True
-        fits = _Fits(model_class, parsed, id2word, options, labels, Workers(unfitted.workers))
-        results = []
-        for run in reversed(range(seeds)):  # the best model then reuses the last one's geometry
-            parsed.memo.clear()
-            fits.options = options | {"random_state": (seed + run) % 2**32}
-            fits.stage = f"seed {seeds - run} of {seeds}"
-            results.append(
-                fits.accuracies(combinations, folds)
-                if by_accuracy
-                else fits.qualities(combinations, texts, scoring)
-            )
-        measure = "accuracy" if by_accuracy else "score"
-        rows = [
-            settings | _averaged(own, measure)
-            for settings, *own in zip(combinations, *results, strict=True)
-        ]
-        best = combinations[_simplest(rows, measure)]
-        _warn_at_edges(best, combinations)
-        title = "Best: " + ", ".join(f"{name}={printable(v, 20)}" for name, v in best.items())
-        return SearchResult(Table(rows, title), best, fits.fit(best, labels)[0])
-
-
-def _averaged(runs: list[dict[str, float]], measure: str) -> dict[str, float]:
-    means = {name: float(np.mean([run[name] for run in runs])) for name in runs[0]}
-    spread = float(np.std([run[measure] for run in runs], ddof=len(runs) > 1))
-    seconds = means.pop("seconds")
-    return means | {"spread": spread, "seconds": seconds}
-
-
-def _simplest(rows: list[dict[str, Any]], measure: str) -> int:
-    """Return the row with the fewest topics that is within the spread of the highest score."""
-    top = max(rows, key=lambda row: row[measure])
-
-    def complexity(place: int) -> tuple[float, float]:
-        count = rows[place].get("num_topics")
-        return count if isinstance(count, int) else np.inf, -rows[place][measure]
-
-    within = (i for i, row in enumerate(rows) if row[measure] >= top[measure] - top["spread"])
-    return min(within, key=complexity)
-
-
-@dataclass
-class _Fits:
-    """Fits and scores models, and keeps none of them."""
-
-    model_class: type[TopicModel]
-    corpus: ParsedCorpus
-    id2word: Any
-    options: Settings
-    labels: Any
-    workers: Workers
-    modularity: search_scores.Modularity | None = None  # one graph, for all fits
-    stage: str = ""
-
-    def each(
-        self, task: Callable[[Settings], Result], combinations: list[Settings]
-    ) -> list[Result]:
-        """Try the first setting alone, since it builds what all share; the rest side by side."""
-        first, *rest = combinations
-        # A cluster is kept busy by one fit, and callbacks may not expect threads.
-        is_shared = self.options.get("client") or self.options.get("callbacks")
-        workers = Workers() if is_shared else self.workers
-        with progress_line("search") as progress:
-            progress.announce(self.stage)
-            found = [task(first)]
-            for result in workers.side_by_side(task, rest):
-                found.append(result)
-                progress.announce(f"{self.stage}, {len(found)} of {len(combinations)} settings")
-        return found
-
-    def fit(self, settings: Settings, labels: Any) -> tuple[Any, float]:
-        extra = {"labels": labels} if issubclass(self.model_class, MedStcModel) else {}
-        started = time.perf_counter()
-        model = self.model_class(
-            self.corpus, id2word=self.id2word, **self.options | settings | extra
+        trials = _Trials(
+            model_class=model_class,
+            documents=Documents(parsed, checked_embeddings),
+            id2word=id2word,
+            combinations=combinations,
+            options=options,
+            labels=labels,
+            workers=Workers(unfitted.workers),
         )
-        return model, time.perf_counter() - started
-
-    def qualities(
-        self, combinations: list[Settings], texts: Any, scoring: str
-    ) -> list[dict[str, float]]:
-        def measure(settings: Settings) -> tuple[Ints, dict[str, float]]:
-            model, seconds = self.fit(settings, self.labels)
-            terms = [model.get_topic_terms(k, TOP_WORDS) for k in range(model.num_topics)]
-            row = {"seconds": seconds}
-            if scoring == "modularity":
-                given = model.snapshot(self.options.get("embeddings")).embeddings
-                documents, fit = Documents(self.corpus, given), model.snapshot().fit
-                self.modularity = self.modularity or search_scores.Modularity(
-                    documents, fit, model._seed, self.workers
-                )
-                row = {"score": self.modularity(fit)} | row
-            return np.array([[word for word, _ in topic] for topic in terms]), row
-
-        top_words, rows = zip(*self.each(measure, combinations), strict=True)
-        if texts is None:
-            coherences = search_scores.coherence_in_corpus(top_words, self.corpus, self.workers)
-        else:
-            coherences = search_scores.coherence_in_texts(top_words, texts, self.id2word)
-        return [
-            {"coherence": c, "diversity": d, "score": c * d} | row
-            for c, d, row in zip(
-                coherences, map(search_scores.diversity, top_words), rows, strict=True
-            )
-        ]
-
-    def accuracies(self, combinations: list[Settings], count: int) -> list[dict[str, float]]:
-        labels = labels_of_corpus(self.labels, self.corpus, self.workers, ()).by_document
-        if np.count_nonzero(np.bincount(labels[labels >= 0]) >= count) < 2:
-            raise ValueError(
-                f"Cross-validation in {count} folds needs two classes with {count} labelled "
-                "documents each. Label more documents, or lower folds."
-            )
-        folds = search_scores.stratified_folds(labels, count, self.options["random_state"])
-
-        def measure(settings: Settings) -> dict[str, float]:
-            if issubclass(self.model_class, MedStcModel):
-                results = [self._held_out(settings, labels, folds == fold) for fold in range(count)]
-                accuracies, seconds = [score for score, _ in results], results[0][1]
+        scores_by_seed = []
+        # The first seed comes last, so that the best model can use its word geometry again.
+        for number, offset in enumerate(reversed(range(num_seeds)), start=1):
+            trials.use_seed((first_seed + offset) % 2**32, stage=f"seed {number} of {num_seeds}")
+            if scoring == "accuracy":
+                scores_by_seed.append(trials.accuracies(num_folds))
             else:
-                model, seconds = self.fit(settings, None)
-                accuracies = search_scores.svm_accuracies(
-                    model.transform(self.corpus, embeddings=self.options.get("embeddings")),
-                    labels,
-                    folds,
-                )
-            return {"accuracy": float(np.mean(accuracies)), "seconds": seconds}
+                scores_by_seed.append(trials.qualities(texts, scoring))
 
-        return self.each(measure, combinations)
+        measure = "accuracy" if scoring == "accuracy" else "score"
+        rows = [
+            combination | _averaged([scores[place] for scores in scores_by_seed], measure)
+            for place, combination in enumerate(combinations)
+        ]
+        best = combinations[_best_row(rows, measure)]
+        _warn_at_edges(best, combinations)
+        best_model, _ = trials.fit(best, labels)
 
-    def _held_out(self, settings: Settings, labels: Ints, hidden: Any) -> tuple[float, float]:
-        shown = np.where(hidden, -1, labels).tolist()
-        model, seconds = self.fit(settings, (None if label < 0 else label for label in shown))
-        predicted = model._predict_by_topics(self.corpus, self.options.get("embeddings"))
-        return float(np.mean((np.array(predicted) == labels)[hidden])), seconds
+    title = "Best: " + ", ".join(f"{name}={printable(value, 20)}" for name, value in best.items())
+    return SearchResult(table=Table(rows, title), best_settings=best, best_model=best_model)
 
 
-def _warn_at_edges(best: Settings, combinations: list[Settings]) -> None:
-    for name, value in best.items():
-        tried = {v for s in combinations if type(v := s[name]) in (int, float)}
-        if name == "random_state" or len(tried) < 2 or type(value) not in (int, float):
-            continue
-        is_least = value == min(tried) and value > (2 if name == "num_topics" else 0)
-        if is_least or value == max(tried):
-            side = "smaller" if is_least else "larger"
-            warn(f"The best {name}, {value}, is at the edge of the grid. Try {side} values too.")
+# Checking the request
 
 
-def _combinations(grid: Any, options: Settings) -> list[Settings]:
-    example = 'such as {"num_topics": [10, 20, 40]}'
+def _combinations(grid: Any, options: Arguments) -> list[Arguments]:
+    """Return every combination of the grid's values."""
     if not isinstance(grid, Mapping) or not grid:
-        raise TypeError(f"grid must be a dictionary of the values to try, {example}.")
-    lists = []
+        raise TypeError(f"grid must be a dictionary of the values to try, {_GRID_EXAMPLE}.")
+    value_lists = []
     for name, values in grid.items():
         if name in options:
             raise ValueError(f"{name} is both in the grid and a fixed argument. Give it once.")
-        listed = isinstance(values, Iterable) and not isinstance(values, (str, Mapping))
-        lists.append(
-            [v.item() if isinstance(v, np.generic) else v for v in values] if listed else []
-        )
-        if not lists[-1]:
-            raise ValueError(f"grid[{name!r}] must list at least one value, {example}.")
-    return [dict(zip(grid, values, strict=True)) for values in product(*lists)]
+        value_lists.append(_listed_values(name, values))
+    return [dict(zip(grid, values, strict=True)) for values in product(*value_lists)]
 
 
-def _fixed_seed(random_state: Any) -> int:
-    """Give every setting the same seeds, so that fits differ by their settings alone."""
-    if isinstance(random_state, (int, np.integer)):
-        return int(random_state)
-    return int(utils.get_random_state(random_state).randint(2**31 - 1))
+def _listed_values(name: str, values: Any) -> list[Any]:
+    """Return one setting's values, with Python's numbers in place of NumPy's."""
+    listed = []
+    if isinstance(values, Iterable) and not isinstance(values, (str, Mapping)):
+        listed = [value.item() if isinstance(value, np.generic) else value for value in values]
+    if not listed:
+        raise ValueError(f"grid[{name!r}] must list at least one value, {_GRID_EXAMPLE}.")
+    return listed
+
+
+def _read_scoring(scoring: str | None, grid: Mapping[str, Any], has_labels: bool) -> str:
+    """Check the argument ``scoring``, or return the default for this request."""
+    if not scoring:
+        if has_labels:
+            return "accuracy"
+        return "modularity" if "num_topics" in grid else "coherence"
+    scoring = one_of("scoring", scoring, _SCORINGS)
+    if scoring == "accuracy" and not has_labels:
+        raise ValueError('scoring="accuracy" needs labels=, with one label per document.')
+    return scoring
 
 
 def _check_texts(texts: Any, id2word: Any) -> None:
@@ -350,3 +249,183 @@ def _check_texts(texts: Any, id2word: Any) -> None:
             "texts must be a list with a list of tokens per document, such as the texts that "
             "Preprocessor returns. Or leave texts out."
         )
+
+
+def _fixed_seed(random_state: Any) -> int:
+    """Return one seed for all combinations, so that their fits differ by their settings alone."""
+    if isinstance(random_state, (int, np.integer)):
+        return int(random_state)
+    return int(utils.get_random_state(random_state).randint(2**31 - 1))
+
+
+# Fitting and scoring
+
+
+@dataclass
+class _Trials:
+    """Fits and scores every combination, one seed at a time. It keeps none of the models."""
+
+    model_class: type[TopicModel]
+    documents: Documents
+    id2word: Any
+    combinations: list[Arguments]
+    options: Arguments  # for every model, with the present seed
+    labels: Any
+    workers: Workers
+    stage: str = ""  # what the progress line says
+    modularity: search_scores.Modularity | None = None  # its graph serves all fits
+
+    def use_seed(self, seed: int, stage: str) -> None:
+        """Go on to another seed, and free the word geometry that the fits with the last shared."""
+        self.documents.corpus.memo.clear()
+        self.options = self.options | {"random_state": seed}
+        self.stage = stage
+
+    def fit(self, combination: Arguments, labels: Any) -> tuple[Any, float]:
+        """Return a fitted model, and the seconds that it took."""
+        arguments = self.options | combination
+        if self._is_supervised:
+            arguments["labels"] = labels
+        started = time.perf_counter()
+        model = self.model_class(self.documents.corpus, id2word=self.id2word, **arguments)
+        return model, time.perf_counter() - started
+
+    def qualities(self, texts: Any, scoring: str) -> list[Scores]:
+        """Return each combination's coherence and diversity, and its score by `scoring`."""
+
+        def trial(combination: Arguments) -> tuple[Ints, float | None, float]:
+            model, seconds = self.fit(combination, self.labels)
+            modularity = self._modularity_of(model) if scoring == "modularity" else None
+            return _top_word_ids(model), modularity, seconds
+
+        top_words, modularities, durations = zip(*self._try_each(trial), strict=True)
+        # All models' coherence takes one reading of the corpus or the texts.
+        if texts is None:
+            corpus = self.documents.corpus
+            coherences = search_scores.coherence_in_corpus(top_words, corpus, self.workers)
+        else:
+            coherences = search_scores.coherence_in_texts(top_words, texts, self.id2word)
+        diversities = search_scores.diversities(top_words)
+        return [
+            {
+                "coherence": coherence,
+                "diversity": diversity,
+                "score": coherence * diversity if modularity is None else modularity,
+                "seconds": seconds,
+            }
+            for coherence, diversity, modularity, seconds in zip(
+                coherences, diversities, modularities, durations, strict=True
+            )
+        ]
+
+    def accuracies(self, num_folds: int) -> list[Scores]:
+        """Return each combination's cross-validated accuracy."""
+        corpus = self.documents.corpus
+        labels = labels_of_corpus(self.labels, corpus, self.workers, ()).by_document
+        folds = search_scores.stratified_folds(labels, num_folds, self.options["random_state"])
+
+        def supervised_trial(combination: Arguments) -> Scores:
+            """Fit once for each fold, since labels shape the topics."""
+            by_fold = [
+                self._held_out(combination, labels, folds == fold) for fold in range(num_folds)
+            ]
+            accuracies, durations = zip(*by_fold, strict=True)
+            return {"accuracy": float(np.mean(accuracies)), "seconds": durations[0]}
+
+        def unsupervised_trial(combination: Arguments) -> Scores:
+            """Fit once, and classify the documents by their mixtures."""
+            model, seconds = self.fit(combination, labels=None)
+            mixtures = model.transform(corpus, embeddings=self.options.get("embeddings"))
+            accuracy = search_scores.svm_accuracy(mixtures, labels, folds)
+            return {"accuracy": accuracy, "seconds": seconds}
+
+        return self._try_each(supervised_trial if self._is_supervised else unsupervised_trial)
+
+    @property
+    def _is_supervised(self) -> bool:
+        return issubclass(self.model_class, MedStcModel)
+
+    def _try_each(self, trial: Callable[[Arguments], Result]) -> list[Result]:
+        """Run the first trial alone, since it builds what all share, and the rest side by side."""
+        first, *rest = self.combinations
+        # A cluster is kept busy by one fit, and callbacks may not expect threads.
+        is_one_at_a_time = self.options.get("client") or self.options.get("callbacks")
+        workers = Workers() if is_one_at_a_time else self.workers
+        with progress_line("search") as progress:
+            progress.announce(self.stage)
+            results = [trial(first)]
+            for result in workers.side_by_side(trial, rest):
+                results.append(result)
+                done = f"{len(results)} of {len(self.combinations)} settings"
+                progress.announce(f"{self.stage}, {done}")
+        return results
+
+    def _modularity_of(self, model: TopicModel) -> float:
+        fit = model.snapshot().fit
+        if self.modularity is None:
+            self.modularity = search_scores.Modularity(
+                self.documents, fit, model._seed, self.workers
+            )
+        return self.modularity(fit)
+
+    def _held_out(
+        self, combination: Arguments, labels: Ints, is_held_out: Mask
+    ) -> tuple[float, float]:
+        """Fit without some labels. Return the accuracy on those, and the fit's seconds."""
+        shown = np.where(is_held_out, -1, labels).tolist()
+        model, seconds = self.fit(combination, (None if label < 0 else label for label in shown))
+        predicted = model._predict_by_topics(self.documents.corpus, self.options.get("embeddings"))
+        is_right = np.array(predicted) == labels
+        return float(is_right[is_held_out].mean()), seconds
+
+
+def _top_word_ids(model: TopicModel) -> Ints:
+    """Return the ids of each topic's top words, with a row per topic."""
+    topics = (model.get_topic_terms(topic, TOP_WORDS) for topic in range(model.num_topics))
+    return np.array([[word_id for word_id, _ in terms] for terms in topics])
+
+
+# Choosing
+
+
+def _averaged(runs: list[Scores], measure: str) -> Scores:
+    """Return the mean scores of several seeds, and the spread of the `measure` that decides."""
+    means = {name: float(np.mean([run[name] for run in runs])) for name in runs[0]}
+    spread = float(np.std([run[measure] for run in runs], ddof=1)) if len(runs) > 1 else 0.0
+    seconds = means.pop("seconds")  # the last column
+    return means | {"spread": spread, "seconds": seconds}
+
+
+def _best_row(rows: list[dict[str, Any]], measure: str) -> int:
+    """Return the place of the row with the fewest topics, within the spread of the best score."""
+    highest = max(rows, key=lambda row: row[measure])
+    threshold = highest[measure] - highest["spread"]
+    contenders = [place for place, row in enumerate(rows) if row[measure] >= threshold]
+
+    def fewest_topics_then_highest(place: int) -> tuple[float, float]:
+        num_topics = rows[place].get("num_topics")
+        return num_topics if isinstance(num_topics, int) else np.inf, -rows[place][measure]
+
+    return min(contenders, key=fewest_topics_then_highest)
+
+
+def _warn_at_edges(best: Arguments, combinations: list[Arguments]) -> None:
+    """Warn of each best number that is the largest or the smallest of those tried."""
+    for name, value in best.items():
+        if name == "random_state" or not _is_number(value):
+            continue
+        tried = set(filter(_is_number, (combination[name] for combination in combinations)))
+        if len(tried) < 2:
+            continue
+        least_useful = 2 if name == "num_topics" else 0
+        if value == min(tried) and value > least_useful:
+            side = "smaller"
+        elif value == max(tried):
+            side = "larger"
+        else:
+            continue
+        warn(f"The best {name}, {value}, is at the edge of the grid. Try {side} values too.")
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float)  # which leaves out bool

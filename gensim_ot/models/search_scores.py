@@ -1,10 +1,14 @@
-"""Scores for choosing between models."""
+"""The scores by which `search` compares models: coherence, diversity, modularity and accuracy.
+
+Where a function takes `top_words`, that has an array for each model, of topics by word ids.
+"""
 
 import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from gensim.corpora import Dictionary
 
 from gensim_ot.analysis.quality import coherence
 from gensim_ot.core.arrays import Floats, Ints
@@ -17,74 +21,95 @@ from gensim_ot.core.training import embedding_stages
 from gensim_ot.core.workers import Workers, serial_blas
 
 
-def diversity(top_words: Ints) -> float:
-    """Return the share of distinct words among all topics' top words."""
-    return len(np.unique(top_words)) / top_words.size
+def diversities(top_words: Sequence[Ints]) -> list[float]:
+    """Return each model's share of distinct words among all its topics' top words."""
+    return [len(np.unique(ids)) / ids.size for ids in top_words]
 
 
-def coherence_in_texts(models: Sequence[Ints], texts: Any, dictionary: Any) -> list[float]:
+def coherence_in_texts(
+    top_words: Sequence[Ints], texts: Any, dictionary: Dictionary
+) -> list[float]:
     """Return each model's c_v from gensim, which reads the texts once for all of them."""
     from gensim.models import CoherenceModel
 
-    topics = [[dictionary[i] for i in topic] for topic in np.concatenate(models).tolist()]
-    scorer = CoherenceModel(topics=topics, texts=texts, dictionary=dictionary, processes=1)
-    return _means(np.array(scorer.get_coherence_per_topic()), models)
+    all_topics = np.concatenate(top_words).tolist()
+    spelled = [[dictionary[word_id] for word_id in topic] for topic in all_topics]
+    scorer = CoherenceModel(topics=spelled, texts=texts, dictionary=dictionary, processes=1)
+    return _mean_by_model(np.array(scorer.get_coherence_per_topic()), top_words)
 
 
 def coherence_in_corpus(
-    models: Sequence[Ints], corpus: ParsedCorpus, workers: Workers
+    top_words: Sequence[Ints], corpus: ParsedCorpus, workers: Workers
 ) -> list[float]:
     """Return each model's c_v with whole documents in place of gensim's sliding windows."""
-    return _means(coherence(np.concatenate(models), corpus, workers), models)
+    by_topic = coherence(np.concatenate(top_words), corpus, workers)
+    return _mean_by_model(by_topic, top_words)
+
+
+def _mean_by_model(by_topic: Floats, top_words: Sequence[Ints]) -> list[float]:
+    ends = np.cumsum([len(topics) for topics in top_words])
+    return [float(scores.mean()) for scores in np.split(by_topic, ends[:-1])]
 
 
 class Modularity:
-    """Scores fits of one corpus by how well their topics keep neighbouring documents together."""
+    """Scores fits of one corpus by how well their topics keep neighbouring documents together.
+
+    The graph of neighbours is built once, from a sample of the corpus as the first fit reads it.
+    """
 
     def __init__(self, documents: Documents, fit: Fit, seed: int, workers: Workers) -> None:
-        corpus, self._embeddings, _ = documents
+        self._embeddings = documents.embeddings
         with serial_blas():
-            data = TrainingSet.sampling(corpus, fit.vocabulary, workers, (seed, 0))
-            self._data = self._with_points(data.cleaned(fit.boilerplate), fit)
-            _, self._graph, self._linked = document_graph(self._data, sample_space(self._data))
+            data = TrainingSet.sampling(documents.corpus, fit.vocabulary, workers, (seed, 0))
+            self._data = self._with_embeddings(data.cleaned(fit.boilerplate), fit)
+            space = sample_space(self._data)
+            _, self._graph, self._linked_documents = document_graph(self._data, space)
 
     def __call__(self, fit: Fit) -> float:
-        """Return the modularity of the documents' largest topics."""
-        topics = fit.main_topics(self._with_points(self._data, fit))
-        return modularity(self._graph, topics[self._linked])
+        """Return the graph's modularity when its documents are grouped by their main topics."""
+        main_topics = fit.main_topics(self._with_embeddings(self._data, fit))
+        return modularity(self._graph, main_topics[self._linked_documents])
 
-    def _with_points(self, data: TrainingSet, fit: Fit) -> TrainingSet:
+    def _with_embeddings(self, data: TrainingSet, fit: Fit) -> TrainingSet:
+        """Attach any embeddings, as this fit projects them."""
         if fit.embedding_head is None or self._embeddings is None:
             return data
         return embedding_stages.with_points(data, self._embeddings, fit.embedding_head.projection)
 
 
-def stratified_folds(labels: Ints, count: int, seed: int) -> Ints:
-    """Deal each class's documents out to the folds; one without a label gets -1."""
+def stratified_folds(labels: Ints, num_folds: int, seed: int) -> Ints:
+    """Return each document's fold, with every class spread evenly. One without a label gets -1."""
     from sklearn.model_selection import StratifiedKFold
 
-    known, folds = np.flatnonzero(labels >= 0), np.full(len(labels), -1)
-    splitter = StratifiedKFold(count, shuffle=True, random_state=seed)
+    if np.count_nonzero(np.bincount(labels[labels >= 0]) >= num_folds) < 2:
+        raise ValueError(
+            f"Cross-validation in {num_folds} folds needs two classes with {num_folds} labelled "
+            "documents each. Label more documents, or lower folds."
+        )
+    labelled = np.flatnonzero(labels >= 0)
+    folds = np.full(len(labels), -1)
+    splitter = StratifiedKFold(num_folds, shuffle=True, random_state=seed)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")  # it is in fewer folds
-        for fold, (_, held_out) in enumerate(splitter.split(known, labels[known])):
-            folds[known[held_out]] = fold
+        for fold, (_, held_out) in enumerate(splitter.split(labelled, labels[labelled])):
+            folds[labelled[held_out]] = fold
     return folds
 
 
-def svm_accuracies(features: Floats, labels: Ints, folds: Ints) -> list[float]:
-    """Return a linear SVM's accuracy on each fold, when it is trained on the others."""
+def svm_accuracy(features: Floats, labels: Ints, folds: Ints) -> float:
+    """Return a linear SVM's mean accuracy on each fold, when it is trained on the others."""
     from sklearn.model_selection import PredefinedSplit, cross_val_score
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
     from sklearn.svm import LinearSVC
 
-    svm, known = make_pipeline(StandardScaler(), LinearSVC(dual=False, tol=1e-2)), folds >= 0
-    split = PredefinedSplit(folds[known])
-    scores = cross_val_score(svm, features[known], labels[known], cv=split, error_score="raise")
-    return scores.tolist()
-
-
-def _means(by_topic: Floats, models: Sequence[Ints]) -> list[float]:
-    cuts = np.cumsum([len(topics) for topics in models])[:-1]
-    return [float(part.mean()) for part in np.split(by_topic, cuts)]
+    svm = make_pipeline(StandardScaler(), LinearSVC(dual=False, tol=1e-2))
+    is_labelled = folds >= 0
+    accuracies = cross_val_score(
+        svm,
+        features[is_labelled],
+        labels[is_labelled],
+        cv=PredefinedSplit(folds[is_labelled]),
+        error_score="raise",
+    )
+    return float(accuracies.mean())

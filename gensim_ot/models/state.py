@@ -12,6 +12,10 @@ from gensim_ot.core.inference.fit import Fit
 from gensim_ot.core.inference.mixture import MixtureModel, TopicCounts
 from gensim_ot.models.learned import Learned
 
+_LEAST_TOPICAL = 0.01  # of a topic's tokens; rows of background alone would all be equal
+_ROUNDING = 1e-6  # of eta: what subtracting it and adding it back may leave
+_LEAST_BACKGROUND = 1e-6  # of a word's tokens, beside topics that are meant to supply all of them
+
 
 @dataclass(eq=False)
 class TopicState:
@@ -25,40 +29,46 @@ class TopicState:
     sstats: Floats
     eta: Floats
     numdocs: int
-    _source: Learned | None = field(default=None, repr=False)  # lets another model adopt all of it
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> TopicState:
-        return TopicState.copied(self)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_source": None}
+    # What it was made from, so that another model can adopt all of that. It is not pickled.
+    _source: Learned | None = field(default=None, repr=False)
 
     @classmethod
     def of(cls, learned: Learned) -> TopicState:
-        """Put a fit's topics in the form that gensim's neighbours expect."""
+        """Put a model's topics in the form that gensim's neighbours expect."""
         fit = learned.fit
-        dtype, mixture, rest = fit.topics.dtype, fit.mixture, fit.removed
-        if mixture is not None:
-            topical, rest = mixture.tokens, rest + mixture.background
+        # The tokens that the topics supply, by topic, and all other tokens, by word.
+        if fit.mixture is None:
+            background = fit.removed
+            topical = fit.shares * (fit.mass.sum() - background.sum())
         else:
-            topical = fit.shares * (fit.mass.sum() - rest.sum())
-        topical = np.maximum(topical, 0.01 * fit.mass)  # rows of background alone would be equal
-        sstats, eta = topical[:, None] * fit.topics, np.zeros(fit.num_terms)
-        if rest.any():
+            background = fit.removed + fit.mixture.background
+            topical = fit.mixture.tokens
+        topical = np.maximum(topical, _LEAST_TOPICAL * fit.mass)
+
+        sstats = topical[:, None] * fit.topics
+        eta = np.zeros(fit.num_terms)
+        if background.any():
             # Each topic gets what makes up its tokens, since pyLDAvis scales its row to those.
-            sizes = shares(np.maximum(fit.mass - topical, 0)[None])
-            eta = sizes.T * fit.vocabulary.expand(rest[None], fit.num_terms, 0)
-        return cls(sstats.astype(dtype), eta.astype(dtype), fit.num_documents, learned)
+            shortfall = np.maximum(fit.mass - topical, 0)
+            share_by_topic = shares(shortfall[None]).T
+            eta = share_by_topic * fit.vocabulary.expand(background[None], fit.num_terms, 0)
+        return cls(
+            sstats=sstats.astype(fit.topics.dtype),
+            eta=eta.astype(fit.topics.dtype),
+            numdocs=fit.num_documents,
+            _source=learned,
+        )
 
     @classmethod
     def copied(cls, state: Any) -> TopicState:
-        """Take the topics of another model's state, which may be gensim's own."""
+        """Copy another model's state, which may be gensim's own."""
         if isinstance(state, cls):
-            return cls(state.sstats.copy(), state.eta.copy(), state.numdocs, state._source)
+            return replace(state, sstats=state.sstats.copy(), eta=state.eta.copy())
         if not hasattr(state, "get_lambda"):
             raise TypeError(f"state must be another model's state; got {type(state).__name__}.")
         weights = state.get_lambda()
-        return cls(weights, np.zeros(weights.shape[1], weights.dtype), state.numdocs)
+        eta = np.zeros(weights.shape[1], weights.dtype)
+        return cls(sstats=weights, eta=eta, numdocs=state.numdocs)
 
     def get_lambda(self) -> Floats:
         """Return the unnormalised topics."""
@@ -68,54 +78,92 @@ class TopicState:
         """Return the logarithms of the topics."""
         return np.log(shares(self.get_lambda()))
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> TopicState:
+        return TopicState.copied(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_source": None}
+
 
 def adopt(learned: Learned, state: TopicState, log_topics: Floats | None) -> Learned:
-    """Take the topics of a state, or else those whose logarithms are given."""
+    """Return what a model has learned, with the topics of `log_topics` or else of `state`.
+
+    If the state is that of a like model, and nobody has written to it, then all that this model
+    has learned is taken over.
+    """
     source = state._source
-    is_alike = source is not None and _is_alike(source.fit, learned.fit)
-    if log_topics is None and source and is_alike and _is_untouched(state, source):
+    if log_topics is None and source is not None and _can_take_over(learned, source, state):
         return source
-    fit = _with_topics(learned.fit, TopicState.of(learned), state, log_topics)
-    return replace(learned, fit=fit, recent=None)
+
+    fit = learned.fit
+    weights = _written_weights(learned, state, log_topics)
+    weights = weights[:, fit.vocabulary.ids].astype(np.float64) * fit.vocabulary.present
+    if not weights.any(axis=1).all():
+        raise ValueError("Each topic needs weight on a word that training has seen.")
+    tokens = weights.sum(axis=1) if log_topics is None else fit.mass
+    return replace(learned, fit=_with_topics(fit, weights, tokens), recent=None)
 
 
-def _with_topics(fit: Fit, own: TopicState, state: TopicState, log_topics: Floats | None) -> Fit:
+def _can_take_over(learned: Learned, source: Learned, state: TopicState) -> bool:
+    if not _are_alike(learned.fit, source.fit):
+        return False
+    fresh = TopicState.of(source)
+    return np.array_equal(state.sstats, fresh.sstats) and np.array_equal(state.eta, fresh.eta)
+
+
+def _are_alike(fit: Fit, other: Fit) -> bool:
+    """Say whether two fits are of one kind, with the same words and as many topics."""
+    return (
+        type(fit.solver) is type(other.solver)
+        and (fit.counts is None) == (other.counts is None)
+        and fit.topics.shape == other.topics.shape
+        and fit.vocabulary.words == other.vocabulary.words
+        and np.array_equal(fit.vocabulary.ids, other.vocabulary.ids)
+    )
+
+
+def _written_weights(learned: Learned, state: TopicState, log_topics: Floats | None) -> Floats:
+    """Return the topics that were written, as checked weights with a column per word id."""
+    fit = learned.fit
+    unwritten = TopicState.of(learned)
     if log_topics is not None:
         weights = np.exp(log_topics)
     elif state.eta.ndim == 1 or np.any(state.sstats < 0):
         weights = state.get_lambda()  # EnsembleLda writes its topics less eta
     else:
-        weights = state.sstats * (fit.mass.sum() / own.sstats.sum(dtype=np.float64))
-    if np.shape(weights) == fit.topics.shape:  # subtracting eta and adding it back rounds
-        weights = np.where(np.abs(weights) < 1e-6 * own.eta, 0, weights)
-    if weights.shape != fit.topics.shape or not (np.isfinite(weights) & (weights >= 0)).all():
-        raise ValueError(
-            f"The topics must be finite and non-negative, with the shape {fit.topics.shape}."
-        )
-    weights = weights[:, fit.vocabulary.ids].astype(np.float64) * fit.vocabulary.present
-    if not weights.any(axis=1).all():
-        raise ValueError("Each topic needs weight on a word that training has seen.")
-    tokens = weights.sum(axis=1) if log_topics is None else fit.mass
-    solver = fit.solver.with_topics(weights, tokens * (fit.solver.mass.sum() / fit.tokens.sum()))
-    fit = replace(fit, solver=solver, tokens=tokens, removed=0 * fit.removed)
-    fit = replace(fit, embedding_head=None, documents=None, typicality=None, before_edits=None)
+        # The new topics also supply the tokens that the background had.
+        weights = state.sstats * (fit.mass.sum() / unwritten.sstats.sum(dtype=np.float64))
+
+    if weights.shape == fit.topics.shape:
+        weights = np.where(np.abs(weights) < _ROUNDING * unwritten.eta, 0, weights)
+        if (np.isfinite(weights) & (weights >= 0)).all():
+            return weights
+    raise ValueError(
+        f"The topics must be finite and non-negative, with the shape {fit.topics.shape}."
+    )
+
+
+def _with_topics(fit: Fit, weights: Floats, tokens: Floats) -> Fit:
+    """Replace a fit's topics, and drop all that described the earlier ones."""
+    mass_per_token = fit.solver.mass.sum() / fit.tokens.sum()
+    solver = fit.solver.with_topics(weights, tokens * mass_per_token)
+    fit = replace(
+        fit,
+        solver=solver,
+        tokens=tokens,
+        removed=np.zeros_like(fit.removed),
+        embedding_head=None,
+        documents=None,
+        typicality=None,
+        before_edits=None,
+    )
     if fit.mixture is None or fit.counts is None:
         return fit
     counts = TopicCounts.of_topics(solver.topics, tokens, fit.counts.unit)
-    mixture = MixtureModel.estimate(counts, solver)
-    background = 1e-6 * counts.word_totals  # these topics supply all words
-    mixture = replace(mixture, topics=solver.topics, tokens=tokens, background=background)
-    return replace(fit, counts=counts, mixture=mixture)
-
-
-def _is_alike(one: Fit, other: Fit) -> bool:
-    """Say whether two fits are of one kind, with the same words and as many topics."""
-    kinds = (
-        (type(f.solver), f.counts is None, f.topics.shape, f.vocabulary.words) for f in (one, other)
+    mixture = replace(
+        MixtureModel.estimate(counts, solver),
+        topics=solver.topics,
+        tokens=tokens,
+        background=_LEAST_BACKGROUND * counts.word_totals,
     )
-    return len(set(kinds)) == 1 and np.array_equal(one.vocabulary.ids, other.vocabulary.ids)
-
-
-def _is_untouched(state: TopicState, source: Learned) -> bool:
-    fresh = TopicState.of(source)
-    return np.array_equal(state.sstats, fresh.sstats) and np.array_equal(state.eta, fresh.eta)
+    return replace(fit, counts=counts, mixture=mixture)

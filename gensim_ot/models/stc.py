@@ -1,13 +1,17 @@
-"""The sparse topical coding model."""
+"""`StcModel`: its arguments, and the calls that show its codes.
+
+The algorithm is in `gensim_ot.core.stc`, and the calls that all models share are in `TopicModel`.
+"""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gensim_ot.analysis import document_plots
-from gensim_ot.core.arrays import Floats
+from gensim_ot.core.arrays import Floats, Ints
 from gensim_ot.core.checks import one_of, optional_number, whole_number
 from gensim_ot.core.corpus.block import Block
 from gensim_ot.core.corpus.parsing import parse_document
@@ -25,7 +29,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from typing_extensions import Unpack
 
-_NORMS = ("l1", "l2")
+_NORMS = ("l1", "l2")  # that a penalty may have
+_MOST_PLOTTED_TOPICS = 15  # in `plot_word_codes`
 
 
 class StcModel(TopicModel):
@@ -93,27 +98,29 @@ class StcModel(TopicModel):
         **kwargs: Unpack[SharedArguments],
     ) -> None:
         """Check the arguments, which the class's docstring lists, and train on any corpus."""
-        smoothing = optional_number("smoothing", smoothing, 0, 1e6)
-        if exact:
-            _refuse_our_additions(smoothing=smoothing, tfidf=tfidf)
-            smoothing, tfidf = 0.0, False
-        self._options = StcOptions(
-            optional_number("word_penalty", word_penalty, 0, 1e6),
-            optional_number("document_penalty", document_penalty, 0, 1e6),
-            optional_number("coupling", coupling, 1e-9, 1e6),
-            one_of("word_norm", word_norm, _NORMS),
-            one_of("document_norm", document_norm, _NORMS),
-            smoothing,
-            None if tfidf is None else bool(tfidf),
-            **self._label_options(kwargs),
+        options = read_stc_options(
+            word_penalty=word_penalty,
+            document_penalty=document_penalty,
+            coupling=coupling,
+            word_norm=word_norm,
+            document_norm=document_norm,
+            smoothing=smoothing,
+            tfidf=tfidf,
+            exact=exact,
         )
+        self._options = replace(options, **self._label_options(kwargs))
         super().__init__(corpus, num_topics, id2word, *args, **kwargs)
 
     @property
     def penalties(self) -> dict[str, float]:
         """The values in use, given or derived, by their arguments' names."""
-        names = "word_penalty", "document_penalty", "coupling", "smoothing"
-        return {name: getattr(self._solver.objective, name) for name in names}
+        objective = self._solver.objective
+        return {
+            "word_penalty": objective.word_penalty,
+            "document_penalty": objective.document_penalty,
+            "coupling": objective.coupling,
+            "smoothing": objective.smoothing,
+        }
 
     @property
     def bases(self) -> Floats:
@@ -157,13 +164,14 @@ class StcModel(TopicModel):
             training never saw has none.
         """
         snapshot = self.snapshot()
-        block, fit = snapshot.checked(parse_document(bow)), snapshot.fit
-        codes = np.zeros((len(block.words), self.num_topics), self.dtype)
-        codes[fit.kept(block)] = snapshot.solver.word_codes(fit.translate(block))
-        smallest = float(np.finfo(self.dtype).smallest_subnormal)
+        fit = snapshot.fit
+        document = snapshot.checked(parse_document(bow))
+        codes = np.zeros((len(document.words), self.num_topics), self.dtype)
+        codes[fit.kept(document)] = snapshot.solver.word_codes(fit.translate(document))
+        above_zero = float(np.finfo(self.dtype).smallest_subnormal)
         return [
-            (w, as_pairs(code, smallest))
-            for w, code in zip(block.words.tolist(), codes, strict=True)
+            (word_id, as_pairs(code, minimum=above_zero))
+            for word_id, code in zip(document.words.tolist(), codes, strict=True)
         ]
 
     def sparsity(self, corpus: Any) -> dict[str, float]:
@@ -181,15 +189,18 @@ class StcModel(TopicModel):
         """
         snapshot = self.snapshot()
 
-        def count(block: Block) -> list[list[int]]:
-            by_document, by_word = snapshot.solver.codes(block)
-            codes = by_word, by_document[block.sizes > 0]
-            return [[int(np.count_nonzero(part)) for part in codes], [part.size for part in codes]]
+        def count_entries(block: Block) -> tuple[list[int], list[int]]:
+            """Count the non-zero entries and all entries, of words' and of documents' codes."""
+            document_codes, word_codes = snapshot.solver.codes(block)
+            document_codes = document_codes[block.sizes > 0]
+            non_zero = [int(np.count_nonzero(word_codes)), int(np.count_nonzero(document_codes))]
+            return non_zero, [word_codes.size, document_codes.size]
 
-        non_zero, entries = np.sum(list(snapshot.map(corpus, count)), axis=0)
+        non_zero, entries = np.sum(list(snapshot.map(corpus, count_entries)), axis=0)
         if not entries.all():
             raise ValueError("The documents have no words to code. Pass at least one that does.")
-        return dict(zip(("words", "documents"), (1 - non_zero / entries).tolist(), strict=True))
+        of_words, of_documents = (1 - non_zero / entries).tolist()
+        return {"words": of_words, "documents": of_documents}
 
     def plot_word_codes(self, bow: Any, num_words: int = 20, ax: Axes | None = None) -> Axes:
         """Draw which topic each word has in one document, and the word's code.
@@ -213,19 +224,22 @@ class StcModel(TopicModel):
             What was drawn on.
         """
         snapshot = self.snapshot()
-        document, size = snapshot.document(bow), whole_number("num_words", num_words, 1)
+        document = snapshot.document(bow)
+        num_words = whole_number("num_words", num_words, 1)
         codes = snapshot.solver.word_codes(document)
-        parts = codes * snapshot.solver.topics.T[document.words]
-        shown = np.argsort(-parts.sum(axis=1), kind="stable")[:size]
-        split = snapshot.fit.inferencer.word_shares(document)
-        is_used = codes[shown].any(axis=0)
-        is_used[split[shown].argmax(axis=1)] = True
-        ranked = np.argsort(-split[shown].sum(axis=0), kind="stable")
-        topics = ranked[is_used[ranked]][:15]
-        shown = shown[np.argsort(split[np.ix_(shown, topics)].argmax(axis=1), kind="stable")]
-        cells = np.ix_(shown, topics)
-        words, summary = snapshot.words_of(document.words[shown]), snapshot.summary(3, topics)
-        return document_plots.plot_word_codes(words, summary, codes[cells], split[cells], ax)
+        word_shares = snapshot.fit.inferencer.word_shares(document)
+
+        reconstruction = (codes * snapshot.solver.topics.T[document.words]).sum(axis=1)
+        rows = np.argsort(-reconstruction, kind="stable")[:num_words]
+        topics = _topics_to_plot(codes[rows], word_shares[rows])
+        # Words of one topic go together.
+        main_topics = word_shares[np.ix_(rows, topics)].argmax(axis=1)
+        rows = rows[np.argsort(main_topics, kind="stable")]
+
+        cells = np.ix_(rows, topics)
+        words = snapshot.words_of(document.words[rows])
+        summary = snapshot.summary(3, topics)
+        return document_plots.plot_word_codes(words, summary, codes[cells], word_shares[cells], ax)
 
     def _method(self, vocabulary: VocabularyIndex, classes: Classes) -> Method:
         return ExactStc(self._options) if self._options.exact else Stc(self._options)
@@ -235,10 +249,47 @@ class StcModel(TopicModel):
         return {}
 
 
-def _refuse_our_additions(**arguments: float | None) -> None:
-    for name, value in arguments.items():
-        if value:
-            raise ValueError(
-                f"exact=True is the paper's method, which has no {name}, but {name}={value} was "
-                f"given too. Leave out {name}, or exact."
-            )
+def read_stc_options(
+    *,
+    word_penalty: float | None,
+    document_penalty: float | None,
+    coupling: float | None,
+    word_norm: str,
+    document_norm: str,
+    smoothing: float | None,
+    tfidf: bool | None,
+    exact: bool,
+) -> StcOptions:
+    """Check the arguments that `StcModel` describes."""
+    smoothing = optional_number("smoothing", smoothing, 0, 1e6)
+    if exact:
+        _refuse_with_exact("smoothing", smoothing)
+        _refuse_with_exact("tfidf", tfidf)
+        smoothing = 0.0
+        tfidf = False
+    return StcOptions(
+        word_penalty=optional_number("word_penalty", word_penalty, 0, 1e6),
+        document_penalty=optional_number("document_penalty", document_penalty, 0, 1e6),
+        coupling=optional_number("coupling", coupling, 1e-9, 1e6),
+        word_norm=one_of("word_norm", word_norm, _NORMS),
+        document_norm=one_of("document_norm", document_norm, _NORMS),
+        smoothing=smoothing,
+        tfidf=None if tfidf is None else bool(tfidf),
+    )
+
+
+def _refuse_with_exact(name: str, value: float | None) -> None:
+    """Refuse one of our additions to the paper's method, unless it is switched off."""
+    if value:
+        raise ValueError(
+            f"exact=True is the paper's method, which has no {name}, but {name}={value} was "
+            f"given too. Leave out {name}, or exact."
+        )
+
+
+def _topics_to_plot(codes: Floats, word_shares: Floats) -> Ints:
+    """Return the topics that are in a word's code or lead a word, by their share of the words."""
+    is_used = np.count_nonzero(codes, axis=0) > 0
+    is_used[word_shares.argmax(axis=1)] = True
+    largest_first = np.argsort(-word_shares.sum(axis=0), kind="stable")
+    return largest_first[is_used[largest_first]][:_MOST_PLOTTED_TOPICS]
