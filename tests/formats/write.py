@@ -4,6 +4,7 @@ import gzip
 import json
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -52,15 +53,14 @@ def write_tiny_model(path, cls, options):
     model.lifecycle_events.clear()
     model.save(path)
     model = cls.load(path)  # which no longer repeats its training labels
+    calls = [call for call in CALLS if hasattr(model, call)]
     expected = {
         "class": cls.__name__,
         "corpus": CORPUS,
         "top_words": [model.show_topic(k, 1)[0][0] for k in range(2)],
         "topics": model.get_topics().tolist(),
         "history": model.history,
-        "answers": {
-            c: np.asarray(getattr(model, c)(CORPUS)).tolist() for c in CALLS if hasattr(model, c)
-        },
+        "answers": {call: np.asarray(getattr(model, call)(CORPUS)).tolist() for call in calls},
     }
     if "embeddings" in options:
         shares = model.transform(CORPUS, embeddings=EMBEDDINGS[::-1]).tolist()
@@ -116,13 +116,18 @@ def write_component(path):
     path.write_bytes(gzip.compress(component.to_bytes()))
 
 
+def run(*arguments):
+    assert main([str(argument) for argument in arguments]) == 0
+
+
 def write_folder(path):
     """Fit, name and merge. The report is left out for its size."""
     with tempfile.TemporaryDirectory() as home:
-        source = str(write_rows(Path(home, "tickets.csv"), tickets(90)))
-        flags = "--text", "body", "--date", "created", "--group", "product", "--topics", "4"
-        assert main(["fit", source, *flags, "--out", str(path)]) == 0
-    assert main(["rename", str(path), "0=Billing"]) == main(["merge", str(path), "2", "3"]) == 0
+        source = write_rows(Path(home, "tickets.csv"), tickets(90))
+        columns = ["--text", "body", "--date", "created", "--group", "product"]
+        run("fit", source, *columns, "--topics", 4, "--out", path)
+    run("rename", path, "0=Billing")
+    run("merge", path, 2, 3)
     (path / "report.html").unlink()
 
 
@@ -146,18 +151,17 @@ def write_text_model(path):
 
 def write_labelled_folder(path, has_ids):
     """Fit with some labels, update, and take in chosen labels and a random check."""
-
-    def run(*arguments):
-        assert main(list(map(str, arguments))) == 0
-
-    first = 0 if has_ids else 1
+    first = 0 if has_ids else 1  # of the columns
     header = [*HEADER, "kind"][first:]
-    rows = [[*row, theme_of(row[1]) * (n < 12)][first:] for n, row in enumerate(tickets(90))]
+    rows = []
+    for number, ticket in enumerate(tickets(90)):
+        label = theme_of(ticket[1]) if number < 12 else ""
+        rows.append([*ticket, label][first:])
     with tempfile.TemporaryDirectory() as home:
         source = write_rows(Path(home, "tickets.csv"), rows[:70], header)
         run("fit", source, "--date", "created", "--labels", "kind", "--topics", 3, "--out", path)
         run("update", path, write_rows(Path(home, "later.csv"), rows[70:], header))
-        for name, *flags in ["chosen.csv"], ["random.csv", "--random"]:
+        for name, flags in {"chosen.csv": [], "random.csv": ["--random"]}.items():
             sheet = Path(home, name)
             run("sample", path, "--count", 15, "--out", sheet, *flags)
             filled = [row | {"code": theme_of(row["text"])} for row in read_rows(sheet)]
@@ -167,21 +171,24 @@ def write_labelled_folder(path, has_ids):
 
 
 WRITERS = {
-    **{f"{name}.model": (write_tiny_model, *how) for name, how in MODELS.items()},
-    "used-otlda.gz": (write_used_model, OTLdaModel),
-    "used-medstc.gz": (write_used_model, MedStcModel),
-    "used-entropic.gz": (write_used_model, EntropicLdaModel),
-    "preprocessor.gz": (write_preprocessor,),
-    "preprocessor-private.gz": (write_preprocessor, [PRIVATE]),
-    "component.gz": (write_component,),
-    "folder": (write_folder,),
-    "text-model.gz": (write_text_model,),
-    "labelled-folder": (write_labelled_folder, True),
-    "labelled-folder-without-ids": (write_labelled_folder, False),
+    f"{name}.model": partial(write_tiny_model, cls=cls, options=options)
+    for name, (cls, options) in MODELS.items()
+}
+WRITERS |= {
+    "used-otlda.gz": partial(write_used_model, cls=OTLdaModel),
+    "used-medstc.gz": partial(write_used_model, cls=MedStcModel),
+    "used-entropic.gz": partial(write_used_model, cls=EntropicLdaModel),
+    "preprocessor.gz": write_preprocessor,
+    "preprocessor-private.gz": partial(write_preprocessor, more=[PRIVATE]),
+    "component.gz": write_component,
+    "folder": write_folder,
+    "text-model.gz": write_text_model,
+    "labelled-folder": partial(write_labelled_folder, has_ids=True),
+    "labelled-folder-without-ids": partial(write_labelled_folder, has_ids=False),
 }
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
-    for name, (write, *arguments) in WRITERS.items():
+    for name, write in WRITERS.items():
         if not (FOLDER / name).exists():
-            write(FOLDER / name, *arguments)
+            write(FOLDER / name)

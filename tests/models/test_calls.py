@@ -1,5 +1,6 @@
 """LdaModel's calls, for every model."""
 
+import inspect
 import pickle
 
 import numpy as np
@@ -8,12 +9,27 @@ from gensim.interfaces import TransformedCorpus
 from gensim.models import LdaModel
 from planted import Planted, dense, themes_of
 
+from gensim_ot.models.arguments import SharedArguments
+from gensim_ot.models.topic_model import TopicModel
+
 INHERITED = {"add_lifecycle_event", "print_topic", "print_topics", "show_topic"}
 REFUSED = {"do_estep", "do_mstep", "init_dir_prior", "update_alpha", "update_eta"}
 REWRITTEN = {
-    *("bound", "clear", "diff", "get_document_topics", "get_term_topics", "get_topic_terms"),
-    *("get_topics", "inference", "load", "log_perplexity", "save", "show_topics", "sync_state"),
-    *("top_topics", "update"),
+    "bound",
+    "clear",
+    "diff",
+    "get_document_topics",
+    "get_term_topics",
+    "get_topic_terms",
+    "get_topics",
+    "inference",
+    "load",
+    "log_perplexity",
+    "save",
+    "show_topics",
+    "sync_state",
+    "top_topics",
+    "update",
 }
 
 
@@ -35,11 +51,18 @@ def test_every_public_name_of_ldamodel_is_accounted_for(fitted, lda):
     assert not hasattr(fitted, "__len__")
 
 
+def test_editors_are_shown_every_keyword_that_the_models_share():
+    keywords = inspect.signature(TopicModel).parameters.keys() - {"corpus", "num_topics", "id2word"}
+    assert SharedArguments.__annotations__.keys() == keywords
+
+
 def test_a_document_gets_gensims_types(fitted, lda, planted):
-    ours, theirs = fitted[planted.corpus[0]], lda[planted.corpus[0]]
-    assert [type(x) for x in (ours, ours[0], *ours[0])] == [
-        type(x) for x in (theirs, theirs[0], *theirs[0])
-    ]
+    def types(answer):
+        topic, share = answer[0]
+        return type(answer), type(answer[0]), type(topic), type(share)
+
+    ours = fitted[planted.corpus[0]]
+    assert types(ours) == types(lda[planted.corpus[0]])
     assert min(share for _, share in ours) >= 0.01
 
 
@@ -104,7 +127,8 @@ def test_per_word_topics_split_each_words_count(fitted, planted):
 
 
 def test_the_models_own_options_govern_indexing(model, planted):
-    model.per_word_topics, model.minimum_probability = True, 0
+    model.per_word_topics = True
+    model.minimum_probability = 0
     topics, _, _ = model[planted.corpus[0]]
     assert len(topics) == 4
     assert next(iter(model[planted.corpus])) == model[planted.corpus[0]]
@@ -152,7 +176,9 @@ def test_inference_gives_gensims_pair(fitted, planted):
 
 
 def test_the_bound_is_a_document_completion_likelihood(fitted, planted):
-    bow, topics, expected = planted.corpus[0], fitted.get_topics(), 0
+    bow = planted.corpus[0]
+    topics = fitted.get_topics()
+    expected = 0
     background = np.atleast_2d(fitted.eta).sum(axis=0) / fitted.state.get_lambda().sum()
     share = background.sum()
     for scored, seen in (bow[::2], bow[1::2]), (bow[1::2], bow[::2]):
@@ -188,10 +214,8 @@ def test_sync_state_adopts_written_topics(model, fitted, planted):
     model.state.sstats = model.state.sstats[::-1].copy()
     model.sync_state()
     np.testing.assert_allclose(model.get_topics(), fitted.get_topics()[::-1], atol=1e-6)
-    assert (
-        model.transform(planted.corpus)[0].argmax()
-        == 3 - fitted.transform(planted.corpus)[0].argmax()
-    )
+    main_topic = fitted.transform(planted.corpus[:1]).argmax()
+    assert model.transform(planted.corpus[:1]).argmax() == 3 - main_topic
     model.state.sstats[0, 0] = np.nan
     with pytest.raises(ValueError, match="finite"):
         model.sync_state()

@@ -5,11 +5,13 @@ import pytest
 from gensim.corpora import HashDictionary
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from kinds import assert_sound
+from kinds import KINDS, assert_sound
 from planted import themes_of
 from scipy import sparse
 
 capped = pytest.mark.filterwarnings("ignore::gensim_ot.ConvergenceWarning")
+# For the parser, which all models share.
+one_kind = pytest.mark.parametrize("kind", KINDS[:1], indirect=True, ids=lambda kind: kind.name)
 
 
 class WithoutLength:
@@ -51,11 +53,18 @@ SPELLINGS = {
 }
 
 
+@one_kind
 @pytest.mark.parametrize("spell", SPELLINGS.values(), ids=SPELLINGS)
 def test_every_spelling_of_a_corpus_gives_the_same_model(kind, fitted, planted, spell):
     model = kind(spell(planted.corpus), 4, planted.dictionary, like=planted.corpus)
     np.testing.assert_array_equal(model.get_topics(), fitted.get_topics())
     assert list(fitted[spell(planted.corpus)]) == list(fitted[planted.corpus])
+
+
+def test_every_model_reads_a_corpus_only_once(kind, fitted, planted):
+    corpus = refilling_one_list(planted.corpus)
+    model = kind(corpus, 4, planted.dictionary, like=planted.corpus)
+    np.testing.assert_array_equal(model.get_topics(), fitted.get_topics())
 
 
 def test_empty_documents_keep_their_rows_and_change_nothing(kind, fitted, planted):
@@ -106,8 +115,9 @@ def test_corner_sizes(kind, planted, documents, topics):
 
 
 @capped
-def test_a_document_of_a_million_tokens(kind, planted):
-    corpus = [*planted.corpus, [(i, 1) for i in range(50)] * 20_000]
+@pytest.mark.parametrize("count", [100, pytest.param(1, marks=pytest.mark.slow)])
+def test_a_document_of_a_million_tokens(kind, planted, count):
+    corpus = [*planted.corpus, [(i, count) for i in range(50)] * (20_000 // count)]
     assert_sound(kind(corpus, 4, planted.dictionary, passes=5), corpus[-2:])
 
 
@@ -119,16 +129,30 @@ corpora = st.lists(st.lists(st.tuples(st.integers(0, 14), weights), max_size=8),
 
 @pytest.mark.filterwarnings("ignore:.*Call refit")
 @capped
-@settings(max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
-@given(
-    corpora, corpora, st.integers(1, 9), st.integers(0, 6), st.integers(1, 2), st.integers(0, 99)
-)
-def test_no_corpus_crashes_or_gives_nan(kind, first, later, topics, passes, workers, seed):
-    id2word = dict(enumerate("abcdefghijklmno"))
-    model = kind(first, topics, id2word, passes=passes, workers=workers, random_state=seed)
-    assert_sound(model, first + later)
-    kind.update(model, later)
-    assert_sound(model, first + later)
+@pytest.mark.parametrize("examples", [10, pytest.param(60, marks=pytest.mark.slow)])
+def test_no_corpus_crashes_or_gives_nan(kind, examples):
+    @settings(
+        max_examples=examples,
+        derandomize=True,
+        deadline=None,
+        suppress_health_check=list(HealthCheck),
+    )
+    @given(
+        first=corpora,
+        later=corpora,
+        topics=st.integers(1, 9),
+        passes=st.integers(0, 6),
+        workers=st.integers(1, 2),
+        seed=st.integers(0, 99),
+    )
+    def fit_and_update(first, later, topics, passes, workers, seed):
+        id2word = dict(enumerate("abcdefghijklmno"))
+        model = kind(first, topics, id2word, passes=passes, workers=workers, random_state=seed)
+        assert_sound(model, first + later)
+        kind.update(model, later)
+        assert_sound(model, first + later)
+
+    fit_and_update()
 
 
 FAULTS = [
@@ -156,9 +180,11 @@ FAULTS = [
 
 
 @pytest.mark.parametrize(("document", "error", "message"), FAULTS, ids=lambda x: str(x)[:20])
+@one_kind
 def test_a_bad_document_is_named_with_the_cure(kind, fitted, planted, document, error, message):
     good = planted.corpus * 5  # past the first batch
-    corpus, message = [*good, document], f"Document 600 .*{message}"
+    corpus = [*good, document]
+    message = f"Document 600 .*{message}"
     for call in fitted.transform, fitted.bound, lambda c: list(fitted[c]):
         with pytest.raises(error, match=message):
             call(corpus)
@@ -184,6 +210,7 @@ def test_what_is_no_corpus_is_refused(kind, corpus, error, message):
 
 
 @pytest.mark.parametrize("document", ["a cat", ["a", "cat"], [["a", "cat"]], sparse.eye(2)])
+@one_kind
 def test_text_or_a_matrix_in_place_of_one_document_is_refused(fitted, document):
     with pytest.raises(TypeError, match=r"doc2bow|Sparse2Corpus"):
         list(fitted[document])

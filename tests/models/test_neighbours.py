@@ -18,13 +18,18 @@ from gensim.corpora import HashDictionary, MmCorpus
 from gensim.matutils import Sparse2Corpus, corpus2csc
 from gensim.models import CoherenceModel, EnsembleLda, LdaModel, TfidfModel, callbacks
 from gensim.similarities import MatrixSimilarity
+from kinds import KINDS
 from planted import themes_of
 from threadpoolctl import threadpool_info
 
 from gensim_ot import EntropicLdaModel, OTLdaModel, StcModel
 
+# For what does not depend on the kind of model.
+one_kind = pytest.mark.parametrize("kind", KINDS[:1], indirect=True, ids=lambda kind: kind.name)
+
 
 @pytest.mark.parametrize("measure", ["u_mass", "c_v", "c_uci", "c_npmi"])
+@one_kind
 def test_coherence_model(fitted, planted, measure):
     untrained = LdaModel(None, 4, planted.dictionary, random_state=0)
     options = {"texts": planted.texts, "coherence": measure, "processes": 1, "topn": 10}
@@ -34,7 +39,7 @@ def test_coherence_model(fitted, planted, measure):
     assert min(ours, again) > random
 
 
-@pytest.mark.parametrize("documents", [120, 3])
+@pytest.mark.parametrize("documents", [pytest.param(120, marks=pytest.mark.slow), 3])
 @pytest.mark.filterwarnings("ignore::gensim_ot.ConvergenceWarning")
 def test_pyldavis(kind, planted, documents):
     gensim_models = pytest.importorskip("pyLDAvis.gensim_models")
@@ -59,7 +64,8 @@ def test_ensemble_lda(kind, planted, tmp_path):
     model = ensemble.generate_gensim_representation()
     np.testing.assert_allclose(model.get_topics(), ensemble.get_topics(), atol=1e-5)
     assert themes_of(model)[max(ensemble[planted.corpus[1]], key=lambda p: p[1])[0]] == 1
-    ensemble.save(path := str(tmp_path / "ensemble"))
+    path = str(tmp_path / "ensemble")
+    ensemble.save(path)
     assert EnsembleLda.load(path)[planted.corpus[1]] == ensemble[planted.corpus[1]]
 
 
@@ -89,8 +95,10 @@ def test_a_similarity_index_finds_the_same_theme(fitted, planted):
     assert {planted.labels[d] for d in closest} == {2}
 
 
+@one_kind
 def test_gensims_corpora_go_in_and_come_out(kind, fitted, planted, tmp_path):
-    MmCorpus.serialize(path := str(tmp_path / "bow.mm"), planted.corpus)
+    path = str(tmp_path / "bow.mm")
+    MmCorpus.serialize(path, planted.corpus)
     for corpus in MmCorpus(path), Sparse2Corpus(corpus2csc(planted.corpus)):
         model = kind(corpus, 4, planted.dictionary)
         np.testing.assert_array_equal(model.get_topics(), fitted.get_topics())
@@ -139,6 +147,7 @@ def test_a_rare_word_still_has_its_topic(fitted):
     assert fitted.get_term_topics(word, 0.5) == []
 
 
+@one_kind
 def test_an_index_of_per_word_answers_names_the_option(model, planted):
     model.per_word_topics = True
     for options in {}, {"num_features": 4}:
@@ -146,6 +155,7 @@ def test_an_index_of_per_word_answers_names_the_option(model, planted):
             MatrixSimilarity(model[planted.corpus], **options)
 
 
+@one_kind
 def test_top_topics_warns_of_texts_that_lack_a_top_word(fitted, planted):
     with pytest.warns(UserWarning, match="3 topics have no coherence"):
         scored = fitted.top_topics(texts=planted.texts[::4], coherence="c_v", topn=5, processes=1)
@@ -161,7 +171,8 @@ def test_another_models_state_is_adopted(model, planted):
 
 
 def test_special_tokens_that_swap_known_words_are_followed(model):
-    before, first = model.show_topic(0), model.id2word[0]
+    before = model.show_topic(0)
+    first = model.id2word[0]
     word = next(word for word, _ in before if word != first)
     model.id2word.patch_with_special_tokens({word: 0})
     with pytest.warns(UserWarning, match="reassigned"):
@@ -212,7 +223,8 @@ def test_gensims_own_tests_pass(cls):
 
     class Ours(theirs.TestLdaModel):
         def setUp(self):
-            self.corpus, self.class_ = MmCorpus(theirs.datapath("testcorpus.mm")), cls
+            self.corpus = MmCorpus(theirs.datapath("testcorpus.mm"))
+            self.class_ = cls
             self.model = cls(theirs.corpus, 2, theirs.dictionary, passes=100)
 
     result = unittest.TestResult()

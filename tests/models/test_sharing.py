@@ -37,9 +37,15 @@ class OwnModel(StcModel):
 
 
 def saved(model, **options):
-    model.save(file := io.BytesIO(), **options)
+    file = io.BytesIO()
+    model.save(file, **options)
     file.seek(0)
     return file
+
+
+@pytest.fixture(scope="module")
+def otlda(planted):
+    return OTLdaModel(planted.corpus, 4, random_state=0)
 
 
 @pytest.fixture
@@ -50,7 +56,9 @@ def no_unpickling(monkeypatch):
 
 @pytest.mark.usefixtures("no_unpickling")
 def test_plain_attachments_come_back_with_their_types(model):
-    model.notes, model.matrix, model.dictionary = PLAIN, np.eye(3)[::2, 1:], model.id2word
+    model.notes = PLAIN
+    model.matrix = np.eye(3)[::2, 1:]
+    model.dictionary = model.id2word
     twin = gensim_ot.load(saved(model))
     assert repr(twin.notes) == repr(PLAIN)
     np.testing.assert_array_equal(twin.matrix, model.matrix)
@@ -74,7 +82,8 @@ def test_every_kind_of_vocabulary_and_numpys_labels_need_no_pickle(planted):
 
 
 def test_an_attached_object_is_refused_unrun_with_the_cure(kind, model, tmp_path):
-    model.extra = {"inner": Trap(sprung := tmp_path / "sprung")}
+    sprung = tmp_path / "sprung"
+    model.extra = {"inner": Trap(sprung)}
     with pytest.raises(ValueError, match=r"extra\.inner \(a Trap\).*ignore="):
         gensim_ot.load(saved(model))
     assert not hasattr(gensim_ot.load(saved(model, ignore=["extra"])), "extra")
@@ -93,13 +102,14 @@ def test_a_pickle_is_refused_unrun_with_the_cure(tmp_path, protocol):
 
 
 def test_what_needs_a_pickle_still_opens_for_those_who_trust_it(planted, tmp_path):
-    own = OwnModel(planted.corpus, 4)
+    subclassed = OwnModel(planted.corpus, 4)
     labelled = MedStcModel(planted.corpus, 4, labels=map(Decimal, planted.labels))
     circular = StcModel(planted.corpus, 4)
     circular.loop = []
     circular.loop.append(circular.loop)
-    for model in own, labelled, circular:
-        model.save(path := str(tmp_path / "model"))
+    path = str(tmp_path / "model")
+    for model in subclassed, labelled, circular:
+        model.save(path)
         with pytest.raises(ValueError, match="only a pickle"):
             gensim_ot.load(path)
         for twin in StcModel.load(path), LdaModel.load(path):
@@ -107,13 +117,13 @@ def test_what_needs_a_pickle_still_opens_for_those_who_trust_it(planted, tmp_pat
     assert twin.loop[0] is twin.loop
 
 
-def test_a_preprocessor_and_a_model_each_name_the_others_way_in(fitted):
+def test_a_preprocessor_and_a_model_each_name_the_others_way_in(otlda):
     preprocessor = Preprocessor("xx")
     preprocessor.fit_transform(["red moon"])
     with pytest.raises(TypeError, match=r"Preprocessor\.load"):
         gensim_ot.load(saved(preprocessor))
     with pytest.raises(ValueError, match=r"gensim_ot\.load"):
-        Preprocessor.load(saved(fitted))
+        Preprocessor.load(saved(otlda))
 
 
 @pytest.mark.parametrize(
@@ -130,13 +140,14 @@ def test_a_preprocessor_and_a_model_each_name_the_others_way_in(fitted):
         ("num_terms", lambda _: 2),
     ],
 )
-def test_arrays_that_disagree_never_reach_a_kernel(planted, place, change):
-    state = copy.deepcopy(OTLdaModel(planted.corpus, 4).__getstate__())
-    *parents, key = ("learned", "fit", *place.split("."))
-    record = state
+def test_arrays_that_disagree_never_reach_a_kernel(otlda, place, change):
+    state = copy.deepcopy(otlda.__getstate__())
+    *parents, key = place.split(".")
+    record = state["learned"]["fit"]
     for parent in parents:
         record = record[parent]
     record[key] = change(record[key])
-    container.write(file := io.BytesIO(), "OTLdaModel", state)
+    file = io.BytesIO()
+    container.write(file, "OTLdaModel", state)
     with pytest.raises(ValueError, match="damaged"):
         gensim_ot.load(io.BytesIO(file.getvalue()))

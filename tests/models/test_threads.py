@@ -19,7 +19,9 @@ def hasty_switching():
 
 
 def test_a_slow_query_does_not_undo_an_update(kind, model, planted, monkeypatch):
-    asked, updated, followed = threading.Event(), threading.Event(), store.followed
+    asked = threading.Event()
+    updated = threading.Event()
+    followed = store.followed
 
     def slowly(fit, id2word):
         if not asked.is_set():
@@ -42,6 +44,7 @@ def test_a_slow_query_does_not_undo_an_update(kind, model, planted, monkeypatch)
 @pytest.mark.usefixtures("hasty_switching")
 def test_every_update_counts_among_queries_and_new_words(kind, model, planted):
     done = threading.Event()
+    adding = threading.Lock()
 
     def ask():
         while not done.wait(0.001):
@@ -55,7 +58,6 @@ def test_every_update_counts_among_queries_and_new_words(kind, model, planted):
             model.id2word.add_documents(texts)
         kind.update(model, [model.id2word.doc2bow(text) for text in texts])
 
-    adding = threading.Lock()
     with ThreadPoolExecutor(5) as pool:
         readers = [pool.submit(ask) for _ in range(2)]
         try:

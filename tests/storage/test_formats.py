@@ -10,25 +10,33 @@ from pathlib import Path
 import numpy as np
 import pytest
 import spacy
+from file_contents import closest_to_a_document, saved, spelled_out
 from gensim.models import LdaModel
-from kinds import KINDS
-from test_privacy import closest_to_a_document, saved, spelled_out
+from kinds import KINDS, reloaded
 from tickets import read_rows, tickets, write_rows
 
 import gensim_ot
 from gensim_ot.app.cli.commands import main
 from gensim_ot.storage import schema
 from gensim_ot.storage.container import FORMAT
-from gensim_ot.storage.fields import Apart, Optional, Record, Tagged
+from gensim_ot.storage.fields import Nullable, Record, Tagged, WithTopics
 
 FOLDER = Path(__file__).parents[1] / "formats"
 # A MedStcModel of format 3 has its labels, and says so when it is saved without them.
 pytestmark = pytest.mark.filterwarnings("ignore:The saved model has the classifier")
 
 
-def every(pattern):
-    paths = sorted(FOLDER.glob(f"*/{pattern}"))
-    return pytest.mark.parametrize("path", paths, ids=lambda p: f"{p.parent.name}-{p.name}")
+def every(pattern, slow_formats=()):
+    """Run a test on each such fixture. In `slow_formats`, only the slow suite does."""
+    cases = [
+        pytest.param(
+            path,
+            id=f"{path.parent.name}-{path.name}",
+            marks=[pytest.mark.slow] if int(path.parent.name) in slow_formats else [],
+        )
+        for path in sorted(FOLDER.glob(f"*/{pattern}"))
+    ]
+    return pytest.mark.parametrize("path", cases)
 
 
 def recorded(path):
@@ -39,35 +47,43 @@ def assert_as_recorded(model, expected):
     np.testing.assert_array_equal(model.get_topics(), expected["topics"])
     assert model.history == expected["history"]
     assert [model.show_topic(k, 1)[0][0] for k in range(model.num_topics)] == expected["top_words"]
-    for call, answer in expected["answers"].items():
-        found = getattr(model, call)(expected["corpus"])
+    for call, recorded_answer in expected["answers"].items():
+        answer = getattr(model, call)(expected["corpus"])
         if call == "transport_costs" and not expected["corpus"][-1]:
-            found, answer = found[:-1], answer[:-1]  # an empty document was a perfect match
+            # Its release recorded an empty document as a perfect match.
+            answer = answer[:-1]
+            recorded_answer = recorded_answer[:-1]
         if call == "transform":  # the promise is the main topic
-            np.testing.assert_allclose(found, answer, atol=0.1)
-            assert found.argmax(axis=1).tolist() == np.argmax(answer, axis=1).tolist()
+            np.testing.assert_allclose(answer, recorded_answer, atol=0.1)
+            assert main_topics(answer) == main_topics(recorded_answer)
         elif call == "bound":
-            assert found == pytest.approx(answer, rel=0.05)
+            assert answer == pytest.approx(recorded_answer, rel=0.05)
         else:
-            np.testing.assert_allclose(found, answer, 1e-3, 1e-5)
-    if embedded := expected.get("embedded"):
-        found = model.transform(expected["corpus"], embeddings=embedded["embeddings"])
-        assert found.argmax(axis=1).tolist() == np.argmax(embedded["shares"], axis=1).tolist()
+            np.testing.assert_allclose(answer, recorded_answer, rtol=1e-3, atol=1e-5)
+    embedded = expected.get("embedded")
+    if embedded:
+        shares = model.transform(expected["corpus"], embeddings=embedded["embeddings"])
+        assert main_topics(shares) == main_topics(embedded["shares"])
 
 
-@pytest.mark.parametrize("mmap", [None, "r"])
+def main_topics(shares):
+    return np.argmax(shares, axis=1).tolist()
+
+
 @every("*.model*")
-def test_a_saved_model_gives_its_recorded_answers(path, mmap, tmp_path):
-    expected, version = recorded(path), path.parent.name
-    if path.suffix == ".gz":
-        (plain := tmp_path / "model").write_bytes(gzip.decompress(path.read_bytes()))
-        path = plain
-    model = getattr(gensim_ot, expected["class"]).load(path, mmap=mmap)
+def test_a_saved_model_gives_its_recorded_answers(path, tmp_path):
+    expected = recorded(path)
+    cls = getattr(gensim_ot, expected["class"])
+    assert_as_recorded(cls.load(path), expected)
+
+    # The rest is done with a mapped model, which has the most that could go wrong.
+    data = path.read_bytes()
+    (tmp_path / "model").write_bytes(gzip.decompress(data) if path.suffix == ".gz" else data)
+    model = cls.load(tmp_path / "model", mmap="r")
     assert_as_recorded(model, expected)
-    model.save(tmp_path / "again")
-    if version == "3":  # its scores repeated the training labels, which are no longer saved
+    if path.parent.name == "3":  # its scores repeat the training labels, which saving drops
         expected["answers"].pop("decision_function", None)
-    assert_as_recorded(gensim_ot.load(tmp_path / "again"), expected)
+    assert_as_recorded(reloaded(model), expected)
     before = model.get_topics()[:, 7].max()
     model.update([*expected["corpus"], [(0, 1), (7, 50)]])
     assert model.get_topics()[:, 7].max() > max(before, 1e-3)
@@ -90,17 +106,15 @@ def test_the_present_format_has_a_fixture_of_every_model():
 
 
 def records(field):
-    if isinstance(field, Optional):
-        yield from records(field._field)
-    elif isinstance(field, Apart):
+    if isinstance(field, Nullable | WithTopics):
         yield from records(field.field)
     elif isinstance(field, Tagged):
         for record in field.records.values():
             yield from records(record)
     elif isinstance(field, Record):
         yield field
-        for name, inner in field.fields.values():
-            if name != "earlier":  # which is the same record again
+        for key, (_, inner) in field.fields.items():
+            if key != "earlier":  # which is the same record again
                 yield from records(inner)
 
 
@@ -124,7 +138,8 @@ def test_a_saved_preprocessor_reads_text_as_it_did(path):
 @pytest.mark.filterwarnings("ignore:update got")
 @every("used-*.gz")
 def test_a_used_model_keeps_its_topics_and_sheds_what_was_private(path):
-    expected, model = np.load(path.with_suffix(".npz")), gensim_ot.load(path)
+    expected = np.load(path.with_suffix(".npz"))
+    model = gensim_ot.load(path)
     corpus = [model.id2word.doc2bow(text.split()) for text in expected["texts"]]
     assert model.names == expected["names"].tolist()
     np.testing.assert_allclose(model.get_topics(), expected["topics"], 1e-6)
@@ -144,17 +159,19 @@ def test_a_preprocessor_that_is_saved_again_has_no_rare_word(path):
 
 @pytest.mark.parametrize("version", range(2, FORMAT + 1))
 def test_a_later_spacy_component_keeps_its_topics(version):
-    component = (nlp := spacy.blank("en")).add_pipe("gensim_ot")
+    nlp = spacy.blank("en")
+    component = nlp.add_pipe("gensim_ot")
     component.from_bytes(gzip.decompress((FOLDER / f"{version}/component.gz").read_bytes()))
     topic, _ = max(nlp("an invoice, a refund and a charge")._.topics, key=lambda pair: pair[1])
     assert component._model.names[topic] == "Billing"
     assert not spelled_out(component.to_bytes())
 
 
-@every("folder")
+@every("folder", slow_formats=[2, 4])
 def test_a_commands_folder_is_assigned_edited_and_restored(path, tmp_path):
     out = str(shutil.copytree(path, tmp_path / "out"))
-    topics, documents = (read_rows(path / name) for name in ("topics.csv", "documents.csv"))
+    topics = read_rows(path / "topics.csv")
+    documents = read_rows(path / "documents.csv")
     rows = [[row["body"], "a far longer text in another column " * 9] for row in documents]
     source = str(write_rows(tmp_path / "new.csv", rows, ["body", "text"]))
     assert main(["assign", out, source, "--out", str(tmp_path / "found.csv")]) == 0
@@ -172,7 +189,7 @@ def test_a_commands_folder_is_assigned_edited_and_restored(path, tmp_path):
     assert [row["body"] for row in updated[:20]] == [row["body"] for row in later[:20]]
 
 
-@every("labelled-folder*")
+@every("labelled-folder*", slow_formats=[4])
 def test_a_labelled_folder_keeps_its_labels_and_checks(path, tmp_path):
     def codes(folder):
         rows = read_rows(folder / "documents.csv")
@@ -192,7 +209,9 @@ def test_a_labelled_folder_keeps_its_labels_and_checks(path, tmp_path):
 
 @every("text-model.gz")
 def test_a_text_model_keeps_its_topics_and_codes(path):
-    expected, topics, texts = recorded(path), gensim_ot.load(path), [r[1] for r in tickets(90)]
+    expected = recorded(path)
+    topics = gensim_ot.load(path)
+    texts = [row[1] for row in tickets(90)]
     assert topics.names == expected["names"]
     assert topics.assign(texts, 0).tolist() == expected["topics"]
     assert topics.predict(texts) == expected["codes"]
@@ -200,11 +219,12 @@ def test_a_text_model_keeps_its_topics_and_codes(path):
 
 
 def test_the_labels_of_format_3_are_carried_over_as_the_changelog_says():
-    topics, texts = gensim_ot.load(FOLDER / "3/text-model.gz"), [row[1] for row in tickets(90)]
+    topics = gensim_ot.load(FOLDER / "3/text-model.gz")
+    texts = [row[1] for row in tickets(90)]
     labels = {row["document"]: row["code"] for row in topics.code_table(texts) if row["labelled"]}
     assert (len(labels), labels[0]) == (30, "login")
     with pytest.warns(UserWarning, match="not your 30 labels"):
-        again = gensim_ot.load(io.BytesIO(saved(topics)))
+        again = reloaded(topics)
     assert again.label(texts, labels, replace=True).predict(texts)[:30] == list(labels.values())
 
 

@@ -11,10 +11,15 @@ import sys
 
 import numpy as np
 import pytest
+from file_contents import saved
 from gensim.models import LdaModel
+from kinds import KINDS
 
 import gensim_ot
 from gensim_ot.storage import container
+
+# For what does not depend on the kind of model.
+one_kind = pytest.mark.parametrize("kind", KINDS[:1], indirect=True, ids=lambda kind: kind.name)
 
 
 def through_file(name, load=None, **options):
@@ -27,8 +32,7 @@ def through_file(name, load=None, **options):
 
 
 def through_buffer(model, _):
-    model.save(buffer := io.BytesIO())
-    return type(model).load(io.BytesIO(buffer.getvalue()))
+    return type(model).load(io.BytesIO(saved(model)))
 
 
 ROUND_TRIPS = {
@@ -45,11 +49,20 @@ ROUND_TRIPS = {
 }
 
 
+@one_kind
 @pytest.mark.parametrize("round_trip", ROUND_TRIPS.values(), ids=ROUND_TRIPS)
-def test_a_copy_answers_and_updates_identically(kind, model, planted, tmp_path, round_trip):
-    model.note, model.minimum_probability = {"by": "me"}, 0.2
+def test_every_kind_of_copy_answers_identically(model, planted, tmp_path, round_trip):
+    model.note = {"by": "me"}
+    model.minimum_probability = 0.2
     twin = round_trip(model, tmp_path)
     assert (twin.note, twin.history, twin.converged) == (model.note, model.history, True)
+    assert list(twin[planted.corpus]) == list(model[planted.corpus])
+    assert twin.print_topics() == model.print_topics()
+
+
+@pytest.mark.parametrize("way", ["gensim_ot.load, mmap", "LdaModel.load", "pickle"])
+def test_a_copy_of_every_model_answers_and_updates_identically(kind, model, planted, tmp_path, way):
+    twin = ROUND_TRIPS[way](model, tmp_path)
     for _ in range(2):
         assert list(twin[planted.corpus]) == list(model[planted.corpus])
         assert twin.print_topics() == model.print_topics()
@@ -58,16 +71,23 @@ def test_a_copy_answers_and_updates_identically(kind, model, planted, tmp_path, 
         np.testing.assert_array_equal(twin.get_topics(), model.get_topics())
 
 
-def test_mmap_maps_the_arrays_and_survives_a_save_over_its_file(kind, fitted, planted, tmp_path):
-    fitted.save(path := tmp_path / "model")
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "model"
+
+
+def test_mmap_maps_the_arrays_and_survives_a_save_over_its_file(kind, fitted, planted, path):
+    fitted.save(path)
     mapped = kind.cls.load(path, mmap="r")
-    assert isinstance(mapped._solver.topics, np.memmap)
+    assert isinstance(mapped.snapshot().solver.topics, np.memmap)
     mapped.save(path)
     assert mapped[planted.corpus[0]] == kind.cls.load(path)[planted.corpus[0]]
-    fitted.save(path := tmp_path / "model.gz")
-    assert path.read_bytes()[:2] == b"\x1f\x8b"
+
+    compressed = path.with_suffix(".gz")
+    fitted.save(compressed)
+    assert compressed.read_bytes()[:2] == b"\x1f\x8b"
     with pytest.raises(ValueError, match="Leave mmap out") as caught:
-        kind.cls.load(path, mmap="r")
+        kind.cls.load(compressed, mmap="r")
     assert isinstance(caught.value, OSError)  # as gensim's error is
 
 
@@ -83,13 +103,15 @@ def test_mmap_maps_the_arrays_and_survives_a_save_over_its_file(kind, fitted, pl
     ids=["table", "strided", "floats", "list", "tuple"],
 )
 def test_numbers_are_deflated_and_come_back_whole(value):
-    container.write(file := io.BytesIO(), "Test", {"one": value, "large": [2**64] * 200})
+    file = io.BytesIO()
+    container.write(file, "Test", {"value": value, "large": [2**64] * 200})
     assert file.tell() < 4500 + np.asarray(value).nbytes * 0.8
     file.seek(0)
-    found = container.Source(file, "test").read(trusted=False)[1]
-    assert found.pop("large") == [2**64] * 200
-    assert (type(own := found["one"]), np.shape(own)) == (type(value), np.shape(value))
-    assert np.asarray(own).tobytes() == np.asarray(value).tobytes()
+    _, state = container.Source(file, "test").read(trusted=False)
+    assert state["large"] == [2**64] * 200
+    assert type(state["value"]) is type(value)
+    assert np.shape(state["value"]) == np.shape(value)
+    assert np.asarray(state["value"]).tobytes() == np.asarray(value).tobytes()
 
 
 def test_an_untrained_model_is_saved_too(kind, fitted, planted, tmp_path):
@@ -106,8 +128,7 @@ def test_no_internal_class_or_callback_is_saved(kind, model):
 
 
 def test_a_file_does_not_depend_on_numpys_own_pickles(fitted):
-    fitted.save(buffer := io.BytesIO())
-    strings = {arg for _, arg, _ in pickletools.genops(buffer.getvalue()) if isinstance(arg, str)}
+    strings = {arg for _, arg, _ in pickletools.genops(saved(fitted)) if isinstance(arg, str)}
     assert [s for s in strings if s.startswith("numpy")] == []
 
 
@@ -117,9 +138,11 @@ def test_ignore_leaves_out_the_dictionary(kind, fitted, planted, tmp_path):
     assert kind.cls.load(tmp_path / "model")[planted.corpus[0]] == fitted[planted.corpus[0]]
 
 
-def test_a_failed_save_leaves_the_previous_file(model, tmp_path, monkeypatch):
-    model.save(path := tmp_path / "model")
-    before, model.note = path.read_bytes(), "changed"
+@one_kind
+def test_a_failed_save_leaves_the_previous_file(model, path, tmp_path, monkeypatch):
+    model.save(path)
+    before = path.read_bytes()
+    model.note = "changed"
 
     def disk_full(_):
         raise OSError("No space left on device")
@@ -135,8 +158,9 @@ def test_a_failed_save_leaves_the_previous_file(model, tmp_path, monkeypatch):
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a file size limit")
 @pytest.mark.slow
-def test_a_save_killed_half_way_leaves_the_previous_file(kind, fitted, tmp_path):
-    fitted.save(path := tmp_path / "model")
+@one_kind
+def test_a_save_killed_half_way_leaves_the_previous_file(kind, fitted, path):
+    fitted.save(path)
     before = path.read_bytes()
     script = f"""
 import resource, signal, sys, gensim_ot
@@ -150,9 +174,11 @@ model.save(sys.argv[1])"""
     assert path.read_bytes() == before
 
 
-def test_saving_keeps_permissions_and_follows_links(kind, fitted, tmp_path):
-    (path := tmp_path / "model").touch(0o600)
-    (link := tmp_path / "latest").symlink_to(path)
+@one_kind
+def test_saving_keeps_permissions_and_follows_links(kind, fitted, path):
+    path.touch(0o600)
+    link = path.with_name("latest")
+    link.symlink_to(path)
     fitted.save(link)
     assert link.is_symlink()
     assert path.stat().st_mode & 0o777 == 0o600
@@ -161,23 +187,24 @@ def test_saving_keeps_permissions_and_follows_links(kind, fitted, tmp_path):
 
 @pytest.mark.parametrize(("name", "mmap"), [("model", None), ("model", "r"), ("model.gz", None)])
 @pytest.mark.parametrize("kept", [0, 100, -700, -9])
+@one_kind
 def test_a_truncated_file_fails_in_load(kind, fitted, tmp_path, name, mmap, kept):
-    fitted.save(path := tmp_path / name)
+    path = tmp_path / name
+    fitted.save(path)
     path.write_bytes(path.read_bytes()[:kept])
     with pytest.raises(ValueError, match="truncated"):
         kind.cls.load(path, mmap=mmap)
 
 
 @pytest.mark.parametrize("mmap", [None, "r"])
-def test_any_flipped_bit_fails_in_load(kind, fitted, tmp_path, mmap):
-    fitted.save(path := tmp_path / "model")
-    whole, rng = path.read_bytes(), np.random.default_rng(0)
-    for place in (
-        *range(130),
-        *rng.integers(4000, size=40),
-        *rng.integers(len(whole), size=40),
-        -1,
-    ):
+@one_kind
+def test_any_flipped_bit_fails_in_load(kind, fitted, path, mmap):
+    whole = saved(fitted)
+    rng = np.random.default_rng(0)
+    in_prefix = range(130)
+    in_header = rng.integers(4000, size=40)
+    anywhere = rng.integers(len(whole), size=40)
+    for place in [*in_prefix, *in_header, *anywhere, -1]:
         data = bytearray(whole)
         data[place] ^= 1 << rng.integers(8)
         path.write_bytes(data)
@@ -187,6 +214,7 @@ def test_any_flipped_bit_fails_in_load(kind, fitted, tmp_path, mmap):
 
 
 @pytest.mark.parametrize("mmap", [None, "r"])
+@one_kind
 def test_models_can_share_one_open_file_with_other_data(kind, fitted, planted, tmp_path, mmap):
     with open(tmp_path / "all", "wb") as file:
         fitted.save(file)
@@ -194,14 +222,18 @@ def test_models_can_share_one_open_file_with_other_data(kind, fitted, planted, t
         fitted.save(file)
         pickle.dump("more", file)
     with open(tmp_path / "all", "rb") as file:
-        first, odd, second = kind.cls.load(file, mmap), file.read(3), gensim_ot.load(file, mmap)
-        assert (odd, pickle.load(file)) == (b"odd", "more")
+        first = kind.cls.load(file, mmap)
+        assert file.read(3) == b"odd"
+        second = gensim_ot.load(file, mmap)
+        assert pickle.load(file) == "more"
     assert first[planted.corpus[0]] == second[planted.corpus[0]] == fitted[planted.corpus[0]]
 
 
+@one_kind
 def test_what_an_ldamodel_left_at_the_same_path_is_ignored(fitted, planted, tmp_path):
     backwards = dict(enumerate(reversed(list(planted.dictionary.values()))))
-    LdaModel(planted.corpus, 4, backwards).save(path := str(tmp_path / "model"))
+    path = str(tmp_path / "model")
+    LdaModel(planted.corpus, 4, backwards).save(path)
     fitted.save(path)
     model = LdaModel.load(path)
     assert list(model[planted.corpus]) == list(fitted[planted.corpus])
@@ -210,14 +242,16 @@ def test_what_an_ldamodel_left_at_the_same_path_is_ignored(fitted, planted, tmp_
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs permission bits")
-def test_a_private_file_is_private_while_it_is_replaced(fitted, tmp_path, monkeypatch):
-    (path := tmp_path / "model").touch(0o600)
+@one_kind
+def test_a_private_file_is_private_while_it_is_replaced(fitted, path, monkeypatch):
+    path.touch(0o600)
     modes = []
     monkeypatch.setattr(os, "fsync", lambda file: modes.append(os.fstat(file).st_mode & 0o777))
     fitted.save(path)
     assert modes == [0o600]
 
 
+@one_kind
 def test_a_newer_format_asks_for_an_upgrade(kind, fitted, tmp_path, monkeypatch):
     with monkeypatch.context() as later:
         later.setattr(container, "FORMAT", 99)
@@ -226,6 +260,7 @@ def test_a_newer_format_asks_for_an_upgrade(kind, fitted, tmp_path, monkeypatch)
         kind.cls.load(tmp_path / "model")
 
 
+@one_kind
 def test_a_real_ldamodels_file_is_refused_with_the_cure(kind, planted, tmp_path):
     LdaModel(planted.corpus, 2).save(str(tmp_path / "lda"))
     with pytest.raises(TypeError, match=r"LdaModel\.load"):

@@ -16,8 +16,10 @@ pytestmark = pytest.mark.encoder
 
 LONG = " ".join(text for text, *_ in letters(3))  # over 512 tokens
 TEXTS = ["My Parcel is LATE", " Où est ma facture ?\n", "?", "我的包裹 [SEP]", LONG]
-POOLING, MODULES = "1_Pooling/config.json", "modules.json"
-TRANSFORMER, MODEL = "sentence_bert_config.json", "config_sentence_transformers.json"
+POOLING = "1_Pooling/config.json"
+MODULES = "modules.json"
+TRANSFORMER = "sentence_bert_config.json"
+MODEL = "config_sentence_transformers.json"
 TOKENIZER = "tokenizer_config.json"
 PROMPTED = {"prompts": {"topic": "The topic of: ", "query": "Q: "}, "default_prompt_name": "topic"}
 MODES = ["weightedmean", "cls", "max", "mean_sqrt_len_tokens", "mean", "lasttoken"]

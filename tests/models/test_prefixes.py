@@ -1,12 +1,10 @@
 """Encoders that were trained with a prefix get it."""
 
-import io
-
 import numpy as np
 import pytest
+from kinds import reloaded
 from tickets import tickets
 
-import gensim_ot
 from gensim_ot import TextModel
 from gensim_ot.models.pretrained.encoder import _PROBE, Encoder
 from gensim_ot.models.pretrained.prefixes import prefix_of
@@ -56,18 +54,12 @@ def e5():
     return SentenceTransformer(E5)
 
 
-def loaded(topics):
-    file = io.BytesIO()
-    topics.save(file)
-    return gensim_ot.load(io.BytesIO(file.getvalue()))
-
-
 @pytest.mark.encoder
 def test_e5_gets_its_prefix_also_after_loading(e5):
     expected = e5.encode(TEXTS, prompt="query: ")
     topics = TextModel(3, "en", E5)
     np.testing.assert_allclose(topics.fit_encode(TEXTS).embeddings, expected, atol=1e-5)
-    topics = loaded(topics).set_params(encoder=E5)
+    topics = reloaded(topics).set_params(encoder=E5)
     np.testing.assert_allclose(topics.encode(TEXTS[:3]).embeddings, expected[:3], atol=1e-5)
     with pytest.raises(ValueError, match="This SentenceTransformer does not encode"):
         topics.set_params(encoder=e5).encode(TEXTS[:3])
@@ -77,12 +69,13 @@ def test_e5_gets_its_prefix_also_after_loading(e5):
 def test_topics_of_0_3_go_on_without_it_and_lend_no_embeddings_to_a_new_fit(e5):
     topics = TextModel(3, "en", e5)
     expected = topics.fit_encode(TEXTS).embeddings
-    topics._encoder_record = {"name": E5, "probe": e5.encode(_PROBE).round(4).tolist()}
-    old = loaded(loaded(topics)).set_params(encoder=E5)
+    record = {"name": E5, "probe": e5.encode(_PROBE).round(4).tolist()}  # as 0.3 saved it
+    old = TextModel.of(topics.model, topics.preprocessor, record)
+    old = reloaded(reloaded(old)).set_params(encoder=E5)
     np.testing.assert_allclose(old.encode(TEXTS[:3]).embeddings, expected[:3], atol=1e-5)
 
     encoder = Encoder(E5)
-    encoder.remember(old._encoder_record, TEXTS, expected)
+    encoder.remember(record, TEXTS, expected)
     np.testing.assert_allclose(
         encoder(TEXTS[:3]), e5.encode(TEXTS[:3], prompt="query: "), atol=1e-5
     )
