@@ -22,7 +22,7 @@ from spacy.language import Language
 
 from gensim_ot import Preprocessor
 from gensim_ot.core import messages
-from gensim_ot.text.preprocessing import cleaning, pipelines, reading
+from gensim_ot.text.preprocessing import cleaning, pipelines
 
 SEEN = []
 
@@ -393,10 +393,7 @@ def test_the_examples_run():
     assert (failed, attempted > 0) == (0, True)
 
 
-def test_a_fit_holds_one_copy_of_a_word(english, monkeypatch):
-    monkeypatch.setattr(reading, "_STRETCH", 2**17)
-    Preprocessor(english).fit_transform(["moon " * 2**16])  # loads the kernel
-
+def test_a_fit_holds_one_copy_of_a_word(english):
     def texts():
         return (" ".join(["moon" * 250, "saturn" * 250] * 5) + f" w{i % 3}" for i in range(2000))
 

@@ -1,28 +1,17 @@
 """What reads a large corpus quickly gives what the plain way does."""
 
-from collections import Counter
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from gensim_ot import Preprocessor
-from gensim_ot.core.kernels.interning import numbered_chunks
 from gensim_ot.text import memo
-from gensim_ot.text.preprocessing import reading, sequences
+from gensim_ot.text.preprocessing import sequences
 from gensim_ot.text.preprocessing.phrases import Phrases
 from gensim_ot.text.preprocessing.sequences import Sequences
 from gensim_ot.text.preprocessing.tokenizer import BREAK
 
-LETTERS = st.sampled_from("aab é月\ud800\0\n\t\x1c\x85\xa0\u3000")
 WORDS = st.sampled_from("abc")
-
-
-@given(st.lists(st.lists(LETTERS, max_size=40).map("".join), min_size=1, max_size=6))
-def test_chunks_are_those_of_split(texts):
-    strings, numbers, bounds = numbered_chunks(texts)
-    assert Sequences(strings, numbers, bounds).tolist() == [text.split() for text in texts]
-    assert strings == list(Counter(" ".join(texts).split()))
 
 
 @given(
@@ -42,7 +31,7 @@ def test_the_leftmost_phrase_wins_and_then_the_longest(phrases, words):
 @pytest.mark.filterwarnings("ignore:.*are in a script")
 @pytest.mark.parametrize("language", ["en", "xx"])
 @pytest.mark.filterwarnings("ignore:.*came out empty")
-def test_stretches_tiles_and_a_full_memo_change_nothing(language, monkeypatch):
+def test_tiles_and_a_full_memo_change_nothing(language, monkeypatch):
     lines = (
         "New York isn't <b>far</b>.\n\nYork\xa0café, e-mail",
         "",
@@ -51,7 +40,6 @@ def test_stretches_tiles_and_a_full_memo_change_nothing(language, monkeypatch):
     )
     texts = [f"{lines[n % 4]} word{n % 7}x" * (n % 3) for n in range(60)]
     expected = Preprocessor(language).fit_transform(texts)
-    monkeypatch.setattr(reading, "_STRETCH", 100)
     monkeypatch.setattr(sequences, "_TILE_ENTRIES", 9)
     monkeypatch.setattr(memo, "MOST_RESULTS", 3)
     found = Preprocessor(language).fit_transform(iter(texts))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import multiprocessing
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -15,21 +14,19 @@ from gensim_ot.text.memo import memoized
 from gensim_ot.text.preprocessing.cleaning import USUAL_STEPS, clean
 from gensim_ot.text.preprocessing.sequences import Sequences
 from gensim_ot.text.preprocessing.tokenizer import (
-    BREAK,
     Token,
     Tokenizer,
     cut_unspaced,
     has_segmenter,
     splits_characters,
     tokens_of,
-    with_breaks,
 )
 
 if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc
 
-_BATCH, _STRETCH = 64, 2**22  # in texts, and in characters
+_BATCH = 64  # texts
 _LONGEST_CACHED = 24  # a longer chunk, such as a Chinese sentence, seldom comes again
 
 Batch = list[list[str]]
@@ -60,17 +57,7 @@ class Reader:
 
     def read_all(self, texts: Iterator[str], workers: int, progress: Progress) -> Sequences:
         """Return all the texts' tokens."""
-        opening = _stretch(texts)
-        if (
-            self._needs_spacy
-            or not self.tokenizer.cuts_at_spaces
-            or sum(map(len, opening)) < _STRETCH
-        ):
-            batches = self._batches(chain(opening, texts), workers, progress)
-            chunks = Sequences.of(chain.from_iterable(batches))
-        else:
-            stretches = chain([opening], iter(partial(_stretch, texts), []))
-            chunks = Sequences.concatenated(self._numbered(stretches, progress))
+        chunks = Sequences.of(chain.from_iterable(self._batches(texts, workers, progress)))
         return chunks.expanded(map(self._split, chunks.strings))
 
     def read(self, texts: Iterator[str], workers: int, progress: Progress) -> Iterator[Sequences]:
@@ -105,16 +92,6 @@ class Reader:
         else:
             found = map(self.tokenizer.chunks, chain(*pieces))
         return [list(chain(*islice(found, len(own)))) for own in pieces]
-
-    def _numbered(self, stretches: Iterable[list[str]], progress: Progress) -> Iterator[Any]:
-        """Find the chunks with a kernel, which only so much text repays the loading of."""
-        from gensim_ot.core.kernels.interning import numbered_chunks
-
-        done = 0
-        for texts in stretches:
-            cleaned = (with_breaks(clean(text, self.settings.cleaning)) for text in texts)
-            yield numbered_chunks([f"{text} {BREAK}" for text in cleaned])
-            progress.announce(f"{(done := done + len(texts)):,} texts read")
 
     def _tokens(self, batch: Batch) -> Sequences:
         chunks = Sequences.of(batch)
@@ -155,14 +132,6 @@ class Reader:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Reader, (self.nlp, self.settings)
-
-
-def _stretch(texts: Iterator[str]) -> list[str]:
-    found, size = [], 0
-    while size < _STRETCH and (text := next(texts, None)) is not None:
-        found.append(text)
-        size += len(text)
-    return found
 
 
 def _pieces(text: str, longest: int) -> Iterator[str]:

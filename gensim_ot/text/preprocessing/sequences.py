@@ -44,16 +44,6 @@ class Sequences:
             bounds.append(len(entries))
         return cls(list(numbers), np.frombuffer(entries, np.intc), np.array(bounds) // _NUMBER.size)
 
-    @classmethod
-    def concatenated(cls, parts: Iterable[tuple[list[str], Ints, Ints]]) -> Sequences:
-        """Take one or more sets of texts, each with strings of its own."""
-        numbers, entries, sizes = defaultdict(count(1).__next__, {BREAK: 0}), [], []
-        for strings, own, bounds in parts:
-            entries.append(np.fromiter(map(numbers.__getitem__, strings), np.int32)[own])
-            sizes.append(np.diff(bounds))
-        bounds = np.append(0, np.concatenate(sizes).cumsum())
-        return cls(list(numbers), np.concatenate(entries), bounds)
-
     def __len__(self) -> int:
         return len(self.bounds) - 1
 

@@ -102,7 +102,6 @@ class Tokenizer:
         spaced = sorted((case for case in added if len(case.split()) > 1), reverse=True)
         whole = "".join(rf"{re.escape(case)}(?!\w)|" for case in spaced)  # such as San Jose
         self._chunks = re.compile(rf"(?:{whole}\S)+").findall if whole else str.split
-        self.cuts_at_spaces = not whole and not self._has_segmenter
         self._parts = _parts_finder(whole + (_DOTTED_WORD if dotted_names else _WORD))
         self._names = _NAME_OR_DOTTED if dotted_names else _NAME  # kept from a segmenter
         self._word_tokens = memoized(self._split_word)
