@@ -1,1 +1,1 @@
-"""Raw text to bags of words through spaCy, and topics back onto spaCy's documents."""
+"""Topics from raw texts: `Preprocessor`, `TextModel` and the spaCy component."""

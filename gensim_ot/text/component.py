@@ -6,8 +6,6 @@ spaCy and the standard library.
 
 import copy
 import io
-from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -16,9 +14,9 @@ from spacy.language import Language
 from spacy.tokens import Doc, Token
 from spacy.util import minibatch
 
-_FILE = "topics.bin"
+Topics = list[tuple[int, float]]  # each topic's number and share
 
-Topics = list[tuple[int, float]]
+_FILE_NAME = "topics.bin"  # in the component's folder
 
 
 class TopicComponent:
@@ -36,7 +34,8 @@ class TopicComponent:
     """
 
     def __init__(self, name: str = "gensim_ot", extension: str = "topics") -> None:
-        self.name, self.extension = name, extension
+        self.name = name
+        self.extension = extension
         self._model: Any = None
         self._preprocessor: Any = None
         _add_extension(extension)
@@ -64,7 +63,8 @@ class TopicComponent:
             self._require_model()
             return
         _check_pair(model, preprocessor)
-        self._model, self._preprocessor = model, copy.copy(preprocessor)
+        self._model = model
+        self._preprocessor = copy.copy(preprocessor)
 
     def __call__(self, doc: Doc) -> Doc:
         """Set the topics of one document."""
@@ -72,20 +72,25 @@ class TopicComponent:
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         """Set the topics of many documents, with one call of the model for each batch."""
+        from gensim_ot.text.token_topics import set_topics
+
         self._require_model()
         _add_extension(self.extension)  # other code may have taken it since
         for docs in minibatch(stream, batch_size):
-            _annotate(docs, self._model, self._preprocessor, self.extension)
+            set_topics(docs, self._model, self._preprocessor, self.extension)
             yield from docs
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         """Return the model and the preprocessor as bytes."""
+        from gensim_ot.models.topic_model import TopicModel
         from gensim_ot.storage import container
 
-        state = {"model": self._model, "preprocessor": _saved(self._preprocessor)}
-        if hasattr(self._model, "_saved_as"):  # gensim's own models need a pickle
-            state["model"] = _saved(self._model)
-        container.write(file := io.BytesIO(), "component", state)
+        model = self._model
+        if isinstance(model, TopicModel):  # gensim's own models are pickled by the container
+            model = _saved_bytes(model)
+        preprocessor = None if self._preprocessor is None else _saved_bytes(self._preprocessor)
+        file = io.BytesIO()
+        container.write(file, "component", {"model": model, "preprocessor": preprocessor})
         return file.getvalue()
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> "TopicComponent":
@@ -94,11 +99,19 @@ class TopicComponent:
         from gensim_ot.text.preprocessor import Preprocessor
 
         source = container.Source(io.BytesIO(data), f"The saved component {self.name!r}")
-        state = source.read(trusted=True)[1] if source.is_container else format1.unpickle(source)
-        model, saved = state["model"], state["preprocessor"]
+        if source.is_container:
+            _, state = source.read(trusted=True)
+        else:
+            state = format1.unpickle(source)
+
+        model = state["model"]
         if isinstance(model, bytes):
             model = model_file.read(io.BytesIO(model), None, trusted=True)
-        self._model, self._preprocessor = model, saved and Preprocessor.load(io.BytesIO(saved))
+        preprocessor = state["preprocessor"]
+        if preprocessor is not None:
+            preprocessor = Preprocessor.load(io.BytesIO(preprocessor))
+        self._model = model
+        self._preprocessor = preprocessor
         return self
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
@@ -107,12 +120,12 @@ class TopicComponent:
 
         data = self.to_bytes()
         Path(path).mkdir(parents=True, exist_ok=True)
-        with replacing(Path(path, _FILE)) as file:
+        with replacing(Path(path, _FILE_NAME)) as file:
             file.write(data)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "TopicComponent":
         """Read what `to_disk` wrote. This may unpickle, so use it on trusted folders only."""
-        return self.from_bytes(Path(path, _FILE).read_bytes())
+        return self.from_bytes(Path(path, _FILE_NAME).read_bytes())
 
     def _require_model(self) -> None:
         if self._model is None:
@@ -132,8 +145,6 @@ def make_component(nlp: Language, name: str, extension: str = "topics") -> Topic
 
 def _check_pair(model: Any, preprocessor: Any) -> None:
     """Refuse a model whose ids mean other words than the preprocessor's."""
-    from gensim import utils
-
     from gensim_ot.text.preprocessor import Preprocessor
 
     if not hasattr(model, "get_document_topics"):
@@ -143,12 +154,7 @@ def _check_pair(model: Any, preprocessor: Any) -> None:
             "preprocessor must be the fitted Preprocessor that made the model's corpus; "
             f"got {type(preprocessor).__name__}."
         )
-    ids, words = preprocessor.dictionary.token2id, model.id2word
-    if words is None or isinstance(words, utils.FakeDict):
-        agrees = model.num_terms == len(ids)
-    else:
-        agrees = all(words.get(i) == word for word, i in ids.items() if i < len(words))
-    if not agrees:
+    if not _has_same_words(model, preprocessor.dictionary.token2id):
         raise ValueError(
             "The model was trained on another dictionary than this preprocessor's. Pass the "
             "preprocessor that made its corpus, or train with id2word=preprocessor.dictionary."
@@ -156,68 +162,63 @@ def _check_pair(model: Any, preprocessor: Any) -> None:
     model.get_document_topics([(0, 1)])  # an untrained model says so now
 
 
-def _annotate(docs: list[Doc], model: Any, preprocessor: Any, extension: str) -> None:
-    """Set an extension on each document and on each of its tokens."""
-    from gensim_ot.text.preprocessing.diagnostics import trace
+def _has_same_words(model: Any, word_ids: dict[str, int]) -> bool:
+    """Tell whether a model's ids mean these words, of which it may not have the latest."""
+    from gensim import utils
 
-    ids, terms = preprocessor.dictionary.token2id, model.num_terms
-    # The preprocessor may have been updated ahead of the model.
-    traces = trace(preprocessor._fitted, [doc.text for doc in docs])
-    kept = [[step for step in steps if ids.get(step.word, terms) < terms] for steps in traces]
-    bags = [Counter(ids[step.word] for step in steps if step.counts) for steps in kept]
-    answers = model.get_document_topics([sorted(bag.items()) for bag in bags], per_word_topics=True)
-    for doc, steps, bag, (topics, _, parts) in zip(docs, kept, bags, answers, strict=True):
-        doc._.set(extension, [(int(topic), float(share)) for topic, share in topics])
-        starts, stops = [t.idx for t in doc], [t.idx + len(t) for t in doc]
-        words_at, parts = defaultdict(list), dict(parts)
-        for (start, stop), word, *_ in steps:
-            for position in range(bisect_right(stops, start), bisect_left(starts, stop)):
-                words_at[position].append(ids[word])
-        for token in doc:
-            shares, words = defaultdict[int, float](float), words_at[token.i]
-            for word in words:  # several, for a token such as a merged entity
-                for topic, part in parts.get(word, ()):
-                    shares[int(topic)] += float(part) / (bag[word] * len(words))
-            token._.set(extension, sorted(shares.items()))
+    words = model.id2word
+    if words is None or isinstance(words, utils.FakeDict):
+        return model.num_terms == len(word_ids)
+    return all(
+        words.get(word_id) == word for word, word_id in word_ids.items() if word_id < len(words)
+    )
 
 
-def _saved(part: Any) -> bytes | None:
-    if part is None:
-        return None
-    part.save(file := io.BytesIO())
+def _saved_bytes(model_or_preprocessor: Any) -> bytes:
+    file = io.BytesIO()
+    model_or_preprocessor.save(file)
     return file.getvalue()
 
 
 def _add_extension(name: str) -> None:
-    for kind in Doc, Token:
-        if kind.has_extension(name) and not isinstance(kind.get_extension(name)[2], _Extension):
+    """Add ``doc._.name`` and ``token._.name``, unless other code has either."""
+    for owner in Doc, Token:
+        if not owner.has_extension(name):
+            continue
+        _, _, getter, _ = owner.get_extension(name)
+        if not isinstance(getter, _TopicsExtension):
             raise ValueError(
-                f"Other code already uses {kind.__name__}._.{name}. Choose another name for this "
+                f"Other code already uses {owner.__name__}._.{name}. Choose another name for this "
                 "component's: nlp.add_pipe('gensim_ot', config={'extension': 'themes'})."
             )
-    for kind in Doc, Token:
-        if not kind.has_extension(name):
-            kind.set_extension(name, getter=(ours := _Extension(name)), setter=ours.set)
+    for owner in Doc, Token:
+        if not owner.has_extension(name):
+            extension = _TopicsExtension(name)
+            owner.set_extension(name, getter=extension, setter=extension.set)
 
 
-class _Extension:
-    """A getter and a setter. A plain extension would come back from bytes as a tuple."""
+class _TopicsExtension:
+    """The getter and the setter of a document's or a token's topics.
+
+    A plain extension's list would come back from bytes as a tuple.
+    """
 
     def __init__(self, name: str) -> None:
         self._name = name
 
     def __call__(self, owner: Doc | Token) -> Topics:
-        store, key = self._place(owner)
-        return [(topic, share) for topic, share in store.get(key) or ()]
+        user_data, key = self._location(owner)
+        return [(topic, share) for topic, share in user_data.get(key) or ()]
 
     def set(self, owner: Doc | Token, topics: Topics) -> None:
-        store, key = self._place(owner)
+        user_data, key = self._location(owner)
         if topics:
-            store[key] = topics
+            user_data[key] = topics
         else:
-            store.pop(key, None)
+            user_data.pop(key, None)
 
-    def _place(self, owner: Doc | Token) -> tuple[dict[Any, Any], tuple[Any, ...]]:
-        """Use a plain extension's key, which ``Span.as_doc`` and ``Doc.from_docs`` move."""
-        doc, start = (owner.doc, owner.idx) if isinstance(owner, Token) else (owner, None)
-        return doc.user_data, ("._.", self._name, start, None)
+    def _location(self, owner: Doc | Token) -> tuple[dict[Any, Any], tuple[Any, ...]]:
+        """Return where a plain extension is kept, so that ``Doc.from_docs`` and others move it."""
+        if isinstance(owner, Token):
+            return owner.doc.user_data, ("._.", self._name, owner.idx, None)
+        return owner.user_data, ("._.", self._name, None, None)

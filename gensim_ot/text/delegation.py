@@ -1,4 +1,7 @@
-"""Offers a model's calls as methods of `TextModel`, so that none is written twice."""
+"""Offers a topic model's calls as methods of `TextModel`, so that none is written twice.
+
+Each method keeps its call's signature and docstring, for ``help``, editors and type checkers.
+"""
 
 from __future__ import annotations
 
@@ -6,19 +9,22 @@ import inspect
 import re
 from collections.abc import Callable
 from functools import wraps
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeVar, cast, overload
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeVar, cast
 
 from gensim_ot.models.topic_model import TopicModel
 
 if TYPE_CHECKING:
     from gensim_ot.text.text_model import TextModel
 
-Others = ParamSpec("Others")
+Others = ParamSpec("Others")  # the parameters of a call that its method keeps
 Result = TypeVar("Result", covariant=True)
 
-_DOCUMENTS = "corpus", "texts", "embeddings"  # what a TextModel makes of its texts
-_TEXTS = "texts : iterable of str\n    Raw texts, or what `encode` has returned for them.\n"
-_PARAMETER = re.compile(r"^(?P<names>[\w*, ]+?)(?P<rest>(?: : .*)?\n(?:    .*\n?)+)", re.MULTILINE)
+_MADE_FROM_TEXTS = ("corpus", "texts", "embeddings")  # the parameters that a TextModel fills in
+_TEXTS_ENTRY = "texts : iterable of str\n    Raw texts, or what `encode` has returned for them.\n"
+# An entry in a NumPy docstring: some names, and then any type and the indented description.
+_DOCSTRING_ENTRY = re.compile(
+    r"^(?P<names>[\w*, ]+?)(?P<description>(?: : .*)?\n(?:    .*\n?)+)", re.MULTILINE
+)
 
 
 class TextCall(Protocol[Others, Result]):
@@ -29,57 +35,72 @@ class TextCall(Protocol[Others, Result]):
 
 
 def on_texts(call: Callable[Concatenate[Any, Any, Others], Result]) -> TextCall[Others, Result]:
-    """Return a method that takes ``texts`` in place of a call's corpus, texts and embeddings."""
-    own, corpus, *others = inspect.signature(call).parameters.values()
-    names = {parameter.name for parameter in others}
-    kept = [parameter for parameter in others if parameter.name not in _DOCUMENTS]
-    texts = corpus.replace(name="texts")
-    signature = inspect.signature(call).replace(parameters=[own, texts, *kept])
+    """Return a method that takes raw ``texts`` for a call's corpus, texts and embeddings."""
+    name = call.__name__
+    signature = _signature_for_texts(call)
+    call_takes_texts = "texts" in inspect.signature(call).parameters
 
     @wraps(call)
     def method(self: TextModel, *args: Any, **kwargs: Any) -> Any:
-        if not hasattr(self.model, call.__name__):
-            raise AttributeError(f"{call.__name__} needs labels: fit with model_class=MedStcModel.")
+        if not hasattr(self.model, name):
+            raise AttributeError(f"{name} needs labels: fit with model_class=MedStcModel.")
         arguments = signature.bind(self, *args, **kwargs).arguments
         del arguments["self"]
         encoded = self.encode(arguments.pop("texts"))
-        if "texts" in names:
+        if call_takes_texts:
             arguments["texts"] = encoded.texts
-        of_model = getattr(self.model, call.__name__)
-        return of_model(encoded.by_text, embeddings=encoded.embeddings, **arguments)
+        # By name, since the model's own class may override the call.
+        model_call = getattr(self.model, name)
+        return model_call(encoded.by_text, embeddings=encoded.embeddings, **arguments)
 
     method.__signature__ = signature  # type: ignore[attr-defined]
     method.__doc__ = _docstring_for_texts(call)
     return cast("TextCall[Others, Result]", method)
 
 
-@overload
-def on_topics(
-    call: Callable[Concatenate[Any, Others], TopicModel],
-) -> Callable[Concatenate[Any, Others], TextModel]: ...
-@overload
 def on_topics(
     call: Callable[Concatenate[Any, Others], Result],
-) -> Callable[Concatenate[Any, Others], Result]: ...
-def on_topics(call: Callable[..., Any]) -> Callable[..., Any]:
-    """Return a method for a call that reads no documents. An edit gives a new `TextModel`."""
+) -> Callable[Concatenate[Any, Others], Result]:
+    """Return a method for a call that reads no documents."""
 
     @wraps(call)
-    def method(self: TextModel, *args: Any, **kwargs: Any) -> Any:
-        result = call(self.model, *args, **kwargs)
-        return self._edited(result) if isinstance(result, TopicModel) else result
+    def method(self: TextModel, /, *args: Others.args, **kwargs: Others.kwargs) -> Result:
+        return call(self.model, *args, **kwargs)
 
     return method
 
 
+def as_edit(
+    call: Callable[Concatenate[Any, Others], TopicModel],
+    wrap: Callable[[TextModel, TopicModel], TextModel],
+) -> Callable[Concatenate[Any, Others], TextModel]:
+    """Return a method for a call that makes a new model. `wrap` makes a `TextModel` of that."""
+
+    @wraps(call)
+    def method(self: TextModel, /, *args: Others.args, **kwargs: Others.kwargs) -> TextModel:
+        return wrap(self, call(self.model, *args, **kwargs))
+
+    return method
+
+
+def _signature_for_texts(call: Callable[..., Any]) -> inspect.Signature:
+    """Return a call's signature, with ``texts`` in the place of the parameters made from them."""
+    signature = inspect.signature(call)
+    self_parameter, corpus, *others = signature.parameters.values()
+    texts = corpus.replace(name="texts")
+    kept = [parameter for parameter in others if parameter.name not in _MADE_FROM_TEXTS]
+    return signature.replace(parameters=[self_parameter, texts, *kept])
+
+
 def _docstring_for_texts(call: Callable[..., Any]) -> str:
-    """Describe ``texts`` in place of the parameters that they replace."""
+    """Return a call's docstring, with ``texts`` in the place of the parameters made from them."""
 
     def rewritten(entry: re.Match[str]) -> str:
         names = entry["names"].split(", ")
-        kept = [name for name in names if name not in _DOCUMENTS]
-        return (_TEXTS if "corpus" in names else "") + (", ".join(kept) + entry["rest"]) * bool(
-            kept
-        )
+        kept_names = [name for name in names if name not in _MADE_FROM_TEXTS]
+        entries = _TEXTS_ENTRY if "corpus" in names else ""
+        if kept_names:
+            entries += ", ".join(kept_names) + entry["description"]
+        return entries
 
-    return _PARAMETER.sub(rewritten, inspect.getdoc(call) or "")
+    return _DOCSTRING_ENTRY.sub(rewritten, inspect.getdoc(call) or "")

@@ -1,4 +1,4 @@
-"""scikit-learn's conventions, without the second that importing it takes."""
+"""scikit-learn's conventions for an estimator, without the second that importing it takes."""
 
 from __future__ import annotations
 
@@ -9,8 +9,11 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 
-class Estimator:
-    """A transformer of strings, whose constructor only stores its arguments."""
+class TextEstimator:
+    """The base of a scikit-learn transformer of strings.
+
+    A subclass's constructor only stores its arguments, each under its own name.
+    """
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the constructor's arguments."""
@@ -18,23 +21,34 @@ class Estimator:
 
     def set_params(self, **params: Any) -> Self:
         """Change some of the constructor's arguments, and return self."""
-        if unknown := params.keys() - (known := self.get_params().keys()):
+        known = self.get_params().keys()
+        unknown = params.keys() - known
+        if unknown:
             raise ValueError(f"There is no parameter {min(unknown)}. Use {', '.join(known)}.")
         vars(self).update(params)
         return self
 
     def __repr__(self) -> str:
-        defaults = inspect.signature(type(self)).parameters
-        given = (f"{k}={v!r}" for k, v in self.get_params().items() if v is not defaults[k].default)
-        return f"{type(self).__name__}({', '.join(given)})"
+        parameters = inspect.signature(type(self)).parameters
+        arguments = [
+            f"{name}={value!r}"
+            for name, value in self.get_params().items()
+            if value is not parameters[name].default
+        ]
+        return f"{type(self).__name__}({', '.join(arguments)})"
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import InputTags, Tags, TargetTags, TransformerTags
 
-        strings = InputTags(two_d_array=False, string=True)
-        return Tags(None, TargetTags(required=False), TransformerTags([]), input_tags=strings)
+        return Tags(
+            estimator_type=None,
+            target_tags=TargetTags(required=False),
+            transformer_tags=TransformerTags(preserves_dtype=[]),
+            input_tags=InputTags(two_d_array=False, string=True),
+        )
 
     def _fitted(self, name: str) -> Any:
+        """Return an attribute that `fit` sets, or raise scikit-learn's error."""
         if not hasattr(self, name):
             from sklearn.exceptions import NotFittedError
 

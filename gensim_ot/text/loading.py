@@ -1,4 +1,4 @@
-"""Opens whatever `save` wrote."""
+"""`gensim_ot.load`, which opens a saved model or `TextModel` from anyone."""
 
 from typing import Any
 
@@ -23,10 +23,11 @@ def load(path: Any, mmap: str | None = None) -> Any:
     TextModel, OTLdaModel, StcModel, MedStcModel or EntropicLdaModel
         It answers as the saved one did.
     """
-    return model_file.read(path, mmap, False, _text_model)
+    return model_file.read(path, mmap, trusted=False, text_model=_restore_text_model)
 
 
-def _text_model(state: dict[str, Any], trusted: bool) -> Any:
-    from gensim_ot.text.text_model import TextModel  # a plain model needs none of its imports
+def _restore_text_model(state: dict[str, Any], trusted: bool) -> Any:
+    # A plain model needs none of this module's imports.
+    from gensim_ot.text.text_model import TextModel, restored
 
-    return TextModel._restored(state, trusted)
+    return restored(TextModel, state, trusted)

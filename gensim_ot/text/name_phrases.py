@@ -1,25 +1,35 @@
-"""The phrases that a topic's own texts use, in their own spelling."""
+"""Finds the phrases that a topic's own texts use, in their own spelling.
+
+This does not use the `Preprocessor`'s tokens and phrases. A name may have stop words inside, as
+"Bank of England" has, and keeps its capitals and hyphens. Reading the texts again with the pipeline
+would also tag them again, and the command names edited topics without opening any pipeline.
+"""
 
 from __future__ import annotations
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import accumulate, chain, compress, count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import regex
+from gensim.corpora import Dictionary
 
 from gensim_ot.text.memo import memoized
 from gensim_ot.text.preprocessing.cleaning import USUAL_STEPS, clean
-from gensim_ot.text.preprocessing.tokenizer import normalize
-from gensim_ot.text.preprocessing.words import stop_list
-from gensim_ot.text.preprocessor import Preprocessor
+from gensim_ot.text.preprocessing.stop_words import stop_list
+from gensim_ot.text.preprocessing.tokens import normalize
+from gensim_ot.text.preprocessor import Preprocessor, vocabulary_of
 
-Key = tuple[str, ...]
-"""A phrase's words in lower case. In a script without spaces, each character is one."""
-Place = tuple[int, int]  # a text, and a word in it
+Run = tuple[str, ...]
+"""Consecutive words in lower case. In a script without spaces, each character is one."""
+Occurrence = tuple[int, int]  # the position of a text, and of a run's first word in it
+
+_MOST_WORDS = 5  # of a phrase
+_MOST_CHARACTERS = 8  # of a phrase in a script without spaces
+_SPELLINGS_COMPARED = 40  # of each phrase
 
 _UNSPACED = r"\p{Han}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}\p{{Hiragana}}]]"
@@ -27,144 +37,222 @@ _WORD = (
     rf"(?=[{_UNSPACED}])\X|\p{{Hiragana}}+|(?:\p{{Lu}}\.){{2,}}"
     rf"|{_LETTER}++(?:(?:[-'’&]|\.(?=js|net|NET)){_LETTER}++)*+(?:\+\+|#)?"
 )
-_TOKENS = regex.compile(rf"(?V1)\S*@[\w.-]++|({_WORD})|\S")
-_IS_UNSPACED = regex.compile(rf"[{_UNSPACED}\p{{Hiragana}}\p{{Katakana}}]").match
-_IS_NUMBER = regex.compile(r"^\P{L}*$|\d\D*\d\D*\d").search  # or an account's, or an order's
-_ENDS_SENTENCE = regex.compile(r"[\p{Sentence_Terminal}:]").match
-_SPELLINGS = 40  # that are compared
-_MOST_WORDS, _MOST_CHARACTERS = 5, 8  # of a phrase; the second in a script without spaces
+# An address, a word or a sign. Only a word is captured, so the others are found as "".
+_TOKEN = regex.compile(rf"(?V1)\S*@[\w.-]++|({_WORD})|\S")
+_UNSPACED_CHARACTER = regex.compile(rf"[{_UNSPACED}\p{{Hiragana}}\p{{Katakana}}]")
+# No letter, or else three digits, as in the number of an account or an order.
+_NUMBER_OR_SIGN = regex.compile(r"^\P{L}*$|\d\D*\d\D*\d")
+_SENTENCE_END = regex.compile(r"[\p{Sentence_Terminal}:]")
 
 
-class Text:
-    """A text's words, with ``""`` wherever no phrase may reach over."""
+class SpelledText:
+    """A text's words, with the way back to how they were written.
+
+    Attributes
+    ----------
+    words : list of str
+        In lower case. A sign, an address and the text's end are "", which is in no phrase.
+    """
 
     def __init__(self, text: str, language: str, cleaning: Sequence[str] = USUAL_STEPS) -> None:
         self._chunks = clean(text, cleaning).replace("\n\n", " . ").split()
-        by_chunk = list(map(_reader(language), self._chunks))
-        self.words = [*chain.from_iterable(by_chunk), ""]
-        self._firsts = list(accumulate(map(len, by_chunk), initial=0))  # each chunk's first word
+        words_by_chunk = list(map(_chunk_splitter(language), self._chunks))
+        self.words = [*chain.from_iterable(words_by_chunk), ""]
+        self._first_words = list(accumulate(map(len, words_by_chunk), initial=0))  # by chunk
 
-    def spelling(self, start: int, stop: int) -> tuple[bool, str]:
-        """Return whether some words begin a sentence, and how they are written."""
-        first, last = (bisect_right(self._firsts, at) for at in (max(start - 1, 0), stop - 1))
-        text, skipped = " ".join(self._chunks[first - 1 : last]), self._firsts[first - 1]
-        tokens, start, stop = list(_TOKENS.finditer(text)), start - skipped, stop - skipped
-        is_first = not start or bool(_ENDS_SENTENCE(tokens[start - 1][0]))
-        return is_first, text[tokens[start].start() : tokens[stop - 1].end()]
+    def spelling(self, start: int, stop: int) -> tuple[str, bool]:
+        """Return how ``words[start:stop]`` are written, and whether they begin a sentence."""
+        # Only the chunks from that of the word before them are tokenised again.
+        first_chunk = self._chunk_of(max(start - 1, 0))
+        last_chunk = self._chunk_of(stop - 1)
+        excerpt = " ".join(self._chunks[first_chunk : last_chunk + 1])
+        tokens = list(_TOKEN.finditer(excerpt))
+
+        skipped_words = self._first_words[first_chunk]
+        first = start - skipped_words
+        last = stop - 1 - skipped_words
+        begins_sentence = start == 0 or bool(_SENTENCE_END.match(tokens[first - 1][0]))
+        return excerpt[tokens[first].start() : tokens[last].end()], begins_sentence
+
+    def _chunk_of(self, word: int) -> int:
+        return bisect_right(self._first_words, word) - 1
 
 
-@cache
-def _reader(language: str) -> Callable[[str], list[str]]:
-    return memoized(lambda chunk: [normalize(word, language) for word in _TOKENS.findall(chunk)])
+class NameRules(NamedTuple):
+    """What a phrase of a name may be made of.
 
+    It has no word that the dictionary left out, since such a word may be private.
 
-class Lexicon(NamedTuple):
-    """What a phrase may be made of, so that it has no word that the dictionary left out."""
+    Attributes
+    ----------
+    terms : collection of str
+        The dictionary's words and phrases.
+    links : collection of str
+        The language's own stop words, which may stand between terms.
+    negators : collection of str
+        The words that say nothing without the word that follows.
+    lemma : function
+        Returns the word that the preprocessor reads a spelling as.
+    language, cleaning
+        As the preprocessor has them.
+    """
 
-    entries: Collection[str]  # the dictionary's words and phrases
-    links: Collection[str]  # the language's own stop words, which may stand between those
-    negators: Collection[str]  # which say nothing without the word that follows
+    terms: Collection[str]
+    links: Collection[str]
+    negators: Collection[str]
     lemma: Callable[[str], str]
     language: str
     cleaning: Sequence[str] = USUAL_STEPS
 
     @classmethod
-    def of(cls, dictionary: Any, preprocessor: Preprocessor | None) -> Lexicon:
-        """Without the preprocessor, a phrase has only the dictionary's own spellings."""
+    def of(cls, dictionary: Dictionary, preprocessor: Preprocessor | None) -> NameRules:
+        """Return a model's rules. Without its preprocessor, only the terms themselves are known."""
         if preprocessor is None:
-            return cls(dictionary.token2id, (), (), str, "")
-        rules = (vocabulary := preprocessor._fitted).lexicon.rules
-        ignored = {normalize(word, rules.language) for word in rules.options.extra_stop_words}
-        links = (stop_list(rules.language) | rules.negators) - ignored
-        lemma = cache(vocabulary.lemma)
-        cleaning = vocabulary.lexicon.reader.settings.cleaning
-        return cls(dictionary.token2id, links, rules.negators, lemma, rules.language, cleaning)
-
-    def may_start(self, word: str) -> bool:
-        """Rule out signs, and stop words that are no part of the dictionary."""
-        return bool(word) and (
-            word not in self.links or word in self.negators or word in self.entries
+            return cls(dictionary.token2id, links=(), negators=(), lemma=str, language="")
+        vocabulary = vocabulary_of(preprocessor)
+        word_rules = vocabulary.lexicon.rules
+        language = word_rules.language
+        ignored = {normalize(word, language) for word in vocabulary.options.extra_stop_words}
+        return cls(
+            terms=dictionary.token2id,
+            links=(stop_list(language) | word_rules.negators) - ignored,
+            negators=word_rules.negators,
+            lemma=cache(vocabulary.lemma),
+            language=language,
+            cleaning=vocabulary.lexicon.reader.settings.cleaning,
         )
 
-    def is_phrase(self, words: Key) -> bool:
-        """Say whether some words are entries, with links between them."""
-        covered = 0
-        for stop in range(1, len(words) + 1):
-            is_link = 0 < covered == stop - 1 < len(words) - 1 and words[covered] in self.links
-            if is_link or any(self._is_entry(words[at:stop]) for at in range(covered + 1)):
+    def may_start(self, word: str) -> bool:
+        """Tell whether a phrase may start with a word: not with a sign, nor with a mere link."""
+        if not word:
+            return False
+        return word not in self.links or word in self.negators or word in self.terms
+
+    def is_phrase(self, run: Run) -> bool:
+        """Tell whether a run is made of terms, with nothing but links between them."""
+        if run[-1] in self.negators:
+            return False
+        covered = 0  # the first so many words are terms and links
+        for stop in range(1, len(run) + 1):
+            is_next_inner_word = covered == stop - 1 and 1 < stop < len(run)
+            is_link = is_next_inner_word and run[covered] in self.links
+            # Terms may overlap, as the pairs of characters in a script without spaces do.
+            last_runs = (run[start:stop] for start in range(covered + 1))
+            if is_link or any(map(self._is_term, last_runs)):
                 covered = stop
-        return covered == len(words) and words[-1] not in self.negators
+        return covered == len(run)
 
-    def _is_entry(self, words: Sequence[str]) -> bool:
-        if _IS_UNSPACED(words[0]) and "".join(words) in self.entries:
+    def _is_term(self, run: Run) -> bool:
+        if _is_unspaced(run) and "".join(run) in self.terms:
             return True
-        joined = "_".join(map(self.lemma, words))
-        return joined in self.entries or joined.replace("-", "_") in self.entries
+        joined = "_".join(map(self.lemma, run))
+        return joined in self.terms or joined.replace("-", "_") in self.terms
 
 
-class Usage:
-    """Which of some texts hold each phrase that at least `fewest` of them do."""
+Lexicon = NameRules  # the name that `describing` imports
 
-    def __init__(self, texts: Sequence[Text], lexicon: Lexicon, fewest: int) -> None:
-        self._texts, self._places = texts, dict[Key, list[Place]]()
-        self.holders: dict[Key, set[int]] = {}
-        # Only a run of words that is common can be the start of a longer one that is.
-        runs = _first_words(texts, lexicon, fewest)
+
+class CommonPhrases:
+    """The phrases that at least `fewest` of some texts hold.
+
+    Attributes
+    ----------
+    holders : dict
+        By phrase: the positions of the texts that hold it.
+    """
+
+    def __init__(self, texts: Sequence[SpelledText], rules: NameRules, fewest: int) -> None:
+        self._texts = texts
+        self._occurrences: dict[Run, list[Occurrence]] = {}
+        self.holders: dict[Run, set[int]] = {}
+
+        # Runs grow a word at a time, since only a common run can be the start of a longer one.
+        runs = _common_first_words(texts, rules, fewest)
         while runs:
-            longer = {}
-            for key, places in runs.items():
-                if (
-                    len(places) >= fewest
-                    and len(rows := {row for row, _ in places}) >= fewest
-                    and not _IS_NUMBER(key[-1])
-                ):
-                    longer.update(self._extended(key, places))
-                    if lexicon.is_phrase(key):
-                        self._places[key], self.holders[key] = places, rows
-            runs = longer
+            longer_runs = {}
+            for run, occurrences in runs.items():
+                if len(occurrences) < fewest:  # most runs, which are thus spared the set
+                    continue
+                holders = {row for row, _ in occurrences}
+                if len(holders) < fewest or _NUMBER_OR_SIGN.search(run[-1]):
+                    continue
+                longer_runs.update(self._extensions(run, occurrences))
+                if rules.is_phrase(run):
+                    self._occurrences[run] = occurrences
+                    self.holders[run] = holders
+            runs = longer_runs
 
-    def _extended(self, key: Key, places: list[Place]) -> dict[Key, list[Place]]:
-        size, found = len(key), defaultdict(list)
-        if size < (_MOST_CHARACTERS if _IS_UNSPACED(key[0]) else _MOST_WORDS):
-            for place in places:
-                found[self._texts[place[0]].words[place[1] + size]].append(place)
-        return {(*key, word): own for word, own in found.items()}
+    def spelling(self, phrase: Run) -> str:
+        """Return a phrase's commonest spelling; inside a sentence, if it is ever found there."""
+        anywhere = Counter[str]()
+        inside_sentence = Counter[str]()
+        # The texts are in a random order, so the first occurrences are a sample.
+        for row, start in self._occurrences[phrase][:_SPELLINGS_COMPARED]:
+            spelling, begins_sentence = self._texts[row].spelling(start, start + len(phrase))
+            anywhere[spelling] += 1
+            if not begins_sentence:
+                inside_sentence[spelling] += 1
+        return (inside_sentence or anywhere).most_common(1)[0][0]
 
-    def spelling(self, key: Key) -> str:
-        """Return the commonest one, away from the start of a sentence if there is any."""
-        places = self._places[key][:_SPELLINGS]  # the texts are in a random order
-        found = [self._texts[row].spelling(at, at + len(key)) for row, at in places]
-        inside = [spelling for is_first, spelling in found if not is_first]
-        return Counter(inside or [spelling for _, spelling in found]).most_common(1)[0][0]
-
-
-def _first_words(texts: Sequence[Text], lexicon: Lexicon, fewest: int) -> dict[Key, list[Place]]:
-    counts = Counter(chain.from_iterable(set(text.words) for text in texts))
-    common = (word for word, n in counts.items() if n >= fewest)
-    places: dict[str, list[Place]] = {
-        word: [] for word in sorted(common) if lexicon.may_start(word)
-    }
-    for row, text in enumerate(texts):
-        for at in compress(count(), map(places.__contains__, text.words)):
-            places[text.words[at]].append((row, at))
-    return {(word,): own for word, own in places.items()}
+    def _extensions(self, run: Run, occurrences: list[Occurrence]) -> dict[Run, list[Occurrence]]:
+        """Return the runs that are one word longer, with their occurrences."""
+        length = len(run)
+        if length >= (_MOST_CHARACTERS if _is_unspaced(run) else _MOST_WORDS):
+            return {}
+        by_next_word = defaultdict(list)
+        for occurrence in occurrences:
+            row, start = occurrence
+            by_next_word[self._texts[row].words[start + length]].append(occurrence)
+        return {(*run, word): followed for word, followed in by_next_word.items()}
 
 
-def count_holders(texts: Iterable[Text], keys: Collection[Key]) -> Counter[Key]:
-    """Count the texts that hold each of some phrases."""
-    starts = {key[:size] for key in keys for size in range(1, len(key) + 1)}
-    firsts, counts = {key[0] for key in keys}, Counter[Key]()
+def count_holders(texts: Iterable[SpelledText], phrases: Collection[Run]) -> Counter[Run]:
+    """Count the texts that hold each of some phrases, and each of their beginnings."""
+    prefixes = {phrase[:length] for phrase in phrases for length in range(1, len(phrase) + 1)}
+    first_words = {phrase[0] for phrase in phrases}
+    counts = Counter[Run]()
     for text in texts:
-        found, words = set[Key](), text.words
-        for start in compress(count(), map(firsts.__contains__, words)):
+        words = text.words
+        held = set()
+        for start in _positions(words, first_words):
             stop = start + 1
-            while stop <= len(words) and (key := tuple(words[start:stop])) in starts:
-                found.add(key)
+            while stop <= len(words) and (run := tuple(words[start:stop])) in prefixes:
+                held.add(run)
                 stop += 1
-        counts.update(found)
+        counts.update(held)
     return counts
 
 
-def num_words(key: Key) -> float:
-    """Count two characters of a script without spaces as one word."""
-    return len(key) / 2 if _IS_UNSPACED(key[0]) else len(key)
+def num_words(run: Run) -> float:
+    """Count a run's words. Two characters of a script without spaces count as one."""
+    return len(run) / 2 if _is_unspaced(run) else len(run)
+
+
+def _common_first_words(
+    texts: Sequence[SpelledText], rules: NameRules, fewest: int
+) -> dict[Run, list[Occurrence]]:
+    """Return the occurrences of each word that enough texts hold, and that may start a phrase."""
+    frequencies = Counter(chain.from_iterable(set(text.words) for text in texts))
+    common_words = sorted(word for word, frequency in frequencies.items() if frequency >= fewest)
+    by_word: dict[str, list[Occurrence]] = {
+        word: [] for word in common_words if rules.may_start(word)
+    }
+    for row, text in enumerate(texts):
+        for start in _positions(text.words, by_word):
+            by_word[text.words[start]].append((row, start))
+    return {(word,): occurrences for word, occurrences in by_word.items()}
+
+
+def _positions(words: list[str], wanted: Container[str]) -> Iterator[int]:
+    """Return the positions of the wanted words, without running Python code for the others."""
+    return compress(count(), map(wanted.__contains__, words))
+
+
+def _is_unspaced(run: Run) -> bool:
+    return bool(_UNSPACED_CHARACTER.match(run[0]))
+
+
+@cache
+def _chunk_splitter(language: str) -> Callable[[str], list[str]]:
+    """Return a function that gives the normalised words of a chunk between white space."""
+    return memoized(lambda chunk: [normalize(word, language) for word in _TOKEN.findall(chunk)])

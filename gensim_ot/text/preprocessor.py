@@ -1,8 +1,11 @@
-"""From raw texts to tokens, a dictionary and a corpus."""
+"""`Preprocessor`: from raw texts to tokens, a dictionary and a corpus.
+
+The class checks its arguments, and holds a `Vocabulary`, which does the work. The rest of the
+package reaches that through `vocabulary_of` and `fit_vocabulary`.
+"""
 
 from __future__ import annotations
 
-import contextlib
 import copy
 import io
 from collections.abc import Iterable, Iterator
@@ -13,36 +16,18 @@ from gensim.corpora import Dictionary
 from gensim_ot.analysis.table import Table
 from gensim_ot.core.arrays import Ints
 from gensim_ot.text.preprocessing import preprocessor_file
-from gensim_ot.text.preprocessing.cleaning import clean
-from gensim_ot.text.preprocessing.diagnostics import explain
-from gensim_ot.text.preprocessing.options import CONTENT_WORDS, Options, as_texts
+from gensim_ot.text.preprocessing.bags import CountedTexts
+from gensim_ot.text.preprocessing.options import CONTENT_WORDS, PreprocessorOptions, as_texts
 from gensim_ot.text.preprocessing.pipelines import find_pipeline
 from gensim_ot.text.preprocessing.sequences import Bag
-from gensim_ot.text.preprocessing.vocabulary import Rare, Vocabulary
+from gensim_ot.text.preprocessing.tracing import explain
+from gensim_ot.text.preprocessing.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from spacy.language import Language
     from typing_extensions import Self
 
-_SAVED = "_options", "_nlp", "_vocabulary"
-
-
-class Corpus(list[Bag]):
-    """Bags of words that know their dictionary, so that a model with an older copy can follow."""
-
-    def __init__(self, bags: Iterable[Bag], dictionary: Dictionary) -> None:
-        super().__init__(bags)
-        self.dictionary = dictionary
-
-    def __getitem__(self, index: Any) -> Any:
-        found = super().__getitem__(index)
-        return Corpus(found, self.dictionary) if isinstance(index, slice) else found
-
-    def __add__(self, other: Any) -> Any:
-        return Corpus(super().__add__(other), self.dictionary)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return list, (list(self),)
+_SAVED_ATTRIBUTES = ("_options", "_nlp", "_vocabulary")  # those that `load` restores
 
 
 class Prepared(NamedTuple):
@@ -120,7 +105,7 @@ class Preprocessor:
         workers: int = 1,
         tagging: str = "auto",
     ) -> None:
-        self._options = Options(
+        self._options = PreprocessorOptions(
             lemmas=lemmas,
             parts_of_speech=parts_of_speech,
             stop_words=stop_words,
@@ -143,7 +128,7 @@ class Preprocessor:
     @property
     def dictionary(self) -> Dictionary:
         """The dictionary of the last fit, which `update` extends."""
-        return self._fitted.dictionary
+        return vocabulary_of(self).dictionary
 
     def fit_transform(self, texts: Iterable[str | None]) -> Prepared:
         """Learn the phrases and a new dictionary. If that fails, any earlier fit stays.
@@ -158,7 +143,7 @@ class Preprocessor:
         Prepared
             ``texts``, ``dictionary`` and ``corpus``.
         """
-        return self._fit(texts, None)
+        return _as_prepared(fit_vocabulary(self, as_texts(texts)))
 
     def update(self, texts: Iterable[str | None]) -> Prepared:
         """Learn the new words and phrases of more texts. If that fails, nothing changes.
@@ -184,7 +169,7 @@ class Preprocessor:
         >>> preprocessor.update(["comet sun"]).corpus
         [[(1, 1), (2, 1)]]
         """
-        return self._update(texts, None)
+        return _as_prepared(vocabulary_of(self).update(as_texts(texts)))
 
     def transform(self, texts: Iterable[str | None]) -> Prepared:
         """Treat new texts exactly as the fitted ones were. Unknown words are dropped.
@@ -199,7 +184,7 @@ class Preprocessor:
         Prepared
             ``texts``, ``dictionary`` and ``corpus``.
         """
-        return self._transform(texts)
+        return _as_prepared(vocabulary_of(self).transform(as_texts(texts)))
 
     def stream(self, texts: Iterable[str | None]) -> Iterator[Bag]:
         """Yield the corpus of `transform` as it is read, for texts that do not fit in memory.
@@ -214,7 +199,8 @@ class Preprocessor:
         iterator of list of (int, int)
             It can be read once.
         """
-        return (bag for _, bag in self._fitted.transform(as_texts(texts)))
+        batches = vocabulary_of(self).transform_in_batches(as_texts(texts))
+        return (bag for batch in batches for bag in batch.corpus)
 
     def explain(self, text: str) -> Table:
         """Show what `transform` does to one text, token by token.
@@ -233,7 +219,8 @@ class Preprocessor:
         """
         if not isinstance(text, str):
             raise TypeError(f"text must be one string; got {type(text).__name__}.")
-        return explain(self._fitted, str.__str__(text))
+        plain_text = str.__str__(text)  # spaCy refuses subclasses, such as NumPy's
+        return explain(vocabulary_of(self), plain_text)
 
     def save(self, path: Any) -> None:
         """Save the fit and its pipeline as one file. If that fails, any earlier file stays.
@@ -245,7 +232,7 @@ class Preprocessor:
         path : str, path or binary file
             A name that ends in ``.gz`` or ``.bz2`` is compressed.
         """
-        preprocessor_file.write(path, self._fitted)
+        preprocessor_file.write(path, vocabulary_of(self))
 
     @classmethod
     def load(cls, path: Any, *, trusted: bool = True) -> Self:
@@ -266,70 +253,79 @@ class Preprocessor:
             It treats text as the saved one did.
         """
         loaded = object.__new__(cls)
-        loaded._vocabulary = preprocessor_file.read(path, trusted)
-        lexicon = loaded._vocabulary.lexicon
-        loaded._options, loaded._nlp = lexicon.rules.options, lexicon.reader.nlp
+        loaded._adopt(preprocessor_file.read(path, trusted))
         return loaded
 
+    def _adopt(self, vocabulary: Vocabulary) -> None:
+        """Take over a saved fit, with its options and its pipeline."""
+        self._vocabulary = vocabulary
+        self._options = vocabulary.options
+        self._nlp = vocabulary.lexicon.reader.nlp
+
+    # Without these two, a copy would go through `__getstate__`, and so through a whole file.
+
     def __copy__(self) -> Self:
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self))
-        return twin
+        duplicate = object.__new__(type(self))
+        vars(duplicate).update(vars(self))
+        return duplicate
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        twin = object.__new__(type(self))
-        vars(twin).update(copy.deepcopy(vars(self), memo))
-        return twin
+        duplicate = object.__new__(type(self))
+        vars(duplicate).update(copy.deepcopy(vars(self), memo))
+        return duplicate
 
     def __getstate__(self) -> dict[str, Any]:
         """Pickle what `save` writes, since the pipeline's own pickle has every word that it met."""
-        with contextlib.suppress(ValueError):  # not fitted, or a pipeline that only pickle can keep
-            self.save(file := io.BytesIO())
-            own = {k: v for k, v in vars(self).items() if k not in _SAVED}
-            return own | {"saved": file.getvalue(), "dictionary": self.dictionary}
-        return vars(self)
+        file = io.BytesIO()
+        try:
+            self.save(file)
+        except ValueError:  # it is not fitted, or has a pipeline that only pickle can keep
+            return vars(self)
+        state = {name: value for name, value in vars(self).items() if name not in _SAVED_ATTRIBUTES}
+        state["saved"] = file.getvalue()
+        state["dictionary"] = self.dictionary  # a model in the same pickle may share this object
+        return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if "saved" in state:
-            vars(self).update(vars(Preprocessor.load(io.BytesIO(vars(self).pop("saved")))))
-            self._fitted.dictionary = vars(self).pop("dictionary")  # a model may share it
+        attributes = dict(state)
+        if "saved" in attributes:
+            vocabulary = preprocessor_file.read(io.BytesIO(attributes.pop("saved")), trusted=True)
+            vocabulary.dictionary = attributes.pop("dictionary")
+            self._adopt(vocabulary)
+        vars(self).update(attributes)
 
     def __repr__(self) -> str:
         state = "not fitted" if self._vocabulary is None else f"{len(self.dictionary):,} words"
         return f"<{type(self).__name__}: {self._nlp.lang}_{self._nlp.meta['name']}, {state}>"
 
-    def _fit(
-        self, texts: Iterable[str | None], sources: Ints | None, rare: Rare = None
-    ) -> Prepared:
-        """Fit to texts, or to passages and the numbers of their texts."""
-        given = as_texts(texts), sources, rare
-        self._vocabulary, rows = Vocabulary.fit(self._nlp, self._options, *given)
-        return Prepared(rows[0], self.dictionary, Corpus(rows[1], self.dictionary))
-
-    def _update(
-        self, texts: Iterable[str | None], sources: Ints | None, rare: Rare = None
-    ) -> Prepared:
-        words, corpus = self._fitted.update(as_texts(texts), sources, rare)
-        return Prepared(words, self.dictionary, Corpus(corpus, self.dictionary))
-
-    def _transform(self, texts: Iterable[str | None], rare: Rare = None) -> Prepared:
-        rows = list(self._fitted.transform(as_texts(texts), rare))
-        corpus = Corpus((bag for _, bag in rows), self.dictionary)
-        return Prepared([words for words, _ in rows], self.dictionary, corpus)
-
-    def _spoken(self, texts: list[str]) -> list[str]:
-        """Return texts for an encoder, which would group the turns of a chat by their speakers."""
-        if "speakers" not in self._fitted.lexicon.reader.settings.cleaning:
-            return texts
-        return [" ".join(clean(text, ["html", "speakers", "noise"]).split()) for text in texts]
-
-    @property
-    def _fitted(self) -> Vocabulary:
-        if self._vocabulary is None:
-            raise NotFittedError("This Preprocessor is not fitted. Call fit_transform first.")
-        return self._vocabulary
-
 
 class NotFittedError(ValueError, AttributeError):
-    """Also an AttributeError, so that ``hasattr`` and debuggers can look at an unfitted object."""
+    """A preprocessor was used before its fit.
+
+    It is also an AttributeError, so that ``hasattr`` and debuggers can look at an unfitted object.
+    """
+
+
+def vocabulary_of(preprocessor: Preprocessor) -> Vocabulary:
+    """Return a preprocessor's fitted state, which also reads passages and lists rare words."""
+    if preprocessor._vocabulary is None:
+        raise NotFittedError("This Preprocessor is not fitted. Call fit_transform first.")
+    return preprocessor._vocabulary
+
+
+def fit_vocabulary(
+    preprocessor: Preprocessor,
+    texts: Iterable[str],
+    sources: Ints | None = None,
+    keep_rare_words: bool = False,
+) -> CountedTexts:
+    """Give a preprocessor a new vocabulary. The arguments are those of `Vocabulary.fit`."""
+    preprocessor._vocabulary, counted = Vocabulary.fit(
+        preprocessor._nlp, preprocessor._options, texts, sources, keep_rare_words
+    )
+    return counted
+
+
+def _as_prepared(counted: CountedTexts) -> Prepared:
+    corpus = counted.corpus
+    return Prepared(texts=counted.terms, dictionary=corpus.dictionary, corpus=corpus)

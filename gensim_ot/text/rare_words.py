@@ -1,4 +1,7 @@
-"""Lets the words that are too rare for the dictionary count, through a model's word vectors."""
+"""Lets the words that are too rare for the dictionary count, through a model's word vectors.
+
+That needs the source of the vectors whenever texts are read, and a saved model has only its name.
+"""
 
 from __future__ import annotations
 
@@ -10,57 +13,68 @@ from typing import Any
 from gensim_ot.core.corpus.block import BagWithRareWords
 from gensim_ot.core.messages import warn
 from gensim_ot.models.for_texts import pooled_rare_words, reads_rare_words
-from gensim_ot.text.preprocessor import Corpus
+from gensim_ot.text.preprocessing.bags import Corpus, CountedTexts
 
 
-def with_rare_words(corpus: Any, rare_words: list[list[str]] | None, model: Any) -> Any:
-    """Let each bag carry its text's rare words."""
-    if rare_words is None or not reads_rare_words(model):
+def with_rare_words(counted: CountedTexts, model: Any) -> Corpus:
+    """Return the texts' corpus. If the model reads rare words, each bag carries its text's."""
+    corpus = counted.corpus
+    if counted.rare_words is None or not reads_rare_words(model):
         return corpus
-    pooled = pooled_rare_words(model, rare_words)
-    pairs = zip(corpus, pooled, strict=True)
-    bags = (BagWithRareWords(bag, own) if own else bag for bag, own in pairs)
+    pooled = pooled_rare_words(model, counted.rare_words)
+    bags = (
+        BagWithRareWords(bag, rare_words) if rare_words else bag
+        for bag, rare_words in zip(corpus, pooled, strict=True)
+    )
     return Corpus(bags, corpus.dictionary)
 
 
-def name_of(given: Any) -> str | None:
-    """Return what a source can be opened by, from any folder. An object has no name."""
-    if not isinstance(given, (str, os.PathLike)):
+def name_of(source: Any) -> str | None:
+    """Return the name by which a source can be opened from any folder. An object has none."""
+    if not isinstance(source, (str, os.PathLike)):
         return None
-    path = Path(given).expanduser()
-    return str(path.resolve()) if path.exists() else os.fspath(given)
+    path = Path(source).expanduser()
+    return str(path.resolve()) if path.exists() else os.fspath(source)
 
 
 @dataclass
 class FittedSource:
-    """The source of word vectors that a fit had, which a loaded model lacks."""
+    """What is remembered of the source of word vectors that a fit had."""
 
     name: str  # empty, if it was an object
-    has_warned: bool = False
+    has_warned: bool = False  # that it cannot be opened
 
     @classmethod
     def of(cls, model: Any) -> FittedSource | None:
-        """Return that of a model, if it reads rare words."""
-        return cls(name_of(model.word_vectors) or "") if reads_rare_words(model) else None
+        """Return a model's source, or None if it does not read rare words."""
+        if not reads_rare_words(model):
+            return None
+        return cls(name_of(model.word_vectors) or "")
 
-    def lend(self, given: Any, model: Any) -> None:
-        """Give a model a source. If the fit's own is not to be had, say so once, and go on."""
-        if given is not None and name_of(given) != self.name:
-            if given is not model.word_vectors:
-                model.word_vectors = given
+    def attach(self, source: Any, model: Any) -> None:
+        """Give a model the `source` that a `TextModel` has as its ``word_vectors``, if need be.
+
+        A source other than the fit's is the user's choice, so it is an error if it does not open.
+        If the fit's own is not to be had, say so once, and go on without.
+        """
+        if source is not None and name_of(source) != self.name:
+            if source is not model.word_vectors:
+                model.word_vectors = source
         elif model.word_vectors is None and not self.has_warned:
-            self._reopen(given, model)
+            self._reopen(source, model)
 
-    def _reopen(self, given: Any, model: Any) -> None:
-        cause = ""
-        if self.name:
-            cause = f"{self.name} is not there, or is not for a saved model to open. "
-        if given is not None:
+    def _reopen(self, source: Any, model: Any) -> None:
+        if source is not None:
             try:
-                model.word_vectors = given
-                return
+                model.word_vectors = source
             except (OSError, ValueError, ImportError) as error:
                 cause = f"{error} "
+            else:
+                return
+        elif self.name:
+            cause = f"{self.name} is not there, or is not for a saved model to open. "
+        else:
+            cause = ""
         self.has_warned = True
         warn(
             "Only the dictionary's words count, since this model lacks the source of its word "

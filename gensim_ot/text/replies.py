@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from gensim_ot.analysis.representatives import quote
 
+# "Name:" or "Description:", with the numbers, emphasis and quotation marks that models add.
 _LABEL = re.compile(
     r"""
     (?: (?:^|(?<=[.!;,|{。])) [^\w\n]*? (?:\d[.)][ *]*)? (?:topic[ _])? (?P<name>name)
@@ -15,7 +16,9 @@ _LABEL = re.compile(
     """,
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
-_BEFORE_NEXT_LABEL = re.compile(r"""[,;|]\s*["']?$|\s[-–—]\s*$|}+$""")
+_TRAILING_SEPARATOR = re.compile(r"""[,;|]\s*["']?$|\s[-–—]\s*$|}+$""")
+_EMPHASIS = re.compile(r"^[\s*`]+|[\s*`]+(?=\.?$)")
+_KEY_PREFIX = re.compile("^topic[ _]?")
 _QUOTED = re.compile(r"""["“„«]([^"“”«»]*)["”“»]\.?|'(.*)'\.?""")
 _FULL_STOP = re.compile(r"(?<!\.\w)[.。]$")  # but not that of "U.S."
 # Controls, overrides of the writing direction, and halves of a character. Other invisible
@@ -43,7 +46,10 @@ def wording_in(reply: str) -> Wording:
 
 
 def _without_thoughts(reply: str) -> str:
-    """Either tag can be missing: a template may open the thoughts, and a limit may cut them."""
+    """Take out a reasoning model's thoughts.
+
+    Either tag can be missing: a template may open the thoughts, and a limit may cut them off.
+    """
     after_thoughts = reply.rpartition("</think>")[2]
     return after_thoughts.partition("<think>")[0]
 
@@ -53,10 +59,10 @@ def _json_fields(reply: str) -> dict[str, Any]:
     decoder = json.JSONDecoder(strict=False)
     for brace in re.finditer("{", reply):
         try:
-            found = decoder.raw_decode(reply, brace.start())[0]
+            decoded, _ = decoder.raw_decode(reply, brace.start())
         except ValueError:
             continue
-        fields = {re.sub("^topic[ _]?", "", key.lower()): value for key, value in found.items()}
+        fields = {_KEY_PREFIX.sub("", key.lower()): value for key, value in decoded.items()}
         if "name" in fields:
             return fields
     return {}
@@ -75,8 +81,8 @@ def _labelled_fields(reply: str) -> dict[str, Any]:
 
 def _unwrapped(line: str) -> str:
     """Take off separators, Markdown's emphasis, and quotation marks around the whole."""
-    line = _BEFORE_NEXT_LABEL.sub("", line.strip().strip(" *"))
-    line = re.sub(r"^[\s*`]+|[\s*`]+(?=\.?$)", "", line)
+    line = _TRAILING_SEPARATOR.sub("", line.strip().strip(" *"))
+    line = _EMPHASIS.sub("", line)
     quoted = _QUOTED.fullmatch(line)
     if quoted is None:
         return line

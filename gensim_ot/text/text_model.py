@@ -1,24 +1,27 @@
-"""`TextModel`: raw texts in, findings out."""
+"""`TextModel`: a preprocessor, any encoder and a topic model, which together read raw texts.
+
+Each call cuts the texts into passages, counts their words and embeds them, and then hands the
+result, an `Encoded`, to the model. The functions after the class are for the rest of the package.
+"""
 
 from __future__ import annotations
 
 import copy
 import io
-import json
 import logging
 import warnings
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from functools import partial, reduce
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from gensim_ot.analysis.spans import Spans
 from gensim_ot.analysis.table import Table
 from gensim_ot.core.arrays import Floats
 from gensim_ot.core.checks import one_of, whole_number
-from gensim_ot.core.messages import counted, warn
 from gensim_ot.models.calls.refitting import successor, take_over
 from gensim_ot.models.for_texts import (
-    known_seed_words,
     reads_rare_words,
     remember_labels,
     suggest_names,
@@ -31,26 +34,28 @@ from gensim_ot.models.pretrained.vector_sources import VectorSource, is_safe_to_
 from gensim_ot.models.saving import saved_state
 from gensim_ot.models.topic_model import TopicModel
 from gensim_ot.storage import container, model_file
-from gensim_ot.text import languages
+from gensim_ot.text import fit_inputs
+from gensim_ot.text.codebooks import check_codebook, codebook_bags, codebook_texts
 from gensim_ot.text.cutting import UNITS
-from gensim_ot.text.delegation import on_texts, on_topics
+from gensim_ot.text.delegation import as_edit, on_texts, on_topics
 from gensim_ot.text.describing import describe, newly_named, unnamed_topics
-from gensim_ot.text.encoded import Encoded, Origin, spans_of
-from gensim_ot.text.estimator import Estimator
-from gensim_ot.text.language_model import Questions
-from gensim_ot.text.preprocessing.options import as_texts
-from gensim_ot.text.preprocessor import Preprocessor
-from gensim_ot.text.rare_words import FittedSource, name_of, with_rare_words
+from gensim_ot.text.encoded import Encoded, Origin, source_texts, spans_of
+from gensim_ot.text.estimator import TextEstimator
+from gensim_ot.text.language_model import NamingPrompts
+from gensim_ot.text.preprocessing.bags import Corpus
+from gensim_ot.text.preprocessor import Preprocessor, fit_vocabulary, vocabulary_of
+from gensim_ot.text.rare_words import FittedSource, with_rare_words
+from gensim_ot.text.saved_arguments import only_json, without_unknown_words
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 logger = logging.getLogger(__name__)
 
-_FEW_TEXTS = 50
+AnyTextModel = TypeVar("AnyTextModel", bound="TextModel")
 
 
-class TextModel(Estimator):
+class TextModel(TextEstimator):
     """A `Preprocessor`, any sentence encoder and a topic model, kept in step.
 
     It is a scikit-learn transformer, and has the model's tables, edits, trends and plots.
@@ -90,15 +95,18 @@ class TextModel(Estimator):
     (1, 2)
     """
 
+    # What a fit sets. Pickles hold these names.
     model_: Any
     preprocessor_: Any
     unit_: str = "text"
     codebook_: Mapping[Any, str] = {}
-    _descriptions: Mapping[int, str] = {}  # users' own words, so never saved
     _encoder_record: Record | None = None  # of the encoder that the model was trained with
+    _fitted_source: FittedSource | None = None  # of the word vectors that it was trained with
+    # These two are never saved.
+    _descriptions: Mapping[int, str] = {}  # by topic; they are the user's own words
     _opened_encoder: Encoder | None = None
-    _fitted_source: FittedSource | None = None
-    word_vectors: Any = None  # which a pickle of release 0.3 lacks
+
+    word_vectors: Any = None  # an argument, which a pickle of release 0.3 lacks
 
     def __init__(
         self,
@@ -115,10 +123,17 @@ class TextModel(Estimator):
         model_options: Mapping[str, Any] | None = None,
         preprocessor_options: Mapping[str, Any] | None = None,
     ) -> None:
-        self.num_topics, self.language, self.encoder = num_topics, language, encoder
-        self.random_state, self.unit, self.model_class = random_state, unit, model_class
-        self.word_vectors, self.stop_words, self.seed_topics = word_vectors, stop_words, seed_topics
-        self.model_options, self.preprocessor_options = model_options, preprocessor_options
+        self.num_topics = num_topics
+        self.language = language
+        self.encoder = encoder
+        self.random_state = random_state
+        self.unit = unit
+        self.model_class = model_class
+        self.word_vectors = word_vectors
+        self.stop_words = stop_words
+        self.seed_topics = seed_topics
+        self.model_options = model_options
+        self.preprocessor_options = preprocessor_options
 
     @property
     def model(self) -> Any:
@@ -155,38 +170,66 @@ class TextModel(Estimator):
 
     def fit_encode(self, texts: Iterable[str | None], y: Any = None) -> Encoded:
         """Call `fit` and `encode`, and read and encode the texts only once."""
-        if not (isinstance(self.model_class, type) and issubclass(self.model_class, TopicModel)):
-            raise TypeError("model_class must be one of gensim-ot's classes, such as StcModel.")
-        raw, unit, vectors = _listed(texts), self._checked_unit(), self._opened_vectors()
+        fit_inputs.check_model_class(self.model_class)
+        raw_texts = fit_inputs.listed_texts(texts)
+        unit = fit_inputs.checked_unit(self.unit, self.model_class)
+        # Opened first, so that a wrong name fails before the long work begins.
+        vectors = fit_inputs.opened_vectors(self.word_vectors, self.model_class)
+        preprocessor = fit_inputs.new_preprocessor(
+            raw_texts, self.language, self.stop_words, self.preprocessor_options
+        )
+
+        # 1. Cut the texts into passages, and learn their words.
+        spans = spans_of(raw_texts, unit, preprocessor)
+        passages = spans.pieces(raw_texts)
         has_vectors = vectors is not None or "word_vectors" in (self.model_options or {})
-        rare: list[list[str]] | None = [] if has_vectors else None  # the preprocessor fills it
-        preprocessor = self._new_preprocessor(raw)
-        passages = (spans := spans_of(raw, unit, preprocessor)).pieces(raw)
-        sources = spans.texts if spans.are_cut else None
-        _, dictionary, corpus = preprocessor._fit(passages, sources, rare)
-        _check_size(Encoded(raw, spans, corpus, None), self.encoder is not None, self.num_topics)
-        seeds = _as_counted(self.seed_topics, preprocessor)
+        counted = fit_vocabulary(
+            preprocessor, passages, source_texts(spans), keep_rare_words=has_vectors
+        )
+        unembedded = Encoded(raw_texts, spans, counted.corpus, embeddings=None)
+        fit_inputs.check_enough_texts(unembedded, self.encoder is not None, self.num_topics)
+        model = self._untrained_model(preprocessor, vectors)
+        corpus = with_rare_words(counted, model)
+
+        # 2. Embed the passages.
+        encoder = None
+        encoder_record = None
+        embeddings = None
+        if self.encoder is not None:
+            encoder = Encoder.of(self.encoder)
+            embeddings = encoder(vocabulary_of(preprocessor).without_speakers(passages))
+            encoder_record = encoder.record
+        word_ids = preprocessor.dictionary.token2id
+        origin = Origin(word_ids, encoder_record, unit, vectors_fingerprint(model))
+        encoded = Encoded(raw_texts, spans, corpus, embeddings, origin)
+
+        # 3. Train the model, and name its topics.
+        logger.info("Finding topics")
+        label_arguments = fit_inputs.label_arguments(model, y)
+        model.update(corpus, embeddings=embeddings, **label_arguments)
+        remember_labels(model, raw_texts, label_arguments.get("labels"))
+        descriptions = describe(model, encoded, preprocessor, range(model.num_topics))
+
+        self.model_ = model
+        self.preprocessor_ = preprocessor
+        self.unit_ = unit
+        self.codebook_ = {}
+        self._encoder_record = encoder_record
+        self._fitted_source = FittedSource.of(model)
+        self._descriptions = descriptions
+        self._opened_encoder = encoder
+        return encoded
+
+    def _untrained_model(self, preprocessor: Preprocessor, vectors: VectorSource | None) -> Any:
+        """Return the model that the arguments ask for, with a fitted preprocessor's dictionary."""
         options = {
             "random_state": self.random_state,
-            "seed_topics": seeds,
-            **({"word_vectors": vectors} if vectors else {}),
-            **(self.model_options or {}),
+            "seed_topics": fit_inputs.respelled_seed_topics(self.seed_topics, preprocessor),
         }
-        model = self.model_class(None, self.num_topics, dictionary, **options)
-        corpus = with_rare_words(corpus, rare, model)
-        encoder = None if self.encoder is None else Encoder.of(self.encoder)
-        embeddings = encoder(preprocessor._spoken(passages)) if encoder else None
-        record = encoder.record if encoder else None
-        origin = Origin(dictionary.token2id, record, unit, vectors_fingerprint(model))
-        encoded = Encoded(raw, spans, corpus, embeddings, origin)
-        logger.info("Finding topics")
-        model.update(corpus, embeddings=encoded.embeddings, **(given := _labels(model, y)))
-        remember_labels(model, raw, given.get("labels"))
-        self._descriptions = describe(model, encoded, preprocessor, range(model.num_topics))
-        self.model_, self.preprocessor_, self.unit_ = model, preprocessor, unit
-        self.codebook_, self._fitted_source = {}, FittedSource.of(model)
-        self._opened_encoder, self._encoder_record = encoder, record
-        return encoded
+        if vectors is not None:
+            options["word_vectors"] = vectors
+        options.update(self.model_options or {})
+        return self.model_class(None, self.num_topics, preprocessor.dictionary, **options)
 
     def update(self, texts: Any, y: Any = None, **options: Any) -> Table:
         """Learn the new words of more texts, and update the model with them.
@@ -203,30 +246,41 @@ class TextModel(Estimator):
         Table
             The new themes, the surging words, and any topic whose meaning changed.
         """
-        return self.update_encode(texts, y, **options)[0]
+        changes, _ = self.update_encode(texts, y, **options)
+        return changes
 
     def update_encode(self, texts: Any, y: Any = None, **options: Any) -> tuple[Table, Encoded]:
         """Call `update` and `encode`, and read and encode the texts only once."""
-        model, raw, before = self.model, _listed(texts), self.model.names
-        passages = (spans := spans_of(raw, self.unit_, self.preprocessor)).pieces(raw)
+        model = self.model
+        earlier_names = model.names
+        raw_texts = fit_inputs.listed_texts(texts)
+        spans = spans_of(raw_texts, self.unit_, self.preprocessor)
+        passages = spans.pieces(raw_texts)
         if isinstance(texts, Encoded):
             embeddings = self.encode(texts).embeddings
         else:
-            embeddings = self._embedded(self.preprocessor._spoken(passages))
-        # On a copy, since the model may yet refuse them. The pipeline is shared.
-        preprocessor = copy.deepcopy(self.preprocessor, {id(nlp := self.preprocessor.nlp): nlp})
-        rare = self._room_for_rare_words()
-        corpus = preprocessor._update(passages, spans.texts if spans.are_cut else None, rare).corpus
-        corpus = with_rare_words(corpus, rare, model)
-        given = _labels(model, y)
-        documents = Encoded(raw, spans, corpus, embeddings).by_text
-        changes = model.update(documents, embeddings=embeddings, **given, **options)
-        remember_labels(model, raw, given.get("labels"))
-        self.preprocessor_, model.id2word = preprocessor, preprocessor.dictionary
-        encoded = Encoded(raw, spans, corpus, embeddings, self._origin)
-        if changed := newly_named(model, before):
-            found = describe(model, encoded, preprocessor, changed)
-            self._descriptions = {**self._descriptions, **{k: found.get(k, "") for k in changed}}
+            embeddings = self._embed_passages(passages)
+
+        # A copy learns the words, since the model may yet refuse the texts. It shares the pipeline.
+        nlp = self.preprocessor.nlp
+        preprocessor = copy.deepcopy(self.preprocessor, memo={id(nlp): nlp})
+        keep_rare_words = self._attach_word_vectors()
+        counted = vocabulary_of(preprocessor).update(passages, source_texts(spans), keep_rare_words)
+        encoded = Encoded(raw_texts, spans, with_rare_words(counted, model), embeddings)
+        del counted  # whose lists of terms would take memory through the training
+
+        label_arguments = fit_inputs.label_arguments(model, y)
+        changes = model.update(encoded.by_text, embeddings=embeddings, **label_arguments, **options)
+        remember_labels(model, raw_texts, label_arguments.get("labels"))
+        self.preprocessor_ = preprocessor
+        model.id2word = preprocessor.dictionary
+        encoded = encoded._replace(origin=self._origin)
+
+        changed_topics = newly_named(model, earlier_names)
+        if changed_topics:
+            descriptions = describe(model, encoded, preprocessor, changed_topics)
+            new_descriptions = {topic: descriptions.get(topic, "") for topic in changed_topics}
+            self._descriptions = {**self._descriptions, **new_descriptions}
         return changes, encoded
 
     def refit(self, texts: Any, y: Any = None, *, num_topics: int | str | None = None) -> Self:
@@ -246,26 +300,29 @@ class TextModel(Estimator):
         TextModel
             A new one, whose `refit_table` says what became of each topic. This one stays as it is.
         """
-        return self.refit_encode(texts, y, num_topics=num_topics)[0]
+        refitted, _ = self.refit_encode(texts, y, num_topics=num_topics)
+        return refitted
 
     def refit_encode(
         self, texts: Any, y: Any = None, *, num_topics: int | str | None = None
     ) -> tuple[Self, Encoded]:
         """Call `refit` and the new model's `encode`, and encode the texts only once."""
         old = self.encode(texts)
-        preprocessor = copy.copy(self.preprocessor)  # its settings; a fit replaces the rest
-        rare = self._room_for_rare_words()
-        sources = old.spans.texts if old.spans.are_cut else None
-        _, dictionary, corpus = preprocessor._fit(old.passages, sources, rare)
+        preprocessor = copy.copy(self.preprocessor)  # for its options; the fit replaces the rest
+        keep_rare_words = self._attach_word_vectors()
+        counted = fit_vocabulary(
+            preprocessor, old.passages, source_texts(old.spans), keep_rare_words
+        )
 
-        twin = object.__new__(type(self))
-        model = successor(self.model, num_topics, dictionary)
-        twin.__dict__ = vars(self) | {"model_": model, "preprocessor_": preprocessor}
+        model = successor(self.model, num_topics, preprocessor.dictionary)
+        refitted = self._with_model(model)
+        refitted.preprocessor_ = preprocessor
         if num_topics is not None:
-            twin.num_topics = num_topics
-        new = old._replace(corpus=with_rare_words(corpus, rare, model), origin=twin._origin)
-        _check_size(new, self._encoder_record is not None, model.num_topics)
-        labels = _labels(model, y).get("labels")
+            refitted.num_topics = num_topics
+        new = old._replace(corpus=with_rare_words(counted, model), origin=refitted._origin)
+        fit_inputs.check_enough_texts(new, self._encoder_record is not None, model.num_topics)
+
+        labels = fit_inputs.label_arguments(model, y).get("labels")
         take_over(
             model,
             self.model,
@@ -277,13 +334,14 @@ class TextModel(Estimator):
             keeps_count=num_topics is None,
         )
 
-        named = model.snapshot().learned.names.shown
-        unnamed = [topic for topic in range(model.num_topics) if topic not in named]
-        twin._descriptions = describe(model, new, preprocessor, unnamed)
+        # Name the topics that took over no name, and show those names in the table too.
+        inherited_names = model.snapshot().learned.names.shown
+        unnamed = [topic for topic in range(model.num_topics) if topic not in inherited_names]
+        refitted._descriptions = describe(model, new, preprocessor, unnamed)
         names = model.names
         for row in model.refit_table:
             row["name"] = "" if row["topic"] is None else names[row["topic"]]
-        return twin, new
+        return refitted, new
 
     def label(
         self,
@@ -312,21 +370,25 @@ class TextModel(Estimator):
         -------
         self
         """
-        book = self.codebook_ if codebook is None else codebook
-        if not (isinstance(book, Mapping) and all(isinstance(own, str) for own in book.values())):
-            raise TypeError('codebook must map names to sentences, as in {"Late": "A delay."}.')
-        encoded, given = self.encode(texts), dict[str, Any]()
-        if sentences := [f"{name}: {own}" if own else str(name) for name, own in book.items()]:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")  # the model refuses a sentence that it cannot read
-                # Among conversations, "Late:" would be taken for a speaker.
-                plain = [sentence.replace(":", ".") for sentence in sentences]
-                bags = self.preprocessor.transform(plain).corpus
-            given["codebook"] = dict(zip(book, bags, strict=True))
-            given["codebook_embeddings"] = self._embedded(sentences)
-        given |= {"texts": encoded.texts, "embeddings": encoded.embeddings, "replace": replace}
-        self.model.label(encoded.by_text, labels, **given)
-        self.codebook_ = dict(book)
+        if codebook is None:
+            codebook = self.codebook_
+        check_codebook(codebook)
+        encoded = self.encode(texts)
+        bags = None
+        codebook_embeddings = None
+        if codebook:
+            bags = codebook_bags(codebook, self.preprocessor)
+            codebook_embeddings = self._embed(codebook_texts(codebook))
+        self.model.label(
+            encoded.by_text,
+            labels,
+            codebook=bags,
+            codebook_embeddings=codebook_embeddings,
+            texts=encoded.texts,
+            embeddings=encoded.embeddings,
+            replace=replace,
+        )
+        self.codebook_ = dict(codebook)
         return self
 
     # Texts
@@ -341,15 +403,17 @@ class TextModel(Estimator):
                     "again."
                 )
             return texts
-        raw = _listed(texts)
-        passages = (spans := spans_of(raw, self.unit_, self.preprocessor)).pieces(raw)
-        corpus = self._bags(passages)
-        embeddings = self._embedded(self.preprocessor._spoken(passages))
-        return Encoded(raw, spans, corpus, embeddings, self._origin)
+        raw_texts = fit_inputs.listed_texts(texts)
+        spans = spans_of(raw_texts, self.unit_, self.preprocessor)
+        passages = spans.pieces(raw_texts)
+        corpus = self._count_words(passages)
+        embeddings = self._embed_passages(passages)
+        return Encoded(raw_texts, spans, corpus, embeddings, self._origin)
 
     def transform(self, texts: Any) -> Floats:
         """Return each text's share of each topic, as an array of texts by topics."""
-        if not (encoded := self.encode(texts)).spans.are_cut:
+        encoded = self.encode(texts)
+        if not encoded.spans.are_cut:
             return self.model.transform(encoded.corpus, embeddings=encoded.embeddings)
         batches = self.model.snapshot(encoded.embeddings).mixtures(encoded.by_text)
         return np.concatenate([batch.shares for batch in batches]).astype(self.model.dtype)
@@ -371,16 +435,15 @@ class TextModel(Estimator):
             ``text`` is ``texts[document][start:stop]``.
         """
         encoded = self.encode(texts)
-        given = {"threshold": threshold, "embeddings": encoded.embeddings}
-        rows = zip(
-            self.model.document_table(encoded.corpus, encoded.passages, **given),
-            np.transpose(encoded.spans).tolist(),
-            strict=True,
+        by_passage = self.model.document_table(
+            encoded.corpus, encoded.passages, threshold=threshold, embeddings=encoded.embeddings
         )
-        return Table(
-            {"document": 0, "start": start, "stop": stop} | row | {"document": text}
-            for row, (text, start, stop) in rows
-        )
+        spans = np.transpose(encoded.spans).tolist()
+        rows = []
+        for row, (text, start, stop) in zip(by_passage, spans, strict=True):
+            del row["document"]  # which is the position of the passage
+            rows.append({"document": text, "start": start, "stop": stop} | row)
+        return Table(rows)
 
     # Topics
 
@@ -391,9 +454,11 @@ class TextModel(Estimator):
         that it was learned from. That is never saved, so a loaded model needs `texts` for it.
         """
         if texts is None:
-            table, descriptions = self.model.table(num_words), self._descriptions
+            table = self.model.table(num_words)
+            descriptions = self._descriptions
         else:
-            table = self.model.table(num_words, (encoded := self.encode(texts)).corpus)
+            encoded = self.encode(texts)
+            table = self.model.table(num_words, encoded.corpus)
             descriptions = describe(self.model, encoded)
         return Table(row | {"description": descriptions.get(row["topic"], "")} for row in table)
 
@@ -411,15 +476,20 @@ class TextModel(Estimator):
         quotations : int
             How many it is sent of each topic, of up to 300 characters each.
         """
-        model, encoded = self.model, self.encode(texts)
+        model = self.model
+        encoded = self.encode(texts)
         if llm is None:
-            unnamed = unnamed_topics(model)
-            self._descriptions = describe(model, encoded, self.preprocessor, unnamed)
+            self._descriptions = describe(model, encoded, self.preprocessor, unnamed_topics(model))
             return
-        found = Questions(model, encoded, whole_number("quotations", quotations, 0)).ask(llm)
-        suggest_names(model, {topic: wording.name for topic, wording in found.items()})
-        written = {topic: own.description for topic, own in found.items() if own.description}
-        self._descriptions = {**self._descriptions, **written}
+
+        prompts = NamingPrompts(model, encoded, whole_number("quotations", quotations, 0))
+        wordings = prompts.ask(llm)
+        suggest_names(model, {topic: wording.name for topic, wording in wordings.items()})
+        descriptions = dict(self._descriptions)
+        for topic, wording in wordings.items():
+            if wording.description:
+                descriptions[topic] = wording.description
+        self._descriptions = descriptions
 
     def set_params(self, **params: Any) -> Self:
         """Change some of the constructor's arguments, and return self."""
@@ -468,10 +538,26 @@ class TextModel(Estimator):
         """
         encoded = self.encode(texts)
         model = self.model.split_topic(topic, encoded.by_text, into, embeddings=encoded.embeddings)
-        twin = self._edited(model)
-        changed = newly_named(model, self.names)
-        twin._descriptions = describe(model, encoded, self.preprocessor, changed)
-        return twin
+        edited = self._edited(model)
+        parts = newly_named(model, self.names)
+        edited._descriptions = describe(model, encoded, self.preprocessor, parts)
+        return edited
+
+    def _edited(self, model: TopicModel) -> Self:
+        """Return a `TextModel` of an edited model. A topic keeps its first origin's description."""
+        edited = self._with_model(model)
+        edited._descriptions = {
+            topic: self._descriptions.get(origins[0], "")
+            for topic, origins in enumerate(model.origins)
+        }
+        return edited
+
+    def _with_model(self, model: TopicModel) -> Self:
+        """Return a shallow copy that has another model."""
+        duplicate = object.__new__(type(self))
+        vars(duplicate).update(vars(self))
+        duplicate.model_ = model
+        return duplicate
 
     @property
     def names(self) -> list[str]:
@@ -500,10 +586,11 @@ class TextModel(Estimator):
 
     # The model's own calls
 
+    reduce_topics = as_edit(TopicModel.reduce_topics, _edited)
+    merge_topics = as_edit(TopicModel.merge_topics, _edited)
+    drop_topics = as_edit(TopicModel.drop_topics, _edited)
+
     hierarchy = on_topics(TopicModel.hierarchy)
-    reduce_topics = on_topics(TopicModel.reduce_topics)
-    merge_topics = on_topics(TopicModel.merge_topics)
-    drop_topics = on_topics(TopicModel.drop_topics)
     align = on_topics(TopicModel.align)
     plot_topics = on_topics(TopicModel.plot_topics)
     plot_shares = on_topics(TopicModel.plot_shares)
@@ -547,14 +634,13 @@ class TextModel(Estimator):
         ignore : collection of str
             Labels are always left out, with a warning unless this is ``["labels"]``.
         """
-        self.preprocessor.save(preprocessor := io.BytesIO())
-        arguments = self._saved_arguments()
+        preprocessor_file = io.BytesIO()
+        self.preprocessor.save(preprocessor_file)
         state = {
-            "arguments": {name: value for name, value in arguments.items() if _is_plain(value)},
+            "arguments": only_json(without_unknown_words(self.get_params(), self.model)),
             "model": list(saved_state(self.model, "labels" in ignore)),
-            "preprocessor": preprocessor.getvalue(),
-            "encoder": self._encoder_record,
-            "word_vectors": self._fitted_source and self._fitted_source.name,
+            "preprocessor": preprocessor_file.getvalue(),
+            **sources_of(self),
             "unit": self.unit_,
             "codebook": dict(self.codebook_),
         }
@@ -575,9 +661,10 @@ class TextModel(Estimator):
         -------
         TextModel
         """
-        if not isinstance(found := model_file.read(path, None, trusted, cls._restored), cls):
-            raise TypeError(f"{path} holds a {type(found).__name__}. Open it with gensim_ot.load.")
-        return found
+        loaded = model_file.read(path, None, trusted, text_model=partial(restored, cls))
+        if not isinstance(loaded, cls):
+            raise TypeError(f"{path} holds a {type(loaded).__name__}. Open it with gensim_ot.load.")
+        return loaded
 
     @classmethod
     def of(
@@ -588,180 +675,122 @@ class TextModel(Estimator):
         If the model had embeddings, give their encoder with ``set_params(encoder=...)``.
         """
         topics = cls(model.num_topics, unit=unit, model_class=type(model))
-        topics.model_, topics.preprocessor_ = model, preprocessor
+        topics.model_ = model
+        topics.preprocessor_ = preprocessor
         topics.unit_ = one_of("unit", unit, UNITS)
-        unknown = {"name": None, "probe": None} if model.snapshot().fit.embedding_head else None
-        topics._encoder_record = encoder or unknown
+        if encoder:
+            topics._encoder_record = encoder
+        elif model.snapshot().fit.embedding_head:  # it had an encoder, of which nothing is known
+            topics._encoder_record = {"name": None, "probe": None}
         topics._fitted_source = FittedSource.of(model)
         return topics
 
-    @classmethod
-    def _restored(cls, state: dict[str, Any], trusted: bool) -> Self:
-        model = model_file.restored(*state["model"])
-        preprocessor = Preprocessor.load(io.BytesIO(state["preprocessor"]), trusted=trusted)
-        model.id2word = preprocessor.dictionary
-        arguments = state["arguments"] | {"encoder": None}  # `Encoder.again` decides on a file's
-        topics = cls.of(model, preprocessor, state["encoder"], state["unit"])
-        topics.codebook_ = state["codebook"]
-        with_saved_vectors(topics.set_params(**arguments), state.get("word_vectors"))
-        return topics
-
     def __getstate__(self) -> dict[str, Any]:
-        unsaved = "_opened_encoder", "_descriptions"
-        state = {name: value for name, value in vars(self).items() if name not in unsaved}
-        return state | self._saved_arguments()
+        state = dict(vars(self))
+        state.pop("_descriptions", None)
+        state.pop("_opened_encoder", None)
+        if hasattr(self, "model_"):
+            state.update(without_unknown_words(self.get_params(), self.model))
+        return state
 
-    def _saved_arguments(self) -> dict[str, Any]:
-        """Leave out the words that a fit's dictionary lacks. A seed word may be a name."""
-        arguments = self.get_params(deep=False)
-        if not hasattr(self, "model_"):
-            return arguments
-        arguments["word_vectors"] = name_of(self.word_vectors)
-        if self.model_options:
-            options = self.model_options.items()
-            arguments["model_options"] = {k: v for k, v in options if k != "word_vectors"}
-        seeds = [list(words) for words in known_seed_words(self.model)]
-        if self.seed_topics is not None:
-            arguments["seed_topics"] = seeds
-        if "seed_topics" in (self.model_options or {}):
-            arguments["model_options"] = {**arguments["model_options"], "seed_topics": seeds}
-        return arguments
+    # Reading texts as the fit did
 
     @property
     def _origin(self) -> Origin:
-        word_ids = self.preprocessor.dictionary.token2id
-        return Origin(word_ids, self._encoder_record, self.unit_, vectors_fingerprint(self.model))
+        """What this model encodes texts with."""
+        return Origin(
+            word_ids=self.preprocessor.dictionary.token2id,
+            encoder=self._encoder_record,
+            unit=self.unit_,
+            vectors=vectors_fingerprint(self.model),
+        )
 
-    def _opened_vectors(self) -> VectorSource | None:
-        """Open them before the texts are read, which may take long."""
-        if self.word_vectors is None:
-            return None
-        if not issubclass(self.model_class, OTLdaModel):
-            raise ValueError(
-                f"{self.model_class.__name__} cannot use word_vectors. Leave them "
-                "out, or use the default model."
-            )
-        return VectorSource.open(self.word_vectors)
+    def _count_words(self, passages: list[str]) -> Corpus:
+        """Return a bag of words per passage, with its rare words if the model reads them."""
+        keep_rare_words = self._attach_word_vectors()
+        counted = vocabulary_of(self.preprocessor).transform(passages, keep_rare_words)
+        return with_rare_words(counted, self.model)
 
-    def _room_for_rare_words(self) -> list[list[str]] | None:
-        """Return a list for the preprocessor to fill, if the model can read such words."""
+    def _attach_word_vectors(self) -> bool:
+        """Give the model its source of word vectors, and say whether it then reads rare words."""
         if self._fitted_source is not None:
-            self._fitted_source.lend(self.word_vectors, self.model)
-        return [] if reads_rare_words(self.model) else None
+            self._fitted_source.attach(self.word_vectors, self.model)
+        return reads_rare_words(self.model)
 
-    def _bags(self, passages: list[str]) -> Any:
-        rare = self._room_for_rare_words()
-        corpus = self.preprocessor._transform(passages, rare).corpus
-        return with_rare_words(corpus, rare, self.model)
+    def _embed_passages(self, passages: list[str]) -> Floats | None:
+        """Embed what the passages say, without the labels of any speakers."""
+        return self._embed(vocabulary_of(self.preprocessor).without_speakers(passages))
 
-    def _checked_unit(self) -> str:
-        unit = one_of("unit", self.unit, UNITS)
-        if not issubclass(self.model_class, MedStcModel):
-            return unit
-        if unit not in ("auto", "text"):
-            raise ValueError(f"A label is a whole text's, so MedStcModel has no unit {unit!r}.")
-        return "text"
-
-    def _embedded(self, passages: list[str]) -> Floats | None:
-        embedding_head = self.model.snapshot().fit.embedding_head
+    def _embed(self, texts: list[str]) -> Floats | None:
+        """Return the texts' embeddings, if the model uses any. Open the encoder, if need be."""
         if self._encoder_record is None:
             return None
         encoder = self._opened_encoder
         if encoder is None or not (self.encoder is encoder.given or self.encoder is encoder):
             encoder = Encoder.again(self._encoder_record, self.encoder, earlier=encoder)
-        embeddings = (
-            encoder(passages, len(embedding_head.projection.centre)) if embedding_head else None
-        )
-        if encoder is not self._opened_encoder and not self._encoder_record["probe"]:
-            # Later encoders are held to this one, so the model must first get to refuse it.
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")  # the call itself gives them
-                corpus = self.preprocessor.transform(passages).corpus
-                self.model.transform(corpus, embeddings=embeddings)
+
+        embeddings = None
+        embedding_head = self.model.snapshot().fit.embedding_head
+        if embedding_head:
+            embeddings = encoder(texts, len(embedding_head.projection.centre))
+
+        is_newly_opened = encoder is not self._opened_encoder
+        if is_newly_opened and not self._encoder_record["probe"]:
+            # The record cannot tell encoders apart, so later ones will be held to this one.
+            self._check_model_accepts(texts, embeddings)
             self._encoder_record = encoder.record
         self._opened_encoder = encoder
         return embeddings
 
-    def _new_preprocessor(self, texts: list[str]) -> Preprocessor:
-        language = languages.guess_language(texts) if self.language is None else self.language
-        options = {"extra_stop_words": self.stop_words, **(self.preprocessor_options or {})}
-        try:
-            preprocessor = Preprocessor(languages.pipeline_for(language), **options)
-        except ImportError as error:  # spaCy's Japanese, Korean and Thai need a segmenter
-            cure = "Or give language='mixed', which needs no package."
-            raise ImportError(f"{error} {cure}") from error
-        logger.info(
-            "Counting words (language: %s)", languages.language_name(preprocessor.nlp.lang or "")
-        )
-        return preprocessor
+    def _check_model_accepts(self, texts: list[str], embeddings: Floats | None) -> None:
+        """Let the model refuse the embeddings of a wrong encoder."""
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # the user's own call gives any warnings
+            corpus = self.preprocessor.transform(texts).corpus
+            self.model.transform(corpus, embeddings=embeddings)
 
-    def _edited(self, model: Any) -> Self:
-        twin = object.__new__(type(self))
-        twin.__dict__ = vars(self) | {"model_": model}
-        old, origins = self._descriptions, enumerate(model.origins)
-        twin._descriptions = {topic: old.get(own[0], "") for topic, own in origins}
-        return twin
+
+def restored(cls: type[AnyTextModel], state: dict[str, Any], trusted: bool) -> AnyTextModel:
+    """Return a `TextModel` from the state that its `save` wrote."""
+    class_name, model_state = state["model"]
+    model = model_file.restored(class_name, model_state)
+    preprocessor = Preprocessor.load(io.BytesIO(state["preprocessor"]), trusted=trusted)
+    model.id2word = preprocessor.dictionary
+
+    topics = cls.of(model, preprocessor, state["encoder"], state["unit"])
+    topics.codebook_ = state["codebook"]
+    # A file's encoder must not pass for the user's choice. `Encoder.again` decides on it.
+    arguments = state["arguments"] | {"encoder": None}
+    topics.set_params(**arguments)
+    with_saved_vectors(topics, state.get("word_vectors"))
+    return topics
 
 
 def sources_of(topics: TextModel) -> dict[str, Any]:
-    """Return what the encoder and the word vectors can be opened by again."""
+    """Return what is saved of the encoder and the word vectors, by which they are opened again."""
     vectors = topics._fitted_source
-    return {"encoder": topics._encoder_record, "word_vectors": vectors and vectors.name}
+    return {
+        "encoder": topics._encoder_record,
+        "word_vectors": None if vectors is None else vectors.name,
+    }
 
 
 def with_saved_vectors(topics: TextModel, name: str | None) -> None:
-    """Take the name that a file gives, but open it only if that can run no code."""
+    """Take the name of word vectors from a file. They are opened only if that can run no code."""
     topics._fitted_source = None if name is None else FittedSource(name)
     topics.set_params(word_vectors=name if name and is_safe_to_open(name) else None)
 
 
 def joined(topics: TextModel, parts: Sequence[Encoded], order: Sequence[int]) -> Encoded:
-    """Take texts from several encoded parts, and count their words in the present dictionary."""
-    return Encoded.joined(parts, order, topics._bags)
+    """Take texts from several encoded parts, and count their words in the present dictionary.
 
-
-def _listed(texts: Any) -> list[str]:
-    return texts.texts if isinstance(texts, Encoded) else list(as_texts(texts))
-
-
-def _labels(model: TopicModel, y: Any) -> dict[str, Any]:
-    return (
-        {"labels": list(y) if isinstance(y, Iterator) else y}
-        if isinstance(model, MedStcModel)
-        else {}
-    )
-
-
-def _check_size(encoded: Encoded, has_encoder: bool, topics: int | str) -> None:
-    texts = sum(map(bool, encoded.passages if has_encoder else encoded.corpus))
-    usable = counted(texts, "usable passage" if encoded.spans.are_cut else "usable text")
-    if isinstance(topics, int) and topics > texts:
-        raise ValueError(f"{usable} cannot have {topics} topics. Lower num_topics.")
-    if texts < _FEW_TEXTS:
-        warn(f"With {usable}, the topics are largely down to chance.")
-
-
-def _as_counted(seed_topics: Any, preprocessor: Preprocessor) -> Any:
-    """Spell seed words as the dictionary does. The model refuses or warns of whatever is amiss."""
-
-    def respelled(words: Any) -> Any:
-        if not isinstance(words, (list, tuple)):
-            return words
-        found = preprocessor.transform(words).texts
-        return [word for typed, own in zip(words, found, strict=True) for word in own or [typed]]
-
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        return (
-            list(map(respelled, seed_topics))
-            if isinstance(seed_topics, (list, tuple))
-            else seed_topics
-        )
-
-
-def _is_plain(value: Any) -> bool:
-    try:
-        json.dumps(value)
-    except (TypeError, ValueError):
-        return False
-    return True
+    `order` has the positions of the wanted texts, among those of all the parts in a row.
+    """
+    all_texts = [text for part in parts for text in part.texts]
+    all_spans = reduce(Spans.followed_by, (part.spans for part in parts))
+    texts = [all_texts[position] for position in order]
+    spans, passage_rows = all_spans.take(order)
+    corpus = topics._count_words(spans.pieces(texts))
+    embedded_parts = [part.embeddings for part in parts if part.embeddings is not None]
+    embeddings = np.vstack(embedded_parts)[passage_rows] if embedded_parts else None
+    return Encoded(texts, spans, corpus, embeddings)

@@ -1,4 +1,4 @@
-"""Checks what a user passes: the options, and whatever holds the texts."""
+"""Checks what a user passes to `Preprocessor`: its options, and whatever holds the texts."""
 
 import numbers
 import os
@@ -12,22 +12,22 @@ import numpy as np
 from gensim_ot.analysis.missing import is_missing
 from gensim_ot.core.checks import number, one_of, whole_number
 
-CONTENT_WORDS = ("NOUN", "PROPN", "ADJ", "VERB")
-_UNIVERSAL_TAGS = (
-    *CONTENT_WORDS,
-    *("ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NUM", "PART", "PRON", "PUNCT", "SCONJ"),
-    *("SYM", "X"),
-)
+CONTENT_WORDS = ("NOUN", "PROPN", "ADJ", "VERB")  # the parts of speech that are kept by default
+_FUNCTION_WORDS = ("ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NUM", "PART", "PRON")
+_UNIVERSAL_TAGS = (*CONTENT_WORDS, *_FUNCTION_WORDS, "PUNCT", "SCONJ", "SYM", "X")
 
 
 @dataclass
-class Options:
-    """Plain values, whose names are part of the saved format."""
+class PreprocessorOptions:
+    """The arguments of `Preprocessor`, checked and made into plain values.
+
+    Each collection of words becomes a sorted list. The names are part of the saved format.
+    """
 
     lemmas: bool
-    parts_of_speech: Any
-    stop_words: Any
-    extra_stop_words: Any
+    parts_of_speech: Iterable[str] | None
+    stop_words: Iterable[str] | None
+    extra_stop_words: Iterable[str]
     phrases: bool
     no_below: int | None
     no_above: float | None
@@ -36,15 +36,17 @@ class Options:
     tagging: str
 
     def __post_init__(self) -> None:
-        self.lemmas = _switch("lemmas", self.lemmas)
-        self.phrases = _switch("phrases", self.phrases)
-        self.extra_stop_words = _words("extra_stop_words", self.extra_stop_words) or []
-        self.stop_words = _words("stop_words", self.stop_words)
-        self.parts_of_speech = _words("parts_of_speech", self.parts_of_speech)
+        self.lemmas = _true_or_false("lemmas", self.lemmas)
+        self.phrases = _true_or_false("phrases", self.phrases)
+        self.extra_stop_words = _sorted_words("extra_stop_words", self.extra_stop_words) or []
+        self.stop_words = _sorted_words("stop_words", self.stop_words)
+
+        self.parts_of_speech = _sorted_words("parts_of_speech", self.parts_of_speech)
         if self.parts_of_speech == []:
             raise ValueError("parts_of_speech is empty. To keep every part of speech, pass None.")
         for tag in self.parts_of_speech or ():
             one_of("Each of parts_of_speech", tag, _UNIVERSAL_TAGS)
+
         if self.no_below is not None:
             self.no_below = whole_number("no_below, a count of documents,", self.no_below, 1)
         if self.no_above is not None:
@@ -56,7 +58,10 @@ class Options:
 
 
 def as_texts(texts: Any) -> Iterator[str]:
-    """Return a string per row, empty for a missing one. The holder is checked at once."""
+    """Return an iterator with a string for each row, which is empty for a missing one.
+
+    The container is checked at once, and each row when it is read.
+    """
     if isinstance(texts, (str, bytes, bytearray)):
         raise TypeError("texts must hold one string per document; got one string. Pass [text].")
     if isinstance(texts, os.PathLike):
@@ -82,11 +87,12 @@ def _as_text(row: Any, position: int) -> str:
         return ""
     raise TypeError(
         f"Text {position} is of type {type(row).__name__}, not a string: {reprlib.repr(row)}. "
-        + _cure(row)
+        + _advice_for(row)
     )
 
 
-def _cure(row: Any) -> str:
+def _advice_for(row: Any) -> str:
+    """Say how to make a text of a row that is none."""
     if isinstance(row, (bytes, bytearray)):
         return "Decode it first, as in text.decode('utf-8')."
     if isinstance(row, numbers.Number):
@@ -98,13 +104,13 @@ def _cure(row: Any) -> str:
     return "Pass each document's text, or None where there is none."
 
 
-def _switch(name: str, value: Any) -> bool:
+def _true_or_false(name: str, value: Any) -> bool:
     if not isinstance(value, (bool, np.bool_)):
         raise TypeError(f"{name} must be True or False; got {value!r}.")
     return bool(value)
 
 
-def _words(name: str, value: Any) -> list[str] | None:
+def _sorted_words(name: str, value: Any) -> list[str] | None:
     if value is None:
         return None
     if isinstance(value, Iterable) and not isinstance(value, str):

@@ -1,126 +1,24 @@
-"""Runs of words that act as one, such as ``new_york`` and ``magnetic_resonance_imaging``."""
+"""Learns the runs of words that act as one, such as ``new_york`` and ``not_good``."""
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Set
-from functools import cached_property
-from itertools import chain, compress, count, repeat
-from typing import NamedTuple
+from collections.abc import Set
+from itertools import compress
 
 import numpy as np
 
 from gensim_ot.core.arrays import Ints, Mask
-from gensim_ot.text.preprocessing.sequences import Sequences
+from gensim_ot.text.preprocessing.phrase_matching import Phrase, Phrases
+from gensim_ot.text.preprocessing.sequences import GAP_ENTRY, Sequences
 from gensim_ot.text.preprocessing.words import WordRules
 
-Phrase = tuple[str, ...]
-
-_MOST_WORDS, _SIEVE = 4, 32
-_LEAST_DOCUMENTS = 5
+_MOST_WORDS = 4  # of a phrase
+_FEWEST_DOCUMENTS = 5  # that hold a collocation
 # Normalised pointwise mutual information: 0 is chance, and 1 is words that only occur together.
-_LEAST_SCORE = 0.5
+_LEAST_NPMI = 0.5
 # Short texts meet through few words, and "card_payment" would part a text from those with "card".
-# So there, a phrase must account for this much of each of its words.
+# So there, a phrase must account for this share of the occurrences of each of its words.
 _STRICT_SHARE = 0.75
-
-
-class Matches(NamedTuple):
-    """The entries at which phrases start and stop, and which phrase each is."""
-
-    starts: Ints
-    stops: Ints
-    phrases: Ints
-
-    def only(self, wanted: Mask) -> Matches:
-        """Keep some of them."""
-        return Matches(*(column[wanted] for column in self))
-
-    def winners(self) -> Matches:
-        """Choose among those that overlap. They are ordered by start, and then longest first."""
-        first = self.only(np.diff(self.starts, prepend=-1) > 0)
-        wins = first.starts >= np.maximum.accumulate(np.append(0, first.stops))[:-1]
-        # The few others win only if all that overlap them have lost, which is found in order.
-        (late,) = np.nonzero(~wins)
-        sure_ends, free = np.maximum.accumulate(first.stops * wins)[late], 0
-        columns = late, first.starts[late], first.stops[late], sure_ends
-        for i, start, stop, sure_end in zip(*(own.tolist() for own in columns), strict=True):
-            if start >= free and start >= sure_end:
-                wins[i], free = True, stop
-        return first.only(wins)
-
-
-class _Tree:
-    """Phrases by their prefixes. A word's node is its number, and each step is an edge's key."""
-
-    def __init__(self, phrases: list[Phrase]) -> None:
-        words = dict.fromkeys(chain.from_iterable(phrases))
-        self._numbers, self._width = dict(zip(words, count(1), strict=False)), len(words) + 1
-        edges, ends = dict[int, int](), {}
-        for i, (first, *others) in enumerate(phrases):
-            node = self._numbers[first]
-            for word in others:
-                key = node * self._width + self._numbers[word]
-                node = edges.setdefault(key, self._width + len(edges))
-            ends[node] = i
-        self._keys = np.array([0, *sorted(edges)], np.int64)
-        self._children = np.array([edges.get(key, 0) for key in self._keys.tolist()], np.int64)
-        self._ends = np.array([ends.get(node, -1) for node in self._children.tolist()])
-        self._sieve = np.zeros(_SIEVE * len(self._keys) + 1, bool)  # spares most searches
-        self._sieve[self._keys % len(self._sieve)] = True
-
-    def occurrences(self, texts: Sequences) -> Matches:
-        """Find every phrase, overlapping or not, as `Matches.winners` takes them."""
-        numbers = np.fromiter(map(self._numbers.get, texts.strings, repeat(0)), np.int32)
-        words = numbers[texts.entries]
-        (starts,) = np.nonzero(np.logical_and(words[:-1], words[1:]))
-        nodes, found = words[starts].astype(np.int64), [np.empty((3, 0), np.int64)]
-        while len(starts):
-            keys = nodes * self._width + words[starts + len(found)]
-            starts, keys = starts[may := self._sieve[keys % len(self._sieve)]], keys[may]
-            edges = np.searchsorted(self._keys, keys, side="right") - 1
-            starts, edges = starts[goes_on := self._keys[edges] == keys], edges[goes_on]
-            nodes, ends = self._children[edges], self._ends[edges]
-            found.append(np.array([starts, starts + len(found) + 1, ends])[:, ends >= 0])
-        longest_first = np.hstack(found[::-1])
-        return Matches(*longest_first[:, longest_first[0].argsort(kind="stable")])
-
-
-class Phrases:
-    """The phrases of a fit. In a text, the leftmost wins, and then the longest."""
-
-    def __init__(self, phrases: Iterable[Phrase] = ()) -> None:
-        self.all = list(dict.fromkeys(sorted(phrases)))
-        self.names = list(map("_".join, self.all))
-
-    @cached_property
-    def tree(self) -> _Tree:
-        """What finds them."""
-        return _Tree(self.all)
-
-    def among(self, *wanted: Container[str]) -> Phrases:
-        """Keep those whose names are wanted."""
-        lost = set(self.names)
-        for names in wanted:
-            lost = {name for name in lost if name not in names}
-        kept = (name not in lost for name in self.names)
-        return Phrases(compress(self.all, kept)) if lost else self
-
-    def matches(self, texts: Sequences) -> Matches:
-        """Find the phrases in some texts' words."""
-        return self.tree.occurrences(texts).winners()
-
-    def join(self, texts: Sequences, matches: Matches | None = None) -> Sequences:
-        """Put each phrase in the place of its first word, and breaks in those of the others."""
-        matches = matches or self.matches(texts)
-        used, which = np.unique(matches.phrases, return_inverse=True)
-        # The text itself may have had the word new_york.
-        numbers = {word: i for i, word in enumerate(texts.strings)}
-        new = [numbers.setdefault(self.names[i], len(numbers)) for i in used.tolist()]
-        entries = texts.entries.copy()
-        entries[matches.starts] = np.array(new, np.int32)[which]
-        for step in range(1, (matches.stops - matches.starts).max(initial=0)):
-            entries[matches.starts[matches.starts + step < matches.stops] + step] = 0
-        return Sequences(list(numbers), entries, texts.bounds)
 
 
 def learn_phrases(
@@ -131,88 +29,141 @@ def learn_phrases(
     no_below: int,
     strict: bool,
 ) -> tuple[Phrases, Sequences]:
-    """Return the known phrases with the new ones, and the texts with all of them joined.
+    """Return the `known` phrases with the new ones, and the texts with all of them joined.
 
-    None is made of `old_words` alone. Earlier texts had it too, and it would look like news.
+    No new phrase is made of `old_words` alone: earlier texts had it too, and it would look like
+    news. `strict` applies the rule for short texts.
     """
-    old = set(known.all)
     is_negator = np.array([word in rules.negators for word in texts.strings])
-    found = _negations(texts, is_negator, no_below)
+    proposed = _negations(texts, is_negator, no_below)
     if rules.options.phrases:
-        found |= _collocations(texts, is_negator, max(no_below, _LEAST_DOCUMENTS), strict)
-    phrases = Phrases(old | {phrase for phrase in found if not set(phrase) <= old_words})
-    occurrences, is_kept = phrases.tree.occurrences(texts), np.ones(len(phrases.all), bool)
-    is_old = np.array([phrase in old for phrase in phrases.all], bool)
+        fewest = max(no_below, _FEWEST_DOCUMENTS)
+        proposed |= _CollocationFinder(texts, is_negator, fewest, strict).find()
+
+    old_phrases = set(known.all)
+    new_phrases = {phrase for phrase in proposed if not set(phrase) <= old_words}
+    candidates = Phrases(old_phrases | new_phrases)
+    is_old = np.array([phrase in old_phrases for phrase in candidates.all], bool)
+    occurrences = candidates.occurrences(texts)
+
+    # A phrase that is too rare for the dictionary would take its words out with it. Dropping it
+    # lets overlapping phrases win, so the others are counted again.
+    is_kept = np.ones(len(candidates.all), bool)
     while True:
-        matches = occurrences.only(is_kept[occurrences.phrases]).winners()
-        documents = _documents(texts, matches.starts, matches.phrases, len(phrases.all))
-        # A phrase that is too rare for the dictionary would take its words out with it.
-        if not (rare := (documents > 0) & (documents < no_below) & ~is_old).any():
-            # One that always lost to an overlapping phrase would only swallow a new text's words.
-            used = Phrases(compress(phrases.all, is_old | (documents > 0)))
-            return used, phrases.join(texts, matches)
-        is_kept &= ~rare
+        matches = occurrences.select(is_kept[occurrences.phrases]).without_overlaps()
+        documents = _count_documents(texts, matches.starts, matches.phrases, len(candidates.all))
+        is_too_rare = (documents > 0) & (documents < no_below) & ~is_old
+        if not is_too_rare.any():
+            break
+        is_kept &= ~is_too_rare
+
+    # One that always lost to an overlapping phrase would only swallow a new text's words.
+    used = Phrases(compress(candidates.all, is_old | (documents > 0)))
+    return used, candidates.join(texts, matches)
 
 
-def _negations(texts: Sequences, is_negator: Mask, least: int) -> set[Phrase]:
+def _negations(texts: Sequences, is_negator: Mask, fewest: int) -> set[Phrase]:
     """Pair each negator with the word after it: "not good" is not a kind of "good"."""
-    (starts,) = np.nonzero(is_negator[texts.entries])
-    keys = texts.entries[starts] * np.int64(len(texts.strings)) + texts.entries[starts + 1]
-    pairs, kinds = np.unique(keys, return_inverse=True)
-    pairs = pairs[_documents(texts, starts, kinds, len(pairs)) >= least]
-    words = (divmod(key, len(texts.strings)) for key in pairs.tolist())
-    return {(texts.strings[negator], texts.strings[word]) for negator, word in words}
+    width = len(texts.strings)
+    starts = np.flatnonzero(is_negator[texts.entries])
+    keys = texts.entries[starts] * np.int64(width) + texts.entries[starts + 1]
+    pairs, pair_numbers = np.unique(keys, return_inverse=True)
+    documents = _count_documents(texts, starts, pair_numbers, len(pairs))
+    common_pairs = (divmod(key, width) for key in pairs[documents >= fewest].tolist())
+    return {(texts.strings[negator], texts.strings[word]) for negator, word in common_pairs}
 
 
-def _collocations(texts: Sequences, is_negator: Mask, least: int, strict: bool) -> set[Phrase]:
-    """Grow phrases from single words, a word at a time."""
-    counts = np.bincount(texts.entries, minlength=len(is_negator)) * ~is_negator
-    counts[0] = 0
-    words = np.where(counts >= least, np.arange(len(counts), dtype=np.int32), 0)[texts.entries]
-    starts: Ints = np.flatnonzero(words)
-    units, unit_counts = words[starts].astype(np.int64), counts
-    found, strings = set[Phrase](), np.array(texts.strings, object)
+class _CollocationFinder:
+    """Grows phrases from single words, a word at a time.
 
-    def extended(step: int) -> Ints:
-        """Return the starts of those units to which the word so many steps on belongs."""
-        (places,) = np.nonzero(words[starts + step])
-        keys = units[places] * len(counts) + words[starts[places] + step]
-        pairs, together = np.unique(keys, return_counts=True)
-        pairs, together = pairs[together >= least], together[together >= least]
-        unit, word = np.divmod(pairs, len(counts))
-        pairs = pairs[
-            _belong(together, unit_counts[unit], counts[word], counts.sum(), step == 1, strict)
-        ]
-        belongs = np.isin(keys, pairs)
-        chosen, kinds = starts[places[belongs]], np.searchsorted(pairs, keys[belongs])
-        return chosen[_documents(texts, chosen, kinds, len(pairs))[kinds] >= least]
+    A run is some consecutive words that belong together. The finder holds the occurrences of all
+    the runs of one length, beginning with the single words that are frequent enough.
+    """
 
-    for size in range(1, _MOST_WORDS):
-        starts = extended(1) if size == 1 else np.union1d(extended(size), extended(-1) - 1)
-        windows = words[starts[:, None] + np.arange(size + 1)]
-        has_no_repeat = np.diff(np.sort(windows, axis=1), axis=1).all(axis=1)
-        starts, windows = starts[has_no_repeat], windows[has_no_repeat]
-        units = np.zeros(len(starts), np.int64)
-        for column in windows.T:
-            _, first, units, unit_counts = np.unique(units * len(counts) + column, True, True, True)
-        found.update(zip(*strings[windows[first].T], strict=True))
-    return found
+    def __init__(self, texts: Sequences, is_negator: Mask, fewest: int, strict: bool) -> None:
+        self._texts = texts
+        self._fewest = fewest
+        self._strict = strict
+        self._width = len(texts.strings)
 
+        self._word_counts = np.bincount(texts.entries, minlength=self._width)
+        self._word_counts[is_negator] = 0
+        self._word_counts[GAP_ENTRY] = 0
+        numbers = np.arange(self._width, dtype=np.int32)
+        numbers[self._word_counts < fewest] = GAP_ENTRY
+        self._words = numbers[texts.entries]  # with gaps for the words that can be in no phrase
 
-def _belong(
-    together: Ints, unit: Ints, word: Ints, total: int, is_pair: bool, strict: bool
-) -> Mask:
-    share = together / total
-    is_linked = np.log(share * total / unit * total / word) > -_LEAST_SCORE * np.log(share)
-    if strict:
-        is_linked &= together >= _STRICT_SHARE * np.maximum(unit, word)
-    if is_pair:
+        self._starts: Ints = np.flatnonzero(self._words)  # of each occurrence
+        self._runs: Ints = self._words[self._starts].astype(np.int64)  # which run each is
+        self._run_counts: Ints = self._word_counts  # by run
+
+    def find(self) -> set[Phrase]:
+        """Return the runs of two words and more."""
+        strings = np.array(self._texts.strings, object)
+        phrases: set[Phrase] = set()
+        for length in range(1, _MOST_WORDS):
+            starts = self._starts_linked_to(offset=length)
+            if length > 1:  # a run can also grow to the left
+                starts = np.union1d(starts, self._starts_linked_to(offset=-1) - 1)
+            longer_runs = self._advance(starts, length + 1)
+            phrases.update(map(tuple, strings[longer_runs].tolist()))
+        return phrases
+
+    def _starts_linked_to(self, offset: int) -> Ints:
+        """Return the starts of the occurrences whose word at `offset` belongs with their run."""
+        with_neighbour = np.flatnonzero(self._words[self._starts + offset])
+        starts = self._starts[with_neighbour]
+        keys = self._runs[with_neighbour] * self._width + self._words[starts + offset]
+
+        pairs, pair_counts = np.unique(keys, return_counts=True)
+        is_frequent = pair_counts >= self._fewest
+        pairs = pairs[is_frequent]
+        pairs = pairs[self._are_linked(pairs, pair_counts[is_frequent], is_first_link=offset == 1)]
+
+        is_linked = np.isin(keys, pairs)
+        starts = starts[is_linked]
+        pair_numbers = pairs.searchsorted(keys[is_linked])
+        documents = _count_documents(self._texts, starts, pair_numbers, len(pairs))
+        return starts[documents[pair_numbers] >= self._fewest]
+
+    def _are_linked(self, pairs: Ints, pair_counts: Ints, is_first_link: bool) -> Mask:
+        """Tell which pairs of a run and a word occur together often enough to be one phrase."""
+        runs, words = np.divmod(pairs, self._width)
+        run_counts = self._run_counts[runs]
+        word_counts = self._word_counts[words]
+        total = self._word_counts.sum()
+
+        probability = pair_counts / total
+        pmi = np.log(probability * total / run_counts * total / word_counts)
+        is_linked = pmi > -_LEAST_NPMI * np.log(probability)
+        if self._strict:
+            is_linked &= pair_counts >= _STRICT_SHARE * np.maximum(run_counts, word_counts)
+        if not is_first_link:  # or else "new york" would be spread over many rare phrases
+            is_linked &= 2 * pair_counts > run_counts
         return is_linked
-    return is_linked & (2 * together > unit)  # else "new york" would be spread over rare phrases
+
+    def _advance(self, starts: Ints, length: int) -> Ints:
+        """Move on to the runs of a greater length, and return a row of words for each."""
+        occurrences = self._words[starts[:, None] + np.arange(length)]
+        has_no_repeat = np.diff(np.sort(occurrences, axis=1), axis=1).all(axis=1)
+        occurrences = occurrences[has_no_repeat]
+
+        # Number the distinct rows, a column at a time, so that the keys stay small.
+        runs = np.zeros(len(occurrences), np.int64)
+        for column in occurrences.T:
+            keys = runs * self._width + column
+            _, first_occurrences, runs, run_counts = np.unique(
+                keys, return_index=True, return_inverse=True, return_counts=True
+            )
+        self._starts = starts[has_no_repeat]
+        self._runs = runs
+        self._run_counts = run_counts
+        return occurrences[first_occurrences]
 
 
-def _documents(texts: Sequences, places: Ints, kinds: Ints, size: int) -> Ints:
-    """Count the texts that each kind of thing is in."""
-    rows = np.searchsorted(texts.bounds, places, side="right") - 1
-    keys = np.sort(kinds * len(texts) + rows)  # `unique` would hash them, which is slower
-    return np.bincount(keys[np.diff(keys, prepend=-1) > 0] // len(texts), minlength=size)
+def _count_documents(texts: Sequences, positions: Ints, phrases: Ints, num_phrases: int) -> Ints:
+    """Count the texts that each phrase is in, given the phrase at each of some positions."""
+    rows = texts.bounds.searchsorted(positions, side="right") - 1
+    keys = np.sort(phrases * len(texts) + rows)  # `unique` would hash them, which is slower
+    distinct_keys = keys[np.diff(keys, prepend=-1) > 0]
+    return np.bincount(distinct_keys // len(texts), minlength=num_phrases)

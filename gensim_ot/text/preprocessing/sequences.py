@@ -1,4 +1,4 @@
-"""Many texts' tokens or words in one array of numbers, with each string stored once."""
+"""Many texts' tokens or words as one array of numbers, with each distinct string stored once."""
 
 from __future__ import annotations
 
@@ -12,21 +12,33 @@ from typing import Any
 import numpy as np
 
 from gensim_ot.core.arrays import Ints, Mask
-from gensim_ot.text.preprocessing.tokenizer import BREAK
+from gensim_ot.text.preprocessing.tokens import BREAK
 
 Bag = list[tuple[int, int]]
 
-# What stands in for a token that is no word. A phrase can reach over GLUE, but not over a GAP.
-GAP, GLUE = " ", ""
-_SHORT_TEXT = 25
-_NUMBER, _TILE_ENTRIES = struct.Struct("i"), 2**16
+# A token that is no word is read as one of these two.
+GAP = " "  # such as a comma or a stop word; no phrase reaches over it
+GLUE = ""  # such as a hyphen; a phrase can reach over it
+GAP_ENTRY = 0  # which is also the entry of a break
+GLUE_ENTRY = -1
+
+_SHORT_TEXT = 25  # tokens, or about one sentence
+_TILE_ENTRIES = 2**16  # that are worked on at once, so that their arrays stay in the cache
+_PACKED_ENTRY = struct.Struct("i")
 
 
 @dataclass(frozen=True)
 class Sequences:
-    """Text ``i`` is ``entries[bounds[i] : bounds[i + 1]]``, which are places in `strings`.
+    """Texts as sequences of strings. Work on a string is done once, however often it occurs.
 
-    String 0 is a break, and ends every text.
+    Attributes
+    ----------
+    strings : list of str
+        The distinct strings. The first is a break, and every text ends with it.
+    entries : array
+        All the texts, one after the other, as positions in `strings`.
+    bounds : array
+        Text ``i`` is ``entries[bounds[i] : bounds[i + 1]]``.
     """
 
     strings: list[str]
@@ -35,116 +47,153 @@ class Sequences:
 
     @classmethod
     def of(cls, texts: Iterable[Sequence[str]]) -> Sequences:
-        """Take texts in as they come."""
+        """Take in some texts as they come, so that only one is held at a time."""
         # A number is kept as its bytes, which are joined far sooner than integers are converted.
-        numbers = defaultdict[str, bytes](map(_NUMBER.pack, count()).__next__)
-        entries, bounds, end = bytearray(), [0], numbers[BREAK]
-        for tokens in texts:
-            entries += b"".join(map(numbers.__getitem__, tokens)) + end
-            bounds.append(len(entries))
-        return cls(list(numbers), np.frombuffer(entries, np.intc), np.array(bounds) // _NUMBER.size)
+        packed_numbers = map(_PACKED_ENTRY.pack, count())
+        numbers: defaultdict[str, bytes] = defaultdict(packed_numbers.__next__)
+        end_of_text = numbers[BREAK]
+
+        packed = bytearray()
+        byte_bounds = [0]
+        for text in texts:
+            packed += b"".join(map(numbers.__getitem__, text)) + end_of_text
+            byte_bounds.append(len(packed))
+        return cls(
+            strings=list(numbers),
+            entries=np.frombuffer(packed, np.intc),
+            bounds=np.array(byte_bounds) // _PACKED_ENTRY.size,
+        )
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
 
-    def renamed(self, names: Iterable[str]) -> Sequences:
-        """Give each string a new name, which others may share. `GAP` is 0, and `GLUE` is -1."""
-        numbers = defaultdict(count(1).__next__, {GAP: 0, GLUE: -1})
-        entries = np.fromiter(map(numbers.__getitem__, names), np.int32)[self.entries]
-        del numbers[GLUE]
-        return Sequences(list(numbers), entries, self.bounds)
+    # Changing the strings
 
-    def compact(self) -> Sequences:
-        """Leave out `GLUE` and repeated breaks."""
-        words = self.only(self.entries >= 0)
-        wanted = words.entries > 0
-        wanted[1:] |= wanted[:-1].copy()
-        wanted[words.bounds[1:] - 1] = True
-        return words.only(wanted)
+    def renamed(self, names: Iterable[str]) -> Sequences:
+        """Give each string a new name, which others may share, and which may be `GAP` or `GLUE`."""
+        numbers = defaultdict(count(1).__next__, {GAP: GAP_ENTRY, GLUE: GLUE_ENTRY})
+        new_numbers = np.fromiter(map(numbers.__getitem__, names), np.int32)
+        del numbers[GLUE]
+        return Sequences(list(numbers), new_numbers[self.entries], self.bounds)
 
     def expanded(self, parts: Iterable[Sequence[str]]) -> Sequences:
-        """Put several strings in the place of each."""
-        distinct = Sequences.of(parts)
-        lengths, stops = np.diff(distinct.bounds) - 1, distinct.bounds[1:] - 1
-        entries, bounds = [self.entries[:0]], [self.bounds[:1]]
+        """Replace each string by its parts. `parts` has a sequence for each of the `strings`."""
+        by_string = Sequences.of(parts)
+        part_counts = np.diff(by_string.bounds) - 1  # without the break
+        part_stops = by_string.bounds[1:] - 1
+
+        entries = [self.entries[:0]]
+        bounds = [self.bounds[:1]]
         for tile in self._tiles():
-            ends = (sizes := lengths[tile.entries]).cumsum()
-            # A part's place among the distinct ones is a constant away from its place in the texts.
-            places = (stops[tile.entries] - ends).repeat(sizes)
-            entries.append(distinct.entries[places + np.arange(len(places))])
-            bounds.append(bounds[-1][-1] + ends[tile.bounds[1:] - 1])
-        return Sequences(distinct.strings, np.concatenate(entries), np.concatenate(bounds))
+            sizes = part_counts[tile.entries]
+            new_stops = sizes.cumsum()
+            # All the parts of one entry move by the same offset, from `by_string` to the result.
+            offsets = (part_stops[tile.entries] - new_stops).repeat(sizes)
+            entries.append(by_string.entries[offsets + np.arange(len(offsets))])
+            earlier_entries = bounds[-1][-1]
+            bounds.append(earlier_entries + new_stops[tile.bounds[1:] - 1])
+        return Sequences(by_string.strings, np.concatenate(entries), np.concatenate(bounds))
 
-    def only(self, wanted: Mask) -> Sequences:
-        """Keep some of the entries."""
-        (places,) = np.nonzero(wanted)
-        return Sequences(self.strings, self.entries[places], np.searchsorted(places, self.bounds))
+    # Choosing entries and texts
 
-    def select(self, wanted: Mask) -> Sequences:
+    def keep_entries(self, wanted: Mask) -> Sequences:
+        """Keep some of the entries of each text."""
+        positions = np.flatnonzero(wanted)
+        return Sequences(self.strings, self.entries[positions], positions.searchsorted(self.bounds))
+
+    def keep_texts(self, wanted: Mask) -> Sequences:
         """Keep some of the texts."""
         sizes = np.diff(self.bounds)
         bounds = np.append(0, sizes[wanted].cumsum())
         return Sequences(self.strings, self.entries[wanted.repeat(sizes)], bounds)
 
-    def hashes(self) -> Ints:
-        """Return a number per text, which its copies share. It holds in this process only."""
-        by_string = np.fromiter(map(hash, self.strings), np.int64, len(self.strings))
-        by_string[0] = 0
-        sums = [np.add.reduceat(by_string[t.entries], t.bounds[:-1]) for t in self._tiles()]
-        return np.concatenate(sums)
+    def compact(self) -> Sequences:
+        """Leave out all `GLUE`, and each `GAP` that neither follows a word nor ends a text."""
+        unglued = self.keep_entries(self.entries != GLUE_ENTRY)
+        is_word = unglued.entries > 0
+        wanted = is_word.copy()
+        wanted[1:] |= is_word[:-1]
+        wanted[unglued.bounds[1:] - 1] = True
+        return unglued.keep_entries(wanted)
 
-    def joined(self, sources: Ints) -> Sequences:
-        """Join the consecutive texts that have one source."""
-        starts = np.flatnonzero(np.diff(sources, prepend=-1))
-        return Sequences(
-            self.strings, self.entries, np.append(self.bounds[starts], self.bounds[-1])
-        )
+    def joined(self, sources: Ints | None) -> Sequences:
+        """Join the consecutive passages that have one source. None means that nothing was cut."""
+        if sources is None:
+            return self
+        first_passages = np.flatnonzero(np.diff(sources, prepend=-1))
+        bounds = np.append(self.bounds[first_passages], self.bounds[-1])
+        return Sequences(self.strings, self.entries, bounds)
+
+    # Counting
 
     def lengths(self) -> Ints:
         """Count each text's entries, apart from breaks."""
         return np.add.reduceat(self.entries > 0, self.bounds[:-1], dtype=np.int32)
 
     def are_short(self) -> bool:
-        """Tell whether most of the texts that have anything are no longer than a sentence."""
+        """Tell whether most of the texts that are not empty are no longer than a sentence."""
         lengths = self.lengths()
         return bool(lengths.any() and np.median(lengths[lengths > 0]) < _SHORT_TEXT)
 
+    def hashes(self) -> Ints:
+        """Return a number per text, which its copies share. It holds in this process only."""
+        by_string = np.fromiter(map(hash, self.strings), np.int64, len(self.strings))
+        by_string[GAP_ENTRY] = 0
+        by_tile = [
+            np.add.reduceat(by_string[tile.entries], tile.bounds[:-1]) for tile in self._tiles()
+        ]
+        return np.concatenate(by_tile)
+
     def document_frequencies(self, without: Container[str]) -> dict[str, int]:
-        """Count the texts that each string is in, apart from the break and some others."""
-        found = (tile.only(tile.entries > 0)._counts()[1] for tile in self._tiles())
-        counts = zip(self.strings, np.bincount(np.concatenate(list(found))).tolist(), strict=False)
-        return {string: n for string, n in counts if n and string not in without}
+        """Count the texts that each string is in, apart from the break and those left `without`."""
+        once_per_text = []
+        for tile in self._tiles():
+            words = tile.keep_entries(tile.entries > 0)
+            _, distinct_entries, _ = _count_by_text(words.entries, words.bounds)
+            once_per_text.append(distinct_entries)
+        frequencies = np.bincount(np.concatenate(once_per_text)).tolist()
+        return {
+            string: frequency
+            for string, frequency in zip(self.strings, frequencies, strict=False)
+            if frequency and string not in without
+        }
 
     def bags(self, ids: Mapping[str, int]) -> tuple[list[list[str]], list[Bag]]:
-        """Keep the words that have ids, and count them as ``doc2bow`` would but faster."""
-        numbers = np.fromiter(map(ids.get, self.strings, repeat(-1)), np.int32, len(self.strings))
-        kept = self.only(numbers[self.entries] >= 0)
-        rows, words, counts = Sequences([], numbers[kept.entries], kept.bounds)._counts()
-        # Equal pairs share one tuple, which takes a tenth of the memory.
+        """Return each text's strings that have ids, and its bag, as ``doc2bow`` would count it."""
+        string_ids = np.fromiter(map(ids.get, self.strings, repeat(-1)), np.int32)
+        known = self.keep_entries(string_ids[self.entries] >= 0)
+        rows, word_ids, counts = _count_by_text(string_ids[known.entries], known.bounds)
+
+        # Equal pairs of an id and a count share one tuple, which takes a tenth of the memory.
         width = int(counts.max(initial=0)) + 1
-        keys, places = np.unique(words * width + counts, return_inverse=True)
-        distinct = zip((keys // width).tolist(), (keys % width).tolist(), strict=True)
-        pairs = np.fromiter(distinct, object, len(keys))
-        return kept.tolist(), _lists(pairs, places, np.searchsorted(rows, np.arange(len(kept) + 1)))
+        pair_keys, pair_numbers = np.unique(word_ids * width + counts, return_inverse=True)
+        pair_ids, pair_counts = np.divmod(pair_keys, width)
+        pairs = np.fromiter(zip(pair_ids.tolist(), pair_counts.tolist(), strict=True), object)
+
+        bag_bounds = rows.searchsorted(np.arange(len(known) + 1))
+        return known.tolist(), _as_lists(pairs, pair_numbers, bag_bounds)
 
     def tolist(self) -> list[list[str]]:
         """Return each text's strings."""
-        return _lists(np.array(self.strings, object), self.entries, self.bounds)
+        return _as_lists(np.array(self.strings, object), self.entries, self.bounds)
 
     def _tiles(self) -> Iterator[Sequences]:
-        """Yield a few texts at a time, whose arrays stay in the cache."""
-        firsts = self.bounds.searchsorted(np.arange(0, self.bounds[-1], _TILE_ENTRIES))
-        for first, last in pairwise(np.union1d(firsts, len(self))):
-            bounds = self.bounds[first : last + 1]
+        """Yield a few whole texts at a time."""
+        first_texts = self.bounds.searchsorted(np.arange(0, self.bounds[-1], _TILE_ENTRIES))
+        for first, stop in pairwise(np.union1d(first_texts, len(self))):
+            bounds = self.bounds[first : stop + 1]
             yield Sequences(self.strings, self.entries[bounds[0] : bounds[-1]], bounds - bounds[0])
 
-    def _counts(self) -> tuple[Ints, Ints, Ints]:
-        """Return the row, the entry and the count of each text's distinct entries, in order."""
-        width = int(self.entries.max(initial=0)) + 1
-        rows = np.repeat(np.arange(len(self), dtype=np.int64) * width, np.diff(self.bounds))
-        keys, counts = np.unique(rows + self.entries, return_counts=True)
-        return *np.divmod(keys, width), counts
+
+def _count_by_text(entries: Ints, bounds: Ints) -> tuple[Ints, Ints, Ints]:
+    """Return the text, the entry and the count of each text's distinct entries, in order."""
+    width = int(entries.max(initial=0)) + 1
+    text_offsets = np.arange(len(bounds) - 1, dtype=np.int64) * width
+    keys, counts = np.unique(text_offsets.repeat(np.diff(bounds)) + entries, return_counts=True)
+    rows, distinct_entries = np.divmod(keys, width)
+    return rows, distinct_entries, counts
 
 
-def _lists(objects: np.ndarray, places: Ints, bounds: Ints) -> list[Any]:
-    return [objects.take(places[start:stop]).tolist() for start, stop in pairwise(bounds.tolist())]
+def _as_lists(objects: np.ndarray, entries: Ints, bounds: Ints) -> list[list[Any]]:
+    """Return a list per text, of the objects that its entries point to."""
+    return [objects.take(entries[start:stop]).tolist() for start, stop in pairwise(bounds.tolist())]

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import regex
 
+# Time stamps.
 _GAP = r"[^\S\n]"
 _FORMATTING = r"(?:[^\S\n]|[*_>\ufeff\u200e\u202a\u202c~•-])"  # a tag has become U+FEFF
 _CLOCK = rf"\d\d?[:.]\d\d?(?::\d\d?)?(?:[.,]\d+)?(?:{_GAP}?(?i:[ap]\.?{_GAP}?m\b\.?)|Z| Uhr)?"
@@ -20,6 +21,7 @@ _DATE = (
 _TIME = rf"(?:{_DATE}(?:,? (?:at |à |um )?|T))?(?=\d\d?:|(?<=\d,? )){_CLOCK}(?:,? {_DATE})?"
 _STAMP = rf"(?:[\[(#]{_TIME}(?: [A-Z]{{3,4}})?[\])#]|{_TIME}(?![\w:]))"
 
+# Speakers' names, and the labels that each kind of export makes of a name and a stamp.
 _NAME_PART = r"[\p{Lu}\p{Lo}][\p{L}\p{M}\d_'’-]{0,24}"
 _LATER_PART = rf"(?:{_NAME_PART}|\p{{Lu}}\.|#?\d{{1,4}}|(?:al|bin|d[aeiu]|de[lnr]|la|v[ao]n)\b)"
 _TITLE = r"(?:(?i:dr|mrs?|ms|prof|rev|sen|rep)\. |\p{Lu}\. )"
@@ -60,94 +62,112 @@ _NOTICE = regex.compile(
     regex.MULTILINE,
 )
 
+# What makes texts conversations. Their size is their number, with a long one counted as several.
 _FEWEST_TURNS = 3  # of one speaker
-_MOST, _SOME = 1 / 3, 0.1  # of the texts
-_TEXT_CHARACTERS = 1000  # a longer text counts as several
+_MANY = 1 / 3  # of the size
+_SOME = 0.1  # of the size, or of the texts
+_TEXT_CHARACTERS = 1000  # for each further text that a long one counts as
 
 
 class Turn(NamedTuple):
-    """Where a label is, with any stamp."""
+    """The label that opens a speaker's turn: a name, a time stamp, or both."""
 
     start: int
     stop: int
-    speaker: str
+    speaker: str  # empty, if there is only a stamp
     has_stamp: bool
 
 
-def find_turns(text: str) -> list[Turn]:
-    """Return all that has the form of a label or a stamp, in order."""
-    turns = []
-    start = 0
-    for line in text.split("\n"):
-        if ":" in line or "：" in line:
-            turns += [
-                Turn(start + turn.start, start + turn.stop, turn.speaker, turn.has_stamp)
-                for turn in _turns_in_line(line)
-            ]
-        start += len(line) + 1
-    return turns
-
-
-def _turns_in_line(line: str) -> list[Turn]:
-    """Inside a line, a label has a stamp, follows a sentence, or is there twice."""
-    opening = _LINE_OPENING.match(line)
-    first = [_turn(opening, opening.end())] if opening else []
-    inline = []
-    done = opening.end() if opening else 0
-    for colon in _COLON.finditer(line, done):
-        label = _INLINE_LABEL.match(line, done, colon.start())
-        if label:
-            inline.append(_turn(label, colon.end()))
-        done = colon.end()
-    if not inline:
-        return first
-    counts = Counter(turn.speaker for turn in first + inline)
-    return first + [
-        turn
-        for turn in inline
-        if turn.has_stamp or counts[turn.speaker] > 1 or _SENTENCE_END.match(line, 0, turn.start)
-    ]
-
-
-def _turn(label: regex.Match[str], stop: int) -> Turn:
-    return Turn(label.start(), stop, label["name"] or "", bool(label["stamp"]))
-
-
 def are_conversations(texts: Sequence[str]) -> bool:
-    """Say whether speakers take turns, within the texts or from one to the next."""
+    """Say whether speakers take turns, within the texts or from one text to the next."""
     texts = [text for text in texts if text.strip()]
-    by_text = [find_turns(text) for text in texts]
-    counts = Counter(turn.speaker for turns in by_text for turn in turns)
+    turns_by_text = [_find_turns(text) for text in texts]
     size = sum(1 + len(text) // _TEXT_CHARACTERS for text in texts)
-
-    # Many texts are one turn each. A single label, such as "Re:", is no conversation.
-    openings = [turns[0] for turns in by_text if turns and turns[0].start == 0]
-    openers = Counter(turn.speaker for turn in openings if counts[turn.speaker] >= _FEWEST_TURNS)
-    by_others = openers.total() - max(openers.values(), default=0)
-    if openers.total() > _MOST * size and by_others > _SOME * size:
-        return True
-
-    # Or their labels have stamps, or someone speaks again after one reply.
-    speakers = ["", ""]  # the last two
-    replies = 0
-    texts_with_replies = 0
-    for turns in by_text:
-        replies_before = replies
-        for turn in turns:
-            if turn.speaker and (turn.has_stamp or turn.speaker == speakers[0]):
-                replies += 1
-            if turn.speaker not in ("", speakers[1]):
-                speakers = [speakers[1], turn.speaker]
-        texts_with_replies += replies > replies_before
-    return replies > _SOME * size and texts_with_replies > _SOME * len(texts)
+    return _are_single_turns(turns_by_text, size) or _have_replies(turns_by_text, size)
 
 
 def labels_and_notices(text: str) -> Iterator[tuple[int, int, str]]:
-    """Yield edits that put an empty line, over which no phrase reaches, in place of each."""
-    spans = [(turn.start, turn.stop) for turn in find_turns(text)]
+    """Yield edits that put an empty line, over which no phrase reaches, in the place of each."""
+    spans = [(turn.start, turn.stop) for turn in _find_turns(text)]
     spans += [notice.span() for notice in _NOTICE.finditer(text)]
     done = 0
     for start, stop in sorted(spans):
         if start >= done:
             yield start, stop, "\n\n"
             done = stop
+
+
+def _are_single_turns(turns_by_text: list[list[Turn]], size: int) -> bool:
+    """Tell whether many texts open with the label of a speaker who keeps coming back."""
+    turn_counts = Counter(turn.speaker for turns in turns_by_text for turn in turns)
+    openers = [turns[0].speaker for turns in turns_by_text if turns and turns[0].start == 0]
+    openings = Counter(speaker for speaker in openers if turn_counts[speaker] >= _FEWEST_TURNS)
+    # A single label, such as "Re:", makes no conversation.
+    by_other_speakers = openings.total() - max(openings.values(), default=0)
+    return openings.total() > _MANY * size and by_other_speakers > _SOME * size
+
+
+def _have_replies(turns_by_text: list[list[Turn]], size: int) -> bool:
+    """Tell whether enough labels have a stamp, or are of someone who spoke one turn earlier."""
+    last_speaker = ""
+    speaker_before = ""
+    replies = 0
+    texts_with_replies = 0
+    for turns in turns_by_text:
+        earlier_replies = replies
+        for turn in turns:
+            if not turn.speaker:
+                continue
+            if turn.has_stamp or turn.speaker == speaker_before:
+                replies += 1
+            if turn.speaker != last_speaker:
+                speaker_before = last_speaker
+                last_speaker = turn.speaker
+        if replies > earlier_replies:
+            texts_with_replies += 1
+    return replies > _SOME * size and texts_with_replies > _SOME * len(turns_by_text)
+
+
+def _find_turns(text: str) -> list[Turn]:
+    """Return everything that has the form of a label, in order."""
+    turns = []
+    offset = 0
+    for line in text.split("\n"):
+        if ":" in line or "：" in line:
+            for turn in _turns_in_line(line):
+                turns.append(turn._replace(start=offset + turn.start, stop=offset + turn.stop))
+        offset += len(line) + 1
+    return turns
+
+
+def _turns_in_line(line: str) -> list[Turn]:
+    """Return the label that opens a line, and those inside it.
+
+    Inside a line, a label counts only if it has a stamp, follows a sentence, or is there twice.
+    """
+    turns = []
+    done = 0
+    opening = _LINE_OPENING.match(line)
+    if opening:
+        done = opening.end()
+        turns.append(_turn_of(opening, stop=done))
+
+    inline = []
+    for colon in _COLON.finditer(line, done):
+        label = _INLINE_LABEL.match(line, done, colon.start())
+        done = colon.end()
+        if label:
+            inline.append(_turn_of(label, stop=done))
+    if not inline:
+        return turns
+
+    turn_counts = Counter(turn.speaker for turn in turns + inline)
+    for turn in inline:
+        is_repeated = turn_counts[turn.speaker] > 1
+        if turn.has_stamp or is_repeated or _SENTENCE_END.match(line, 0, turn.start):
+            turns.append(turn)
+    return turns
+
+
+def _turn_of(label: regex.Match[str], stop: int) -> Turn:
+    return Turn(label.start(), stop, speaker=label["name"] or "", has_stamp=bool(label["stamp"]))

@@ -1,12 +1,11 @@
-"""Learns the phrases and the dictionary. Nothing is changed until nothing more can fail."""
+"""Learns the phrases and the dictionary of a corpus, and turns texts into bags of words."""
 
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import chain, count
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from gensim.corpora import Dictionary
@@ -14,42 +13,66 @@ from gensim.corpora import Dictionary
 from gensim_ot.core.arrays import Ints, Mask, first_copies
 from gensim_ot.core.messages import Progress, progress_line
 from gensim_ot.core.privacy import FEW_TEXTS
-from gensim_ot.text.preprocessing.cleaning import choose_steps
-from gensim_ot.text.preprocessing.diagnostics import Monitor, warn_of_unused_tags
-from gensim_ot.text.preprocessing.options import Options
-from gensim_ot.text.preprocessing.phrases import Phrases, learn_phrases
-from gensim_ot.text.preprocessing.pipelines import MIXED, needed_components, needs_context
-from gensim_ot.text.preprocessing.reading import Reader, Settings
-from gensim_ot.text.preprocessing.sequences import Bag, Sequences
+from gensim_ot.text.preprocessing.bags import Corpus, CountedTexts
+from gensim_ot.text.preprocessing.cleaning import clean
+from gensim_ot.text.preprocessing.monitoring import ReadingMonitor, warn_of_unused_tags
+from gensim_ot.text.preprocessing.options import PreprocessorOptions
+from gensim_ot.text.preprocessing.phrase_matching import Phrases
+from gensim_ot.text.preprocessing.phrases import learn_phrases
+from gensim_ot.text.preprocessing.reading import TokenReader, choose_settings
+from gensim_ot.text.preprocessing.sequences import GAP_ENTRY, Sequences
 from gensim_ot.text.preprocessing.tagging import Lexicon
-from gensim_ot.text.preprocessing.tokenizer import are_segmented
+from gensim_ot.text.preprocessing.term_limits import (
+    default_no_below,
+    private_frequencies,
+    terms_within,
+    why_no_term,
+)
 from gensim_ot.text.preprocessing.words import WordRules
 
 if TYPE_CHECKING:
     from spacy.language import Language
 
-# So many characters take a few seconds to tag, which is no more than the smallest sample takes.
-_SMALL_CORPUS = 250_000
-# Far under spaCy's max_length: it bounds a batch's memory, and suits the Japanese tokenizer.
-_LONGEST_PIECE = 10_000
-_MANY_TEXTS = 1000  # fewer have so few phrases that none need be held back
-_RARE_OUTCOMES = "too rare", "not in the dictionary"
+_MANY_TEXTS = 1000  # fewer short texts have so few phrases that none need be held back
+_RARE_OUTCOMES = ("too rare", "not in the dictionary")
 
-Rows = tuple[list[list[str]], list[Bag]]  # each text's words, and its bag
-Rare = list[list[str]] | None  # if given, it receives each text's words that are too rare
+
+class _Lesson(NamedTuple):
+    """All that some texts teach a vocabulary. It is worked out before anything is changed."""
+
+    lexicon: Lexicon
+    phrases: Phrases
+    terms: Sequences  # the texts, with those phrases joined
+    frequencies: dict[str, int]  # by term: the documents among these that hold it
+    candidates: dict[str, int]  # by term outside the dictionary: the distinct texts so far
+    new_terms: list[str]  # the candidates that enter the dictionary
+    num_documents: int  # so far
+    new_hashes: Ints  # of the texts that are no copies
+
+
+class _PhrasesInUse(NamedTuple):
+    """The learned phrases that a dictionary has, and what they were worked out from."""
+
+    phrases: Phrases
+    learned: Phrases
+    word_ids: Mapping[str, int]
+    num_words: int
 
 
 @dataclass(eq=False)
 class Vocabulary:
-    """All that decides a text's bag. An update changes it, for all who share its dictionary.
+    """Everything that decides a text's bag of words: the fitted state of a `Preprocessor`.
+
+    An update changes it in place, for all who share its dictionary. A call that fails changes
+    nothing.
 
     Attributes
     ----------
     common : set
-        The `digest` of each word that was above the fit's `no_above`. No update adds them.
+        The `digest` of each term that was above the fit's `no_above`. No update adds them.
     rare : mapping
-        How many documents have held each word that is still too rare for the dictionary. It is
-        never saved, since names and numbers are such words.
+        How many documents have held each term that is still too rare for the dictionary. It is
+        never saved, since names and numbers are such terms.
     seen : array
         The hashes of the texts so far, so that one that comes again counts once. Never saved.
     """
@@ -60,225 +83,294 @@ class Vocabulary:
     common: frozenset[str] = frozenset()
     rare: Mapping[str, int] = field(default_factory=dict)
     seen: Ints = field(default_factory=lambda: np.empty(0, np.int64))
-    _in_use: tuple[Any, ...] = field(default=(None, 0, None, None), init=False)
+    _in_use: _PhrasesInUse | None = field(default=None, init=False)
 
     @classmethod
     def fit(
-        cls, nlp: Language, options: Options, texts: Iterator[str], sources: Ints | None, rare: Rare
-    ) -> tuple[Vocabulary, Rows]:
-        """Choose how to read some texts, and learn their words. Passages have `sources`."""
-        opening, size = [], 0
-        for text in texts:
-            opening.append(text)
-            if (size := size + len(text)) > _SMALL_CORPUS:
-                break
-        reader = Reader(nlp, _settings(nlp, options, opening, size <= _SMALL_CORPUS))
+        cls,
+        nlp: Language,
+        options: PreprocessorOptions,
+        texts: Iterable[str],
+        sources: Ints | None = None,
+        keep_rare_words: bool = False,
+    ) -> tuple[Vocabulary, CountedTexts]:
+        """Choose how to read some texts, and learn their terms.
+
+        If they are passages, `sources` has the number of the text that each was cut from.
+        """
+        settings, texts = choose_settings(nlp, options, iter(texts))
+        reader = TokenReader(nlp, settings)
+        monitor = ReadingMonitor(nlp)
         with progress_line("Preprocessor") as progress:
-            tokens, monitor = _read(reader, chain(opening, texts), options, progress)
-            vocabulary = cls(Lexicon(reader, WordRules.choose(nlp, options, tokens), {}))
-            rows = vocabulary._learn(tokens, monitor, progress, sources, rare, is_first=True)
+            tokens = _read_all(reader, monitor.watch(texts), options.workers, progress)
+            rules = WordRules.choose(nlp, options, tokens)
+            vocabulary = cls(Lexicon(reader, rules, tags={}))
+            lesson = vocabulary._study(tokens, sources, progress, is_first=True)
+            if not lesson.new_terms:
+                raise ValueError(why_no_term(options, len(tokens), bool(lesson.frequencies)))
+            vocabulary.common = _too_common(lesson, options.no_above)
+            counted = vocabulary._learn(lesson, monitor, keep_rare_words)
         warn_of_unused_tags(nlp, options, tokens.strings)
-        return vocabulary, rows
+        return vocabulary, counted
 
-    def update(self, texts: Iterator[str], sources: Ints | None, rare: Rare) -> Rows:
-        """Learn the words of more texts."""
-        reader, options = self.lexicon.reader, self.lexicon.rules.options
+    def update(
+        self, texts: Iterable[str], sources: Ints | None = None, keep_rare_words: bool = False
+    ) -> CountedTexts:
+        """Learn the terms of more texts. The arguments are those of `fit`."""
+        reader = self.lexicon.reader
+        monitor = ReadingMonitor(reader.nlp)
         with progress_line("Preprocessor") as progress:
-            tokens, monitor = _read(reader, texts, options, progress)
-            return self._learn(tokens, monitor, progress, sources, rare, is_first=False)
+            tokens = _read_all(reader, monitor.watch(texts), self.options.workers, progress)
+            lesson = self._study(tokens, sources, progress, is_first=False)
+            return self._learn(lesson, monitor, keep_rare_words)
 
-    def transform(self, texts: Iterator[str], rare: Rare = None) -> Iterator[tuple[list[str], Bag]]:
-        """Yield each text's words and phrases that are in the dictionary, and its bag."""
-        reader, workers = self.lexicon.reader, self.lexicon.rules.options.workers
-        monitor = Monitor(reader.nlp)
+    def transform(self, texts: Iterable[str], keep_rare_words: bool = False) -> CountedTexts:
+        """Count the terms of some texts, and learn nothing from them."""
+        terms = []
+        corpus = Corpus([], self.dictionary)
+        rare_words: list[list[str]] = []
+        for batch in self.transform_in_batches(texts, keep_rare_words):
+            terms.extend(batch.terms)
+            corpus.extend(batch.corpus)
+            rare_words.extend(batch.rare_words or ())
+        return CountedTexts(terms, corpus, rare_words if keep_rare_words else None)
+
+    def transform_in_batches(
+        self, texts: Iterable[str], keep_rare_words: bool = False
+    ) -> Iterator[CountedTexts]:
+        """Do as `transform` does, holding only a few texts at a time."""
+        reader = self.lexicon.reader
+        monitor = ReadingMonitor(reader.nlp)
         with progress_line("Preprocessor") as progress:
-            for tokens in reader.read(monitor.reading(texts), workers, progress):
-                terms = self.phrases.join(self.lexicon.words(tokens).compact())
-                words, corpus = terms.bags(self.dictionary.token2id)
-                monitor.count(corpus if rare is None else terms.lengths())
-                self._note_rare_words(terms, rare)
-                yield from zip(words, corpus, strict=True)
+            batches = reader.read_in_batches(monitor.watch(texts), self.options.workers, progress)
+            for tokens in batches:
+                words = self.lexicon.words(tokens).compact()
+                terms = self.phrases.join(words)
+                known_terms, bags = terms.bags(self.dictionary.token2id)
+                monitor.record(terms.lengths() if keep_rare_words else map(len, bags))
+                rare_words = self._rare_words(terms) if keep_rare_words else None
+                yield CountedTexts(known_terms, Corpus(bags, self.dictionary), rare_words)
         monitor.warn()
 
     @property
+    def options(self) -> PreprocessorOptions:
+        """The options of the fit."""
+        return self.lexicon.rules.options
+
+    @property
     def phrases(self) -> Phrases:
-        """Those that the user has not filtered out of the dictionary. Stop words name some too."""
-        ids, learned = self.dictionary.token2id, self.learned_phrases
-        known_ids, size, known, phrases = self._in_use
-        if ids is not known_ids or len(ids) != size or learned is not known:
-            phrases = learned.among(ids, self.lexicon.rules.stop_words)
-            self._in_use = ids, len(ids), learned, phrases
-        return phrases
+        """The learned phrases, less those that the user has filtered out of the dictionary.
+
+        A phrase that is a stop word stays, so that its words are dropped together.
+        """
+        word_ids = self.dictionary.token2id
+        in_use = self._in_use
+        if (
+            in_use is None
+            or in_use.learned is not self.learned_phrases
+            or in_use.word_ids is not word_ids
+            or in_use.num_words != len(word_ids)
+        ):
+            in_use = _PhrasesInUse(
+                phrases=self.learned_phrases.among(word_ids, self.lexicon.rules.stop_words),
+                learned=self.learned_phrases,
+                word_ids=word_ids,
+                num_words=len(word_ids),
+            )
+            self._in_use = in_use
+        return in_use.phrases
 
     def lemma(self, spelling: str) -> str:
         """Return the word that a spelling is read as, when it stands alone."""
-        if not (reader := self.lexicon.reader).settings.components:
+        reader = self.lexicon.reader
+        if not reader.settings.components:
             return spelling
-        (words,) = self.lexicon.words(reader.read_batch([spelling])).compact().tolist()
-        return words[0] if len(words) == 2 else spelling  # a break follows it
+        (words_and_gaps,) = self.lexicon.words(reader.read_batch([spelling])).compact().tolist()
+        is_one_word = len(words_and_gaps) == 2  # a break follows it
+        return words_and_gaps[0] if is_one_word else spelling
 
-    def outcome(self, word: str) -> str:
-        """Say whether a word is kept, or why not."""
-        if word in self.dictionary.token2id:
+    def outcome(self, term: str) -> str:
+        """Say whether a term is kept, or why not."""
+        if term in self.dictionary.token2id:
             return "kept"
-        if word in self.lexicon.rules.stop_words:
+        if term in self.lexicon.rules.stop_words:
             return "stop word"
-        if digest(word) in self.common:
+        if self._is_too_common(term):
             return "too common"
-        return "too rare" if word in self.rare else "not in the dictionary"
+        if term in self.rare:
+            return "too rare"
+        return "not in the dictionary"
 
-    def _learn(
-        self,
-        tokens: Sequences,
-        monitor: Monitor,
-        progress: Progress,
-        sources: Ints | None,
-        rare: Rare,
-        is_first: bool,
-    ) -> Rows:
-        rules, dictionary = self.lexicon.rules, self.dictionary
-        options, old_ids = rules.options, dictionary.token2id
+    def without_speakers(self, texts: list[str]) -> list[str]:
+        """Return only what was said, if the fit's texts were conversations.
+
+        An encoder would group the turns of a chat by their speakers.
+        """
+        if "speakers" not in self.lexicon.reader.settings.cleaning:
+            return texts
+        return [" ".join(clean(text, ["html", "speakers", "noise"]).split()) for text in texts]
+
+    def _study(
+        self, tokens: Sequences, sources: Ints | None, progress: Progress, is_first: bool
+    ) -> _Lesson:
+        """Work out the tags, phrases and terms that some texts add. Nothing is changed."""
+        dictionary = self.dictionary
+        rules = self.lexicon.rules
         lexicon = self.lexicon.with_tags_for(tokens, progress)
         words = lexicon.words(tokens).compact()
-        documents = dictionary.num_docs + int(np.count_nonzero(words.lengths()))
-        least = options.no_below or _no_below(documents, dictionary.num_pos + words.lengths().sum())
+
+        lengths = words.lengths()
+        num_documents = dictionary.num_docs + int(np.count_nonzero(lengths))
+        num_words = dictionary.num_pos + lengths.sum()
+        no_below = self.options.no_below or default_no_below(num_documents, num_words)
 
         progress.announce("finding phrases")
-        strict = tokens.are_short() and dictionary.num_docs + len(tokens) >= _MANY_TEXTS
-        old_words = set() if is_first else self._old_words(words.strings)
-        phrases, terms = learn_phrases(words, self.phrases, old_words, rules, least, strict)
+        phrases, terms = learn_phrases(
+            words,
+            known=self.phrases,
+            old_words=set() if is_first else self._old_words(words.strings),
+            rules=rules,
+            no_below=no_below,
+            strict=tokens.are_short() and dictionary.num_docs + len(tokens) >= _MANY_TEXTS,
+        )
 
         progress.announce("building the dictionary")
-        hashes = (words if sources is None else words.joined(sources)).hashes()
+        hashes = words.joined(sources).hashes()
         is_copy = ~first_copies(hashes) | np.isin(hashes, self.seen)
-        is_tiny = is_first and np.count_nonzero(~is_copy) < FEW_TEXTS
         while True:
             frequencies = terms.document_frequencies(without=rules.stop_words)
-            private = {} if is_tiny else _private(terms, frequencies, sources, is_copy, rules)
-            unknown = {
-                word: n + self.rare.get(word, 0)
-                for word, n in (frequencies | private).items()
-                if word not in old_ids and not (self.common and digest(word) in self.common)
-            }
-            new = _within(unknown, least, options.no_above, documents)
-            if is_first and not new:  # the default gives way
-                new = _within(unknown, options.no_below or 1, options.no_above, documents)
-            new = new[: options.keep_n and max(options.keep_n - len(old_ids), 0)]
-            # A phrase that the dictionary does not take would take its words out with it.
-            if (taken := phrases.among(old_ids, set(new), rules.stop_words)) is phrases:
+            candidates = self._candidates(terms, frequencies, sources, is_copy, is_first)
+            new_terms = self._admitted(candidates, no_below, num_documents, is_first)
+            # A phrase that the dictionary does not take would take its words out with it. So it
+            # gives them back, and the terms are counted again.
+            admitted_phrases = phrases.among(dictionary.token2id, set(new_terms), rules.stop_words)
+            if admitted_phrases is phrases:
                 break
-            phrases, terms = taken, taken.join(words)
-        if is_first and not new:
-            raise ValueError(_why_no_word(options, len(tokens), bool(frequencies)))
+            phrases = admitted_phrases
+            terms = phrases.join(words)
 
-        del words  # before the bags take their memory
-        ids = old_ids | dict(zip(new, count(max(old_ids.values(), default=-1) + 1), strict=False))
-        texts, corpus = terms.bags(ids)
-        monitor.count(corpus if rare is None else terms.lengths())
-        monitor.warn()  # which raises, if the user has made warnings errors
+        return _Lesson(
+            lexicon=lexicon,
+            phrases=phrases,
+            terms=terms,
+            frequencies=frequencies,
+            candidates=candidates,
+            new_terms=new_terms,
+            num_documents=num_documents,
+            new_hashes=hashes[~is_copy],
+        )
 
-        if is_first and (share := options.no_above):
-            self.common = frozenset(digest(w) for w, n in unknown.items() if n / documents > share)
-        self.rare = {word: n for word, n in {**self.rare, **unknown}.items() if word not in ids}
-        self.lexicon, self.learned_phrases = lexicon, phrases
-        self.seen = np.append(self.seen, hashes[~is_copy])
-        # What Dictionary.add_documents would leave, had it known which words to take.
-        counts = dict(zip(terms.strings, np.bincount(terms.entries).tolist(), strict=False))
-        for word, i in ids.items():
-            if word in frequencies:
-                dictionary.dfs[i] = dictionary.dfs.get(i, 0) + frequencies[word]
-                dictionary.cfs[i] = dictionary.cfs.get(i, 0) + counts[word]
-        dictionary.num_docs += len(texts)
-        dictionary.num_pos += sum(map(len, texts))
-        dictionary.num_nnz += sum(map(len, corpus))
-        dictionary.token2id.update(ids)
-        self._note_rare_words(terms, rare)
-        return texts, corpus
+    def _candidates(
+        self,
+        terms: Sequences,
+        frequencies: dict[str, int],
+        sources: Ints | None,
+        is_copy: Mask,
+        is_first: bool,
+    ) -> dict[str, int]:
+        """Return each term that the dictionary may yet take, and its frequency so far."""
+        is_tiny_corpus = is_first and np.count_nonzero(~is_copy) < FEW_TEXTS
+        if not is_tiny_corpus:
+            stop_words = self.lexicon.rules.stop_words
+            private = private_frequencies(terms, frequencies, sources, is_copy, stop_words)
+            frequencies = frequencies | private
+        word_ids = self.dictionary.token2id
+        return {
+            term: frequency + self.rare.get(term, 0)
+            for term, frequency in frequencies.items()
+            if term not in word_ids and not self._is_too_common(term)
+        }
+
+    def _admitted(
+        self, candidates: dict[str, int], no_below: int, num_documents: int, is_first: bool
+    ) -> list[str]:
+        """Return the candidates that are within the limits, the commonest first."""
+        options = self.options
+        terms = terms_within(candidates, no_below, options.no_above, num_documents)
+        if is_first and not terms:  # the default of no_below gives way, but the user's does not
+            terms = terms_within(candidates, options.no_below or 1, options.no_above, num_documents)
+        if options.keep_n is None:
+            return terms
+        room = max(options.keep_n - len(self.dictionary.token2id), 0)
+        return terms[:room]
+
+    def _learn(
+        self, lesson: _Lesson, monitor: ReadingMonitor, keep_rare_words: bool
+    ) -> CountedTexts:
+        """Count a lesson's texts, and then take over what it teaches."""
+        old_ids = self.dictionary.token2id
+        first_new_id = max(old_ids.values(), default=-1) + 1
+        new_ids = {term: number for number, term in enumerate(lesson.new_terms, first_new_id)}
+        word_ids = old_ids | new_ids
+        known_terms, bags = lesson.terms.bags(word_ids)
+        monitor.record(lesson.terms.lengths() if keep_rare_words else map(len, bags))
+        monitor.warn()  # the last step that can fail: the user may have made warnings errors
+
+        outside = {**self.rare, **lesson.candidates}
+        self.rare = {term: frequency for term, frequency in outside.items() if term not in word_ids}
+        self.lexicon = lesson.lexicon
+        self.learned_phrases = lesson.phrases
+        self.seen = np.append(self.seen, lesson.new_hashes)
+
+        # What Dictionary.add_documents would leave, had it known which terms to take.
+        dictionary = self.dictionary
+        _add_frequencies(dictionary, word_ids, lesson)
+        dictionary.num_docs += len(bags)
+        dictionary.num_pos += sum(map(len, known_terms))
+        dictionary.num_nnz += sum(map(len, bags))
+        dictionary.token2id.update(new_ids)
+
+        rare_words = self._rare_words(lesson.terms) if keep_rare_words else None
+        return CountedTexts(known_terms, Corpus(bags, dictionary), rare_words)
+
+    def _is_too_common(self, term: str) -> bool:
+        return bool(self.common) and digest(term) in self.common
 
     def _old_words(self, words: list[str]) -> set[str]:
-        """Return those that earlier texts have had often, alone or in a phrase."""
-        frequent = {word for word in words if self.outcome(word) not in _RARE_OUTCOMES}
-        return frequent.union(self.lexicon.rules.negators, *self.phrases.all)
+        """Return the words that earlier texts have had often, alone or in a phrase."""
+        old_words = {word for word in words if self.outcome(word) not in _RARE_OUTCOMES}
+        old_words |= self.lexicon.rules.negators
+        for phrase in self.phrases.all:
+            old_words.update(phrase)
+        return old_words
 
-    def _note_rare_words(self, terms: Sequences, rare: Rare) -> None:
-        if rare is not None:
-            is_rare = np.array([self.outcome(word) in _RARE_OUTCOMES for word in terms.strings])
-            is_rare[0] = False  # the break
-            rare += terms.only(is_rare[terms.entries]).tolist()
-
-
-def digest(word: str) -> str:
-    """Return what a word can be known by, without being spelled out."""
-    return hashlib.blake2s(word.encode(errors="replace"), digest_size=8).hexdigest()
+    def _rare_words(self, terms: Sequences) -> list[list[str]]:
+        """Return each text's terms that are too rare for the dictionary."""
+        is_rare = np.array([self.outcome(term) in _RARE_OUTCOMES for term in terms.strings])
+        is_rare[GAP_ENTRY] = False
+        return terms.keep_entries(is_rare[terms.entries]).tolist()
 
 
-def _settings(nlp: Language, options: Options, opening: list[str], is_small: bool) -> Settings:
-    components = needed_components(nlp, options)
-    can_sample = bool(components) and not needs_context(nlp, components)
-    if options.tagging == "sample" and components and not can_sample:
-        raise ValueError(
-            f"tagging='sample' cannot be used with this pipeline: its tokenizer, or one of "
-            f"{list(components)}, needs each word's context. Leave tagging out."
-        )
-    samples = can_sample and {"auto": not is_small, "sample": True, "full": False}[options.tagging]
-    longest = min(nlp.max_length, _LONGEST_PIECE)
-    segmented = are_segmented(opening)
-    cleaning = choose_steps(opening)
-    return Settings(components, not samples, longest, nlp.lang == MIXED, segmented, cleaning)
+def digest(term: str) -> str:
+    """Return a hash by which a term can be recognised, without being spelled out."""
+    return hashlib.blake2s(term.encode(errors="replace"), digest_size=8).hexdigest()
 
 
-def _read(
-    reader: Reader, texts: Iterator[str], options: Options, progress: Progress
-) -> tuple[Sequences, Monitor]:
-    monitor = Monitor(reader.nlp)
-    tokens = reader.read_all(monitor.reading(texts), options.workers, progress)
+def _read_all(
+    reader: TokenReader, texts: Iterator[str], workers: int, progress: Progress
+) -> Sequences:
+    tokens = reader.read_all(texts, workers, progress)
     if not len(tokens):
         raise ValueError("texts is empty. If it is a generator, it may have been used up.")
-    return tokens, monitor
+    return tokens
 
 
-def _private(
-    terms: Sequences,
-    frequencies: Mapping[str, int],
-    sources: Ints | None,
-    is_copy: Mask,
-    rules: WordRules,
-) -> dict[str, int]:
-    """Count once each word that one text alone has, however many passages or copies repeat it."""
-    texts = terms
-    if sources is not None:
-        texts = terms.joined(sources)
-        frequencies = texts.document_frequencies(rules.stop_words)
-    counts = {word: 1 for word, holders in frequencies.items() if holders == 1}
-    if is_copy.any():
-        for word, copies in texts.select(is_copy).document_frequencies(rules.stop_words).items():
-            if frequencies[word] - copies <= 1:
-                counts[word] = frequencies[word] - copies
-    return counts
-
-
-def _no_below(documents: int, words: int) -> int:
-    """Return 2 from 20 documents on, so that one text's words stay private; 5 at 10,000 long ones.
-
-    A corpus of under 600,000 words has few to spare, and gets at most 3.
-    """
-    by_size = min(round(documents**0.25 / 2), max(3, round(words**0.25 / 8)))
-    return max(2 if documents >= FEW_TEXTS else 1, by_size)
-
-
-def _within(counts: Mapping[str, int], least: int, share: float | None, total: int) -> list[str]:
-    words = (word for word, n in counts.items() if least <= n and n / total <= (share or 1))
-    return sorted(words, key=lambda word: (-counts[word], word))
-
-
-def _why_no_word(options: Options, texts: int, had_words: bool) -> str:
-    if had_words:
-        return (
-            f"No word is in at least {options.no_below or 1} of the {texts} texts and in at most "
-            f"{options.no_above or 1:.0%} of them. Lower no_below or raise no_above, or leave them "
-            "out."
-        )
-    return (
-        f"None of the {texts} texts has a word left. Numbers, symbols and stop words are dropped: "
-        "check the texts, their language, and parts_of_speech."
+def _too_common(lesson: _Lesson, no_above: float | None) -> frozenset[str]:
+    """Return the digests of the terms that too large a share of the documents hold."""
+    if no_above is None:
+        return frozenset()
+    return frozenset(
+        digest(term)
+        for term, frequency in lesson.candidates.items()
+        if frequency / lesson.num_documents > no_above
     )
+
+
+def _add_frequencies(dictionary: Dictionary, word_ids: Mapping[str, int], lesson: _Lesson) -> None:
+    """Add a lesson's document frequencies and collection frequencies to the dictionary's."""
+    counts = np.bincount(lesson.terms.entries).tolist()
+    occurrences = dict(zip(lesson.terms.strings, counts, strict=False))
+    for term, word_id in word_ids.items():
+        if term in lesson.frequencies:
+            dictionary.dfs[word_id] = dictionary.dfs.get(word_id, 0) + lesson.frequencies[term]
+            dictionary.cfs[word_id] = dictionary.cfs.get(word_id, 0) + occurrences[term]

@@ -1,165 +1,151 @@
-"""Decides which word, if any, a token stands for: stop words, lemmas and negation."""
+"""Decides which word, if any, a token stands for: by stop words, tags, lemmas and negation."""
 
 from __future__ import annotations
 
-import runpy
-from collections import Counter, defaultdict
 from dataclasses import dataclass
-from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 import regex
 
 from gensim_ot.text.preprocessing.cleaning import clean
-from gensim_ot.text.preprocessing.options import Options
-from gensim_ot.text.preprocessing.pipelines import MIXED, language_folders
-from gensim_ot.text.preprocessing.sequences import GAP, GLUE, Sequences
-from gensim_ot.text.preprocessing.tokenizer import HYPHENS, Token, as_word, fields, normalize
+from gensim_ot.text.preprocessing.language_codes import MIXED
+from gensim_ot.text.preprocessing.options import PreprocessorOptions
+from gensim_ot.text.preprocessing.sequences import GAP, GAP_ENTRY, GLUE, GLUE_ENTRY, Sequences
+from gensim_ot.text.preprocessing.stop_words import (
+    detect_languages,
+    is_particle,
+    kept_in_short_texts,
+    modifiers_of,
+    negators_of,
+    with_users_marks,
+)
+from gensim_ot.text.preprocessing.tokenizer import HYPHENS, as_word
+from gensim_ot.text.preprocessing.tokens import Token, fields, normalize, spelling_of
 
 if TYPE_CHECKING:
     from spacy.language import Language
 
-# Filler in an article, but often what a query is about: "top up", "call back", "last name".
-_KEPT_IN_SHORT_TEXTS = {
-    "en": "amount back bottom call down due empty first full give keep last made make move name "
-    "next off out part put say show side take top up used using"
-}
-# The stop words that negate the next word; and those that may stand between, as in "not so good".
-_NEGATION = {
-    "en": ("not no never", "a an the very so too that really quite even at all be been"),
-    "de": ("nicht nie kein keine keinen", "sehr so ganz wirklich mehr"),
-    "es": ("no nunca", "es está fue muy tan me lo se"),
-    "fr": ("pas", "de d' du tout très si"),
-    "it": ("non", "è molto così mi si"),
-    "nl": ("niet geen nooit", "zo"),
-    "pt": ("não nunca", "é foi está muito tão"),
-    "ru": ("не нет", "очень так совсем"),
-    "ar": ("لا ليس غير لم", ""),
-    **{code: (word, "") for code, word in {"da": "ikke", "nb": "ikke", "sv": "inte"}.items()},
-    **{code: (word, "") for code, word in {"pl": "nie", "uk": "не", "id": "tidak"}.items()},
-}
-_SAMPLED_TEXTS, _LEAST_HITS, _LEAST_TEXTS, _LEAST_SHARE = 5000, 3, 3, 0.02
-# Without a segmenter, hiragana is left as endings and particles, and 的 as half of a pair.
-is_particle = regex.compile(r"\p{Hiragana}+|的\p{Han}|[^\P{Han}目]的").fullmatch
 # Taggers take names such as 5G, C++ and Node.js for numbers, signs or plurals.
-_IS_NAME, _IS_DOTTED = regex.compile(r"[\d+#]").search, regex.compile(r"\.[a-z]{2}").search
+_DIGIT_OR_SYMBOL = regex.compile(r"[\d+#]")
+_DOTTED_NAME = regex.compile(r"\.[a-z]{2}")
 
 
 @dataclass(frozen=True)
 class WordRules:
-    """What is kept of a text. A token with no lemma or part of speech is judged without it."""
+    """The rules for what is kept of a text.
 
-    options: Options
+    Attributes
+    ----------
+    negators : set of str
+        The words that join the next word, as in ``not_good``.
+    modifiers : set of str
+        The stop words that a negator reaches over, as in "not so good".
+    """
+
+    options: PreprocessorOptions
     language: str
     stop_words: frozenset[str]
     negators: frozenset[str]
-    modifiers: frozenset[str]  # a negator reaches over these
+    modifiers: frozenset[str]
 
     @classmethod
-    def choose(cls, nlp: Language, options: Options, tokens: Sequences) -> WordRules:
+    def choose(cls, nlp: Language, options: PreprocessorOptions, tokens: Sequences) -> WordRules:
         """Choose the stop words and the negators that suit a corpus."""
         language = nlp.lang or ""
-        codes, words = {language}, set(options.stop_words or ())
+        languages = {language}
+        extra_stop_words = {normalize(word, language) for word in options.extra_stop_words}
+
         if options.stop_words is None:
-            codes, words = _languages_in(tokens) if language == MIXED else (codes, words)
-            words = _with_marks(nlp, words.union(nlp.Defaults.stop_words))
-        negation = {code: _NEGATION.get(code, ("", "")) for code in codes}
-        negators = {word for own, _ in negation.values() for word in own.split()} & words
-        for code, (own, _) in negation.items():  # Portuguese "no" is "in the"
-            negators -= stop_list(code).difference(own.split())
-        extra = {normalize(word, language) for word in options.extra_stop_words}
-        negators = negators - extra if options.stop_words is None else set()
-        if options.stop_words is None and tokens.are_short():
-            words -= negators.union(_KEPT_IN_SHORT_TEXTS.get(language, "").split())
-        words = {normalize(word, language) for word in words} | extra
-        words |= {clean(word, ["optional_marks"]) for word in words}
-        modifiers = {word for _, own in negation.values() for word in own.split()} & words
-        return cls(options, language, *map(frozenset, (words, negators, modifiers)))
+            listed = set(nlp.Defaults.stop_words)
+            if language == MIXED:
+                languages, their_stop_words = detect_languages(tokens)
+                listed |= their_stop_words
+            listed = with_users_marks(nlp, listed)
+            negators = (negators_of(languages) & listed) - extra_stop_words
+            if tokens.are_short():
+                listed -= negators | kept_in_short_texts(language)
+        else:
+            listed = set(options.stop_words)
+            negators = set()
+
+        stop_words = {normalize(word, language) for word in listed} | extra_stop_words
+        stop_words |= {clean(word, ["optional_marks"]) for word in stop_words}
+        return cls(
+            options=options,
+            language=language,
+            stop_words=frozenset(stop_words),
+            negators=frozenset(negators),
+            modifiers=frozenset(modifiers_of(languages) & stop_words),
+        )
 
     def judge(self, token: Token) -> tuple[str, str]:
-        """Return a token's word; or else `GAP` or `GLUE`, and why it has none."""
-        spelling, norm, lemma, tag = (token, "", "", "") if token.isalnum() else fields(token)
-        word, options = as_word(spelling, self.language), self.options
+        """Return a token's word and ""; or else `GAP` or `GLUE`, and why it has no word.
+
+        A token that has no lemma or no part of speech is judged without it.
+        """
+        if token.isalnum():  # the commonest kind, which has nothing but a spelling
+            spelling = token
+            norm = lemma = tag = ""
+        else:
+            spelling, norm, lemma, tag = fields(token)
+
+        word = as_word(spelling, self.language)
         if not word:
-            is_space = spelling.isspace() and spelling.count("\n") < 2
-            is_hyphen = len(spelling) == 1 and spelling in HYPHENS
-            return GLUE if is_space or is_hyphen else GAP, "not a word"
+            return GLUE if _is_glue(spelling) else GAP, "not a word"
+
         # The norm spells out the parts of contractions, such as the "wo" and "n't" of "won't".
-        norm = norm and normalize(norm, self.language)
-        if (norm or word) in self.negators:
-            return norm or word, ""
-        if word in self.stop_words or (norm and norm in self.stop_words):
+        spelled_out = normalize(norm, self.language) if norm else ""
+        spelled_out = spelled_out or word
+        if spelled_out in self.negators:
+            return spelled_out, ""
+        if word in self.stop_words or spelled_out in self.stop_words:
             return GAP, "stop word"
-        if self.language == MIXED and options.stop_words is None and is_particle(word):
+        if self.language == MIXED and self.options.stop_words is None and is_particle(word):
             return GAP, "stop word"
-        if tag and options.parts_of_speech:
-            tags = {tag, "NOUN", "PROPN"} if _IS_NAME(word) or _IS_DOTTED(word) else {tag}
-            if tags.isdisjoint(options.parts_of_speech):
-                return GAP, f"part of speech {tag}"
-        if lemma and options.lemmas and not _IS_DOTTED(word):
+        if tag and not self._is_wanted_part_of_speech(word, tag):
+            return GAP, f"part of speech {tag}"
+
+        if lemma and self.options.lemmas and not _DOTTED_NAME.search(word):
             word = as_word(lemma, self.language) or word
-        return (GAP, "stop word") if word in self.stop_words else (word, "")
+        if word in self.stop_words:
+            return GAP, "stop word"
+        return word, ""
 
-    def settle_negators(self, words: Sequences, tokens: Sequences) -> None:
-        """Glue each negator to the word that it negates, and drop one that has none, in place."""
+    def attach_negators(self, words: Sequences, tokens: Sequences) -> None:
+        """Glue each negator to the word that it negates, and drop one that has none, in place.
+
+        `words` has an entry for each of the `tokens`.
+        """
         entries = words.entries
+        # The last is that of `GLUE_ENTRY`.
         is_negator = np.array([word in self.negators for word in words.strings] + [False])
-        (starts,) = np.nonzero(is_negator[entries])
-        if not len(starts):
+        negators = np.flatnonzero(is_negator[entries])
+        if not len(negators):
             return
-        spellings = (token if token.isalnum() else fields(token)[0] for token in tokens.strings)
+
+        # A negator's target is the next token that is neither glue nor a modifier.
+        spellings = map(spelling_of, tokens.strings)
         is_modifier = np.array([spelling.lower() in self.modifiers for spelling in spellings])
-        (solid,) = np.nonzero((entries >= 0) & ~is_modifier[tokens.entries])
-        stops = solid[np.searchsorted(solid, starts, side="right")]
-        negates = (entries[stops] > 0) & ~is_negator[entries[stops]]
-        entries[starts[~negates]] = 0
-        for start, stop in zip(starts[negates].tolist(), stops[negates].tolist(), strict=True):
-            entries[start + 1 : stop] = -1
+        candidates = np.flatnonzero((entries != GLUE_ENTRY) & ~is_modifier[tokens.entries])
+        targets = candidates[candidates.searchsorted(negators, side="right")]
+        negates = (entries[targets] != GAP_ENTRY) & ~is_negator[entries[targets]]
+
+        entries[negators[~negates]] = GAP_ENTRY
+        pairs = zip(negators[negates].tolist(), targets[negates].tolist(), strict=True)
+        for negator, target in pairs:
+            entries[negator + 1 : target] = GLUE_ENTRY
+
+    def _is_wanted_part_of_speech(self, word: str, tag: str) -> bool:
+        wanted = self.options.parts_of_speech
+        if not wanted or tag in wanted:
+            return True
+        may_be_name = bool(_DIGIT_OR_SYMBOL.search(word) or _DOTTED_NAME.search(word))
+        return may_be_name and ("NOUN" in wanted or "PROPN" in wanted)
 
 
-def _with_marks(nlp: Language, words: set[str]) -> set[str]:
-    """Apply what the user has set as ``nlp.vocab[word].is_stop``."""
-    shipped, marks = stop_list(nlp.lang or ""), [(word.text, word.is_stop) for word in nlp.vocab]
-    words = words.union(word for word, is_stop in marks if is_stop and word.lower() not in shipped)
-    # A word that the user added to the list has no mark either, if the vocabulary had it already.
-    return words - shipped.intersection(word.lower() for word, is_stop in marks if not is_stop)
-
-
-def _languages_in(tokens: Sequences) -> tuple[set[str], set[str]]:
-    """Return the languages that the texts' stop words show them to be in, and their joint list."""
-    listing = defaultdict(set)
-    for language in language_folders():
-        for word in stop_list(language):
-            listing[word].add(language)
-    words = [as_word(fields(token)[0]) for token in tokens.strings]
-    texts, texts_with = Counter[str](), defaultdict[str, Counter[str]](Counter)
-    for row in range(0, len(tokens), len(tokens) // _SAMPLED_TEXTS + 1):
-        entries = tokens.entries[tokens.bounds[row] : tokens.bounds[row + 1]].tolist()
-        listed = {words[i] for i in entries if words[i]} & listing.keys()
-        hits = Counter(language for word in listed for language in listing[word])
-        (language, most), (_, second), *_ = *hits.most_common(2), ("", 0), ("", 0)
-        if most >= _LEAST_HITS and most > second:
-            texts[language] += 1
-            for word in listed:
-                texts_with[word][language] += 1
-    present = {x for x, n in texts.items() if n >= max(_LEAST_TEXTS, _LEAST_SHARE * texts.total())}
-    # German "war" is a stop word, unless most of the texts that have it are English.
-    return present, {
-        word
-        for word, languages in listing.items()
-        if languages & present
-        and 2 * sum(texts_with[word][x] for x in languages) >= texts_with[word].total()
-    }
-
-
-@cache
-def stop_list(language: str) -> frozenset[str]:
-    """Return spaCy's own list, whatever has been done to the one in memory.
-
-    Importing the language instead would also compile its tokenizer's rules, for seconds.
-    """
-    folder = language_folders().get(language)
-    if folder is None or not (folder / "stop_words.py").is_file():
-        return frozenset()
-    return frozenset(runpy.run_path(str(folder / "stop_words.py"))["STOP_WORDS"])
+def _is_glue(spelling: str) -> bool:
+    """Tell whether a token is a hyphen, or white space that ends no paragraph."""
+    if spelling.isspace():
+        return spelling.count("\n") < 2
+    return len(spelling) == 1 and spelling in HYPHENS
