@@ -1,14 +1,14 @@
 """A TextModel learns from passages, and answers for texts."""
 
 import copy
-import io
 
 import numpy as np
 import pytest
+from kinds import reloaded
 from scipy import sparse
+from text_helpers import TOY, saved_bytes
 from tickets import findings, letters, theme_of
 
-import gensim_ot
 from gensim_ot import MedStcModel, TextModel
 from gensim_ot.analysis.passages import by_text
 from gensim_ot.analysis.spans import Spans
@@ -20,7 +20,7 @@ TEXTS, THEMES, FIRST_SHARES = map(list, zip(*letters(), strict=True))
 
 @pytest.fixture(scope="module")
 def topics():
-    return TextModel(3, "en").fit(TEXTS)
+    return TextModel(3, TOY).fit(TEXTS)
 
 
 def numbers(topics):
@@ -29,8 +29,10 @@ def numbers(topics):
 
 def test_a_texts_shares_are_its_passages_by_length(topics):
     shares = topics.transform([*TEXTS, "", "The parcel."])
-    found = [row[numbers(topics)[themes[0]]] for row, themes in zip(shares, THEMES, strict=False)]
-    np.testing.assert_allclose(found, FIRST_SHARES, atol=0.03)
+    first_shares = [
+        row[numbers(topics)[themes[0]]] for row, themes in zip(shares, THEMES, strict=False)
+    ]
+    np.testing.assert_allclose(first_shares, FIRST_SHARES, atol=0.03)
     np.testing.assert_allclose(shares.sum(axis=1), 1, rtol=1e-5)
     assert topics.assign([TEXTS[0], "", "The parcel."], 0).tolist() == [
         numbers(topics)[THEMES[0][1]],
@@ -51,18 +53,19 @@ def test_batches_may_end_anywhere_in_a_text(size):
         rng.dirichlet([1] * 3, count), counts, rng.random(count) < 0.7, np.arange(count)
     )
     batches = (whole.select(slice(start, start + size)) for start in range(0, count, size))
-    found = Mixtures.stacked(list(by_text(batches, spans)))
+    joined = Mixtures.stacked(list(by_text(batches, spans)))
     for text in range(12):
-        own = spans.texts == text
-        weights = (spans.stops * whole.has_content)[own]
-        expected = np.average(whole.shares[own], 0, weights if weights.any() else None)
-        np.testing.assert_allclose(found.shares[text], expected, rtol=1e-5)
-        assert found.has_content[text] == weights.any()
-        assert (found.counts[text] == counts[own].sum(axis=0)).all()
+        in_text = spans.texts == text
+        weights = (spans.stops * whole.has_content)[in_text]
+        expected = np.average(whole.shares[in_text], 0, weights if weights.any() else None)
+        np.testing.assert_allclose(joined.shares[text], expected, rtol=1e-5)
+        assert joined.has_content[text] == weights.any()
+        assert (joined.counts[text] == counts[in_text].sum(axis=0)).all()
 
 
 def test_passages_and_quotations_cite_their_text(topics, tmp_path):
-    passages, examples = topics.passage_table(TEXTS), topics.representative_documents(TEXTS)
+    passages = topics.passage_table(TEXTS)
+    examples = topics.representative_documents(TEXTS)
     assert len(passages) > 3 * len(TEXTS)
     for row in passages + examples:
         assert row["text"] == TEXTS[row["document"]][row["start"] : row["stop"]]
@@ -77,7 +80,8 @@ def test_passages_and_quotations_cite_their_text(topics, tmp_path):
 
 
 def test_intervals_count_texts_and_not_passages(topics):
-    shares, row = topics.transform(TEXTS)[:, 0], topics.prevalence(TEXTS, ["all"] * 40)[0]
+    shares = topics.transform(TEXTS)[:, 0]
+    row = topics.prevalence(TEXTS, ["all"] * 40)[0]
     assert (row["documents"], row["share"]) == (40, pytest.approx(shares.mean(), abs=1e-5))
     width = 2 * 2.02 * shares.std(ddof=1) / np.sqrt(40)
     assert row["high"] - row["low"] == pytest.approx(width, rel=0.1)
@@ -86,8 +90,15 @@ def test_intervals_count_texts_and_not_passages(topics):
 def test_refits_leave_out_whole_texts(topics, monkeypatch):
     from gensim_ot.models.calls import comparing
 
-    encoded, parts, part_of = topics.encode(TEXTS), [], comparing.part_of
-    monkeypatch.setattr(comparing, "part_of", lambda *a: parts.append(a[1]) or part_of(*a))
+    encoded = topics.encode(TEXTS)
+    parts = []
+    part_of = comparing.part_of
+
+    def recording(*arguments):
+        parts.append(arguments[1])
+        return part_of(*arguments)
+
+    monkeypatch.setattr(comparing, "part_of", recording)
     assert topics.stability(encoded, 1).scores.min() > 0.9
     texts = encoded.spans.texts
     assert len(set(texts[parts[1]])) == 32
@@ -98,10 +109,10 @@ def test_a_word_that_one_text_repeats_is_never_saved():
     def repeating(name):
         return TEXTS[0].replace(". ", f", says {name}. ")
 
-    topics = TextModel(3, "en").fit([repeating("Wintergreen"), *TEXTS[1:]])
+    topics = TextModel(3, TOY).fit([repeating("Wintergreen"), *TEXTS[1:]])
     topics.update([repeating("Quillfeather")])
-    topics.save(file := io.BytesIO())
-    assert b"parcel" in (saved := file.getvalue().lower())
+    saved = saved_bytes(topics).lower()
+    assert b"parcel" in saved
     assert b"wintergreen" not in saved
     assert b"quillfeather" not in saved
 
@@ -115,20 +126,20 @@ def test_the_encoder_reads_all_of_a_long_text():
                 for text in texts
             ]
 
-    TextModel(3, "en", reader := Reader()).fit(TEXTS)
+    reader = Reader()
+    TextModel(3, TOY, reader).fit(TEXTS)
     reader.remove(_PROBE)
     assert len(" ".join(reader).split()) == len(" ".join(TEXTS).split())
     assert max(len(text.split()) for text in reader) < 100
 
 
 def test_the_fitted_unit_is_saved_and_outlasts_the_argument(topics):
-    copy.deepcopy(topics).set_params(unit="text").save(file := io.BytesIO())
-    loaded = gensim_ot.load(io.BytesIO(file.getvalue()))
+    loaded = reloaded(copy.deepcopy(topics).set_params(unit="text"))
     np.testing.assert_array_equal(loaded.transform(TEXTS), topics.transform(TEXTS))
 
 
-def test_units(topics):
-    assert len(TextModel(3, "en", unit="sentence").fit_encode(TEXTS[:9]).corpus) == 9 * 25
+def test_units():
+    assert len(TextModel(3, TOY, unit="sentence").fit_encode(TEXTS[:9]).corpus) == 9 * 25
     with pytest.raises(ValueError, match="'passage' or 'sentence'"):
         TextModel(unit="paragraph").fit(TEXTS)
     with pytest.raises(ValueError, match="whole text"):

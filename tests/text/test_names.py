@@ -6,10 +6,11 @@ import pickle
 
 import numpy as np
 import pytest
+from text_helpers import saved_bytes
 
 import gensim_ot
 from gensim_ot import TextModel
-from gensim_ot.text.name_phrases import Lexicon
+from gensim_ot.text.name_phrases import NameRules
 from gensim_ot.text.naming import find_names
 
 SUBJECTS = {
@@ -41,7 +42,8 @@ def shared():
 
 @pytest.fixture
 def topics(shared):
-    return copy.deepcopy(shared)
+    nlp = shared.preprocessor.nlp  # which no test changes, and which is slow to copy
+    return copy.deepcopy(shared, {id(nlp): nlp})
 
 
 def leading(topics):
@@ -51,23 +53,32 @@ def leading(topics):
 def names_of(groups, entries, language="en"):
     texts = [text for group in groups for text in group]
     topics = np.repeat(np.arange(len(groups)), list(map(len, groups)))
-    lexicon = Lexicon(set(entries.split()), {"the", "not"}, {"not"}, str, language)
+    lexicon = NameRules(
+        terms=set(entries.split()),
+        links={"the", "not"},
+        negators={"not"},
+        lemma=str,
+        language=language,
+    )
     return find_names(texts, np.arange(len(texts)), topics, range(len(groups)), (), lexicon)
 
 
 def test_a_name_is_the_topics_own_phrase_as_it_was_written(shared):
     assert sorted(leading(shared)) == sorted(SUBJECTS)
     for name, topic in zip(shared.names, range(3), strict=True):
-        own = [text for text, k in zip(TEXTS, shared.assign(TEXTS, 0), strict=True) if k == topic]
-        assert all(10 * sum(part in text for text in own) >= len(own) for part in name.split(", "))
+        texts = [text for text, k in zip(TEXTS, shared.assign(TEXTS, 0), strict=True) if k == topic]
+        assert all(
+            10 * sum(part in text for text in texts) >= len(texts) for part in name.split(", ")
+        )
 
 
 def test_no_name_has_a_number_a_rare_phrase_a_plural_or_a_neighbours_phrase():
     cards = ["A card, order A12345, not fine, for the app"] * 20 + ["My cards, and the app"] * 19
     groups = [[*cards, "card of Ann Lee"], ["A refund in the app"] * 30]
-    found = names_of(groups, "card cards a12345 app refund ann lee not")
-    assert (set(found[0].split(", ")) - {"app"}, found[1].split(", ")[0]) == ({"card"}, "refund")
-    assert str(found).count("app") == 1
+    names = names_of(groups, "card cards a12345 app refund ann lee not")
+    assert set(names[0].split(", ")) - {"app"} == {"card"}
+    assert names[1].split(", ")[0] == "refund"
+    assert str(names).count("app") == 1
 
 
 def test_a_script_without_spaces_gets_whole_words():
@@ -75,18 +86,18 @@ def test_a_script_without_spaces_gets_whole_words():
     assert names_of(groups, "洗发 发水 酒店", "xx") == {0: "洗发水", 1: "酒店"}
 
 
-def test_an_ignored_word_is_in_no_name():
-    assert "England" not in str(TextModel(3, "en", stop_words=["england"]).fit(TEXTS).names)
+def test_an_ignored_word_is_in_no_name(shared):
+    topics = TextModel(3, shared.preprocessor.nlp, stop_words=["england"]).fit(TEXTS)
+    assert "England" not in str(topics.names)
 
 
 def test_a_description_is_shown_and_never_saved(shared):
     for row in shared.table():
         assert row["description"] in TEXTS
         assert leading(shared)[row["topic"]] in row["description"]
-    shared.save(file := io.BytesIO())
-    for saved in file.getvalue(), pickle.dumps(shared):
-        assert b"had the" not in saved
-    loaded = gensim_ot.load(io.BytesIO(file.getvalue()))
+    saved = saved_bytes(shared)
+    assert b"had the" not in saved + pickle.dumps(shared)
+    loaded = gensim_ot.load(io.BytesIO(saved))
     assert loaded.names == shared.names
     assert [row["description"] for row in loaded.table(texts=TEXTS)] == [
         row["description"] for row in shared.table()
@@ -97,11 +108,10 @@ def test_a_description_is_shown_and_never_saved(shared):
 def test_a_name_leaves_the_file_with_its_word(topics):
     ids = topics.model.id2word.token2id
     topics.model.id2word.filter_tokens([i for word, i in ids.items() if "england" in word])
-    topics.model.save(file := io.BytesIO())
-    assert b"england" not in file.getvalue().lower()
-    assert b"iPhone battery" in file.getvalue()
-    topics.model.save(file := io.BytesIO(), ignore="id2word")
-    assert b"iPhone" not in file.getvalue()
+    saved = saved_bytes(topics.model)
+    assert b"england" not in saved.lower()
+    assert b"iPhone battery" in saved
+    assert b"iPhone" not in saved_bytes(topics.model, ignore="id2word")
 
 
 def test_an_update_names_only_what_is_new(shared, topics):

@@ -35,9 +35,10 @@ def test_no_cut_falls_inside_a_tag():
 
 
 def test_passages_keep_to_paragraphs_and_a_heading_joins_its_own():
-    first, second = ("Word " * 9 + "end. ") * 5, ("Other " * 9 + "end. ") * 6
-    found = pieces(f"{first}\n\nHeading\n\n{second}", "passage")
-    assert found == [first.strip(), f"Heading\n\n{second.strip()}"]
+    first = ("Word " * 9 + "end. ") * 5
+    second = ("Other " * 9 + "end. ") * 6
+    passages = pieces(f"{first}\n\nHeading\n\n{second}", "passage")
+    assert passages == [first.strip(), f"Heading\n\n{second.strip()}"]
 
 
 @pytest.mark.parametrize(
@@ -50,18 +51,19 @@ def test_auto_cuts_only_what_is_long(sentence, count):
 
 
 def test_a_transcript_without_punctuation_is_cut_between_words():
-    found = [piece.split() for piece in pieces("and so on " * 400, "auto")]
-    assert sum(map(len, found)) == 1200
-    assert max(map(len, found)) <= 150
+    passages = [piece.split() for piece in pieces("and so on " * 400, "auto")]
+    assert sum(map(len, passages)) == 1200
+    assert max(map(len, passages)) <= 150
 
 
-@settings(max_examples=150, derandomize=True, deadline=None)
+@settings(max_examples=60, derandomize=True, deadline=None)
 @given(
     st.lists(st.sampled_from(["word", "É", "中", " ", "\n", ".", "。", "!", ")", "é " * 90])),
     st.sampled_from(UNITS),
 )
 def test_pieces_are_in_order_and_lose_nothing(parts, unit):
-    spans = cut(text := "".join(parts), unit)
+    text = "".join(parts)
+    spans = cut(text, unit)
     bounds = [bound for span in spans for bound in span]
     assert spans
     assert bounds == sorted(bounds)

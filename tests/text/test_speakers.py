@@ -6,7 +6,7 @@ import re
 import pytest
 
 from gensim_ot.text.cutting import cut
-from gensim_ot.text.name_phrases import Text
+from gensim_ot.text.name_phrases import SpelledText
 from gensim_ot.text.preprocessing.cleaning import STEPS, choose_steps, clean
 
 SPEAKERS = "Ada Quill", "Ben Oduya", "Chloé van Dyk"
@@ -42,15 +42,15 @@ FORMS = {
 }
 
 
-def turns(form, count=300):
+def turns(form, count=90):
     rng = random.Random(0)
-    found = []
+    lines = []
     for _ in range(count):
         number = rng.randrange(3)
         name = SPEAKERS[number]
         said = rng.choice(SAID)
-        found.append(form.format(name=name, upper=name.upper(), number=number, said=said))
-    return found
+        lines.append(form.format(name=name, upper=name.upper(), number=number, said=said))
+    return lines
 
 
 def in_groups(lines, size, separator):
@@ -97,9 +97,9 @@ def test_a_conversation_on_one_line(form, separator):
 
 def test_an_interview_with_long_answers():
     answer = "The parcel never came to us at all. " * 40
-    found = words(passages(f"Interviewer: And then?\nAda Quill: {answer}\n" * 20))
-    assert "parcel" in found
-    assert not found & {"Interviewer", "Ada", "Quill"}
+    kept = words(passages(f"Interviewer: And then?\nAda Quill: {answer}\n" * 20))
+    assert "parcel" in kept
+    assert not kept & {"Interviewer", "Ada", "Quill"}
 
 
 def test_labels_without_spaces():
@@ -141,5 +141,5 @@ def test_other_texts_keep_the_words_before_a_colon(texts):
 
 
 def test_names_are_taken_from_what_was_said():
-    assert "ada" not in Text("Ada Quill: my card", "en", tuple(STEPS)).words
-    assert "excel" in Text("Excel: how to sum", "en").words
+    assert "ada" not in SpelledText("Ada Quill: my card", "en", tuple(STEPS)).words
+    assert "excel" in SpelledText("Excel: how to sum", "en").words

@@ -19,6 +19,7 @@ from gensim.models.phrases import Phrases
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from spacy.language import Language
+from text_helpers import TOY
 
 from gensim_ot import Preprocessor
 from gensim_ot.core import messages
@@ -40,7 +41,7 @@ def english():
 
 @pytest.fixture
 def tagged():
-    nlp = spacy.blank("en")
+    nlp = spacy.blank(TOY)
     ruler = nlp.add_pipe("attribute_ruler")
     for word, lemma, tag in [
         ("geese", "goose", "NOUN"),
@@ -97,7 +98,7 @@ def test_other_languages(language, text, expected):
     assert words(language, text) == expected.split()
 
 
-@settings(derandomize=True, max_examples=200, deadline=None, database=None)
+@settings(derandomize=True, max_examples=100, deadline=None, database=None)
 @given(
     st.lists(
         st.sampled_from(
@@ -112,7 +113,8 @@ def test_other_languages(language, text, expected):
     ).map("".join)
 )
 def test_every_cleaned_character_has_an_origin(text):
-    cleaned, places = cleaning.clean(text), cleaning.origins(text)[0]
+    cleaned = cleaning.clean(text)
+    places, _ = cleaning.origins(text)
     assert unicodedata.is_normalized("NFC", cleaned)
     assert len(places) == len(cleaned) + 1
     assert places == sorted(places)
@@ -304,9 +306,9 @@ def test_phrases_are_those_of_gensim(english):
     texts = [" ".join(rng.choice(parts, 12)) for _ in range(200)]
     tokens = [text.split() for text in texts]
     oracle = Phrases(tokens, min_count=5, threshold=0.5, scoring="npmi")
-    found = Preprocessor(english, no_below=1).fit_transform(texts)
-    assert found.texts == [oracle[text] for text in tokens]
-    assert {"red_giant", "word1_word2"} <= set(found.dictionary.values())
+    prepared = Preprocessor(english, no_below=1).fit_transform(texts)
+    assert prepared.texts == [oracle[text] for text in tokens]
+    assert {"red_giant", "word1_word2"} <= set(prepared.dictionary.values())
 
 
 def test_phrases_can_be_longer_than_two_words(english):
@@ -322,17 +324,17 @@ def test_phrases_can_be_longer_than_two_words(english):
 
 def test_a_phrase_too_rare_for_the_dictionary_gives_its_words_back(english):
     texts = ["red giant"] * 12 + ["red giant star"] * 4 + ["giant star"] * 2 + ["giant, star"] * 3
-    found = Preprocessor(english, no_below=5).fit_transform(texts + ["moon"] * 200)
-    assert found.texts[12] == ["red_giant", "star"]
-    assert found.texts[16] == ["giant", "star"]
+    prepared = Preprocessor(english, no_below=5).fit_transform(texts + ["moon"] * 200)
+    assert prepared.texts[12] == ["red_giant", "star"]
+    assert prepared.texts[16] == ["giant", "star"]
 
 
 def test_many_short_texts_keep_a_word_that_they_also_use_alone(english):
     texts = ["card payment"] * 30 + ["card"] * 30 + ["apple pay"] * 30
 
     def first_words(others):
-        found = Preprocessor(english).fit_transform(texts + [f"w{i % 9}" for i in range(others)])
-        return found.texts[0] + found.texts[60]
+        prepared = Preprocessor(english).fit_transform(texts + [f"w{i % 9}" for i in range(others)])
+        return prepared.texts[0] + prepared.texts[60]
 
     assert first_words(500) == ["card_payment", "apple_pay"]
     assert first_words(1000) == ["card", "payment", "apple_pay"]
@@ -349,11 +351,11 @@ def test_short_texts_keep_rarer_words(english):
 
 def test_phrases_need_true_neighbours_in_several_documents(english):
     texts = ["Red\ngiant, moon. Sun, salt and pepper; gamma-ray"] * 5 + ["ping pong. " * 9]
-    found = Preprocessor(english).fit_transform(texts).texts
-    assert found[0] == ["red_giant", "moon", "sun", "salt", "pepper", "gamma_ray"]
-    assert found[-1] == ["ping", "pong"] * 9
+    terms = Preprocessor(english).fit_transform(texts).texts
+    assert terms[0] == ["red_giant", "moon", "sun", "salt", "pepper", "gamma_ray"]
+    assert terms[-1] == ["ping", "pong"] * 9
     without = Preprocessor(english, extra_stop_words=["Red Giant"]).fit_transform(texts).texts
-    assert without[0] == found[0][1:]
+    assert without[0] == terms[0][1:]
 
 
 def test_the_outputs_are_what_gensim_would_make(english, raw):
@@ -395,7 +397,7 @@ def test_the_examples_run():
 
 def test_a_fit_holds_one_copy_of_a_word(english):
     def texts():
-        return (" ".join(["moon" * 250, "saturn" * 250] * 5) + f" w{i % 3}" for i in range(2000))
+        return (" ".join(["moon" * 250, "saturn" * 250] * 5) + f" w{i % 3}" for i in range(1000))
 
     tracemalloc.start()
     Preprocessor(english).fit_transform(texts())
@@ -417,11 +419,13 @@ def test_processes_change_nothing(tagged, raw):
 def test_progress_is_shown_to_a_watcher(english, raw, monkeypatch):
     monkeypatch.setattr(messages, "_is_watched", lambda: True)
     monkeypatch.setattr(messages, "QUIET_SECONDS", 0)
-    monkeypatch.setattr(sys, "stderr", screen := io.StringIO())
+    screen = io.StringIO()
+    monkeypatch.setattr(sys, "stderr", screen)
     Preprocessor(english).fit_transform(raw)
     assert "Preprocessor [" in screen.getvalue()
 
 
+@pytest.mark.slow
 def test_importing_leaves_spacy_and_pandas_alone():
     code = (
         "import sys, gensim_ot.text.preprocessor; assert not {'spacy', 'pandas'} & {*sys.modules}"

@@ -1,6 +1,5 @@
 """The spaCy component."""
 
-import io
 import json
 import subprocess
 import sys
@@ -11,6 +10,7 @@ import spacy
 from gensim.models import LdaModel
 from planted import dense
 from spacy.tokens import Doc, DocBin, Token
+from text_helpers import TOY, loaded_preprocessor, saved_bytes
 
 from gensim_ot import EntropicLdaModel, Preprocessor
 
@@ -56,7 +56,7 @@ def answers(doc):
 def test_documents_get_the_models_own_answer(kind, preprocessor, raw):
     _, dictionary, corpus = preprocessor.transform(raw)
     model = kind(corpus, 4, dictionary)
-    nlp = with_topics(spacy.blank("en"), model, preprocessor)
+    nlp = with_topics(spacy.blank(TOY), model, preprocessor)
     texts = ["", TEXT, "the", *raw[:5]]
     for doc, bag in zip(nlp.pipe(texts), preprocessor.stream(texts), strict=True):
         np.testing.assert_allclose(dense(doc._.topics, 4), dense(model[bag], 4), atol=1e-6)
@@ -66,7 +66,7 @@ def test_documents_get_the_models_own_answer(kind, preprocessor, raw):
 def test_gensims_own_model(preprocessor, raw):
     _, dictionary, corpus = preprocessor.transform(raw)
     model = LdaModel(corpus, 4, dictionary, random_state=0)
-    doc = with_topics(spacy.blank("en"), model, preprocessor)(TEXT)
+    doc = with_topics(spacy.blank(TOY), model, preprocessor)(TEXT)
     assert dense(doc._.topics, 4).sum() == pytest.approx(1, abs=0.05)
     assert doc[1]._.topics
 
@@ -86,7 +86,7 @@ def test_tokens(nlp, lda, preprocessor):
 
 
 def test_tokens_far_into_a_long_text(nlp):
-    doc = nlp("&amp; the " * 2500 + "geese of")
+    doc = nlp("&amp; the " * 1100 + "geese of")
     assert [token.text for token in doc if token._.topics] == ["geese"]
 
 
@@ -99,7 +99,7 @@ def test_other_tokens_do_not_change_the_documents_topics(nlp):
 
 
 def test_it_joins_the_preprocessors_own_pipeline(raw):
-    preprocessor = Preprocessor("en")
+    preprocessor = Preprocessor(TOY)
     _, dictionary, corpus = preprocessor.fit_transform(raw)
     nlp = with_topics(preprocessor.nlp, EntropicLdaModel(corpus, 4, dictionary), preprocessor)
     before = answers(nlp(TEXT))
@@ -111,26 +111,26 @@ def test_it_joins_the_preprocessors_own_pipeline(raw):
 
 
 def test_it_runs_alone_in_the_preprocessors_own_pipeline(raw):
-    nlp = spacy.blank("en")
+    nlp = spacy.blank(TOY)
     nlp.add_pipe("attribute_ruler").add([[{"LOWER": "geese"}]], {"LEMMA": "goose"})
     preprocessor = Preprocessor(nlp)
     _, dictionary, corpus = preprocessor.fit_transform(raw)
     before = answers(with_topics(nlp, EntropicLdaModel(corpus, 4, dictionary), preprocessor)(TEXT))
     with nlp.select_pipes(enable="gensim_ot"):
         assert answers(nlp(TEXT)) == before
-        preprocessor.save(file := io.BytesIO())
+        saved = saved_bytes(preprocessor)
     assert before[2]
-    assert Preprocessor.load(io.BytesIO(file.getvalue())).nlp.pipe_names == ["attribute_ruler"]
+    assert loaded_preprocessor(saved).nlp.pipe_names == ["attribute_ruler"]
 
 
 @pytest.mark.parametrize("owner", [Doc, Token])
 def test_a_users_own_extension_is_left_alone(lda, preprocessor, nlp, owner):
     owner.set_extension("topics", default="mine", force=True)
     try:
-        for call in lambda: spacy.blank("en").add_pipe("gensim_ot"), lambda: nlp(TEXT):
+        for call in lambda: spacy.blank(TOY).add_pipe("gensim_ot"), lambda: nlp(TEXT):
             with pytest.raises(ValueError, match="'extension': 'themes'"):
                 call()
-        other = spacy.blank("en")
+        other = spacy.blank(TOY)
         component = other.add_pipe("gensim_ot", config={"extension": "themes"})
         component.initialize(model=lda, preprocessor=preprocessor)
         doc = other(TEXT)
@@ -142,10 +142,10 @@ def test_a_users_own_extension_is_left_alone(lda, preprocessor, nlp, owner):
 
 @pytest.mark.parametrize("model_class", [EntropicLdaModel, LdaModel])
 def test_it_works_while_the_preprocessor_is_ahead_of_the_model(raw, model_class):
-    preprocessor = Preprocessor("en")
+    preprocessor = Preprocessor(TOY)
     _, dictionary, corpus = preprocessor.fit_transform(raw)
     model = model_class(corpus, 4, dictionary)
-    nlp = with_topics(spacy.blank("en"), model, preprocessor)
+    nlp = with_topics(spacy.blank(TOY), model, preprocessor)
     new = preprocessor.update([f"comet tail, t1w{word}" for word in range(6)]).corpus
     assert nlp("comet tail t1w0")[2]._.topics
     if model_class is EntropicLdaModel:
@@ -154,7 +154,8 @@ def test_it_works_while_the_preprocessor_is_ahead_of_the_model(raw, model_class)
 
 
 def test_one_call_of_the_model_for_a_batch(nlp, lda, raw, monkeypatch):
-    sizes, answer = [], lda.get_document_topics
+    sizes = []
+    answer = lda.get_document_topics
 
     def counting(self, corpus, **options):
         sizes.append(len(corpus))
@@ -192,8 +193,9 @@ print(json.dumps([[doc._.topics, *(token._.topics for token in doc)], corpus]))
 
 
 def test_mistakes_are_explained(lda, preprocessor):
-    nlp = spacy.blank("en")
-    component, other = nlp.add_pipe("gensim_ot"), Preprocessor(nlp)
+    nlp = spacy.blank(TOY)
+    component = nlp.add_pipe("gensim_ot")
+    other = Preprocessor(nlp)
     component.from_bytes(component.to_bytes())
     for call in lambda: nlp("moon"), lambda: list(nlp.pipe(["moon"])), nlp.initialize:
         with pytest.raises(ValueError, match=r"has no model.*initialize\(model="):

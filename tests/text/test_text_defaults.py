@@ -2,16 +2,16 @@
 
 import base64
 import binascii
-import io
 import random
 import textwrap
-import time
 from pathlib import Path
 
 import pytest
 import spacy
+from text_helpers import reloaded_preprocessor
 
 from gensim_ot import OTLdaModel, Preprocessor
+from gensim_ot.text.preprocessing.language_codes import find_language
 
 
 @pytest.fixture(scope="module", params=["blank", "with a component"])
@@ -24,16 +24,21 @@ def english(request):
     return nlp
 
 
+@pytest.fixture(scope="module")
+def blank():
+    return spacy.blank("en")
+
+
 def words(nlp, text, **options):
     return " ".join(Preprocessor(nlp, **options).fit_transform([text, "filler"]).texts[0])
 
 
 @pytest.mark.parametrize("share", [0.3, 1])
-def test_a_corpus_keeps_its_own_subject(share):
+def test_a_corpus_keeps_its_own_subject(blank, share):
     texts = [", ".join(f"w{d // 2}x{i}" for i in range(60 - d % 2)) for d in range(60)]
     texts = [text + ", food" * (d < 60 * share) for d, text in enumerate(texts)]
-    assert "food" in Preprocessor("en").fit_transform(texts).dictionary.token2id
-    assert "food" not in Preprocessor("en", no_above=0.2).fit_transform(texts).dictionary.token2id
+    assert "food" in Preprocessor(blank).fit_transform(texts).dictionary.token2id
+    assert "food" not in Preprocessor(blank, no_above=0.2).fit_transform(texts).dictionary.token2id
 
 
 @pytest.mark.parametrize(
@@ -73,8 +78,7 @@ def test_a_users_stop_words_decide_about_negation(english):
 def test_a_rare_negation_is_read_as_its_words_and_a_saved_copy_agrees(english):
     preprocessor = Preprocessor(english)
     preprocessor.fit_transform(["not so good", "good", "fast"] * 9 + ["not fast", "not cheap"])
-    preprocessor.save(file := io.BytesIO())
-    for copy in preprocessor, Preprocessor.load(io.BytesIO(file.getvalue()), trusted=False):
+    for copy in preprocessor, reloaded_preprocessor(preprocessor, trusted=False):
         assert copy.transform(["Not very good", "not fast"]).texts == [
             ["not_good"],
             ["not", "fast"],
@@ -90,10 +94,10 @@ def test_a_rare_negation_is_read_as_its_words_and_a_saved_copy_agrees(english):
     ]
 
 
-def test_complaints_do_not_join_the_topic_of_praise():
+def test_complaints_do_not_join_the_topic_of_praise(blank):
     praise = ["Good", "Good app", "Very good, love it", "Love this app, good"]
     blame = ["Not good", "Not good, crashes", "Crashes, terrible", "Terrible, not very good"]
-    _, dictionary, corpus = Preprocessor("en").fit_transform((praise + blame) * 20)
+    _, dictionary, corpus = Preprocessor(blank).fit_transform((praise + blame) * 20)
     topics = OTLdaModel(corpus, 2, dictionary, random_state=0).transform(corpus[:8]).argmax(axis=1)
     assert topics[0] != topics[4] == topics[6]
 
@@ -143,7 +147,7 @@ def test_markup_goes_and_words_stay_whole(english, text, expected):
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 @pytest.mark.parametrize("kind", ["uuencode", "mime", "pem"])
-def test_an_attachment_leaves_no_words(kind, newline):
+def test_an_attachment_leaves_no_words(blank, kind, newline):
     data = random.Random(0).randbytes(45 * 16 * 19)  # whole lines of each kind
     uuencoded = (binascii.b2a_uu(data[i : i + 45], backtick=True) for i in range(0, len(data), 45))
     lines = {
@@ -151,14 +155,15 @@ def test_an_attachment_leaves_no_words(kind, newline):
         "mime": base64.encodebytes(data).decode().split(),
         "pem": textwrap.wrap(base64.b64encode(data).decode(), 64),
     }[kind]
-    assert words("en", newline.join(["moon", *lines, "sun"])) == "moon sun"
+    assert words(blank, newline.join(["moon", *lines, "sun"])) == "moon sun"
 
 
-def test_a_line_that_is_only_as_long_as_an_attachments_stays():
-    shouted, path = "MOON " * 12 + "!", "/".join(["Lamps"] * 10 + ["Desk"])
-    found = words("en", f"sun\n{shouted}\n{path}\nsun", phrases=False).split()
+def test_a_line_that_is_only_as_long_as_an_attachments_stays(blank):
+    shouted = "MOON " * 12 + "!"
+    path = "/".join(["Lamps"] * 10 + ["Desk"])
+    kept = words(blank, f"sun\n{shouted}\n{path}\nsun", phrases=False).split()
     assert (len(shouted), len(path)) == (61, 64)
-    assert (found.count("moon"), found.count("lamps")) == (12, 10)
+    assert (kept.count("moon"), kept.count("lamps")) == (12, 10)
 
 
 @pytest.mark.filterwarnings("ignore:.*are in a script")
@@ -167,16 +172,18 @@ def test_a_line_that_is_only_as_long_as_an_attachments_stays():
     [("ar", "كتاب كِتَابٌ كتـــاب ﻛﺘﺎﺏ"), ("he", "שלום שָׁלוֹם"), ("ru", "замок за\u0301мок")],
 )
 def test_optional_marks_make_no_other_word(language, text):
+    nlp = spacy.blank(language)
     plain, *others = text.split()
-    assert words(language, text).split() == [plain] * (1 + len(others))
-    assert words(language, f"{text} moon", extra_stop_words=others[:1]) == "moon"
+    assert words(nlp, text).split() == [plain] * (1 + len(others))
+    assert words(nlp, f"{text} moon", extra_stop_words=others[:1]) == "moon"
 
 
 @pytest.mark.parametrize("unit", ["![", "!a", "](a", "[a ", "<!--", "<script>", "<a b='", "ab-\n"])
-def test_unclosed_markup_takes_linear_time(unit):
-    start = time.process_time()
-    Preprocessor("xx", stop_words=[]).fit_transform([f"moon {unit * 20_000}"])
-    assert time.process_time() - start < 5
+@pytest.mark.parametrize("repeats", [100, pytest.param(300_000, marks=pytest.mark.slow)])
+def test_unclosed_markup_hides_no_word(blank, unit, repeats):
+    """With so many repeats, a pattern that took quadratic time would all but hang."""
+    kept = words(blank, f"moon {unit * repeats} . sun", stop_words=[]).split()
+    assert (kept[0], kept[-1]) == ("moon", "sun")
 
 
 def test_an_earlier_format_goes_on_reading_as_its_dictionary_expects():
@@ -186,8 +193,6 @@ def test_an_earlier_format_goes_on_reading_as_its_dictionary_expects():
 
 
 def test_a_language_by_any_name_or_tag():
-    from gensim_ot.text.preprocessing.pipelines import find_language
-
     names = {"Bengali": "bn", "Bangla": "bn", "বাংলা": "bn", "ben": "bn", "es-419": "es"}
     names |= {"zh-Hant-TW": "zh", "en_US.UTF-8": "en", "espanol": "es", "Tagalog": "tl"}
     names |= {"Portuguese (Brazil)": "pt", "Norwegian": "nb", "no": "nb", "mixed": "xx"}

@@ -9,6 +9,7 @@ import pytest
 import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
+from text_helpers import TOY, loaded_preprocessor, reloaded_preprocessor, saved_bytes
 
 from gensim_ot import Preprocessor
 from gensim_ot.storage import container
@@ -41,8 +42,7 @@ def fit(nlp, **options):
 
 @pytest.fixture(scope="module")
 def saved():
-    fit("en").save(file := io.BytesIO())
-    return file.getvalue()
+    return saved_bytes(fit(TOY))
 
 
 def test_a_custom_pipeline_travels_in_the_file(tmp_path):
@@ -60,16 +60,15 @@ def test_a_custom_pipeline_travels_in_the_file(tmp_path):
 
 
 def test_the_dictionary_comes_back_as_the_user_left_it():
-    before = fit("en")
+    before = fit(TOY)
     before.dictionary.filter_tokens([before.dictionary.token2id["geese"]])
-    before.save(file := io.BytesIO())
-    after = Preprocessor.load(io.BytesIO(file.getvalue()))
+    after = reloaded_preprocessor(before)
     assert vars(after.dictionary) == vars(before.dictionary)
     assert after.transform(TEXTS).texts[0] == ["new_york", "gizmo"]
 
 
 def test_changed_or_missing_code_is_refused(tmp_path, monkeypatch):
-    nlp = spacy.blank("en")
+    nlp = spacy.blank(TOY)
     nlp.add_pipe("test_text_lemmas")
     fit(nlp).save(tmp_path / "saved")
     Preprocessor.load(tmp_path / "saved")
@@ -86,8 +85,9 @@ def test_a_failed_save_leaves_the_previous_file(saved, tmp_path, monkeypatch, ch
     def disk_full(_):
         raise OSError("No space left on device")
 
-    (path := tmp_path / "saved").write_bytes(saved)
-    nlp = spacy.blank("en")
+    path = tmp_path / "saved"
+    path.write_bytes(saved)
+    nlp = spacy.blank(TOY)
     if change == "tokenizer":
         nlp.tokenizer = SplitAtSpaces(nlp.vocab)
     elif change == "flags":
@@ -114,12 +114,12 @@ def test_format_1_is_refused_if_its_pipeline_reads_differently(monkeypatch):
         Preprocessor.load(Path(__file__).parents[1] / "formats/1/preprocessor.gz")
 
 
-def test_a_strangers_file_opens_if_it_needs_only_spacys_own_parts():
-    nlp = spacy.blank("en")
+def test_an_untrusted_file_opens_if_it_needs_only_spacys_own_parts():
+    nlp = spacy.blank(TOY)
     nlp.add_pipe("attribute_ruler").add([[{"LOWER": "geese"}]], {"LEMMA": "goose"})
     nlp.add_pipe("gensim_ot")  # which does not travel
-    (before := fit(nlp)).save(file := io.BytesIO())
-    after = Preprocessor.load(io.BytesIO(file.getvalue()), trusted=False)
+    before = fit(nlp)
+    after = reloaded_preprocessor(before, trusted=False)
     assert after.transform(TEXTS) == before.transform(TEXTS)
 
 
@@ -130,32 +130,33 @@ def test_a_strangers_file_opens_if_it_needs_only_spacys_own_parts():
         ("after_creation = null", 'after_creation = {"@callbacks":"mine"}', "@callbacks"),
         ("[components]", '[components]\n[components.a]\nfactory = "gensim_ot"', "gensim_ot"),
         ("[components]", '[components]\n[components.a]\nsource = "package"', "source"),
-        ("[components]", "[components]\n[components.a]\nfactory = ${nlp.lang}", "factory = 'en'"),
+        ("[components]", "[components]\n[components.a]\nfactory = ${nlp.lang}", "factory = 'toy'"),
     ],
 )
-def test_a_strangers_file_is_refused_before_anything_is_built(saved, monkeypatch, old, new, named):
+def test_an_untrusted_file_is_refused_before_anything_is_built(saved, monkeypatch, old, new, named):
     kind, state = container.Source(io.BytesIO(saved), "saved").read(trusted=False)
     state["pipeline"]["config"] = state["pipeline"]["config"].replace(old, new)
-    container.write(file := io.BytesIO(), kind, state)
+    file = io.BytesIO()
+    container.write(file, kind, state)
     monkeypatch.delattr(spacy.util, "load_model_from_config")
     with pytest.raises(ValueError, match=f"{named}.*could run any code"):
-        Preprocessor.load(io.BytesIO(file.getvalue()), trusted=False)
+        loaded_preprocessor(file.getvalue(), trusted=False)
 
 
-def test_a_strangers_pickle_is_refused():
-    preprocessor = fit("en")
+def test_an_untrusted_pickle_is_refused():
+    preprocessor = fit(TOY)
     preprocessor.dictionary.note = Path("attached")
-    preprocessor.save(file := io.BytesIO())
+    saved = saved_bytes(preprocessor)
     with pytest.raises(ValueError, match=r"pickle of dictionary\.note"):
-        Preprocessor.load(io.BytesIO(file.getvalue()), trusted=False)
-    assert Preprocessor.load(io.BytesIO(file.getvalue())).dictionary.note == Path("attached")
+        loaded_preprocessor(saved, trusted=False)
+    assert loaded_preprocessor(saved).dictionary.note == Path("attached")
 
 
 def test_files_that_cannot_be_read(saved, monkeypatch):
     assert b"gensim_ot" not in saved
     for data, message in (saved[:-9], "truncated"), (b"\x80\x04", "not a saved Preprocessor"):
         with pytest.raises(ValueError, match=message):
-            Preprocessor.load(io.BytesIO(data))
+            loaded_preprocessor(data)
     monkeypatch.setattr(container, "FORMAT", 0)
     with pytest.raises(ValueError, match="Upgrade"):
-        Preprocessor.load(io.BytesIO(saved))
+        loaded_preprocessor(saved)

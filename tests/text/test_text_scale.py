@@ -1,15 +1,16 @@
 """What reads a large corpus quickly gives what the plain way does."""
 
 import pytest
+import spacy
 from hypothesis import given
 from hypothesis import strategies as st
 
 from gensim_ot import Preprocessor
 from gensim_ot.text import memo
 from gensim_ot.text.preprocessing import sequences
-from gensim_ot.text.preprocessing.phrases import Phrases
+from gensim_ot.text.preprocessing.phrase_matching import Phrases
 from gensim_ot.text.preprocessing.sequences import Sequences
-from gensim_ot.text.preprocessing.tokenizer import BREAK
+from gensim_ot.text.preprocessing.tokens import BREAK
 
 WORDS = st.sampled_from("abc")
 
@@ -19,13 +20,14 @@ WORDS = st.sampled_from("abc")
     st.lists(WORDS, max_size=30),
 )
 def test_the_leftmost_phrase_wins_and_then_the_longest(phrases, words):
-    expected, at = [], 0
+    expected = []
+    at = 0
     while at < len(words):
         size = max((len(p) for p in phrases if tuple(words[at : at + len(p)]) == p), default=1)
         expected.append("_".join(words[at : at + size]))
         at += size
-    (found,) = Phrases(phrases).join(Sequences.of([words])).tolist()
-    assert [word for word in found if word != BREAK] == expected
+    (terms,) = Phrases(phrases).join(Sequences.of([words])).tolist()
+    assert [word for word in terms if word != BREAK] == expected
 
 
 @pytest.mark.filterwarnings("ignore:.*are in a script")
@@ -39,9 +41,10 @@ def test_tiles_and_a_full_memo_change_nothing(language, monkeypatch):
         "a@b.org",
     )
     texts = [f"{lines[n % 4]} word{n % 7}x" * (n % 3) for n in range(60)]
-    expected = Preprocessor(language).fit_transform(texts)
+    nlp = spacy.blank(language)
+    expected = Preprocessor(nlp).fit_transform(texts)
     monkeypatch.setattr(sequences, "_TILE_ENTRIES", 9)
     monkeypatch.setattr(memo, "MOST_RESULTS", 3)
-    found = Preprocessor(language).fit_transform(iter(texts))
-    assert (found.texts, found.corpus) == (expected.texts, expected.corpus)
-    assert found.dictionary.dfs == expected.dictionary.dfs
+    actual = Preprocessor(nlp).fit_transform(iter(texts))
+    assert (actual.texts, actual.corpus) == (expected.texts, expected.corpus)
+    assert actual.dictionary.dfs == expected.dictionary.dfs

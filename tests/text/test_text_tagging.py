@@ -1,14 +1,13 @@
 """A trained pipeline tags a sample, unless the corpus is small or a component needs context."""
 
-import io
-
 import pytest
 import spacy
 from spacy.training import Example
+from text_helpers import TOY, loaded_preprocessor, reloaded_preprocessor, saved_bytes
 
 from gensim_ot import Preprocessor
-from gensim_ot.text.preprocessing import tagging, vocabulary
-from gensim_ot.text.preprocessing.reading import Reader
+from gensim_ot.text.preprocessing import reading, tagging
+from gensim_ot.text.preprocessing.reading import TokenReader
 
 TAGGED = {
     "we saw geese swiftly": "PRON VERB NOUN ADV",
@@ -23,7 +22,7 @@ TEXTS = ["we saw geese swiftly"] * 900 + ["the saw cuts"] * 100 + ["mouse", "5G"
 @pytest.fixture(scope="module")
 def trained():
     spacy.util.fix_random_seed(0)
-    nlp = spacy.blank("en")
+    nlp = spacy.blank(TOY)
     nlp.tokenizer.add_special_case("5G", [{"ORTH": "5G"}])
     nlp.add_pipe("morphologizer")
     tagged = {**TAGGED, "mouse": "NOUN"}
@@ -41,25 +40,27 @@ def trained():
 @pytest.fixture
 def tagged_tokens(monkeypatch):
     """Make `TEXTS` a large corpus, and collect what is tagged."""
-    monkeypatch.setattr(vocabulary, "_SMALL_CORPUS", 1000)
+    monkeypatch.setattr(reading, "_SMALL_CORPUS", 1000)
     monkeypatch.setattr(tagging, "_LEAST_SAMPLE", 400)
-    seen, annotate = [], Reader.annotate
+    seen = []
+    annotate = TokenReader.annotate
 
     def counting(self, docs, *options):
         for tokens in annotate(self, docs, *options):
             seen.extend(tokens)
             yield tokens
 
-    monkeypatch.setattr(Reader, "annotate", counting)
+    monkeypatch.setattr(TokenReader, "annotate", counting)
     return seen
 
 
 def test_only_the_tags_of_the_dictionarys_words_are_saved(trained, tagged_tokens):
     preprocessor = Preprocessor(trained, stop_words=["we", "the"], phrases=False, no_above=1)
-    prepared = preprocessor.fit_transform(texts := [*TEXTS, "we saw Quillfeather"])
-    preprocessor.save(file := io.BytesIO())
-    assert b"uillfeather" not in file.getvalue()
-    assert Preprocessor.load(io.BytesIO(file.getvalue())).transform(texts).texts == prepared.texts
+    texts = [*TEXTS, "we saw Quillfeather"]
+    prepared = preprocessor.fit_transform(texts)
+    saved = saved_bytes(preprocessor)
+    assert b"uillfeather" not in saved
+    assert loaded_preprocessor(saved).transform(texts).texts == prepared.texts
 
 
 def fitted(nlp, texts=TEXTS, **options):
@@ -83,10 +84,9 @@ def test_every_text_is_tagged_on_request_and_in_a_small_corpus(trained, tagged_t
 @pytest.mark.usefixtures("tagged_tokens")
 def test_a_text_reads_alike_in_the_fit_alone_in_a_batch_and_after_loading(trained):
     preprocessor, (texts, _, _) = fitted(trained)
-    preprocessor.save(file := io.BytesIO())
     new = ["the saw cuts", "mice", "we saw geese swiftly", "5G"]
     expected = [texts[900], ["mouse"], texts[0], texts[-1]]
-    for copy in preprocessor, Preprocessor.load(io.BytesIO(file.getvalue()), trusted=False):
+    for copy in preprocessor, reloaded_preprocessor(preprocessor, trusted=False):
         assert [copy.transform([text]).texts[0] for text in new] == expected
         assert copy.transform(new).texts == expected
 
@@ -103,7 +103,7 @@ def test_an_update_tags_new_words_and_leaves_the_old(trained):
 @pytest.mark.usefixtures("tagged_tokens")
 @pytest.mark.parametrize("component", ["merge_entities", "attribute_ruler"])
 def test_components_that_need_context_see_every_text(component):
-    nlp = spacy.blank("en")
+    nlp = spacy.blank(TOY)
     if component == "merge_entities":
         nlp.add_pipe("entity_ruler").add_patterns([{"label": "TOOL", "pattern": "saw cuts"}])
         nlp.add_pipe(component)

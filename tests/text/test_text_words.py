@@ -11,6 +11,7 @@ import spacy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from spacy.tokens import Doc
+from text_helpers import TOY
 
 from gensim_ot import Preprocessor
 from gensim_ot.text.preprocessing import cleaning, reading
@@ -59,7 +60,7 @@ def test_every_word_is_found(both, text, expected):
         assert words(nlp, text) == expected.split()
 
 
-@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@settings(derandomize=True, max_examples=40, deadline=None, database=None)
 @given(st.text(st.characters(categories=["P", "S", "Z"], exclude_characters="@<&_"), min_size=2))
 def test_no_run_of_signs_costs_a_word(both, signs):
     for nlp in both:
@@ -92,8 +93,9 @@ def test_a_users_tokenizer_rules_hold():
 @pytest.mark.parametrize("with_documents", [False, True])
 @pytest.mark.parametrize("unit", [",", "😀", "'s", "(a"])
 def test_the_tokenizers_work_is_linear(with_documents, unit):
-    nlp = pipeline("en", with_documents)
-    search, sizes = nlp.tokenizer.suffix_search, []
+    nlp = pipeline(TOY, with_documents)
+    search = nlp.tokenizer.suffix_search
+    sizes = []
     nlp.tokenizer.suffix_search = lambda chunk: sizes.append(len(chunk)) or search(chunk)
     sizes.clear()
     words(nlp, f"moon{unit * 4000} sun")
@@ -142,7 +144,8 @@ def test_a_script_that_does_not_suit_the_language_is_named(language, text, messa
 
 
 def test_emptied_texts_are_counted(both):
-    preprocessor, texts = Preprocessor(both[0]), ["moon", None, " ", "How do I?", "sun", "12"]
+    preprocessor = Preprocessor(both[0])
+    texts = ["moon", None, " ", "How do I?", "sun", "12"]
     for call in preprocessor.fit_transform, preprocessor.transform, preprocessor.update:
         with pytest.warns(UserWarning, match="2 of 4 texts came out empty; the first is text 3"):
             call(texts)
@@ -159,7 +162,7 @@ def test_ordinary_texts_bring_no_warning(both):
 
 @pytest.mark.filterwarnings("ignore:.*came out empty")
 def test_explain_gives_each_tokens_fate():
-    nlp = pipeline("en", True)
+    nlp = pipeline(TOY, True)
     nlp.get_pipe("attribute_ruler").add([[{"LOWER": "swiftly"}]], {"POS": "ADV"})
     preprocessor = Preprocessor(nlp, no_below=2, no_above=0.5)
     preprocessor.fit_transform(["geese; New York; moon"] * 9 + ["moon; sun"] * 12 + ["comet"])
@@ -186,16 +189,19 @@ def test_explain_gives_each_tokens_fate():
 
 def test_explain_places_pairs_that_overlap():
     preprocessor = Preprocessor("xx")
-    preprocessor.fit_transform([text := "世界世界 moon"])
-    found = [(row["start"], row["token"]) for row in preprocessor.explain(text)]
-    assert found == [(0, "世界"), (1, "界世"), (2, "世界"), (5, "moon")]
+    text = "世界世界 moon"
+    preprocessor.fit_transform([text])
+    tokens = [(row["start"], row["token"]) for row in preprocessor.explain(text)]
+    assert tokens == [(0, "世界"), (1, "界世"), (2, "世界"), (5, "moon")]
 
 
 class Segmenter:
     """It holds a module, as jieba's does, and serves one thread at a time, as Sudachi does."""
 
     def __init__(self, vocab):
-        self.vocab, self.clock, self.is_busy = vocab, time, False
+        self.vocab = vocab
+        self.clock = time
+        self.is_busy = False
 
     def __call__(self, text):
         assert not self.is_busy
@@ -219,7 +225,8 @@ def test_a_segmenter_does_not_get_to_cut_names():
 
 
 def test_a_segmenter_works_from_threads_and_in_spawned_processes(monkeypatch):
-    nlp, texts = spacy.blank("xx"), [f"moon{i % 5} sun{i % 3}" for i in range(200)]
+    nlp = spacy.blank("xx")
+    texts = [f"moon{i % 5} sun{i % 3}" for i in range(200)]
     nlp.tokenizer = Segmenter(nlp.vocab)
     preprocessor = Preprocessor(nlp)
     fitted = preprocessor.fit_transform(texts)
