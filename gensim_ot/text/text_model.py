@@ -691,7 +691,15 @@ class TextModel(TextEstimator):
         state.pop("_opened_encoder", None)
         if hasattr(self, "model_"):
             state.update(without_unknown_words(self.get_params(), self.model))
+            # A pipeline's own pickle has every word that it has met. The preprocessor's has not.
+            if self.preprocessor is not None and self.language is self.preprocessor.nlp:
+                del state["language"]
         return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "language" not in state:
+            self.language = self.preprocessor.nlp
 
     # Reading texts as the fit did
 

@@ -8,6 +8,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+import spacy
 from kinds import reloaded
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -200,3 +201,16 @@ def test_each_loader_names_the_right_one(shared, tmp_path):
         StcModel.load(tmp_path / "topics")
     with pytest.raises(TypeError, match=r"gensim_ot\.load"):
         TextModel.load(tmp_path / "model")
+
+
+def test_a_pickle_has_no_rare_word_that_the_users_own_pipeline_has_met():
+    nlp = spacy.blank(TOY)
+    nlp.add_pipe("attribute_ruler").add([[{"LOWER": "parcels"}]], {"LEMMA": "parcel"})
+    topics = TextModel(3, nlp).fit([*TICKETS, "A parcel for Quillfeather"])
+    pickled = pickle.dumps(topics)
+    assert b"uillfeather" not in pickled
+    loaded = pickle.loads(pickled)
+    assert loaded.language is loaded.preprocessor.nlp
+    np.testing.assert_array_equal(
+        clone(loaded).fit_transform(TICKETS), clone(topics).fit_transform(TICKETS)
+    )
