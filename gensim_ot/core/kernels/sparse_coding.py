@@ -73,7 +73,6 @@ def improve_codes(
     codes: Floats,
     rounds: int,
     tolerance: float,
-    slack: float = 0.0,
     *,
     scales: bool = True,
     by_objective: bool = False,
@@ -82,12 +81,11 @@ def improve_codes(
 
     `subgradient` holds each document's ``h``. A document stops when a round moves its code by less
     than `tolerance`, relative to its size, or with `by_objective` its objective without ``h``.
-    With `slack`, a word stops, unchecked, once a step changes its μ by less than that share.
     Without `scales`, a round leaves out move 2.
     """
     table, own, size = Padded.of(beta).storage, Padded.of(codes), room_for_words(documents[0])
     residuals = np.zeros(len(documents[1]))
-    limits, switches = (rounds, float(tolerance), float(slack)), (scales, by_objective)
+    limits, switches = (rounds, float(tolerance)), (scales, by_objective)
     scratch: tuple[Any, ...] = (
         aligned(5, table.shape[1]),
         aligned(5 * size),
@@ -186,7 +184,6 @@ def coding_rounds(
     codes: Floats,
     rounds: int,
     tolerance: float,
-    least_slack: float,
     scales: bool,
     by_objective: bool,
     all_residuals: Floats,
@@ -202,7 +199,7 @@ def coding_rounds(
         weights, residuals, value = all_weights[start:], all_residuals[start:], np.inf
         for done in range(rounds + 1 if len(words) else 0):
             last = change <= tolerance or done == rounds
-            slack = least_slack + (0.0 if last or done == 0 else _SLACK * tolerance)
+            slack = 0.0 if last or done == 0 else _SLACK * tolerance
             gain = _set_base(theta, terms, base)
             _solve_residuals(
                 words, weights, beta, base, gain, terms.floor, slack, residuals, by_word, lists

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _LEAST_SMOOTHING = 1e-9  # a zero in a topic would stay for ever
 
 _TILE_ENTRIES = 2**19  # of the topic step, which works in float64
-_WARM_UP_STEPS, _TRAINING_SLACK = 6, 0.3
+_WARM_UP_STEPS = 6
 _CODING_WARM_UP_STEPS, _MOST_ROUNDS, _CODE_TOLERANCE = 20, 100, 5e-3
 
 
@@ -193,9 +193,7 @@ class StcSolver(CountingSolver):
     def _improve(self, problem: sparse_coding.Problem, block: Block, cache: Cache) -> Floats:
         """Take one round on the cached codes, and return the words' residuals."""
         subgradient = self._subgradient(block, cache)
-        return sparse_coding.improve_codes(
-            *problem, subgradient, cache["codes"], 1, 0.0, _TRAINING_SLACK
-        )
+        return sparse_coding.improve_codes(*problem, subgradient, cache["codes"], 1, 0.0)
 
     def _with_new_topics(self, statistics: StcStatistics) -> tuple[Self, float]:
         """Also return the objective at the old topics, with its term for the pseudo-counts."""

@@ -98,16 +98,6 @@ def test_whole_documents_reach_scipys_minimum(problem, steered):
         np.testing.assert_allclose(codes[d], best.x[:TOPICS], atol=1e-2)
 
 
-@pytest.mark.parametrize("slack", [0.01, 0.3])
-def test_slack_bounds_the_error_of_a_words_rate(problem, slack):
-    codes = problem.random_codes()
-    exact, _ = problem.improve(codes, 0)
-    rough = sparse_coding.improve_codes(
-        *problem.arguments, problem.subgradient, codes, 0, 0.0, slack
-    )
-    np.testing.assert_allclose(1 + rough, 1 + exact, rtol=slack)
-
-
 def test_every_round_lowers_the_objective(problem):
     codes, values = problem.random_codes(), []
     for _ in range(12):
