@@ -1,9 +1,13 @@
-"""The two products of a Sinkhorn sweep under a dense kernel, for many documents at once.
+"""Sinkhorn's sweeps under a dense kernel ``K = exp(-C / γ)``, for two different jobs.
 
-A *slab* holds the kernel from every word of the documents (rows) to a few words of the topics
-(columns), so that it stays in the cache. Both functions take single or double precision.
+Exact OTLDA has thousands of problems, each between a document's few words and the whole
+vocabulary, and needs their costs to many digits. `kernel_times_v` and `add_kernel_times_u` are the
+two products of a sweep for all of them at once, in single or double precision.
+`otlda.exact_transport` drives them, one *slab* of the kernel at a time. A slab has a row for every
+word of the documents, and columns for so few words of the topics that it stays in the cache.
 
-Sinkhorn's iteration for one problem with a dense kernel.
+`geometry.word_transport` has one problem that is dense on both sides, and needs only rough
+scalings. `column_scalings` solves it in single precision, with one read of the kernel to a sweep.
 """
 
 from __future__ import annotations
@@ -16,86 +20,103 @@ from gensim_ot.core.kernels.lanes import LANES, load, splat, store, total
 from gensim_ot.core.kernels.product import Padded, aligned
 from gensim_ot.core.kernels.rows import ZERO, index
 
+# When `column_scalings` stops.
+_TOLERANCE = 1e-3  # the share of the total mass that may arrive in the wrong column
+_MOST_SWEEPS = 200
+
 
 @kernel
 def kernel_times_v(indptr: Ints, words: Ints, v: Floats, slab: Floats, kv: Floats) -> None:
-    """Set each document's row of `kv` to ``K v``."""
+    """Set each document's row of `kv` to ``K v``. `v` has a value for each entry of `words`."""
     for d in range(len(kv)):
-        out, first, stop = kv[index(d)], indptr[index(d)], indptr[index(d + 1)]
-        for c in range(len(out)):
-            out[c] = 0
+        out = kv[index(d)]
+        start = indptr[index(d)]
+        stop = indptr[index(d + 1)]
+        for column in range(len(out)):
+            out[column] = 0
         # Four words at a time, so that each store serves four multiply-adds.
-        rest = stop - (stop - first) % 4
-        for i in range(first, rest, 4):
-            k0, v0 = slab[index(words[index(i)])], v[index(i)]
-            k1, v1 = slab[index(words[index(i + 1)])], v[index(i + 1)]
-            k2, v2 = slab[index(words[index(i + 2)])], v[index(i + 2)]
-            k3, v3 = slab[index(words[index(i + 3)])], v[index(i + 3)]
-            for c in range(len(out)):
-                out[c] += v0 * k0[c] + v1 * k1[c] + v2 * k2[c] + v3 * k3[c]
+        rest = stop - (stop - start) % 4
+        for i in range(start, rest, 4):
+            row0 = slab[index(words[index(i)])]
+            v0 = v[index(i)]
+            row1 = slab[index(words[index(i + 1)])]
+            v1 = v[index(i + 1)]
+            row2 = slab[index(words[index(i + 2)])]
+            v2 = v[index(i + 2)]
+            row3 = slab[index(words[index(i + 3)])]
+            v3 = v[index(i + 3)]
+            for column in range(len(out)):
+                out[column] += (
+                    v0 * row0[column] + v1 * row1[column] + v2 * row2[column] + v3 * row3[column]
+                )
         for i in range(rest, stop):
-            k0, v0 = slab[index(words[index(i)])], v[index(i)]
-            for c in range(len(out)):
-                out[c] += v0 * k0[c]
+            row0 = slab[index(words[index(i)])]
+            v0 = v[index(i)]
+            for column in range(len(out)):
+                out[column] += v0 * row0[column]
 
 
 @kernel
 def add_kernel_times_u(indptr: Ints, words: Ints, u: Floats, slab: Floats, ktu: Floats) -> None:
-    """Add ``Kᵀu`` to `ktu`, at each word of each document."""
+    """Add ``Kᵀu`` to `ktu`, at each entry of `words`. `u` has a row for each document."""
     zero = slab.dtype.type(0)
     for d in range(len(u)):
-        own, first, stop = u[index(d)], indptr[index(d)], indptr[index(d + 1)]
-        rest = stop - (stop - first) % 4
-        for i in range(first, rest, 4):
-            k0, k1 = slab[index(words[index(i)])], slab[index(words[index(i + 1)])]
-            k2, k3 = slab[index(words[index(i + 2)])], slab[index(words[index(i + 3)])]
-            t0 = t1 = t2 = t3 = zero
-            for c in range(len(own)):
-                t0 += k0[c] * own[c]
-                t1 += k1[c] * own[c]
-                t2 += k2[c] * own[c]
-                t3 += k3[c] * own[c]
-            ktu[index(i)] += t0
-            ktu[index(i + 1)] += t1
-            ktu[index(i + 2)] += t2
-            ktu[index(i + 3)] += t3
+        scalings = u[index(d)]
+        start = indptr[index(d)]
+        stop = indptr[index(d + 1)]
+        # Four words at a time, so that each load of a scaling serves four multiply-adds.
+        rest = stop - (stop - start) % 4
+        for i in range(start, rest, 4):
+            row0 = slab[index(words[index(i)])]
+            row1 = slab[index(words[index(i + 1)])]
+            row2 = slab[index(words[index(i + 2)])]
+            row3 = slab[index(words[index(i + 3)])]
+            sum0 = sum1 = sum2 = sum3 = zero
+            for column in range(len(scalings)):
+                sum0 += row0[column] * scalings[column]
+                sum1 += row1[column] * scalings[column]
+                sum2 += row2[column] * scalings[column]
+                sum3 += row3[column] * scalings[column]
+            ktu[index(i)] += sum0
+            ktu[index(i + 1)] += sum1
+            ktu[index(i + 2)] += sum2
+            ktu[index(i + 3)] += sum3
         for i in range(rest, stop):
-            k0, t0 = slab[index(words[index(i)])], zero
-            for c in range(len(own)):
-                t0 += k0[c] * own[c]
-            ktu[index(i)] += t0
-
-
-_TOLERANCE = 1e-3  # of the total mass, that may arrive in the wrong column
-_MOST_SWEEPS = 200
+            row0 = slab[index(words[index(i)])]
+            sum0 = zero
+            for column in range(len(scalings)):
+                sum0 += row0[column] * scalings[column]
+            ktu[index(i)] += sum0
 
 
 def column_scalings(gibbs: Floats, row_masses: Floats, column_masses: Floats) -> Floats:
-    """Return the ``u`` for which the plan ``diag(v) K diag(u)`` has both marginals.
+    """Solve one transport problem: find the ``u`` for which ``diag(v) K diag(u)`` is its plan.
 
-    `gibbs` is ``K = exp(-C / γ)``. Each marginal is positive, and sums to one.
+    `gibbs` is ``K``. The plan's rows must sum to `row_masses`, and its columns to `column_masses`.
+    Both are positive, and sum to one.
     """
     table, width = Padded.of(gibbs)
-    scalings, arrivals = aligned(2, table.shape[1])
-    scalings[:width] = column_masses
+    masses = row_masses.astype(np.float32)
+    u, ktv = aligned(2, table.shape[1])
+    u[:width] = column_masses
     for _ in range(_MOST_SWEEPS):
-        arrivals.fill(0)
-        send_rows(table, row_masses.astype(np.float32), scalings, arrivals)
-        error = np.abs(scalings[:width] * arrivals[:width] - column_masses).sum()
-        scalings[:width] = column_masses / arrivals[:width]
-        if error < _TOLERANCE:
+        ktv.fill(0)
+        send_rows(table, masses, u, ktv)
+        arrived = u[:width] * ktv[:width]
+        u[:width] = column_masses / ktv[:width]
+        if np.abs(arrived - column_masses).sum() < _TOLERANCE:
             break
-    return scalings[:width]
+    return u[:width]
 
 
 @kernel
-def send_rows(gibbs: Floats, masses: Floats, scalings: Floats, arrivals: Floats) -> None:
-    """Add ``Kᵀ v`` to `arrivals`, where ``v = masses / K u``. Each row is read once."""
+def send_rows(gibbs: Floats, masses: Floats, u: Floats, ktv: Floats) -> None:
+    """Add ``Kᵀv`` to `ktv`, where ``v = masses / K u``. Each row is fetched from memory once."""
     width = gibbs.shape[1]
     for row in range(len(masses)):
-        reach = splat(ZERO)
-        for c in range(0, width, LANES):
-            reach += load(gibbs, row * width + c) * load(scalings, c)
-        v = splat(masses[index(row)] / total(reach))
-        for c in range(0, width, LANES):
-            store(arrivals, c, load(arrivals, c) + v * load(gibbs, row * width + c))
+        ku = splat(ZERO)
+        for column in range(0, width, LANES):
+            ku += load(gibbs, row * width + column) * load(u, column)
+        v = splat(masses[index(row)] / total(ku))
+        for column in range(0, width, LANES):
+            store(ktv, column, load(ktv, column) + v * load(gibbs, row * width + column))

@@ -1,4 +1,4 @@
-"""What kernels share: log and exp of lanes, and products with rows of a padded table.
+"""Building blocks for kernels: log and exp of lanes, and products with rows of a padded table.
 
 The products take four rows at a time, so that one load of the vector serves four multiply-adds.
 """
@@ -11,6 +11,7 @@ from gensim_ot.core.arrays import Floats, Ints
 from gensim_ot.core.kernels.jit import helper
 from gensim_ot.core.kernels.lanes import (
     LANES,
+    Lanes,
     exponent,
     floor,
     load,
@@ -23,25 +24,29 @@ from gensim_ot.core.kernels.lanes import (
     store_totals,
 )
 
-ZERO, ONE = np.float32(0), np.float32(1)
+# In a kernel, a plain 0.0 or 1.0 would turn float32 arithmetic into float64.
+ZERO = np.float32(0)
+ONE = np.float32(1)
 _LN2 = float(np.log(2))
+
 Documents = tuple[Ints, Ints, Floats]  # a block's indptr, words and weights
 
 index: Any = np.uint64  # an unsigned position spares numba's test for counting from the end
 
 
 @helper
-def log(x: Any) -> Any:
+def log(x: Lanes) -> Lanes:
     """Return the logarithms of positive, normal values, to within a few roundings."""
+    # With x = 2^e m, log x = e log 2 + log m, and log m = 2 atanh z has a quick series.
     m = mantissa(x)
-    z = (m - splat(ONE)) / (m + splat(ONE))  # log m = 2 atanh z
+    z = (m - splat(ONE)) / (m + splat(ONE))
     square = z * z
     series = splat(2 / 3) + square * (splat(2 / 5) + square * splat(2 / 7))
     return exponent(x) * splat(_LN2) + z * (splat(2.0) + square * series)
 
 
 @helper
-def exp(x: Any) -> Any:
+def exp(x: Lanes) -> Lanes:
     """Return ``e^x`` for ``x`` up to 80. It levels off below -80, short of the denormals."""
     # x = n log 2 + r, with r at most ½ log 2 in size; then e^x = 2^n e^r.
     x = maximum(x, splat(-80.0))
@@ -54,41 +59,60 @@ def exp(x: Any) -> Any:
 
 @helper
 def prefetch_row(table: Floats, row: int) -> None:
-    """Ask for a row early. Those of a large table come no sooner than they are worked through."""
-    for c in range(0, table.shape[1], 2 * LANES):
-        prefetch(table, row * table.shape[1] + c)
+    """Start to load a row into the cache, ahead of its use.
+
+    Fetching a row of a large table from memory takes as long as working through it.
+    """
+    for column in range(0, table.shape[1], 2 * LANES):  # once for each cache line
+        prefetch(table, row * table.shape[1] + column)
 
 
 @helper
 def dot_rows(table: Floats, words: Ints, vector: Floats, out: Floats) -> None:
-    """Set ``out[i] = table[words[i]] · vector``, and up to seven entries beyond to copies."""
-    width, last = table.shape[1], len(words) - 1
+    """Set ``out[i] = table[words[i]] · vector``.
+
+    `out` needs room for seven more entries, which are overwritten with copies.
+    """
+    width = table.shape[1]
+    last = len(words) - 1
     for i in range(0, len(words), 4):
-        r0, r1 = words[index(i)] * width, words[index(min(i + 1, last))] * width
-        r2, r3 = words[index(min(i + 2, last))] * width, words[index(min(i + 3, last))] * width
-        t0 = t1 = t2 = t3 = splat(ZERO)
-        for c in range(0, width, LANES):
-            v = load(vector, c)
-            t0 += load(table, r0 + c) * v
-            t1 += load(table, r1 + c) * v
-            t2 += load(table, r2 + c) * v
-            t3 += load(table, r3 + c) * v
-        store_totals(out, i, t0, t1, t2, t3)
+        row0 = words[index(i)] * width
+        row1 = words[index(min(i + 1, last))] * width
+        row2 = words[index(min(i + 2, last))] * width
+        row3 = words[index(min(i + 3, last))] * width
+        sum0 = sum1 = sum2 = sum3 = splat(ZERO)
+        for column in range(0, width, LANES):
+            values = load(vector, column)
+            sum0 += load(table, row0 + column) * values
+            sum1 += load(table, row1 + column) * values
+            sum2 += load(table, row2 + column) * values
+            sum3 += load(table, row3 + column) * values
+        store_totals(out, i, sum0, sum1, sum2, sum3)
 
 
 @helper
 def add_rows(table: Floats, words: Ints, weights: Floats, out: Floats) -> None:
     """Add ``Σ_i weights[i] table[words[i]]`` to the start of `out`."""
-    width, fours = table.shape[1], len(words) & -4
-    for i in range(0, fours, 4):
-        r0, a0 = words[index(i)] * width, splat(weights[index(i)])
-        r1, a1 = words[index(i + 1)] * width, splat(weights[index(i + 1)])
-        r2, a2 = words[index(i + 2)] * width, splat(weights[index(i + 2)])
-        r3, a3 = words[index(i + 3)] * width, splat(weights[index(i + 3)])
-        for c in range(0, width, LANES):
-            first = load(out, c) + a0 * load(table, r0 + c) + a1 * load(table, r1 + c)
-            store(out, c, first + a2 * load(table, r2 + c) + a3 * load(table, r3 + c))
-    for i in range(fours, len(words)):
-        r0, a0 = words[index(i)] * width, splat(weights[index(i)])
-        for c in range(0, width, LANES):
-            store(out, c, load(out, c) + a0 * load(table, r0 + c))
+    width = table.shape[1]
+    in_fours = len(words) & -4  # rounded down to a multiple of four
+    for i in range(0, in_fours, 4):
+        row0 = words[index(i)] * width
+        weight0 = splat(weights[index(i)])
+        row1 = words[index(i + 1)] * width
+        weight1 = splat(weights[index(i + 1)])
+        row2 = words[index(i + 2)] * width
+        weight2 = splat(weights[index(i + 2)])
+        row3 = words[index(i + 3)] * width
+        weight3 = splat(weights[index(i + 3)])
+        for column in range(0, width, LANES):
+            sums = load(out, column)
+            sums += weight0 * load(table, row0 + column)
+            sums += weight1 * load(table, row1 + column)
+            sums += weight2 * load(table, row2 + column)
+            sums += weight3 * load(table, row3 + column)
+            store(out, column, sums)
+    for i in range(in_fours, len(words)):
+        row = words[index(i)] * width
+        weight = splat(weights[index(i)])
+        for column in range(0, width, LANES):
+            store(out, column, load(out, column) + weight * load(table, row + column))

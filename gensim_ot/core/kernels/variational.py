@@ -1,17 +1,18 @@
 """The E-step of entropy-regularised LDA (Zhu and Xing, 2011, appendix A.4).
 
-With the penalty λ, and ``τ = 1 / (1 - λ)``::
+With the penalty λ, and ``τ = 1 / (1 - λ)``, it alternates the appendix's equations 5 and 6::
 
     φ_wk ∝ exp(τ E[log θ_k]) β_kw^τ        γ_k = τ (α_k + Σ_w n_w φ_wk - λ)
-"""
 
-from typing import Any
+``φ`` is never stored. It is a *document factor* ``exp(τ E[log θ_k])`` times a *word factor*
+``β_kw^τ``, over a normaliser ``Z_w``. Each factor is scaled so that its largest entry is one.
+"""
 
 import numpy as np
 
 from gensim_ot.core.arrays import Floats, Ints
 from gensim_ot.core.kernels.jit import helper, kernel
-from gensim_ot.core.kernels.lanes import LANES, load, maximum, minimum, splat, store, total
+from gensim_ot.core.kernels.lanes import LANES, Lanes, load, maximum, minimum, splat, store, total
 from gensim_ot.core.kernels.product import Padded, aligned, room_for_words
 from gensim_ot.core.kernels.rows import ONE, ZERO, Documents, add_rows, dot_rows, exp, index, log
 
@@ -20,24 +21,25 @@ SMALLEST_GAMMA = np.float32(1e-6)
 # Both factors of φ are at most one, and this floor keeps their product clear of the denormals.
 SMALLEST_FACTOR = np.float32(1e-18)
 
-_SHIFT = 4
+_DIGAMMA_SHIFT = 4  # from this argument on, the asymptotic series is as exact as float32
 
 
 @helper
-def digamma(x: Any) -> Any:
-    """Return ψ(x) for positive lanes, by the recurrence and then the asymptotic series."""
-    sums = splat(ZERO)
-    for _ in range(_SHIFT):
-        sums, x = sums - splat(ONE) / x, x + splat(ONE)
+def digamma(x: Lanes) -> Lanes:
+    """Return ψ(x) for positive lanes, by ``ψ(x) = ψ(x + 1) - 1 / x`` and the asymptotic series."""
+    correction = splat(ZERO)
+    for _ in range(_DIGAMMA_SHIFT):
+        correction = correction - splat(ONE) / x
+        x = x + splat(ONE)
     inverse = splat(ONE) / x
     square = inverse * inverse
     series = splat(1 / 12) + square * (splat(-1 / 120) + square * splat(1 / 252))
-    return sums + log(x) - splat(0.5) * inverse - square * series
+    return correction + log(x) - splat(0.5) * inverse - square * series
 
 
 def e_step(
     documents: Documents,
-    beta: Floats | Padded,
+    word_factors: Floats | Padded,
     alpha: Floats,
     penalty: np.float32,
     gamma: Floats,
@@ -46,17 +48,28 @@ def e_step(
 ) -> Floats:
     """Improve `gamma` in place, and return the document factors of the ``φ`` that gave it.
 
-    `beta` holds the word factors, ``β^τ`` as words by topics, at any scale per word. A document
-    stops when its ``γ`` changes by less than `threshold` on average.
+    `word_factors` is words by topics. A document stops after so many `steps`, or when its ``γ``
+    changes by less than `threshold` on average.
     """
-    (table, width), tau = Padded.of(beta), ONE / (ONE - penalty)
-    own, prior = Padded.of(gamma, SMALLEST_GAMMA), Padded.of((alpha - penalty)[None]).storage[0]
-    factors = np.empty_like(own.storage)
-    scratch = aligned(2, max(room_for_words(documents[0]), table.shape[1]))
-    limits = steps, threshold * width
-    improve_gamma(*documents, table, prior, tau, own.storage, *limits, factors, scratch)
-    gamma[:] = own.table
-    return np.ascontiguousarray(factors[:, :width])
+    indptr, words, weights = documents
+    table, num_topics = Padded.of(word_factors)
+    padded_gamma = Padded.of(gamma, SMALLEST_GAMMA)
+    document_factors = np.empty_like(padded_gamma.storage)
+    improve_gamma(
+        indptr=indptr,
+        all_words=words,
+        weights=weights,
+        word_factors=table,
+        prior=Padded.of((alpha - penalty)[None]).storage[0],
+        tau=ONE / (ONE - penalty),
+        all_gamma=padded_gamma.storage,
+        steps=steps,
+        least_change=threshold * num_topics,
+        document_factors=document_factors,
+        scratch=aligned(2, max(room_for_words(indptr), table.shape[1])),
+    )
+    gamma[:] = padded_gamma.table
+    return np.ascontiguousarray(document_factors[:, :num_topics])
 
 
 @kernel
@@ -64,54 +77,70 @@ def improve_gamma(
     indptr: Ints,
     all_words: Ints,
     weights: Floats,
-    beta: Floats,
+    word_factors: Floats,
     prior: Floats,
     tau: np.float32,
-    gamma: Floats,
+    all_gamma: Floats,
     steps: int,
     least_change: float,
-    factors: Floats,
+    document_factors: Floats,
     scratch: Floats,
 ) -> None:
     """Take `e_step` on padded tables, where `prior` is ``α - λ``."""
-    ratio, gain, width = scratch[0], scratch[1], beta.shape[1]
-    for d in range(len(gamma)):
-        start, own, factor = indptr[d], gamma[d], factors[d]
+    ratios = scratch[0]  # by word: Z_w, and then n_w / Z_w
+    evidence = scratch[1]  # by topic: Σ_w n_w φ_wk, without the document factor
+    width = word_factors.shape[1]
+    for d in range(len(all_gamma)):
+        start = indptr[d]
+        gamma = all_gamma[d]
+        factors = document_factors[d]
         words = all_words[start : indptr[d + 1]]
         for _ in range(steps):
-            tops, largest, change = splat(ZERO), ZERO, splat(ZERO)
+            # The largest γ sets the scale of the factors.
+            largest_by_lane = splat(ZERO)
             for k in range(0, width, LANES):
-                tops = maximum(tops, load(own, k))
-            store(gain, 0, tops)
+                largest_by_lane = maximum(largest_by_lane, load(gamma, k))
+            store(evidence, 0, largest_by_lane)  # borrowed, to read the lanes one by one
+            largest = ZERO
             for k in range(LANES):
-                largest = max(largest, gain[k])
+                largest = max(largest, evidence[k])
             top = digamma(splat(largest))
+
+            # Equation 5.
             for k in range(0, width, LANES):
-                logs = splat(tau) * minimum(digamma(load(own, k)) - top, splat(ZERO))
-                store(factor, k, maximum(exp(logs), splat(SMALLEST_FACTOR)))
-                store(gain, k, splat(ZERO))
-            dot_rows(beta, words, factor, ratio)
+                logs = splat(tau) * minimum(digamma(load(gamma, k)) - top, splat(ZERO))
+                store(factors, k, maximum(exp(logs), splat(SMALLEST_FACTOR)))
+                store(evidence, k, splat(ZERO))
+            dot_rows(word_factors, words, factors, ratios)
             for i in range(len(words)):
-                ratio[i] = weights[index(start + i)] / ratio[i]
-            add_rows(beta, words, ratio, gain)
+                ratios[i] = weights[index(start + i)] / ratios[i]
+
+            # Equation 6.
+            add_rows(word_factors, words, ratios, evidence)
+            change = splat(ZERO)
             for k in range(0, width, LANES):
-                new = splat(tau) * (load(prior, k) + load(factor, k) * load(gain, k))
-                new, old = maximum(new, splat(SMALLEST_GAMMA)), load(own, k)
+                new = splat(tau) * (load(prior, k) + load(factors, k) * load(evidence, k))
+                new = maximum(new, splat(SMALLEST_GAMMA))
+                old = load(gamma, k)
                 change += maximum(new - old, old - new)
-                store(own, k, new)
+                store(gamma, k, new)
             if total(change) < least_change:
                 break
 
 
 def expected_counts(
-    documents: Documents, beta: Floats | Padded, factors: Floats
+    documents: Documents, word_factors: Floats | Padded, document_factors: Floats
 ) -> tuple[Floats, float]:
-    """Return ``Σ_d n_w φ_wk``, words by topics, and ``Σ n_w log Z_w`` for φ's normalisers Z."""
-    (table, width), weights = Padded.of(beta), documents[2]
-    sums, normalisers = aligned(*table.shape), np.empty(len(weights) + LANES, np.float32)
-    add_factors(*documents, table, Padded.of(factors).storage, normalisers, sums)
+    """Return ``Σ_d n_w φ_wk``, words by topics, and ``Σ_d Σ_w n_w log Z_w``."""
+    indptr, words, weights = documents
+    table, num_topics = Padded.of(word_factors)
+    sums = aligned(len(table), table.shape[1])
+    normalisers = np.empty(len(weights) + LANES, np.float32)
+    padded_factors = Padded.of(document_factors).storage
+    add_factors(indptr, words, weights, table, padded_factors, normalisers, sums)
+    counts = (sums * table)[:, :num_topics]
     logs = np.log(normalisers[: len(weights)])
-    return (sums * table)[:, :width], float(np.einsum("e,e->", weights, logs, dtype=np.float64))
+    return counts, float(np.einsum("e,e->", weights, logs, dtype=np.float64))
 
 
 @kernel
@@ -119,17 +148,20 @@ def add_factors(
     indptr: Ints,
     all_words: Ints,
     weights: Floats,
-    beta: Floats,
-    factors: Floats,
+    word_factors: Floats,
+    document_factors: Floats,
     normalisers: Floats,
     sums: Floats,
 ) -> None:
     """Fill `normalisers`, and add each document's factors, times ``n_w / Z_w``, to its words."""
-    width = beta.shape[1]
-    for d in range(len(factors)):
-        start, stop = indptr[d], indptr[d + 1]
-        dot_rows(beta, all_words[start:stop], factors[d], normalisers[start:])
+    width = word_factors.shape[1]
+    for d in range(len(document_factors)):
+        start = indptr[d]
+        stop = indptr[d + 1]
+        dot_rows(word_factors, all_words[start:stop], document_factors[d], normalisers[start:])
         for entry in range(index(start), index(stop)):
-            row, ratio = all_words[entry] * width, splat(weights[entry] / normalisers[entry])
+            row = all_words[entry] * width
+            ratio = splat(weights[entry] / normalisers[entry])
             for k in range(0, width, LANES):
-                store(sums, row + k, load(sums, row + k) + ratio * load(factors, d * width + k))
+                so_far = load(sums, row + k)
+                store(sums, row + k, so_far + ratio * load(document_factors, d * width + k))
