@@ -1,4 +1,7 @@
-"""OTLDA as the paper states it: a dense cost, and every inner problem solved to convergence."""
+"""OTLDA as the paper states it: a dense cost, and every inner problem solved to convergence.
+
+This file has algorithm 1, and `exact_transport` has the inner problems.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +21,7 @@ from gensim_ot.core.geometry.word_space import WordSpace, with_sentences
 from gensim_ot.core.kernels.product import product
 from gensim_ot.core.messages import ConvergenceWarning, warn
 from gensim_ot.core.otlda.dense_kernel import LARGEST_EXPONENT, DenseGeometry
-from gensim_ot.core.otlda.exact_transport import Sinkhorn
+from gensim_ot.core.otlda.exact_transport import Sinkhorn, Solution
 from gensim_ot.core.otlda.pairs import Pairs
 from gensim_ot.core.otlda.transport import (
     TRANSPORT_RATIO,
@@ -33,188 +36,219 @@ from gensim_ot.core.otlda.transport import (
 from gensim_ot.core.solver import Initialization, Step, as_topics
 from gensim_ot.core.workers import Workers
 
-_NEGLIGIBLE_SHARE = 1e-8  # of a document
+_NEGLIGIBLE_SHARE = 1e-8  # of a document. A topic that would get less of it gets none.
 _ONE_THREAD = Workers()
 
 
 class AllBlocks(NamedTuple):
-    """The corpus itself, since every sweep of a barycenter needs all of its documents."""
+    """Statistics that are the corpus itself, since a barycenter's sweeps need all its documents."""
 
     blocks: list[Block]
 
 
-class _Assignment(NamedTuple):
-    """Steps 1 and 2, for the pairs whose share is not negligible, in the order of their topics."""
+class _AssignedPairs(NamedTuple):
+    """The outcome of steps 1 and 2: the pairs whose share is not negligible, in topics' order."""
 
     pairs: Pairs
-    costs: Floats
-    shares: Floats  # of each pair's document
-    unsolved: int
+    costs: Floats  # by pair
+    shares: Floats  # by pair: the part of its document that its topic gets
+    unsolved: int  # the number of costs that ran out of sweeps
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ExactTransportSolver(TransportSolver):
-    """The paper's algorithm 1."""
+    """Solves OTLDA by the paper's algorithm 1 (Huynh, Zhao and Phung, 2020).
+
+    The documents ``d_i``, of ``n_i`` tokens, and the topics ``β_k`` are distributions over words.
+    The problem is equation 1, over the topics and the documents' parts ``π_ik`` in them::
+
+        min  Σ_ik π_ik OT(β_k, d_i) - γ H(π)     with  Σ_k π_ik = n_i / Σ n
+
+    ``OT`` is the entropic transport cost that `exact_transport` defines. `global_step` finds the
+    costs, then ``π``, and then the topics. By proposition 1 the objective never rises, as long as
+    the first and the last of those steps share their regulariser.
+    """
 
     tolerance = 0.001
     takes_minibatches = False
 
     geometry: DenseGeometry
-    solved: _Assignment | None = None  # by the last pass, whose scalings the next starts from
+    last_pass: _AssignedPairs | None = None  # the next pass starts from its scalings
     workers: Workers = _ONE_THREAD
 
-    @classmethod
-    def start(
-        cls,
-        data: TrainingSet,
-        geometry: DenseGeometry,
-        start: Initialization,
-        temperature: float | None,
-    ) -> ExactTransportSolver:
-        """Start the topics as the means of their parts."""
-        topics, mass = start.mean_topics(data.rng("spare topics"))
-        solver = cls(
-            topics=as_topics(topics.astype(np.float64), np.float64),
-            mass=mass,
-            frequencies=data.frequencies,
-            mixed=False,
-            temperature=np.nan,
-            geometry=geometry,
-            workers=data.workers,
-        )
-        temperature = temperature or default_temperature(
-            solver.as_distributions(data.sample), solver.smoothed, geometry.cost_regularizer
-        )
-        return replace(solver, temperature=temperature)
-
-    def resume(self, data: TrainingSet) -> ExactTransportSolver:
-        """Also take the update's threads."""
-        return replace(super().resume(data), workers=data.workers)
-
-    def finished(self, data: TrainingSet) -> ExactTransportSolver:
-        """Also drop the documents."""
-        return replace(super().finished(data), solved=None, workers=_ONE_THREAD)
+    # Training.
 
     def local_step(self, block: Block, cache: Cache) -> AllBlocks:
-        """Hand the block on."""
+        """Hand the block on to `global_step`, which does all the work."""
         return AllBlocks([block])
 
     def global_step(self, statistics: AllBlocks) -> Step:
         """Take the paper's three steps."""
-        block = concatenate(statistics.blocks)
-        block = block.select(block.sizes > 0)
-        assigned = self._assigned(block)
-        pairs, costs, shares, unsolved = assigned
-        plan = shares * block.lengths[pairs.documents]  # π, in tokens
-        objective = self.objective(float(plan @ costs), entr(plan).sum(), plan.sum())
+        corpus = concatenate(statistics.blocks)
+        corpus = corpus.select(corpus.sizes > 0)
 
-        new_mass = np.bincount(pairs.topics, plan, len(self.topics)).astype(np.float64)
+        # Steps 1 and 2: the costs (equation 2), and from them π (equation 4), here in tokens.
+        assigned = self._assign_pairs(corpus)
+        pairs = assigned.pairs
+        pi = assigned.shares * corpus.lengths[pairs.documents]
+        objective = self.objective(float(pi @ assigned.costs), entr(pi).sum(), pi.sum())
+
+        # Step 3: the barycenters (equation 5). A topic without documents stays as it is.
+        new_mass = np.bincount(pairs.topics, pi, len(self.topics)).astype(np.float64)
         mass = self.total_mass(new_mass)
-        log_priors = np.zeros_like(self.topics)
-        if self.prior is not None:  # the earlier topics stand in for the earlier documents
-            earlier_shares = self.prior.mass / np.where(mass > 0, mass, 1)
-            log_priors = earlier_shares[:, None] * np.log(self.prior.topics)
         sinkhorn = Sinkhorn(self.geometry.topic_kernel, self.workers)
-        found = sinkhorn.barycenters(pairs, plan / mass[pairs.topics], log_priors)
-        topics = np.where(new_mass[:, None] > 0, as_topics(found.values, np.float64), self.topics)
+        barycenters = sinkhorn.barycenters(pairs, pi / mass[pairs.topics], self._log_priors(mass))
+        new_topics = as_topics(barycenters.values, np.float64)
+
         solver = replace(
-            self, topics=topics, mass=mass, solved=assigned._replace(pairs=found.pairs)
+            self,
+            topics=np.where(new_mass[:, None] > 0, new_topics, self.topics),
+            mass=mass,
+            last_pass=assigned._replace(pairs=barycenters.pairs),
         )
-        return Step(solver, objective, inner_converged=not (unsolved or found.unsolved))
+        unsolved = assigned.unsolved + barycenters.unsolved
+        return Step(solver, objective, inner_converged=not unsolved)
+
+    def resume(self, data: TrainingSet) -> ExactTransportSolver:
+        """Prepare for an update, and take its threads."""
+        return replace(super().resume(data), workers=data.workers)
+
+    def finished(self, data: TrainingSet) -> ExactTransportSolver:
+        """Drop what only training needs, which includes the last pass's documents."""
+        return replace(super().finished(data), last_pass=None, workers=_ONE_THREAD)
+
+    def _log_priors(self, mass: Floats) -> Floats:
+        """Return the earlier topics' terms in the barycenters' geometric means.
+
+        In an update, each earlier topic stands for its documents, with their share of `mass`.
+        """
+        if self.prior is None:
+            return np.zeros_like(self.topics)
+        earlier_shares = self.prior.mass / np.where(mass > 0, mass, 1)
+        return earlier_shares[:, None] * np.log(self.prior.topics)
+
+    # Steps 1 and 2.
+
+    def solve_costs(self, block: Block) -> Floats:
+        """Return ``OT(β_k, d_i)``, documents by topics, and zero for an empty document."""
+        num_topics = len(self.topics)
+        documents = np.flatnonzero(block.sizes)
+        every_pair = Pairs.of(
+            block.take(documents.repeat(num_topics)),
+            np.tile(np.arange(num_topics), len(documents)),
+            self.smoothed,
+        )
+        solution = self._sinkhorn.costs(every_pair, self.topics)
+        _warn_if_unsolved(solution.unsolved)
+        costs = np.zeros((len(block), num_topics))
+        costs[documents] = solution.values.reshape(-1, num_topics)
+        return costs
+
+    def assignments(self, block: Block) -> Floats:
+        """Return ``π`` with rows that sum to one, or to zero for an empty document."""
+        pi = np.zeros((len(block), len(self.topics)))
+        documents = np.flatnonzero(block.sizes)
+        if len(documents):
+            # The last pass's scalings are those of other documents.
+            assigned = replace(self, last_pass=None)._assign_pairs(block.take(documents))
+            _warn_if_unsolved(assigned.unsolved)
+            pi[documents[assigned.pairs.documents], assigned.pairs.topics] = assigned.shares
+        return pi
+
+    def _assign_pairs(self, block: Block) -> _AssignedPairs:
+        """Take steps 1 and 2, without the costs that cannot matter.
+
+        Each document is solved for its likeliest topic first. Step 2 gives a negligible share to a
+        topic whose cost trails that one's by a margin, which sets a ceiling on the others' costs.
+        """
+        extra_costs = self.embedding_costs(block)
+        if extra_costs is None:
+            extra_costs = np.zeros((len(block), len(self.topics)))
+        likeliest = self._sinkhorn.costs(self._likeliest_pairs(block, extra_costs), self.topics)
+        margin = -self.temperature * np.log(_NEGLIGIBLE_SHARE)
+        likeliest_costs = likeliest.values + extra_costs[_cells(likeliest.pairs)]
+        ceilings = (likeliest_costs + margin)[:, None] - extra_costs
+        rivals = self._solve_rivals(likeliest.pairs, ceilings)
+
+        pairs = Pairs.joined([likeliest.pairs, rivals.pairs])
+        costs = np.full(ceilings.shape, np.inf)
+        costs[_cells(pairs)] = np.concatenate((likeliest.values, rivals.values))
+        costs[costs > ceilings] = np.inf  # those are only bounds
+        costs += extra_costs
+        shares = self.assign(costs)
+
+        kept = np.flatnonzero(shares[_cells(pairs)] >= _NEGLIGIBLE_SHARE)
+        pairs = pairs.take(kept[pairs.topics[kept].argsort(kind="stable")])
+        return _AssignedPairs(
+            pairs=pairs,
+            costs=costs[_cells(pairs)],
+            shares=shares[_cells(pairs)],
+            unsolved=likeliest.unsolved + rivals.unsolved,
+        )
+
+    def _likeliest_pairs(self, block: Block, extra_costs: Floats) -> Pairs:
+        """Pair each document with its main topic of the last pass, or else by half a sweep."""
+        if self.last_pass is None:
+            nearness = product(normalised(block).arrays, np.log(self.smoothed))
+            rough_costs = extra_costs - self.geometry.cost_regularizer * nearness
+            return Pairs.of(block, rough_costs.argmin(axis=1), self.smoothed)
+        pairs = self.last_pass.pairs
+        largest_first = np.lexsort((-self.last_pass.shares, pairs.documents))
+        _, firsts = np.unique(pairs.documents[largest_first], return_index=True)
+        return pairs.take(largest_first[firsts])
+
+    def _solve_rivals(self, likeliest: Pairs, ceilings: Floats) -> Solution:
+        """Solve each document for the other topics whose cost may be under their ceiling.
+
+        Its scalings for its likeliest topic give a lower bound on every other topic's cost, which
+        rules most of them out.
+        """
+        may_rival = self._sinkhorn.lower_bounds(likeliest, self.topics) < ceilings
+        may_rival[_cells(likeliest)] = False
+        documents, topics = np.nonzero(may_rival)
+
+        # A pair starts from its scalings of the last pass, or else from its document's likeliest.
+        solved = likeliest
+        if self.last_pass is not None:
+            solved = Pairs.joined([likeliest, self.last_pass.pairs])
+        sources = np.arange(len(likeliest))[:, None].repeat(len(self.topics), axis=1)
+        sources[_cells(solved)] = np.arange(len(solved))
+        rivals = replace(solved.take(sources[documents, topics]), topics=topics)
+        return self._sinkhorn.costs(rivals, self.topics, ceilings[documents, topics])
+
+    @property
+    def _sinkhorn(self) -> Sinkhorn:
+        """The solver of step 1's costs."""
+        return Sinkhorn(self.geometry.cost_kernel, self.workers)
+
+    # The geometry.
 
     @property
     def regularizers(self) -> Regularizers:
         """The three regularisers in use."""
         return Regularizers(
-            self.geometry.cost_regularizer, self.temperature, self.geometry.topic_regularizer
+            cost=self.geometry.cost_regularizer,
+            proportion=self.temperature,
+            topic=self.geometry.topic_regularizer,
         )
 
     @cached_property
     def smoothed(self) -> Floats:
-        """``Kᵀβ`` under step 1's kernel."""
+        """``Kᵀβ`` under step 1's kernel, words by topics."""
         return self.geometry.cost_kernel.smoothed(self.topics)
-
-    def as_distributions(self, block: Block) -> Block:
-        """Normalise the counts."""
-        return normalised(block)
 
     @property
     def largest_cost(self) -> float:
         """The cost matrix's largest entry."""
         return self.geometry.largest_cost
 
-    def solve_costs(self, block: Block) -> Floats:
-        """Return ``⟨P, C⟩ + γ Σ P log P`` to all topics."""
-        count, (documents,) = len(self.topics), np.nonzero(block.sizes)
-        every_pair = block.take(documents.repeat(count)), np.tile(np.arange(count), len(documents))
-        found = self._sinkhorn.costs(Pairs.of(*every_pair, self.smoothed), self.topics)
-        _warn_if_unsolved(found.unsolved)
-        costs = np.zeros((len(block), count))
-        costs[documents] = found.values.reshape(-1, count)
-        return costs
-
-    def assignments(self, block: Block) -> Floats:
-        """Take steps 1 and 2, without the costs that cannot matter."""
-        found, (documents,) = np.zeros((len(block), len(self.topics))), np.nonzero(block.sizes)
-        if len(documents):
-            pairs, _, shares, unsolved = replace(self, solved=None)._assigned(block.take(documents))
-            _warn_if_unsolved(unsolved)
-            found[documents[pairs.documents], pairs.topics] = shares
-        return found
-
     def word_costs(self, topic_words: Ints, document_words: Ints) -> Floats:
         """Return a part of the cost matrix."""
         return self.geometry.word_costs(topic_words, document_words)
 
-    @property
-    def _sinkhorn(self) -> Sinkhorn:
-        return Sinkhorn(self.geometry.cost_kernel, self.workers)
-
-    def _assigned(self, block: Block) -> _Assignment:
-        """Solve each document for its likeliest topic, and then for those that could rival that.
-
-        The first solution gives a lower bound on every other topic's cost. That rules most of them
-        out, since step 2 gives a negligible share to a topic that trails by the margin.
-        """
-        extra = self.embedding_costs(block)
-        extra = np.zeros((len(block), len(self.topics))) if extra is None else extra
-        first = self._sinkhorn.costs(self._likeliest(block, extra), self.topics)
-        own = first.pairs.documents, first.pairs.topics
-        margin = -self.temperature * np.log(_NEGLIGIBLE_SHARE)
-        ceilings = (first.values + extra[own] + margin)[:, None] - extra
-        may_rival = self._sinkhorn.lower_bounds(first.pairs, self.topics) < ceilings
-        may_rival[own] = False
-        rivals = np.nonzero(may_rival)
-        others = self._sinkhorn.costs(
-            self._warm(first.pairs, *rivals), self.topics, ceilings[rivals]
-        )
-
-        costs = np.full(extra.shape, np.inf)
-        costs[own], costs[rivals] = first.values, others.values
-        costs[costs > ceilings] = np.inf
-        costs += extra
-        shares, pairs = self.assign(costs), Pairs.joined([first.pairs, others.pairs])
-        (kept,) = np.nonzero(shares[pairs.documents, pairs.topics] >= _NEGLIGIBLE_SHARE)
-        pairs = pairs.take(kept[pairs.topics[kept].argsort(kind="stable")])
-        cells = pairs.documents, pairs.topics
-        return _Assignment(pairs, costs[cells], shares[cells], first.unsolved + others.unsolved)
-
-    def _likeliest(self, block: Block, extra: Floats) -> Pairs:
-        """Pair each document with its topic of the last pass, or else by half a sweep."""
-        if self.solved is None:
-            nearness = product(normalised(block).arrays, np.log(self.smoothed))
-            topics = (extra - self.geometry.cost_regularizer * nearness).argmin(axis=1)
-            return Pairs.of(block, topics, self.smoothed)
-        pairs, shares = self.solved.pairs, self.solved.shares
-        order = np.lexsort((-shares, pairs.documents))
-        return pairs.take(order[np.unique(pairs.documents[order], return_index=True)[1]])
-
-    def _warm(self, first: Pairs, documents: Ints, topics: Ints) -> Pairs:
-        """Give pairs their scalings of the last pass, or else those of their document's first."""
-        known = first if self.solved is None else Pairs.joined([first, self.solved.pairs])
-        places = np.arange(len(first))[:, None].repeat(len(self.topics), axis=1)
-        places[known.documents, known.topics] = np.arange(len(known))
-        return replace(known.take(places[documents, topics]), topics=topics)
+    def as_distributions(self, block: Block) -> Block:
+        """Return the documents' counts, scaled to sum to one in each."""
+        return normalised(block)
 
 
 @dataclass(frozen=True, eq=False)
@@ -226,7 +260,7 @@ class ExactOtlda(Otlda):
 
     cost_matrix: Floats | None  # the user's own, between the vocabulary's words
     is_double: bool  # whether the user has asked for double precision
-    most_topics: int
+    most_topics: int  # for the estimate of memory, before the number is known
 
     def word_space(self, data: TrainingSet) -> WordSpace:
         """Place the words, unless the machine could not hold their costs."""
@@ -238,28 +272,46 @@ class ExactOtlda(Otlda):
         embedding = with_sentences(data, space.directions)
         offset = cost_offset_for(data, embedding)
         if self.cost_matrix is None:
-            mean, largest = mean_word_cost(embedding), 2 + offset
+            mean_cost = mean_word_cost(embedding)
+            largest_cost = 2 + offset  # between opposite directions
         else:
-            mean, largest = self.cost_matrix.mean(), self.cost_matrix.max()
-        # Proposition 1 needs steps 1 and 3 to share their regulariser.
-        usual = max(TRANSPORT_RATIO * mean, largest / LARGEST_EXPONENT) or 1.0
-        return DenseGeometry(
+            mean_cost = self.cost_matrix.mean()
+            largest_cost = self.cost_matrix.max()
+        # Proposition 1 needs steps 1 and 3 to share their regulariser, so they share a default.
+        default = max(TRANSPORT_RATIO * mean_cost, largest_cost / LARGEST_EXPONENT) or 1.0
+        geometry = DenseGeometry(
             cost_matrix=self.cost_matrix,
             embedding=embedding if self.cost_matrix is None else None,
             cost_offset=offset,
-            cost_regularizer=float(self.regularizers.cost or usual),
-            topic_regularizer=float(self.regularizers.topic or usual),
+            cost_regularizer=float(self.regularizers.cost or default),
+            topic_regularizer=float(self.regularizers.topic or default),
             is_double=self.is_double,
-        ).checked()
+        )
+        return geometry.checked()
 
     def first_solver(
         self, data: TrainingSet, geometry: DenseGeometry, initial: Initialization
     ) -> ExactTransportSolver:
-        """Return a solver that holds the first topics."""
-        return ExactTransportSolver.start(data, geometry, initial, self.regularizers.proportion)
+        """Return a solver whose topics are the means of the first clusters."""
+        topics, mass = initial.mean_topics(data.rng("spare topics"))
+        topics = as_topics(topics.astype(np.float64), np.float64)
+        temperature = self.regularizers.proportion or default_temperature(
+            normalised(data.sample),
+            geometry.cost_kernel.smoothed(topics),
+            geometry.cost_regularizer,
+        )
+        return ExactTransportSolver(
+            topics=topics,
+            mass=mass,
+            frequencies=data.frequencies,
+            mixed=False,
+            temperature=temperature,
+            geometry=geometry,
+            workers=data.workers,
+        )
 
     def resumed_solver(self, data: TrainingSet, earlier: Any) -> ExactTransportSolver:
-        """Also extend the costs to any new words."""
+        """Return a trained solver, with costs for any new words of an update."""
         self._require_memory(data)
         solver = earlier.resume(data)
         geometry = solver.geometry
@@ -272,12 +324,20 @@ class ExactOtlda(Otlda):
         return replace(solver, geometry=geometry)
 
     def _require_memory(self, data: TrainingSet) -> None:
+        """Raise a MemoryError unless there is room for two kernels, and for every pair."""
         words = len(data.vocabulary)
+        kernel_numbers = 2 * words**2
+        pair_numbers = 3 * data.corpus.size.entries * self.most_topics  # words, masses, scalings
         require_memory(
-            8 * (2 * words**2 + 3 * data.corpus.size.entries * self.most_topics),
+            8 * (kernel_numbers + pair_numbers),
             f"The exact method on {words:,} words and {len(data.corpus):,} documents",
             "Leave out exact=True and cost_matrix, or use fewer words and documents.",
         )
+
+
+def _cells(pairs: Pairs) -> tuple[Ints, Ints]:
+    """Return the pairs as an index into a table of documents by topics."""
+    return pairs.documents, pairs.topics
 
 
 def _warn_if_unsolved(count: int) -> None:

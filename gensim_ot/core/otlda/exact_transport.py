@@ -1,16 +1,21 @@
-"""The exact method's inner problems: Sinkhorn's costs, and barycenters, each to convergence.
+"""The inner problems of exact OTLDA: Sinkhorn's costs, and barycenters, each to convergence.
 
-A pair's plan is ``diag(u) K diag(v)``. A sweep sets ``u = β / K v``, and then ``v = d / Kᵀu``. For
-a barycenter it first makes ``β`` the weighted geometric mean of its documents' ``K v``. At any
-``v``,
+The cost between a topic ``β`` and a document ``d`` is that of entropic optimal transport::
+
+    OT(β, d) = min_P  ⟨P, C⟩ + γ Σ P log P     with  P 1 = β  and  Pᵀ1 = d
+
+Its solution is ``P = diag(u) K diag(v)``, with ``K = exp(-C / γ)``. A *sweep* sets ``u = β / K v``,
+and then ``v = d / Kᵀu``. For a barycenter, it first makes ``β`` the weighted geometric mean of its
+documents' ``K v``. At any ``v``, the *dual value*::
 
     γ (d · log v - β · log K v + β · log β)
 
-is a lower bound on the pair's cost ``⟨P, C⟩ + γ Σ P log P``, and at the solution it is that cost.
+is a lower bound on the cost. Each sweep raises it, and at the solution it is the cost.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -26,147 +31,195 @@ from gensim_ot.core.otlda.dense_kernel import SLAB_WIDTH, DenseKernel
 from gensim_ot.core.otlda.pairs import Pairs
 from gensim_ot.core.workers import Workers, tiles
 
-# By the bytes of a number: the mass that may miss a document's marginal, and the least log v.
-_TOLERANCES, _LEAST_LOGS = {4: 1e-5, 8: 1e-7}, {4: -45.0, 8: -400.0}
+# These two depend on the kernel's precision.
+_TOLERANCES = {"float32": 1e-5, "float64": 1e-7}  # the mass that may miss a document's marginal
+_LEAST_LOG_V = {"float32": -45.0, "float64": -400.0}  # keeps K v from underflowing
 _MOST_SWEEPS = 5_000
-_MOST_TASKS, _TASK_PRODUCTS = 8, 2**21
+
+# A sweep is shared among threads in a few tasks, if it is large enough to repay that.
+_MOST_TASKS = 8
+_TASK_PRODUCTS = 2**21  # multiply-adds in one task, at least
+
+# Takes some pairs and their weights. Returns Kᵀu by entry, and their problems' dual values over γ.
+_Sweep = Callable[[Pairs, Floats], tuple[Floats, Floats]]
+# Takes a slab's number and log K v on it. Returns each pair's β there, or None if no Kᵀu is
+# wanted, and any array that is to be added up over the slabs.
+_OnSlab = Callable[[int, Floats], tuple[Floats | None, Floats]]
 
 
 class Solution(NamedTuple):
     """Where the sweeps ended."""
 
-    pairs: Pairs
+    pairs: Pairs  # with their final scalings
     values: Floats  # the costs by pair, or the barycenters by topic
-    unsolved: int  # problems that ran out of sweeps
+    unsolved: int  # the number of problems that ran out of sweeps
 
 
-class _Sums(NamedTuple):
-    """Over slabs."""
+class _SlabSums(NamedTuple):
+    """What a sweep adds up over the slabs."""
 
-    ktu: Floats  # by entry
-    others: Floats
+    ktu: Floats  # Kᵀu, by entry
+    terms: Floats  # those that an `_OnSlab` returns
 
 
 @dataclass(frozen=True)
 class Sinkhorn:
-    """Solves many pairs at once."""
+    """Solves entropic optimal transport under one dense kernel, for many pairs at once."""
 
     kernel: DenseKernel
     workers: Workers
 
     def costs(self, pairs: Pairs, topics: Floats, ceilings: Floats | None = None) -> Solution:
-        """Find each pair's cost. One that is certain to pass its ceiling is left at a bound."""
-        gamma, beta = self.kernel.regularizer, self.kernel.in_slabs(topics)
+        """Find each pair's cost ``OT(β, d)``, which is the paper's equation 2.
+
+        A cost that is certain to pass its ceiling is left at a lower bound above that ceiling.
+        """
+        gamma = self.kernel.regularizer
+        topic_slabs = self.kernel.in_slabs(topics)
         entropies = -xlogy(topics, topics).sum(axis=1)
 
-        def sweep(own: Pairs, _: Floats) -> tuple[Floats, Floats]:
-            def with_topics(slab: int, log_kv: Floats) -> tuple[Floats, Floats]:
-                rows = beta[slab].take(own.topics, axis=0)
-                return rows, np.einsum("pc,pc->p", rows, log_kv)
+        def sweep(batch: Pairs, _: Floats) -> tuple[Floats, Floats]:
+            def look_up_topics(slab: int, log_kv: Floats) -> tuple[Floats, Floats]:
+                beta = topic_slabs[slab].take(batch.topics, axis=0)
+                return beta, np.einsum("pc,pc->p", beta, log_kv)
 
-            ktu, crossed = self._sweep(own, with_topics)
-            return ktu, own.sums(own.masses * own.log_v) - crossed - entropies[own.topics]
+            ktu, beta_log_kv = self._products(batch, look_up_topics)
+            return ktu, _d_log_v(batch) - beta_log_kv - entropies[batch.topics]
 
-        limits = np.full(len(pairs), np.inf) if ceilings is None else ceilings / gamma
-        found = self._converged(pairs, np.arange(len(pairs)), np.ones(len(pairs)), limits, sweep)
-        return found._replace(values=gamma * found.values)
+        solution = self._converge(
+            sweep,
+            pairs,
+            problems=np.arange(len(pairs)),
+            weights=np.ones(len(pairs)),
+            ceilings=np.full(len(pairs), np.inf) if ceilings is None else ceilings / gamma,
+        )
+        return solution._replace(values=gamma * solution.values)
 
     def lower_bounds(self, pairs: Pairs, topics: Floats) -> Floats:
-        """Return pairs by topics: what each pair's ``v`` proves of its document's costs."""
-        pairs, beta = _normalised(pairs), self.kernel.in_slabs(topics)
-        crossed = self._sweep(pairs, lambda slab, log_kv: (None, log_kv @ beta[slab].T)).others
-        bounds = pairs.sums(pairs.masses * pairs.log_v)[:, None] - crossed
-        return self.kernel.regularizer * (bounds + xlogy(topics, topics).sum(axis=1))
+        """Return pairs by topics: the dual value of each pair's ``v`` with every topic."""
+        pairs = pairs.rescaled()
+        topic_slabs = self.kernel.in_slabs(topics)
+
+        def meet_all_topics(slab: int, log_kv: Floats) -> tuple[None, Floats]:
+            return None, log_kv @ topic_slabs[slab].T
+
+        beta_log_kv = self._products(pairs, meet_all_topics).terms
+        beta_log_beta = xlogy(topics, topics).sum(axis=1)
+        return self.kernel.regularizer * (_d_log_v(pairs)[:, None] - beta_log_kv + beta_log_beta)
 
     def barycenters(self, pairs: Pairs, weights: Floats, log_priors: Floats) -> Solution:
-        """Find each topic's barycenter. The pairs are in the order of their topics.
+        """Find each topic's ``argmin_β Σ_i weight_i OT(β, d_i)``, which is the paper's equation 5.
 
-        A topic's `weights` sum to one. Or they sum to less, and its row of `log_priors` is the
-        logarithm of an earlier topic, times the rest.
+        The pairs are in the order of their topics. A topic's `weights` sum to one. Or they sum to
+        less, and its row of `log_priors` is the logarithm of an earlier topic, times the rest.
         """
-        count, size = log_priors.shape
-        priors, found = self.kernel.in_slabs(log_priors), np.zeros_like(log_priors)
-        exists = self.kernel.in_slabs(np.ones((1, size)))
+        num_topics, num_words = log_priors.shape
+        prior_slabs = self.kernel.in_slabs(log_priors)
+        is_word = self.kernel.in_slabs(np.ones((1, num_words)))  # zero in the padding
+        barycenters = np.zeros_like(log_priors)
 
-        def sweep(own: Pairs, own_weights: Floats) -> tuple[Floats, Floats]:
-            starts = own.topics.searchsorted(np.arange(count + 1))
-            by_topic = own_weights.astype(priors.dtype), np.arange(len(own)), starts
-            means, beta = sparse.csr_matrix(by_topic, (count, len(own))), np.empty_like(priors)
+        def sweep(batch: Pairs, batch_weights: Floats) -> tuple[Floats, Floats]:
+            # Topics by pairs: a product with it takes each topic's weighted mean.
+            indptr = batch.topics.searchsorted(np.arange(num_topics + 1))
+            averaging = sparse.csr_matrix(
+                (batch_weights.astype(prior_slabs.dtype), np.arange(len(batch)), indptr),
+                shape=(num_topics, len(batch)),
+            )
+            topic_slabs = np.empty_like(prior_slabs)
 
-            def with_means(slab: int, log_kv: Floats) -> tuple[Floats, Floats]:
-                beta[slab] = np.exp(means @ log_kv + priors[slab]) * exists[slab]
-                return beta[slab].take(own.topics, axis=0), beta[slab].sum(axis=1)
+            def take_geometric_means(slab: int, log_kv: Floats) -> tuple[Floats, Floats]:
+                topic_slabs[slab] = np.exp(averaging @ log_kv + prior_slabs[slab]) * is_word[slab]
+                return topic_slabs[slab].take(batch.topics, axis=0), topic_slabs[slab].sum(axis=1)
 
-            ktu, totals = self._sweep(own, with_means)
-            present = np.unique(own.topics)
-            found[present] = beta.swapaxes(0, 1).reshape(count, -1)[present, :size]
-            gains = means.astype(np.float64) @ own.sums(own.masses * own.log_v)
-            return ktu / totals[own.topics].repeat(own.sizes), (gains - np.log(totals))[present]
+            # A mean's total is known only after the last slab, so Kᵀu is divided by it afterwards.
+            ktu, totals = self._products(batch, take_geometric_means)
+            topics = np.unique(batch.topics)
+            means = topic_slabs.swapaxes(0, 1).reshape(num_topics, -1)
+            barycenters[topics] = means[topics, :num_words]
+            duals = averaging.astype(np.float64) @ _d_log_v(batch) - np.log(totals)
+            return ktu / batch.spread(totals[batch.topics]), duals[topics]
 
-        problems = np.unique(pairs.topics, return_inverse=True)[1]
-        limits = np.full(problems.max() + 1, np.inf)
-        return self._converged(pairs, problems, weights, limits, sweep)._replace(values=found)
+        used_topics, problems = np.unique(pairs.topics, return_inverse=True)
+        no_ceilings = np.full(len(used_topics), np.inf)
+        solution = self._converge(sweep, pairs, problems, weights, no_ceilings)
+        return solution._replace(values=barycenters)
 
-    def _converged(
-        self,
-        pairs: Pairs,
-        problems: Ints,
-        weights: Floats,
-        limits: Floats,
-        sweep: Callable[[Pairs, Floats], tuple[Floats, Floats]],
+    def _converge(
+        self, sweep: _Sweep, pairs: Pairs, problems: Ints, weights: Floats, ceilings: Floats
     ) -> Solution:
-        """Sweep each problem until its marginals hold, or its dual value passes its limit."""
-        tolerance = _TOLERANCES[self.kernel.slabs.itemsize]
-        log_v, duals, unsolved = pairs.log_v.copy(), np.empty(len(limits)), 0
+        """Sweep each problem until its marginals hold, or its dual value passes its ceiling.
+
+        A problem is one pair for a cost, and all of a topic's pairs for a barycenter. `problems`
+        and `weights` are by pair. `ceilings` and the solution's values are by problem.
+        """
+        tolerance = _TOLERANCES[self.kernel.slabs.dtype.name]
+        log_v = pairs.log_v.copy()
+        duals = np.empty(len(ceilings))
+        unsolved = 0
         for open_pairs in pairs.batches(problems):
-            own = pairs.take(open_pairs)
-            open_problems, places = np.unique(problems[open_pairs], return_inverse=True)
-            sizes = np.bincount(places, own.sizes).astype(np.int64)
+            batch = pairs.take(open_pairs)
+            open_problems, problem_of_pair = np.unique(problems[open_pairs], return_inverse=True)
             anderson = Anderson(
-                sizes, weights[open_pairs].repeat(own.sizes) * own.masses, tolerance
+                sizes=np.bincount(problem_of_pair, batch.block.sizes).astype(np.int64),
+                weights=batch.spread(weights[open_pairs]) * batch.masses,
+                slack=tolerance,
             )
             for _ in range(_MOST_SWEEPS):
-                ktu, duals[open_problems] = sweep(normal := _normalised(own), weights[open_pairs])
-                log_v[pairs.entries_of(open_pairs)] = normal.log_v
-                misses = own.sums(np.abs(np.exp(normal.log_v) * ktu - own.masses))
-                is_open = np.bincount(places, weights[open_pairs] * misses) > tolerance
-                is_open &= duals[open_problems] <= limits[open_problems]
-                image = np.log(own.masses / ktu) + (own.log_v - normal.log_v)
-                own = own.with_scalings(anderson.propose(own.log_v, image, duals[open_problems]))
+                rescaled = batch.rescaled()
+                ktu, open_duals = sweep(rescaled, weights[open_pairs])
+                duals[open_problems] = open_duals
+                log_v[pairs.entries_of(open_pairs)] = rescaled.log_v
+
+                # The documents' marginal is v Kᵀu, and should be d.
+                missed = batch.sums(np.abs(np.exp(rescaled.log_v) * ktu - batch.masses))
+                is_open = np.bincount(problem_of_pair, weights[open_pairs] * missed) > tolerance
+                is_open &= open_duals <= ceilings[open_problems]
+
+                # The plain step is v = d / Kᵀu. Anderson needs it at the scale that it proposed.
+                image = np.log(batch.masses / ktu) + (batch.log_v - rescaled.log_v)
+                batch = batch.with_scalings(anderson.propose(batch.log_v, image, open_duals))
+
                 if not is_open.all():
-                    (kept,) = np.nonzero(is_open[places])
-                    own, open_pairs = own.take(kept), open_pairs[kept]
-                    open_problems, places = np.unique(problems[open_pairs], return_inverse=True)
+                    still_open = np.flatnonzero(is_open[problem_of_pair])
+                    batch = batch.take(still_open)
+                    open_pairs = open_pairs[still_open]
+                    open_problems, problem_of_pair = np.unique(
+                        problems[open_pairs], return_inverse=True
+                    )
                     anderson.keep(is_open)
-                if not len(own):
+                if not len(batch):
                     break
             unsolved += len(open_problems)
         return Solution(pairs.with_scalings(log_v), duals, unsolved)
 
-    def _sweep(
-        self, pairs: Pairs, on_slab: Callable[[int, Floats], tuple[Floats | None, Floats]]
-    ) -> _Sums:
-        """Return ``Kᵀu``. From a slab of ``log K v``, `on_slab` gives ``β`` and a term to sum."""
-        slabs, documents = self.kernel.slabs, (pairs.indptr, pairs.words)
-        v = np.exp(np.maximum(pairs.log_v, _LEAST_LOGS[slabs.itemsize])).astype(slabs.dtype)
+    def _products(self, pairs: Pairs, on_slab: _OnSlab) -> _SlabSums:
+        """Take a sweep's two products, ``K v`` and then ``Kᵀu``, one slab of the kernel at a time.
 
-        def task(own: slice) -> _Sums:
+        Between them, `on_slab` gives the ``β`` for ``u = β / K v``.
+        """
+        slabs = self.kernel.slabs
+        indptr, words, _ = pairs.block.arrays
+        v = np.exp(np.maximum(pairs.log_v, _LEAST_LOG_V[slabs.dtype.name])).astype(slabs.dtype)
+
+        def sum_slabs(numbers: slice) -> _SlabSums:
             kv, log_kv = np.empty((2, len(pairs), SLAB_WIDTH), slabs.dtype)
-            ktu, others = np.zeros(len(v)), np.zeros(1)
-            for slab in range(own.start, own.stop):
-                kernel_times_v(*documents, v, slabs[slab], kv)
+            ktu = np.zeros(len(v))
+            terms = np.zeros(1)
+            for slab in range(numbers.start, numbers.stop):
+                kernel_times_v(indptr, words, v, slabs[slab], kv)
                 beta, term = on_slab(slab, np.log(kv, out=log_kv))
-                others = others + term
+                terms = terms + term
                 if beta is not None:
-                    add_kernel_times_u(*documents, np.divide(beta, kv, out=kv), slabs[slab], ktu)
-            return _Sums(ktu, others)
+                    u = np.divide(beta, kv, out=kv)
+                    add_kernel_times_u(indptr, words, u, slabs[slab], ktu)
+            return _SlabSums(ktu, terms)
 
-        count = np.clip(len(v) * len(slabs) * SLAB_WIDTH // _TASK_PRODUCTS, 1, _MOST_TASKS)
-        workers = self.workers if count > 1 else Workers()
-        return workers.total(task, tiles(len(slabs), -(-len(slabs) // count)))
+        products = len(v) * len(slabs) * SLAB_WIDTH
+        tasks = min(max(products // _TASK_PRODUCTS, 1), _MOST_TASKS)
+        workers = self.workers if tasks > 1 else Workers()
+        return workers.total(sum_slabs, tiles(len(slabs), math.ceil(len(slabs) / tasks)))
 
 
-def _normalised(pairs: Pairs) -> Pairs:
-    """Make each pair's largest ``v`` one. Its scale is free, and would otherwise drift."""
-    largest = np.maximum.reduceat(pairs.log_v, pairs.indptr[:-1])
-    return pairs.with_scalings(pairs.log_v - largest.repeat(pairs.sizes))
+def _d_log_v(pairs: Pairs) -> Floats:
+    """Return ``d · log v`` of each pair, the document's term of the dual value."""
+    return pairs.sums(pairs.masses * pairs.log_v)

@@ -4,72 +4,91 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from gensim_ot.core.arrays import Floats, Ints
-from gensim_ot.core.corpus.block import Block
+from gensim_ot.core.corpus.block import Block, concatenate
 
-_BATCH_ENTRIES = 2**19
+_BATCH_ENTRIES = 2**19  # of the pairs that are solved at once, which bounds the working memory
 
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    """Compressed sparse rows, in which each pair has its document's words. None is empty."""
+    """Transport problems, each between a document that has words and a topic.
 
-    documents: Ints
-    topics: Ints
-    sizes: Ints
-    words: Ints
-    masses: Floats  # by entry; each pair's sum to one
+    The block has a row for each pair, so a document is there once for each of its topics. Unlike
+    other blocks' weights, its masses are float64.
+    """
+
+    block: Block
+    topics: Ints  # by pair
     log_v: Floats  # by entry: the logarithm of Sinkhorn's scaling on the document's side
 
     @classmethod
-    def of(cls, block: Block, topics: Ints, smoothed: Floats) -> Pairs:
-        """Pair each document with a topic, with the scalings of half a sweep from ``u = β``."""
-        masses = block.weights / block.lengths[block.rows]
-        log_v = np.log(masses / smoothed[block.words, topics[block.rows]])
-        return cls(np.arange(len(block)), topics, block.sizes, block.words, masses, log_v)
+    def of(cls, documents: Block, topics: Ints, smoothed: Floats) -> Pairs:
+        """Pair each document with a topic, with the scalings of half a sweep from ``u = β``.
+
+        `smoothed` is ``Kᵀβ``, words by topics.
+        """
+        masses = documents.weights / documents.lengths[documents.rows]
+        log_v = np.log(masses / smoothed[documents.words, topics[documents.rows]])
+        block = replace(documents, weights=masses, positions=np.arange(len(documents)), metadata={})
+        return cls(block, topics, log_v)
 
     @classmethod
     def joined(cls, parts: Sequence[Pairs]) -> Pairs:
         """Put some pairs after others."""
-        return cls(*map(np.concatenate, zip(*(part._arrays for part in parts), strict=True)))
+        return cls(
+            block=concatenate([part.block for part in parts]),
+            topics=np.concatenate([part.topics for part in parts]),
+            log_v=np.concatenate([part.log_v for part in parts]),
+        )
 
     def __len__(self) -> int:
-        return len(self.sizes)
+        return len(self.topics)
 
-    @cached_property
-    def indptr(self) -> Ints:
-        """Where each pair's entries start, and then where the last one's end."""
-        return np.append(0, self.sizes.cumsum())
+    @property
+    def documents(self) -> Ints:
+        """Each pair's document, as its row among those that `of` was given."""
+        return self.block.positions
+
+    @property
+    def masses(self) -> Floats:
+        """The documents' ``d``, by entry. Each pair's sum to one."""
+        return self.block.weights
 
     def sums(self, by_entry: Floats) -> Floats:
-        """Add up within each pair."""
-        return np.add.reduceat(by_entry, self.indptr[:-1])
+        """Add up values within each pair."""
+        return self.block.sum_by_document(by_entry)
+
+    def spread(self, by_pair: Floats) -> Floats:
+        """Give each entry the value of its pair."""
+        return by_pair.repeat(self.block.sizes)
 
     def entries_of(self, pairs: Ints) -> Ints:
         """Return the places of some pairs' entries."""
-        sizes = self.sizes[pairs]
-        return (self.indptr[pairs] - sizes.cumsum() + sizes).repeat(sizes) + np.arange(sizes.sum())
+        sizes = self.block.sizes[pairs]
+        shifts = self.block.indptr[pairs] - (sizes.cumsum() - sizes)
+        return np.arange(sizes.sum()) + shifts.repeat(sizes)
 
     def take(self, pairs: Ints) -> Pairs:
         """Copy some of the pairs, in any order."""
-        entries = self.entries_of(pairs)
-        by_pair = self.documents[pairs], self.topics[pairs], self.sizes[pairs]
-        return Pairs(*by_pair, self.words[entries], self.masses[entries], self.log_v[entries])
+        return Pairs(self.block.take(pairs), self.topics[pairs], self.log_v[self.entries_of(pairs)])
 
     def with_scalings(self, log_v: Floats) -> Pairs:
         """Return the same pairs with other scalings."""
-        return replace(self, log_v=log_v)
+        return Pairs(self.block, self.topics, log_v)
+
+    def rescaled(self) -> Pairs:
+        """Make each pair's largest ``v`` one. Its scale is free, and would otherwise drift."""
+        largest = np.maximum.reduceat(self.log_v, self.block.indptr[:-1])
+        return self.with_scalings(self.log_v - self.spread(largest))
 
     def batches(self, groups: Ints) -> Iterator[Ints]:
         """Yield runs of pairs of a bounded size. `groups` rises, and no group is divided."""
-        entries = np.bincount(groups, self.sizes)
-        batch_of = ((entries.cumsum() - entries) // _BATCH_ENTRIES)[groups]
-        return (np.flatnonzero(batch_of == batch) for batch in np.unique(batch_of))
-
-    @property
-    def _arrays(self) -> tuple[np.ndarray, ...]:
-        return self.documents, self.topics, self.sizes, self.words, self.masses, self.log_v
+        group_entries = np.bincount(groups, self.block.sizes)
+        entries_before = group_entries.cumsum() - group_entries
+        batch_of_pair = (entries_before // _BATCH_ENTRIES)[groups]
+        for batch in np.unique(batch_of_pair):
+            yield np.flatnonzero(batch_of_pair == batch)
