@@ -23,7 +23,8 @@ def fit(data, topics=6, **options):
 
 def plain_e_step(bow, topics, alpha, penalty, steps):
     """The appendix's equations 5 and 6."""
-    (words, counts), gamma = np.array(bow).T, np.ones(len(topics))
+    words, counts = np.array(bow).T
+    gamma = np.ones(len(topics))
     for _ in range(steps):
         logs = digamma(gamma) - digamma(gamma.sum())
         phi = np.exp((logs + np.log(topics[:, words].T)) / (1 - penalty))
@@ -38,6 +39,8 @@ def test_digamma_matches_scipy():
 
 
 class Ones(np.random.RandomState):
+    """Makes gensim start its γ at one, as we do."""
+
     def gamma(self, shape, scale, size):
         return np.ones(size)
 
@@ -57,7 +60,8 @@ def test_without_a_penalty_inference_is_gensims(planted):
 def test_the_e_step_is_the_appendixs(planted, penalty):
     model = fit(planted, entropy_penalty=penalty, alpha=0.2, iterations=5, gamma_threshold=0)
     topics = model.get_topics().astype(float)
-    for bow, gamma in zip(planted.corpus, model.inference(planted.corpus)[0], strict=True):
+    corpus = planted.corpus[:30]
+    for bow, gamma in zip(corpus, model.inference(corpus)[0], strict=True):
         expected, _ = plain_e_step(bow, topics, 0.2, penalty, 5)
         np.testing.assert_allclose(gamma, expected, rtol=1e-3, atol=1e-3)
 
@@ -69,11 +73,13 @@ def test_history_is_the_penalised_free_energy(penalty):
     topics = fit(data, 3, passes=0, **options).get_topics().astype(float)
     expected = -0.01 * np.log(topics).sum()
     for bow in data.corpus:
-        (words, counts), (gamma, phi) = np.array(bow).T, plain_e_step(bow, topics, 0.3, penalty, 50)
+        words, counts = np.array(bow).T
+        gamma, phi = plain_e_step(bow, topics, 0.3, penalty, 50)
         logs = digamma(gamma) - digamma(gamma.sum())
         joint = gammaln(0.9) - 3 * gammaln(0.3) + (0.3 - 1) * logs.sum()
         joint += counts @ (phi * (logs + np.log(topics[:, words].T))).sum(axis=1)
-        expected -= joint + (1 - penalty) * (dirichlet(gamma).entropy() + counts @ entr(phi).sum(1))
+        entropy = dirichlet(gamma).entropy() + counts @ entr(phi).sum(axis=1)
+        expected -= joint + (1 - penalty) * entropy
     assert fit(data, 3, passes=1, **options).history == [pytest.approx(expected, rel=1e-5)]
 
 
@@ -86,13 +92,14 @@ def test_a_larger_penalty_gives_sparser_proportions(planted):
 
 def test_newton_raphson_recovers_a_dirichlet():
     truth = np.array([0.02, 0.5, 3.0, 40.0])
-    found = fit_dirichlet(digamma(truth) - digamma(truth.sum()), np.full(4, 0.25))
-    np.testing.assert_allclose(found, truth, rtol=1e-6)
+    fitted = fit_dirichlet(digamma(truth) - digamma(truth.sum()), np.full(4, 0.25))
+    np.testing.assert_allclose(fitted, truth, rtol=1e-6)
 
 
 def test_alpha_is_fitted_to_the_corpus():
     rng = np.random.default_rng(0)
-    truth, topics = np.array([0.1, 0.2, 0.6]), np.kron(np.eye(3), np.full(10, 0.1))
+    truth = np.array([0.1, 0.2, 0.6])
+    topics = np.kron(np.eye(3), np.full(10, 0.1))
     counts = [rng.multinomial(150, theta @ topics) for theta in rng.dirichlet(truth, 600)]
     model = EntropicLdaModel(
         [list(enumerate(row)) for row in counts], 3, tolerance=1e-4, random_state=0

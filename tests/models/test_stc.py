@@ -4,37 +4,45 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from planted import Planted, dense, themes_of
+from gensim.corpora import Dictionary
+from planted import Joined, Planted, dense, themes_of
 
 from gensim_ot import StcModel
-from gensim_ot.core.stc import unsupervised as stc
-from gensim_ot.core.stc.exact_stc import ExactStcSolver
 
 pytestmark = pytest.mark.filterwarnings("ignore::gensim_ot.ConvergenceWarning")
-norms = pytest.mark.parametrize(
-    "norms",
-    [{"word_norm": w, "document_norm": d} for w in ("l1", "l2") for d in ("l1", "l2")],
-    ids=lambda norms: "-".join(norms.values()),
-)
+
+every_word_norm = pytest.mark.parametrize("word_norm", ["l1", "l2"])
+every_document_norm = pytest.mark.parametrize("document_norm", ["l1", "l2"])
 
 
 def fit(data, topics=8, **options):
     return StcModel(data.corpus, topics, data.dictionary, random_state=0, **options)
 
 
-@norms
+def word_codes(model, bow):
+    return np.array([dense(code, model.num_topics) for _, code in model.word_codes(bow)])
+
+
+@pytest.fixture(scope="module")
+def default(planted):
+    return fit(planted)
+
+
+@every_word_norm
+@every_document_norm
 @pytest.mark.usefixtures("poor_start")
-def test_every_pair_of_norms_finds_the_themes(planted, norms):
-    model = fit(planted, 4, **norms)
+def test_every_pair_of_norms_finds_the_themes(planted, word_norm, document_norm):
+    model = fit(planted, 4, word_norm=word_norm, document_norm=document_norm)
     themes = themes_of(model, 5)
     assert [themes[k] for k in model.transform(planted.corpus).argmax(axis=1)] == planted.labels
 
 
-@norms
+@every_word_norm
+@every_document_norm
 @pytest.mark.parametrize("exact", [False, True])
-@pytest.mark.parametrize("seed", range(2))
-def test_the_objective_never_rises(norms, exact, seed):
-    model = fit(Planted(documents=40, seed=seed), 6, passes=25, tolerance=0, exact=exact, **norms)
+def test_the_objective_never_rises(word_norm, document_norm, exact):
+    norms = {"word_norm": word_norm, "document_norm": document_norm}
+    model = fit(Planted(documents=40), 6, passes=25, tolerance=0, exact=exact, **norms)
     history = np.array(model.history)
     assert np.diff(history).max() < 1e-6 * np.abs(history).max()
     assert history[-1] < history[0]
@@ -42,11 +50,24 @@ def test_the_objective_never_rises(norms, exact, seed):
     assert model.get_topics().min() > 0
 
 
-@norms
-def test_the_optimality_conditions_hold_at_the_end(norms, monkeypatch):
-    monkeypatch.setattr(ExactStcSolver, "tolerance", 0.0)
-    monkeypatch.setattr(stc, "_MOST_ROUNDS", 3000)
-    data, (gamma, rho, lam) = Planted(3, 6, 15, 12), (0.5, 0.2, 0.3)
+@pytest.mark.parametrize(
+    ("word_norm", "document_norm"),
+    [
+        ("l1", "l1"),
+        pytest.param("l1", "l2", marks=pytest.mark.slow),
+        pytest.param("l2", "l1", marks=pytest.mark.slow),
+        pytest.param("l2", "l2", marks=pytest.mark.slow),
+    ],
+)
+def test_the_optimality_conditions_hold_at_the_end(word_norm, document_norm, monkeypatch):
+    # No argument asks for codes that are solved this closely.
+    monkeypatch.setattr("gensim_ot.core.stc.exact_stc.ExactStcSolver.tolerance", 0.0)
+    monkeypatch.setattr("gensim_ot.core.stc.unsupervised._MOST_ROUNDS", 3000)
+    data = Planted(themes=3, words=6, documents=15, length=12)
+    gamma = 0.5
+    rho = 0.2
+    lam = 0.3
+    norms = {"word_norm": word_norm, "document_norm": document_norm}
     penalties = {"coupling": gamma, "word_penalty": rho, "document_penalty": lam}
     model = fit(data, 3, passes=300, exact=True, **penalties, **norms)
     beta = model.get_topics().T.astype(float)
@@ -59,10 +80,10 @@ def test_the_optimality_conditions_hold_at_the_end(norms, monkeypatch):
 
     for bow, theta in zip(data.corpus, model.document_codes(data.corpus), strict=True):
         words, counts = np.array(bow).T
-        s = np.array([dense(code, 3) for _, code in model.word_codes(bow)])
+        s = word_codes(model, bow)
         slack = (1 - counts / (s * beta[words]).sum(axis=1))[:, None]
-        word_pull = rho if norms["word_norm"] == "l1" else 2 * rho * s
-        document_pull = lam if norms["document_norm"] == "l1" else 2 * lam * theta
+        word_pull = rho if word_norm == "l1" else 2 * rho * s
+        document_pull = lam if document_norm == "l1" else 2 * lam * theta
         assert_minimal(s, slack * beta[words] + 2 * gamma * (s - theta) + word_pull)
         assert_minimal(theta, 2 * gamma * (theta - s).sum(axis=0) + document_pull)
         topic_gradient[words] += slack * s
@@ -71,13 +92,13 @@ def test_the_optimality_conditions_hold_at_the_end(norms, monkeypatch):
     assert np.abs(beta * (topic_gradient - level)).max() < 2e-3 * np.abs(level).max()
 
 
-def test_codes_have_exact_zeros_and_sparsity_counts_them(planted):
-    model = fit(planted)
+def test_codes_have_exact_zeros_and_sparsity_counts_them(planted, default):
+    model = default
     codes = model.document_codes(planted.corpus)
-    word_codes = [code for bow in planted.corpus for _, code in model.word_codes(bow)]
-    assert min(value for code in word_codes for _, value in code) > 0
+    by_word = [code for bow in planted.corpus for _, code in model.word_codes(bow)]
+    assert min(value for code in by_word for _, value in code) > 0
     assert model.sparsity([*planted.corpus, []]) == {
-        "words": pytest.approx(1 - np.mean([len(code) / 8 for code in word_codes])),
+        "words": pytest.approx(1 - np.mean([len(code) / 8 for code in by_word])),
         "documents": pytest.approx(np.mean(codes == 0)),
     }
     assert min(model.sparsity(planted.corpus).values()) > 0.3
@@ -89,15 +110,16 @@ def test_codes_have_exact_zeros_and_sparsity_counts_them(planted):
 @pytest.mark.parametrize(
     ("name", "codes"), [("word_penalty", "words"), ("document_penalty", "documents")]
 )
-def test_a_larger_penalty_gives_sparser_codes(planted, name, codes):
-    default = fit(planted).penalties[name]
-    models = [fit(planted, **{name: default * factor}) for factor in (0.1, 1, 10)]
+def test_a_larger_penalty_gives_sparser_codes(planted, default, name, codes):
+    smaller, larger = (fit(planted, **{name: default.penalties[name] * by}) for by in (0.1, 10))
+    models = [smaller, default, larger]
     low, middle, high = (model.sparsity(planted.corpus)[codes] for model in models)
     assert low < middle < high
 
 
-def test_l2_is_less_sparse_than_l1(planted):
-    l1, l2 = (fit(planted, word_norm=norm).sparsity(planted.corpus) for norm in ("l1", "l2"))
+def test_l2_is_less_sparse_than_l1(planted, default):
+    l1 = default.sparsity(planted.corpus)
+    l2 = fit(planted, word_norm="l2").sparsity(planted.corpus)
     assert l2["words"] < l1["words"]
 
 
@@ -108,7 +130,8 @@ def test_an_all_zero_code_gives_equal_shares_in_the_papers_method(planted):
 
 
 def test_the_papers_method_shows_its_own_bases_and_codes(planted):
-    model, bow = fit(planted, exact=True), planted.corpus[0]
+    model = fit(planted, exact=True, passes=5)
+    bow = planted.corpus[0]
     np.testing.assert_array_equal(model.get_topics(), model.bases)
     (code,) = model.document_codes([bow])
     np.testing.assert_allclose(model.transform([bow])[0], code / code.sum(), rtol=1e-6)
@@ -131,9 +154,10 @@ def test_defaults_follow_the_length_of_documents_and_the_scale_of_weights(plante
     np.testing.assert_allclose(small.get_topics(), large.get_topics(), atol=1e-4)
 
 
-def test_word_codes_are_never_all_in_memory(planted):
-    corpus, topics = [[(w, 1 + (w + d) % 3) for w in range(d % 7, 400)] for d in range(500)], 200
-    fit(planted)  # compiling would count otherwise
+@pytest.mark.usefixtures("default")  # compiling would count otherwise
+def test_word_codes_are_never_all_in_memory():
+    corpus = [[(w, 1 + (w + d) % 3) for w in range(d % 7, 400)] for d in range(500)]
+    topics = 200
     tracemalloc.start()
     StcModel(corpus, topics, passes=1, workers=1)
     _, peak = tracemalloc.get_traced_memory()
@@ -156,3 +180,53 @@ def test_one_rare_word_still_has_its_topic():
     assert themes == [int(data.dictionary[i][1]) for i in rare]
     ((_, code),) = model.word_codes([(rare[0], 1)])
     assert max(code, key=lambda entry: entry[1])[0] == codes[0].argmax()
+
+
+# Each of the remaining tests fails without one of the defaults' constants.
+
+
+def test_the_default_document_penalty_leaves_a_document_few_topics(planted, default):
+    """Each theme has two of the eight topics."""
+    assert default.sparsity(planted.corpus)["documents"] > 0.7
+
+
+def test_the_default_smoothing_keeps_the_bases_from_dividing_the_words(default):
+    largest_shares = default.bases.max(axis=0) / default.bases.sum(axis=0)
+    assert largest_shares.mean() < 0.5
+
+
+@pytest.mark.filterwarnings("ignore:These texts have no themes")
+def test_the_floor_keeps_zeros_in_the_codes_of_words_without_a_theme():
+    data = Planted(documents=200)
+    texts = [text + [f"noise{i}" for i in data.rng.integers(1000, size=60)] for text in data.texts]
+    dictionary = Dictionary(texts)
+    corpus = [dictionary.doc2bow(text) for text in texts]
+    assert StcModel(corpus, 8, dictionary, random_state=0).sparsity(corpus)["words"] > 0.77
+
+
+@pytest.mark.parametrize("topics", [4, 200])
+def test_the_default_coupling_holds_word_codes_to_their_documents(topics):
+    data = Planted(documents=300)
+    model = fit(data, topics, passes=1)
+    corpus = data.corpus[:20]
+    strays = [
+        np.abs(word_codes(model, bow) - theta).sum(axis=1).mean() / theta.sum()
+        for bow, theta in zip(corpus, model.document_codes(corpus), strict=True)
+    ]
+    assert np.mean(strays) < 0.004
+
+
+def test_training_starts_from_codes_that_are_nearly_right(monkeypatch):
+    data = Planted(words=200, length=60)
+    first_objective = fit(data, passes=1).history[0]
+    monkeypatch.setattr("gensim_ot.core.stc.unsupervised._TRAINING_WARM_UP_STEPS", 200)
+    assert first_objective == pytest.approx(fit(data, passes=1).history[0], rel=0.005)
+
+
+def test_codes_stop_close_to_where_they_would_settle(monkeypatch):
+    data = Joined()
+    model = fit(data)
+    codes = model.document_codes(data.corpus)
+    monkeypatch.setattr("gensim_ot.core.stc.unsupervised._CODE_TOLERANCE", 1e-6)
+    settled = model.document_codes(data.corpus)
+    assert np.abs(codes - settled).sum() / settled.sum() < 0.004

@@ -84,7 +84,8 @@ class Kill(Metric):
     logger = title = None
 
     def __init__(self, client):
-        self.client, self.victims = client, []
+        self.client = client
+        self.victims = []
 
     def get_value(self, **_):
         if not self.victims:
@@ -98,7 +99,8 @@ class Kill(Metric):
 @pytest.mark.parametrize(("cls", "as_bag"), [(StcModel, False), (OTLdaModel, True)])
 def test_a_killed_worker_changes_nothing(cls, as_bag, many, client):
     client.wait_for_workers(2, timeout=120)
-    kill, options = Kill(client), {"random_state": 0, "passes": 4, "tolerance": 0}
+    kill = Kill(client)
+    options = {"random_state": 0, "passes": 4, "tolerance": 0}
     corpus = remote_bag(many.corpus, [800, 1600]) if as_bag else many.corpus
     remote = cls(corpus, 6, many.dictionary, client=client, callbacks=[kill], **options)
     assert kill.victims[0] not in client.run(os.getpid).values()
@@ -120,9 +122,9 @@ def test_bad_documents_are_named_and_the_workers_are_left_empty(many, client):
 
 @pytest.mark.filterwarnings("ignore:.*edge of the grid")
 def test_a_search_runs_on_the_cluster(many, client):
-    grid, bag = {"num_topics": [3, 6]}, remote_bag(many.corpus, [900])
-    found = search(StcModel, bag, many.dictionary, grid, client=client)
-    assert found.best_settings == {"num_topics": 6}
+    bag = remote_bag(many.corpus, [900])
+    result = search(StcModel, bag, many.dictionary, {"num_topics": [3, 6]}, client=client)
+    assert result.best_settings == {"num_topics": 6}
 
 
 def test_what_is_no_working_client_is_refused(planted, client):

@@ -10,7 +10,9 @@ from gensim_ot.core.kernels.product import Padded
 
 
 def everything(values, out):
-    a, b = load(values, 1), load(values, 9)
+    """Apply every operation. It runs compiled, or as it is."""
+    a = load(values, 1)
+    b = load(values, 9)
     store(out, 0, (a + b) * a / b - splat(lanes.total(b)))
     store(out, 8, lanes.maximum(a, b) - lanes.minimum(a, splat(0.5)))
     store(out, 16, lanes.where_positive(a, b) + lanes.floor(a))
@@ -19,15 +21,15 @@ def everything(values, out):
     store(out, 40, lanes.mantissa(a * a))
     lanes.store_totals(out, 48, a, b, a * b, a * a)
     store(out, 56, lanes.where_less(a, b, a * a, b))
-    out[64], out[65] = lanes.any_less(a, b), lanes.any_less(a, a)
+    out[64] = lanes.any_less(a, b)
+    out[65] = lanes.any_less(a, a)
     return out
 
 
 def test_compiled_lanes_do_as_numpy_does():
     values = np.random.default_rng(0).normal(0, 3, (3, 6)).astype(np.float32)
-    compiled, plain = (
-        f(values, np.zeros(66, np.float32)) for f in (numba.njit(everything), everything)
-    )
+    compiled = numba.njit(everything)(values, np.zeros(66, np.float32))
+    plain = everything(values, np.zeros(66, np.float32))
     np.testing.assert_allclose(compiled, plain, rtol=1e-5)
 
 

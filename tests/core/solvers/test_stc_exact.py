@@ -1,146 +1,191 @@
-"""The exact STC and MedSTC against the paper's updates, written out slowly."""
+"""The exact STC and MedSTC against the paper's updates, written out plainly."""
 
 import numpy as np
 import pytest
+from kinds import reloaded
 from planted import Planted, dense
 from scipy.optimize import brentq
 
 import gensim_ot
 from gensim_ot import MedStcModel, StcModel
-from gensim_ot.core.stc import unsupervised
-from gensim_ot.core.stc.exact_stc import ExactStcSolver
 from gensim_ot.sklearn import MedStcClassifier
 
 pytestmark = pytest.mark.filterwarnings("ignore::gensim_ot.ConvergenceWarning")
-TOPICS, GAMMA, RHO, LAMBDA = 3, 0.5, 0.2, 0.3
-PENALTIES = {"coupling": GAMMA, "word_penalty": RHO, "document_penalty": LAMBDA}
-norms = pytest.mark.parametrize("norms", [("l1", "l1"), ("l1", "l2"), ("l2", "l2")], ids="-".join)
+
+TOPICS = 3
+GAMMA = 0.5
+RHO = 0.2
+LAMBDA = 0.3
+POWERS = {"l1": 1, "l2": 2}
+every_norm = pytest.mark.parametrize(
+    "norms", [("l1", "l1"), ("l1", "l2"), ("l2", "l2")], ids="-".join
+)
 
 
 class Paper:
-    """One document and one coordinate at a time, in float64."""
+    """The paper's coordinate descent on one corpus, in float64. `s` has a row for each entry."""
 
-    def __init__(self, beta, norms):
-        self.beta, (self.word_norm, self.document_norm) = beta.astype(float), norms
+    def __init__(self, corpus, beta, norms):
+        self.beta = beta.astype(float)
+        self.word_norm, self.document_norm = norms
+        self.words, self.counts = np.concatenate(corpus).T
+        self.sizes = np.array([len(bow) for bow in corpus])[:, None]
+        self.documents = np.arange(len(corpus)).repeat(self.sizes[:, 0])
+        self.s = np.ones((len(self.words), TOPICS))
+        self.theta = np.ones((len(corpus), TOPICS))
 
-    def word_codes(self, theta, bow):
-        words, counts = np.array(bow).T
-        s, beta = np.ones((len(bow), TOPICS)), self.beta.T[words]
-        gamma, rho = (GAMMA, RHO) if self.word_norm == "l1" else (GAMMA + RHO, 0)
-        for k in list(range(TOPICS)) * 25:
-            b, m = beta[:, k], np.delete(s * beta, k, axis=1).sum(axis=1)
-            tau = b + rho - 2 * GAMMA * theta[k]
-            square, linear, constant = 2 * gamma * b, 2 * gamma * m + b * tau, m * tau - counts * b
+    def update_word_codes(self, cycles=25):
+        """Cycle through the coordinates. Each goes to the larger root of a quadratic, or zero."""
+        beta = self.beta.T[self.words]
+        gamma = GAMMA if self.word_norm == "l1" else GAMMA + RHO
+        rho = RHO if self.word_norm == "l1" else 0
+        for k in list(range(TOPICS)) * cycles:
+            b = beta[:, k]
+            self.s[:, k] = 0
+            rest = (self.s * beta).sum(axis=1)
+            tau = b + rho - 2 * GAMMA * self.theta[self.documents, k]
+            square = 2 * gamma * b
+            linear = 2 * gamma * rest + b * tau
+            constant = rest * tau - self.counts * b
             root = (np.sqrt(linear**2 - 4 * square * constant) - linear) / (2 * square)
-            s[:, k] = np.maximum(root, 0)
-        return s
+            self.s[:, k] = np.maximum(root, 0)
 
-    def document_code(self, s, h=0):
+    def update_document_codes(self, h=0):
+        sums = np.zeros_like(self.theta)
+        np.add.at(sums, self.documents, self.s)
         if self.document_norm == "l1":
-            return np.maximum(s.mean(axis=0) + (h - LAMBDA) / (2 * GAMMA * len(s)), 0)
-        return np.maximum((GAMMA * s.sum(axis=0) + h / 2) / (LAMBDA + GAMMA * len(s)), 0)
+            free = sums / self.sizes + (h - LAMBDA) / (2 * GAMMA * self.sizes)
+        else:
+            free = (GAMMA * sums + h / 2) / (LAMBDA + GAMMA * self.sizes)
+        self.theta = np.maximum(free, 0)
 
-    def objective(self, theta, s, bow):
-        words, counts = np.array(bow).T
-        mu = (s * self.beta.T[words]).sum(axis=1)
-        penalty = RHO * np.sum(s ** int(self.word_norm[1]))
-        penalty += LAMBDA * np.sum(theta ** int(self.document_norm[1]))
-        return np.sum(mu - counts * np.log(mu)) + GAMMA * np.sum((s - theta) ** 2) + penalty
+    def solve_codes(self):
+        """Alternate the two updates until the documents' codes stand still."""
+        before = np.inf
+        while np.abs(self.theta - before).max() > 1e-6:
+            before = self.theta
+            self.update_word_codes(cycles=1)
+            self.update_document_codes()
 
-    def move_topics(self, word_codes, corpus):
+    def objective(self, theta, s):
+        mu = (s * self.beta.T[self.words]).sum(axis=1)
+        poisson_loss = np.sum(mu - self.counts * np.log(mu))
+        coupling = GAMMA * np.sum((s - theta[self.documents]) ** 2)
+        word_penalty = RHO * np.sum(s ** POWERS[self.word_norm])
+        document_penalty = LAMBDA * np.sum(theta ** POWERS[self.document_norm])
+        return poisson_loss + coupling + word_penalty + document_penalty
+
+    def update_topics(self):
         """Minimise Jensen's bound on the Poisson loss, over the simplex."""
-        explained, used = np.full_like(self.beta, 1e-9), np.zeros_like(self.beta)
-        for s, bow in zip(word_codes, corpus, strict=True):
-            for code, (word, count) in zip(s, bow, strict=True):
-                parts = code * self.beta[:, word]
-                explained[:, word] += count * parts / parts.sum()
-                used[:, word] += code
-        for k, (a, b) in enumerate(zip(explained, used - used.min(1, keepdims=True), strict=True)):
+        parts = self.s * self.beta.T[self.words]
+        explained = np.full_like(self.beta, 1e-9)
+        np.add.at(explained.T, self.words, self.counts[:, None] * parts / parts.sum(1)[:, None])
+        used = np.zeros_like(self.beta)
+        np.add.at(used.T, self.words, self.s)
+        used -= used.min(axis=1, keepdims=True)
+        for k, (a, b) in enumerate(zip(explained, used, strict=True)):
             nu = brentq(lambda nu, a=a, b=b: np.sum(a / (b + nu)) - 1, 1e-12, 1e6, xtol=1e-20)
             self.beta[k] = a / (b + nu)
 
-    def solved(self, bow):
-        """Alternate the two updates until the document's code stands still."""
-        before, theta = np.zeros(TOPICS), np.ones(TOPICS)
-        while np.abs(theta - before).max() > 1e-5:
-            before, theta = theta, self.document_code(self.word_codes(theta, bow))
-        return theta
-
-    def end_pass(self, thetas, corpus):
+    def end_pass(self):
         """Move the topics, and return the objective before they moved."""
-        codes = list(map(self.word_codes, thetas, corpus))
-        objective = sum(map(self.objective, thetas, codes, corpus))
-        self.move_topics(codes, corpus)
+        self.update_word_codes()
+        objective = self.objective(self.theta, self.s)
+        self.update_topics()
         return objective
 
 
 @pytest.fixture(scope="module")
 def small():
-    return Planted(2, 6, 6, 12)
+    return Planted(themes=2, words=6, documents=6, length=12)
 
 
 def fit(cls, data, norms=("l1", "l1"), **options):
-    options |= {"word_norm": norms[0], "document_norm": norms[1], "random_state": 0} | PENALTIES
-    return cls(data.corpus, TOPICS, data.dictionary, exact=True, init="random", **options)
+    return cls(
+        data.corpus,
+        TOPICS,
+        data.dictionary,
+        exact=True,
+        init="random",
+        coupling=GAMMA,
+        word_penalty=RHO,
+        document_penalty=LAMBDA,
+        word_norm=norms[0],
+        document_norm=norms[1],
+        random_state=0,
+        **options,
+    )
+
+
+def paper_at_first_topics(data, norms):
+    return Paper(data.corpus, fit(StcModel, data, norms, passes=0).bases, norms)
 
 
 @pytest.fixture
 def solved_codes(monkeypatch):
-    """Solve each document as closely as the oracle does."""
-    monkeypatch.setattr(ExactStcSolver, "tolerance", 0.0)
-    monkeypatch.setattr(unsupervised, "_MOST_ROUNDS", 3000)
+    """Solve each document as closely as the oracle does, which no argument asks for."""
+    monkeypatch.setattr("gensim_ot.core.stc.exact_stc.ExactStcSolver.tolerance", 0.0)
+    monkeypatch.setattr("gensim_ot.core.stc.unsupervised._MOST_ROUNDS", 3000)
 
 
-@norms
+@every_norm
 @pytest.mark.usefixtures("solved_codes")
 def test_each_pass_is_the_papers(small, norms):
-    paper = Paper(fit(StcModel, small, norms, passes=0).bases, norms)
-    history = [
-        paper.end_pass(list(map(paper.solved, small.corpus)), small.corpus) for _ in range(3)
-    ]
+    paper = paper_at_first_topics(small, norms)
+    history = []
+    for _ in range(3):
+        paper.solve_codes()
+        history.append(paper.end_pass())
     model = fit(StcModel, small, norms, passes=3)
     np.testing.assert_allclose(model.history, history, rtol=1e-4)
     np.testing.assert_allclose(model.get_topics(), paper.beta, atol=2e-4)
 
 
-@norms
+@every_norm
 @pytest.mark.usefixtures("solved_codes")
 def test_each_supervised_pass_is_the_papers(small, norms, monkeypatch):
-    monkeypatch.setattr(
-        "gensim_ot.core.corpus.training_set.MOST_LABELLED", 4
-    )  # the default would take a sample
-    paper, history = Paper(fit(StcModel, small, norms, passes=0).bases, norms), []
-    weight, margin, signs = 0.1, 1e5, 2 * np.array(small.labels) - 1
-    thetas = np.array(list(map(paper.solved, small.corpus)))
-    for number in range(3):
-        # No document reaches so wide a margin, so η₁ = -η₀ has a closed form.
-        eta = weight * signs @ thetas
-        for _ in range(10 if number else 0):
-            for d, bow in enumerate(small.corpus):
-                s = paper.word_codes(thetas[d], bow)
-                thetas[d] = paper.document_code(s, weight * 2 * signs[d] * eta)
-        eta = weight * signs @ thetas
-        losses = margin - 2 * signs * (thetas @ eta)
+    # The default method would fit its SVM to a sample of these documents.
+    monkeypatch.setattr("gensim_ot.core.corpus.training_set.MOST_LABELLED", 4)
+    weight = 0.1
+    margin = 1e5  # no document reaches it, so η₁ = -η₀ has a closed form
+    signs = 2 * np.array(small.labels) - 1
+    paper = paper_at_first_topics(small, norms)
+    history = []
+    eta = None
+    for _ in range(3):
+        if eta is None:
+            paper.solve_codes()
+        else:
+            for _ in range(10):
+                paper.update_word_codes()
+                paper.update_document_codes(h=2 * weight * np.outer(signs, eta))
+        eta = weight * signs @ paper.theta
+        losses = margin - 2 * signs * (paper.theta @ eta)
         assert losses.min() > 0
-        history.append(paper.end_pass(thetas, small.corpus) + eta @ eta + weight * losses.sum())
-    options = {"labels": small.labels, "label_weight": weight, "margin": margin}
-    model = fit(MedStcModel, small, norms, passes=3, **options)
+        history.append(paper.end_pass() + eta @ eta + weight * losses.sum())
+
+    model = fit(
+        MedStcModel, small, norms, passes=3, labels=small.labels, label_weight=weight, margin=margin
+    )
     constant = weight * margin * len(signs)
-    np.testing.assert_allclose(*np.subtract([model.history, history], constant), rtol=1e-3)
+    np.testing.assert_allclose(
+        np.subtract(model.history, constant), np.subtract(history, constant), rtol=1e-3
+    )
     np.testing.assert_allclose(model.get_topics(), paper.beta, atol=2e-4)
     np.testing.assert_allclose(model.class_weights, [-eta, eta], rtol=1e-3, atol=1e-3)
 
 
-@norms
+@every_norm
 def test_a_new_document_gets_the_papers_codes(small, norms):
-    model, bow = fit(StcModel, small, norms, passes=5), [(0, 3), (2, 1), (5, 2), (9, 1)]
-    paper = Paper(model.bases, norms)
-    s = paper.word_codes(theta := paper.solved(bow), bow)
-    (found,) = model.document_codes([bow])
-    codes = np.array([dense(code, TOPICS) for _, code in model.word_codes(bow)])
-    least = paper.objective(theta, s, bow)
-    assert paper.objective(found, codes, bow) == pytest.approx(least, rel=5e-5)
-    np.testing.assert_allclose(codes, s, atol=0.02 * s.max())
+    model = fit(StcModel, small, norms, passes=5)
+    bow = [(0, 3), (2, 1), (5, 2), (9, 1)]
+    paper = Paper([bow], model.bases, norms)
+    paper.solve_codes()
+    theta = model.document_codes([bow])
+    s = np.array([dense(code, TOPICS) for _, code in model.word_codes(bow)])
+    least = paper.objective(paper.theta, paper.s)
+    assert paper.objective(theta, s) == pytest.approx(least, rel=5e-5)
+    np.testing.assert_allclose(s, paper.s, atol=0.02 * paper.s.max())
 
 
 @pytest.mark.parametrize("tolerance", [None, 1e-3])
@@ -161,31 +206,31 @@ def test_a_large_corpus_is_not_taken_in_minibatches(planted, monkeypatch):
     np.testing.assert_allclose(fit(StcModel, planted, passes=3).history, whole.history, 1e-5)
 
 
-def test_predictions_are_eta_times_theta_also_after_saving_and_updating(planted, tmp_path):
+def test_predictions_are_eta_times_theta_also_after_saving_and_updating(planted):
+    corpus = planted.corpus
     labels = [f"theme {3 - label}" for label in planted.labels]
-    model = MedStcModel(planted.corpus, 4, planted.dictionary, labels=labels, exact=True)
-    model.save(tmp_path / "model")
-    loaded = gensim_ot.load(tmp_path / "model")
-    np.testing.assert_array_equal(*(m.document_codes(planted.corpus) for m in (model, loaded)))
-    loaded.update(planted.corpus[:40], labels=labels[:40])
-    for own in model, loaded:
-        scores = own.document_codes(planted.corpus) @ own.class_weights.T
-        np.testing.assert_allclose(own.decision_function(planted.corpus), scores, 1e-4, 1e-3)
-        assert own.predict(planted.corpus) == [own.classes[c] for c in scores.argmax(1)] == labels
+    fitted = MedStcModel(corpus, 4, planted.dictionary, labels=labels, exact=True, passes=5)
+    loaded = reloaded(fitted)
+    np.testing.assert_array_equal(loaded.document_codes(corpus), fitted.document_codes(corpus))
+    loaded.update(corpus[:40], labels=labels[:40])
+    for model in fitted, loaded:
+        scores = model.document_codes(corpus) @ model.class_weights.T
+        np.testing.assert_allclose(model.decision_function(corpus), scores, 1e-4, 1e-3)
+        assert model.predict(corpus) == [model.classes[c] for c in scores.argmax(1)] == labels
 
 
 def test_the_arguments_of_earlier_releases_give_the_same_model(planted):
-    models = [
-        StcModel(planted.corpus, 4, planted.dictionary, random_state=0, **options)
+    exact, unsmoothed = (
+        StcModel(planted.corpus, 4, planted.dictionary, random_state=0, passes=5, **options)
         for options in ({"exact": True}, {"smoothing": 0, "tfidf": False})
-    ]
-    assert models[0].history == models[1].history
+    )
+    assert exact.history == unsmoothed.history
 
 
-@pytest.mark.parametrize("option", [{"smoothing": 1}, {"tfidf": True}], ids=str)
-def test_what_the_paper_does_not_have_is_refused(planted, option):
-    with pytest.raises(ValueError, match=f"Leave out {next(iter(option))}, or exact"):
-        StcModel(planted.corpus, 4, exact=True, **option)
+@pytest.mark.parametrize(("name", "value"), [("smoothing", 1), ("tfidf", True)])
+def test_what_the_paper_does_not_have_is_refused(planted, name, value):
+    with pytest.raises(ValueError, match=f"Leave out {name}, or exact"):
+        StcModel(planted.corpus, 4, exact=True, **{name: value})
 
 
 def test_the_exact_classifier_offers_no_probabilities():
