@@ -4,11 +4,10 @@ The names in ``__all__``, and those in `gensim_ot.sklearn`, are the public inter
 modules are internal.
 """
 
-import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from gensim_ot._moved import MovedModules
+from gensim_ot import _moved
 
 __version__ = "0.4.0.dev0"
 __all__ = [
@@ -27,7 +26,7 @@ __all__ = [
     "search",
 ]
 
-sys.meta_path.append(MovedModules())
+_moved.install()
 
 if TYPE_CHECKING:
     from gensim_ot.app.files.reader import read_texts

@@ -1,4 +1,8 @@
-"""Opens pickles that name a class by the module which it had in an earlier release."""
+"""Opens pickles that name a class as an earlier release did, though it has moved since.
+
+A pickle imports each class by its module and name. The old modules have no files. They are made
+when a pickle asks for one, and hold only the classes that are listed here.
+"""
 
 import sys
 from collections.abc import Sequence
@@ -7,36 +11,53 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 MOVED = {
-    "gensim_ot.compat.answers": "gensim_ot.models.answers",
-    "gensim_ot.compat.state": "gensim_ot.models.state",
-    "gensim_ot.explore.stability": "gensim_ot.analysis.stability",
-    "gensim_ot.explore.table": "gensim_ot.analysis.table",
-    "gensim_ot.files.errors": "gensim_ot.app.files.errors",
-    "gensim_ot.files.texts": "gensim_ot.app.files.texts",
-    "gensim_ot.models.fit": "gensim_ot.models.state",
-    "gensim_ot.pipeline.encoded": "gensim_ot.text.encoded",
-    "gensim_ot.pipeline.text_model": "gensim_ot.text.text_model",
-    "gensim_ot.selection.search": "gensim_ot.models.search",
-    "gensim_ot.support.spans": "gensim_ot.analysis.spans",
+    "compat.answers.AnswerFormat": "models.answers.AnswerFormat",
+    "compat.answers.LazyAnswers": "models.answers.LazyAnswers",
+    "compat.state.TopicState": "models.state.TopicState",
+    "explore.stability.Stability": "analysis.stability.Stability",
+    "explore.table.Table": "analysis.table.Table",
+    "files.errors.ReadError": "app.files.errors.ReadError",
+    "files.texts.Texts": "app.files.texts.Texts",
+    "models.fit.TopicState": "models.state.TopicState",
+    "pipeline.encoded.Encoded": "text.encoded.Encoded",
+    "pipeline.text_model.TextModel": "text.text_model.TextModel",
+    "selection.search.SearchResult": "models.search.SearchResult",
+    "support.spans.Spans": "analysis.spans.Spans",
+    # The parts of a Preprocessor that is not fitted, or whose pipeline only pickle can keep.
+    "text.arguments.Options": "text.preprocessing.options.PreprocessorOptions",
+    "text.phrases.Phrases": "text.preprocessing.phrase_matching.Phrases",
+    "text.reading.Reader": "text.preprocessing.reading.TokenReader",
+    "text.reading.Settings": "text.preprocessing.reading.ReaderSettings",
+    "text.tagging.Lexicon": "text.preprocessing.tagging.Lexicon",
+    "text.vocabulary.Vocabulary": "text.preprocessing.vocabulary.Vocabulary",
+    "text.words.WordRules": "text.preprocessing.words.WordRules",
 }
-_PACKAGES = {name.rpartition(".")[0] for name in MOVED} - {"gensim_ot.models"}
 
 
 class MovedModules:
-    """Python's import system asks this last, for a module that it has not found."""
+    """Makes the old modules. Python asks it last, for a module that it has found nowhere else."""
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        """Offer a moved module, or the package that it was in."""
-        if name not in MOVED and name not in _PACKAGES:
+        """Offer an old module, or the package that it was in."""
+        modules = (f"gensim_ot.{old}".rpartition(".")[0] for old in MOVED)
+        if not any(f"{module}.".startswith(f"{name}.") for module in modules):
             return None
-        return ModuleSpec(name, self, is_package=name in _PACKAGES)  # type: ignore[arg-type]
+        return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
-        """Let Python make an empty one."""
+        """Let Python make an empty module."""
 
     def exec_module(self, module: ModuleType) -> None:
-        """Put the present module in its place."""
-        if module.__name__ in MOVED:
-            sys.modules[module.__name__] = import_module(MOVED[module.__name__])
+        """Fill it with the present classes, under their old names."""
+        for old, new in MOVED.items():
+            old_module, _, old_name = f"gensim_ot.{old}".rpartition(".")
+            if old_module == module.__name__:
+                new_module, _, new_name = f"gensim_ot.{new}".rpartition(".")
+                setattr(module, old_name, getattr(import_module(new_module), new_name))
+
+
+def install() -> None:
+    """Let Python's import system find the old modules."""
+    sys.meta_path.append(MovedModules())

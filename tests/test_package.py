@@ -68,7 +68,7 @@ totals = group_totals(np.float32([[0]]), np.uint32([0]), 1)
 print(totals[0, 0], sum(sum_groups.stats.cache_hits.values()))"""
 
     def __init__(self, folder):
-        self.folder, self.kernels = folder, folder / "gensim_ot" / "kernels"
+        self.folder, self.kernels = folder, folder / "gensim_ot" / "core" / "kernels"
         source = Path(gensim_ot.__file__).parent
         shutil.copytree(source, folder / "gensim_ot", ignore=lambda *_: ["__pycache__"])
         (folder / "file").touch()  # where a folder would go, it stops even root from writing

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from dataclasses import replace
 from functools import partial
 from itertools import repeat
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from gensim.models import LdaModel
@@ -29,11 +29,17 @@ from gensim_ot.core.stc.exact_stc import ExactMedStc, ExactMedStcSolver
 from gensim_ot.core.stc.supervised import Labels, MedStc, MedStcSolver
 from gensim_ot.core.workers import Workers
 from gensim_ot.models import coded
+from gensim_ot.models.arguments import SharedArguments
 from gensim_ot.models.classifier_input import gather
 from gensim_ot.models.given_labels import decode_labels, encode_labels, labels_of_corpus
 from gensim_ot.models.learned import Learned
 from gensim_ot.models.snapshot import Snapshot
-from gensim_ot.models.stc import StcModel
+from gensim_ot.models.stc import StcModel, read_stc_options
+from gensim_ot.models.topic_model import TopicModel
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
 
 _EMBEDDING_MARGINS = 2.0  # in margins ℓ: what an embedding that is sure adds to its class's score
 
@@ -54,8 +60,9 @@ class MedStcModel(StcModel):
         The number of topics. With fewer than there are classes, some classes share a topic.
     id2word : Dictionary or mapping, optional
         Word ids to words.
-    *args, **kwargs
-        The other arguments of `StcModel`.
+    *args, **kwargs, word_penalty, document_penalty, coupling, word_norm, document_norm, \
+smoothing, tfidf, exact
+        As for `StcModel`.
     labels : iterable
         One hashable value per document. ``None`` marks a document without a label, which still
         shapes the topics and the classifier.
@@ -82,14 +89,35 @@ class MedStcModel(StcModel):
         num_topics: int | str = 100,
         id2word: Any = None,
         *args: Any,
-        labels: Any = None,
         label_weight: float | None = None,
         margin: float | None = None,
-        **kwargs: Any,
+        word_penalty: float | None = None,
+        document_penalty: float | None = None,
+        coupling: float | None = None,
+        word_norm: str = "l1",
+        document_norm: str = "l1",
+        smoothing: float | None = None,
+        tfidf: bool | None = None,
+        exact: bool = False,
+        **kwargs: Unpack[SharedArguments],
     ) -> None:
         """Check the arguments, which the class's docstring lists, and train on any corpus."""
-        kwargs.update(label_weight=label_weight, margin=margin)  # for `_label_options`
-        super().__init__(corpus, num_topics, id2word, *args, labels=labels, **kwargs)
+        options = read_stc_options(
+            word_penalty=word_penalty,
+            document_penalty=document_penalty,
+            coupling=coupling,
+            word_norm=word_norm,
+            document_norm=document_norm,
+            smoothing=smoothing,
+            tfidf=tfidf,
+            exact=exact,
+        )
+        self._options = replace(
+            options,
+            label_weight=optional_number("label_weight", label_weight, 1e-9, 1e9),
+            margin=optional_number("margin", margin, 1e-9, 1e9),
+        )
+        TopicModel.__init__(self, corpus, num_topics, id2word, *args, **kwargs)
 
     @property
     def classes(self) -> list[Hashable]:
@@ -183,13 +211,6 @@ class MedStcModel(StcModel):
         commonest_first = np.argsort(-sizes, kind="stable")
         best = commonest_first[scores[:, commonest_first].argmax(axis=1)]
         return decode_labels(best, solver.classes)
-
-    def _label_options(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        """Take MedSTC's options out of the constructor's arguments, and check them."""
-        return {
-            name: optional_number(name, arguments.pop(name), 1e-9, 1e9)
-            for name in ("label_weight", "margin")
-        }
 
     def _method(self, vocabulary: VocabularyIndex, classes: Classes) -> Method:
         """Return the training method, which without classes is plain STC."""

@@ -5,7 +5,6 @@ The algorithm is in `gensim_ot.core.stc`, and the calls that all models share ar
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -98,7 +97,7 @@ class StcModel(TopicModel):
         **kwargs: Unpack[SharedArguments],
     ) -> None:
         """Check the arguments, which the class's docstring lists, and train on any corpus."""
-        options = read_stc_options(
+        self._options = read_stc_options(
             word_penalty=word_penalty,
             document_penalty=document_penalty,
             coupling=coupling,
@@ -108,7 +107,6 @@ class StcModel(TopicModel):
             tfidf=tfidf,
             exact=exact,
         )
-        self._options = replace(options, **self._label_options(kwargs))
         super().__init__(corpus, num_topics, id2word, *args, **kwargs)
 
     @property
@@ -243,10 +241,6 @@ class StcModel(TopicModel):
 
     def _method(self, vocabulary: VocabularyIndex, classes: Classes) -> Method:
         return ExactStc(self._options) if self._options.exact else Stc(self._options)
-
-    def _label_options(self, arguments: Any) -> dict[str, Any]:
-        """Take a supervised subclass's options out of the constructor's arguments."""
-        return {}
 
 
 def read_stc_options(

@@ -7,12 +7,15 @@ import gzip
 import json
 import pickle
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
+from spacy.language import Language
+from spacy.tokens import Doc
 
 import gensim_ot
-from gensim_ot import StcModel, TextModel, search
+from gensim_ot import Preprocessor, StcModel, TextModel, search
 
 FOLDER = Path(__file__).parent / "3"
 PROTOCOL = 2  # which every Python reads, and which uses no buffers of NumPy's
@@ -33,6 +36,26 @@ def pickle_arrays_as_numpy_1_does():
     for value in np.zeros(1), np.float32(0):
         constructor = value.__reduce__()[0]
         constructor.__module__ = "numpy.core.multiarray"
+
+
+class SplitAtSpaces:
+    """A tokenizer of the user's own, with which a `Preprocessor` can only be pickled."""
+
+    def __init__(self, vocab):
+        self.vocab = vocab
+
+    def __call__(self, text):
+        return Doc(self.vocab, words=text.split())
+
+
+def write_preprocessors():
+    nlp = Language()
+    nlp.tokenizer = import_module("write_pickles").SplitAtSpaces(nlp.vocab)
+    custom = Preprocessor(nlp, no_above=1.0)
+    custom.fit_transform(TEXTS)
+    pickled = {"unfitted": Preprocessor(Language(), no_above=1.0), "custom": custom}
+    data = gzip.compress(pickle.dumps(pickled, PROTOCOL), mtime=0)
+    (FOLDER / "pickled-preprocessors.gz").write_bytes(data)
 
 
 def write():
@@ -66,8 +89,11 @@ def write():
     (FOLDER / "pickled.json").write_text(json.dumps(expected) + "\n")
 
 
-if __name__ == "__main__" and not (FOLDER / "pickled.json").exists():
+if __name__ == "__main__":
     if not gensim_ot.__version__.startswith("0.3"):
         sys.exit(f"This needs release 0.3, and found {gensim_ot.__version__}.")
     pickle_arrays_as_numpy_1_does()
-    write()
+    if not (FOLDER / "pickled.json").exists():
+        write()
+    if not (FOLDER / "pickled-preprocessors.gz").exists():
+        write_preprocessors()

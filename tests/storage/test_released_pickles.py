@@ -15,6 +15,7 @@ from kinds import reloaded
 
 import gensim_ot
 from gensim_ot import OTLdaModel, TextModel
+from gensim_ot._moved import MOVED
 
 FOLDER = Path(__file__).parents[1] / "formats" / "3"
 EXPECTED = json.loads((FOLDER / "pickled.json").read_text())
@@ -52,6 +53,21 @@ def test_a_file_with_a_table_and_a_search_result_attached_opens_when_it_is_trust
     assert model.search.best_model.get_topics().shape == model.get_topics().shape
     with pytest.raises(ValueError, match=r"overview \(a Table\)"):
         gensim_ot.load(FOLDER / "attached.gz")
+
+
+def test_preprocessors_that_only_pickle_can_keep_still_read_and_learn(monkeypatch):
+    monkeypatch.syspath_prepend(FOLDER.parent)  # where the tokenizer's class is
+    pickled = pickle.loads(gzip.decompress((FOLDER / "pickled-preprocessors.gz").read_bytes()))
+    assert len(pickled["unfitted"].fit_transform(EXPECTED["texts"]).dictionary) == 8
+    custom = pickled["custom"]
+    assert custom.transform(["Pear saw quince"]).texts == [["pear", "saw"]]
+    assert custom.update(["quince pear", "quince saw"]).texts[0] == ["quince", "pear"]
+
+
+@pytest.mark.parametrize("old", MOVED)
+def test_each_old_name_leads_to_a_class(old):
+    module, _, name = f"gensim_ot.{old}".rpartition(".")
+    assert getattr(import_module(module), name).__name__ == MOVED[old].rpartition(".")[2]
 
 
 def test_a_module_that_no_pickle_names_is_not_offered():

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from gensim.corpora import Dictionary
@@ -84,6 +84,10 @@ class Vocabulary:
     rare: Mapping[str, int] = field(default_factory=dict)
     seen: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     _in_use: _PhrasesInUse | None = field(default=None, init=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A pickle of release 0.3 has no `seen`, and another form of the cache.
+        vars(self).update({"seen": np.empty(0, np.int64)} | state | {"_in_use": None})
 
     @classmethod
     def fit(
