@@ -1,21 +1,28 @@
-"""The commands and their help. Each imports its work only when it runs, so help comes at once."""
+"""Declares the commands and their flags, for typer. A function's docstring is its help.
+
+Each command imports its work only when it runs, so that ``--help`` answers at once.
+"""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
 from typer.core import TyperCommand
+from typer.models import OptionInfo
 
 import gensim_ot
 from gensim_ot.app.cli import console
+from gensim_ot.app.cli.folder_record import RowChoices
+from gensim_ot.app.files.read_options import ReadOptions
 
-_MODELS = {"otlda": "OTLdaModel", "stc": "StcModel", "entropic": "EntropicLdaModel"}
-_GRAINS = "auto", "broad", "fine"
-_COLUMNS = "text", "date", "group"
-_READING = *_COLUMNS, "format", "encoding", "separator", "sheet", "header", "date_format"
+_MODEL_CLASSES = {"otlda": "OTLdaModel", "stc": "StcModel", "entropic": "EntropicLdaModel"}
+_GRAINS = "auto", "broad", "fine"  # what --topics takes in place of a number
+_TEXTS_TO_LABEL = 50  # in a sheet, by default
+_TEXTS_TO_CHECK = 200  # in a random sample, by default
 
 app = typer.Typer(
     add_completion=False,
@@ -24,11 +31,13 @@ app = typer.Typer(
 )
 
 
-def _file_option(help: str, metavar: str) -> Any:
+def _file_option(help: str, metavar: str) -> OptionInfo:
+    """Return a flag that settles how a file is read."""
     return Option(help=f"If the file is ambiguous: {help}", metavar=metavar)
 
 
-Source = Annotated[
+# The arguments and flags that several commands share
+SourceArgument = Annotated[
     str,
     Argument(
         metavar="FILE",
@@ -36,53 +45,59 @@ Source = Annotated[
         "folder of texts, or - for standard input.",
     ),
 ]
-Folder = Annotated[Path, Argument(metavar="FOLDER", help="What fit wrote.")]
-Topics = Annotated[list[int], Argument(metavar="TOPIC...", min=0, help="The topics' numbers.")]
-Text = Annotated[
+FolderArgument = Annotated[Path, Argument(metavar="FOLDER", help="What fit wrote.")]
+TopicsArgument = Annotated[
+    list[int], Argument(metavar="TOPIC...", min=0, help="The topics' numbers.")
+]
+TextFlag = Annotated[
     str | None, Option(metavar="COLUMN", help="The column of texts, unless it is obvious.")
 ]
 
-FittedText = Annotated[
+FittedTextFlag = Annotated[
     str | None, Option(metavar="COLUMN", help="The column of texts. By default fit's.")
 ]
-FittedId = Annotated[
+FittedIdFlag = Annotated[
     str | None,
     Option(metavar="COLUMN", help="What each row is known by from now on, or none."),
 ]
-FittedEncoder = Annotated[
+FittedEncoderFlag = Annotated[
     str | None, Option(metavar="NAME", help="The encoder that fit had, if it is asked for.")
 ]
-FittedVectors = Annotated[
+FittedVectorsFlag = Annotated[
     str | None, Option(metavar="NAME", help="The word vectors that fit had, if they have moved.")
 ]
-Since = Annotated[
+SinceFlag = Annotated[
     str | None, Option(metavar="DATE", help="Compare the texts from then on with those before.")
 ]
-Codebook = Annotated[
+CodebookFlag = Annotated[
     Path | None,
     Option(metavar="FILE", help="A name and a sentence for each code: two columns, or JSON."),
 ]
-Format = Annotated[
+FormatFlag = Annotated[
     str | None,
     _file_option("csv, tsv, xlsx, jsonl, parquet, spss, stata, pdf, docx or lines.", "NAME"),
 ]
-Encoding = Annotated[str | None, _file_option("such as cp1251.", "NAME")]
-Separator = Annotated[str | None, _file_option("what stands between cells.", "CHARACTER")]
-Sheet = Annotated[str | None, _file_option("the sheet, or JSON's list.", "NAME")]
-Header = Annotated[str | None, _file_option("the line that names the columns, or none.", "LINE")]
-DateFormat = Annotated[str | None, _file_option("day-first, month-first, or like %b-%y.", "FORM")]
+EncodingFlag = Annotated[str | None, _file_option("such as cp1251.", "NAME")]
+SeparatorFlag = Annotated[str | None, _file_option("what stands between cells.", "CHARACTER")]
+SheetFlag = Annotated[str | None, _file_option("the sheet, or JSON's list.", "NAME")]
+HeaderFlag = Annotated[
+    str | None, _file_option("the line that names the columns, or none.", "LINE")
+]
+DateFormatFlag = Annotated[
+    str | None, _file_option("day-first, month-first, or like %b-%y.", "FORM")
+]
 
 
-class Command(TyperCommand):
-    """Refuses a flag that is repeated and holds one value, where the last would silently win."""
+class _SingleUseCommand(TyperCommand):
+    """A command that refuses a flag of one value if it is repeated. The last would silently win."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """Count the flags, and then read them."""
-        for flag, uses in Counter(self.make_parser(ctx).parse_args(list(args))[2]).items():
+        """Count the flags, and then read them as usual."""
+        _, _, flags_in_order = self.make_parser(ctx).parse_args(list(args))
+        for flag, uses in Counter(flags_in_order).items():
             if uses > 1 and not flag.multiple:
-                raise typer.BadParameter(
-                    f"{flag.opts[0]} is given {uses} times, and takes one value."
-                )
+                name = flag.opts[0]
+                raise typer.BadParameter(f"{name} is given {uses} times, and takes one value.")
         return super().parse_args(ctx, args)
 
 
@@ -107,14 +122,14 @@ def overview(
         print(context.get_help())
 
 
-@app.command(cls=Command)
+@app.command(cls=_SingleUseCommand)
 def fit(
     context: typer.Context,
-    source: Source,
+    source: SourceArgument,
     out: Annotated[Path, Option(metavar="FOLDER", help="Where the report and the tables go.")],
-    text: Text = None,
+    text: TextFlag = None,
     date: Annotated[str | None, Option(metavar="COLUMN", help="Dates, for trends.")] = None,
-    since: Since = None,
+    since: SinceFlag = None,
     group: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="Groups, to compare. It can be repeated.")
     ] = None,
@@ -162,7 +177,7 @@ def fit(
     labels: Annotated[
         str | None, Option(metavar="COLUMN", help="Your codes for some texts, to code the rest by.")
     ] = None,
-    codebook: Codebook = None,
+    codebook: CodebookFlag = None,
     encoder: Annotated[
         str | None,
         Option(
@@ -188,51 +203,54 @@ def fit(
     title: Annotated[
         str | None, Option(metavar="TEXT", help="The report's heading. By default the file's name.")
     ] = None,
-    format: Format = None,
-    encoding: Encoding = None,
-    separator: Separator = None,
-    sheet: Sheet = None,
-    header: Header = None,
-    date_format: DateFormat = None,
+    format: FormatFlag = None,
+    encoding: EncodingFlag = None,
+    separator: SeparatorFlag = None,
+    sheet: SheetFlag = None,
+    header: HeaderFlag = None,
+    date_format: DateFormatFlag = None,
 ) -> None:
     """Find the topics, and write a report and tables."""
-    num_topics = _num_topics(topics)
-    from gensim_ot.app.cli import learning
-    from gensim_ot.app.cli.choices import read_since
+    num_topics = _parse_num_topics(topics)
+    from gensim_ot.app.cli import fit_command
+    from gensim_ot.app.cli.row_choices import parse_since
 
-    given = {
-        "num_topics": num_topics,
-        "unit": unit,
-        "language": language,
-        "encoder": encoder,
-        "word_vectors": word_vectors,
-        "random_state": seed,
-        "model_class": _MODELS[model],
-        "stop_words": _words(",".join(stop_words or ())),
-        "seed_topics": list(map(_words, seed_words)) if seed_words else None,
-    }
-    first, *others = dict.fromkeys(group or [""])
-    asked = {
-        "where": where or [],
-        "groups": others,
-        "score": score,
-        "id": id,
-        "labels": labels,
-        "since": read_since(since),
-    }
-    reading = _reading(context) | {"group": first or None}
-    learning.fit(source, reading, given, title, out, asked, codebook)
+    unfitted = gensim_ot.TextModel(
+        num_topics=num_topics,
+        language=language,
+        encoder=encoder,
+        random_state=seed,
+        unit=unit,
+        model_class=getattr(gensim_ot, _MODEL_CLASSES[model]),
+        word_vectors=word_vectors,
+        stop_words=[word for listed in stop_words or [] for word in _split_words(listed)],
+        seed_topics=[_split_words(listed) for listed in seed_words] if seed_words else None,
+    )
+    # The reader takes one column of groups, and the report any others.
+    first_group, *further_groups = dict.fromkeys(group or [""])
+    options = replace(_read_options(context), group=first_group or None)
+    asked = RowChoices(
+        where=where or [],
+        groups=further_groups,
+        score=score,
+        id=id,
+        labels=labels,
+        since=parse_since(since),
+    )
+    fit_command.fit(
+        unfitted, source, options, out=out, asked=asked, codebook_path=codebook, title=title
+    )
 
 
-@app.command(cls=Command)
+@app.command(cls=_SingleUseCommand)
 def update(
     context: typer.Context,
-    folder: Folder,
-    source: Source,
-    text: FittedText = None,
+    folder: FolderArgument,
+    source: SourceArgument,
+    text: FittedTextFlag = None,
     date: Annotated[str | None, Option(metavar="COLUMN", help="By default fit's.")] = None,
     group: Annotated[str | None, Option(metavar="COLUMN", help="By default fit's.")] = None,
-    id: FittedId = None,
+    id: FittedIdFlag = None,
     repeats: Annotated[
         Literal["same", "new"] | None,
         Option(
@@ -243,7 +261,7 @@ def update(
     labels: Annotated[
         str | None, Option(metavar="COLUMN", help="Your codes for some texts. By default fit's.")
     ] = None,
-    since: Since = None,
+    since: SinceFlag = None,
     new_topics: Annotated[
         Literal["add", "replace", "never"] | None,
         Option(
@@ -259,28 +277,42 @@ def update(
             help="Let old texts fade: each counts for half once so many more have come.",
         ),
     ] = None,
-    encoder: FittedEncoder = None,
-    word_vectors: FittedVectors = None,
-    format: Format = None,
-    encoding: Encoding = None,
-    separator: Separator = None,
-    sheet: Sheet = None,
-    header: Header = None,
-    date_format: DateFormat = None,
+    encoder: FittedEncoderFlag = None,
+    word_vectors: FittedVectorsFlag = None,
+    format: FormatFlag = None,
+    encoding: EncodingFlag = None,
+    separator: SeparatorFlag = None,
+    sheet: SheetFlag = None,
+    header: HeaderFlag = None,
+    date_format: DateFormatFlag = None,
 ) -> None:
     """Add new rows and replace changed ones, learn their texts, and rewrite the outputs."""
-    from gensim_ot.app.cli import updating
-    from gensim_ot.app.cli.choices import read_since
+    from gensim_ot.app.cli import update_command
+    from gensim_ot.app.cli.row_choices import parse_since
 
-    flags = {"id": id, "labels": labels, "since": read_since(since)}
-    options = {"new_topics": new_topics, "half_life": half_life}
-    reading = _reading(context)
-    updating.update(folder, source, reading, flags, repeats, encoder, word_vectors, options)
+    flags = RowChoices()
+    if id:
+        flags["id"] = id
+    if labels:
+        flags["labels"] = labels
+    if since is not None:
+        flags["since"] = parse_since(since)
+    update_command.update(
+        folder,
+        source,
+        _read_options(context),
+        flags=flags,
+        repeats=repeats,
+        encoder=encoder,
+        word_vectors=word_vectors,
+        new_topics=new_topics,
+        half_life=half_life,
+    )
 
 
-@app.command(cls=Command)
+@app.command(cls=_SingleUseCommand)
 def refit(
-    folder: Folder,
+    folder: FolderArgument,
     topics: Annotated[
         str | None,
         Option(
@@ -288,24 +320,24 @@ def refit(
             help="A number, or auto, broad or fine. By default at least as many as now.",
         ),
     ] = None,
-    word_vectors: FittedVectors = None,
+    word_vectors: FittedVectorsFlag = None,
 ) -> None:
     """Fit all the rows anew. The topics that carry on keep their numbers and names."""
-    num_topics = None if topics is None else _num_topics(topics)
-    from gensim_ot.app.cli import refitting
+    num_topics = None if topics is None else _parse_num_topics(topics)
+    from gensim_ot.app.cli import refit_command
 
-    refitting.refit(folder, num_topics, word_vectors)
+    refit_command.refit(folder, num_topics, word_vectors)
 
 
-@app.command(cls=Command)
+@app.command(cls=_SingleUseCommand)
 def assign(
     context: typer.Context,
-    folder: Folder,
-    source: Source,
+    folder: FolderArgument,
+    source: SourceArgument,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="The CSV to write. By default standard output.")
     ] = None,
-    text: FittedText = None,
+    text: FittedTextFlag = None,
     threshold: Annotated[
         float,
         Option(
@@ -316,23 +348,31 @@ def assign(
             "ordinary new ones. Try 0.05.",
         ),
     ] = 0.0,
-    encoder: FittedEncoder = None,
-    word_vectors: FittedVectors = None,
-    format: Format = None,
-    encoding: Encoding = None,
-    separator: Separator = None,
-    sheet: Sheet = None,
-    header: Header = None,
+    encoder: FittedEncoderFlag = None,
+    word_vectors: FittedVectorsFlag = None,
+    format: FormatFlag = None,
+    encoding: EncodingFlag = None,
+    separator: SeparatorFlag = None,
+    sheet: SheetFlag = None,
+    header: HeaderFlag = None,
 ) -> None:
     """Give new texts the topics that fit found."""
-    from gensim_ot.app.cli import assigning
+    from gensim_ot.app.cli import assign_command
 
-    assigning.assign(folder, source, _reading(context), threshold, encoder, word_vectors, out)
+    assign_command.assign(
+        folder,
+        source,
+        _read_options(context),
+        out=out,
+        threshold=threshold,
+        encoder=encoder,
+        word_vectors=word_vectors,
+    )
 
 
-@app.command(cls=Command)
+@app.command(cls=_SingleUseCommand)
 def sample(
-    folder: Folder,
+    folder: FolderArgument,
     out: Annotated[Path, Option(metavar="FILE", help="The CSV to write.")],
     count: Annotated[
         int | None,
@@ -346,62 +386,68 @@ def sample(
     ] = False,
 ) -> None:
     """Write the texts most worth labelling, for a spreadsheet."""
-    from gensim_ot.app.cli import labelling
+    from gensim_ot.app.cli import label_commands
 
-    labelling.sample(folder, out, count or (200 if random else 50), random)
+    if count is None:
+        count = _TEXTS_TO_CHECK if random else _TEXTS_TO_LABEL
+    label_commands.sample(folder, out, count, is_random=random)
 
 
-@app.command(cls=Command)
+@app.command(cls=_SingleUseCommand)
 def label(
     context: typer.Context,
-    folder: Folder,
+    folder: FolderArgument,
     source: Annotated[
         str | None, Argument(metavar="[FILE]", help="What sample wrote, with your codes.")
     ] = None,
     column: Annotated[str, Option(metavar="NAME", help="The column of codes.")] = "code",
-    id: FittedId = None,
-    codebook: Codebook = None,
+    id: FittedIdFlag = None,
+    codebook: CodebookFlag = None,
     new_code: Annotated[
         list[str] | None, Option(metavar="CODE", help="Keep a code that looks like a slip.")
     ] = None,
-    encoder: FittedEncoder = None,
-    format: Format = None,
-    encoding: Encoding = None,
-    separator: Separator = None,
-    sheet: Sheet = None,
-    header: Header = None,
+    encoder: FittedEncoderFlag = None,
+    format: FormatFlag = None,
+    encoding: EncodingFlag = None,
+    separator: SeparatorFlag = None,
+    sheet: SheetFlag = None,
+    header: HeaderFlag = None,
 ) -> None:
     """Code every text from your labels or a codebook, and rewrite the outputs."""
     if not (source or codebook):
         raise typer.BadParameter("give a file of labels, or --codebook.")
+    from gensim_ot.app.cli import label_commands
 
-    reading = _reading(context)
-    from gensim_ot.app.cli import labelling
+    label_commands.label(
+        folder,
+        source,
+        _read_options(context),
+        label_column=column,
+        id_name=id,
+        codebook_path=codebook,
+        new_labels=new_code or [],
+        encoder=encoder,
+    )
 
-    labelling.label(folder, source, column, id, reading, codebook, new_code or [], encoder)
 
-
-@app.command(cls=Command)
+@app.command(cls=_SingleUseCommand)
 def rename(
-    folder: Folder,
+    folder: FolderArgument,
     names: Annotated[
         list[str],
         Argument(metavar="TOPIC=NAME...", help='Such as 3="Late parcels". 3= takes a name away.'),
     ],
 ) -> None:
     """Name topics, and rewrite the outputs."""
-    changes = {}
-    for pair in names:
-        topic, sign, name = pair.partition("=")
-        if not (sign and topic.strip().isdecimal()):
-            raise typer.BadParameter(f'{pair!r} is not of the form 3="Late parcels".')
-        changes[int(topic)] = name.strip() or None
-    _edit(folder, "rename", changes, lambda model, _: model.rename_topics(changes))
+    names_by_topic = dict(_parse_name(pair) for pair in names)
+    from gensim_ot.app.cli import edit_commands
+
+    edit_commands.rename(folder, names_by_topic)
 
 
-@app.command(cls=Command)
+@app.command(cls=_SingleUseCommand)
 def name(
-    folder: Folder,
+    folder: FolderArgument,
     llm: Annotated[str, Option(metavar="MODEL", help="One of those that `llm models` lists.")],
     quotations: Annotated[
         int,
@@ -412,62 +458,72 @@ def name(
     ] = False,
 ) -> None:
     """Have a language model name the topics. It is sent their words, and some of your texts."""
-    from gensim_ot.app.cli import editing
+    from gensim_ot.app.cli import edit_commands
 
-    editing.name(folder, llm, quotations, dry_run)
+    edit_commands.name(folder, llm, quotations, is_dry_run=dry_run)
 
 
-@app.command(cls=Command)
-def merge(folder: Folder, topics: Topics) -> None:
+@app.command(cls=_SingleUseCommand)
+def merge(folder: FolderArgument, topics: TopicsArgument) -> None:
     """Join topics into one, and rewrite the outputs."""
     if len(set(topics)) < 2:
         raise typer.BadParameter("name at least two topics to join.")
-    _edit(folder, "merge", topics, lambda model, _: model.merge_topics([topics]))
+    from gensim_ot.app.cli import edit_commands
+
+    edit_commands.merge(folder, topics)
 
 
-@app.command(cls=Command)
+@app.command(cls=_SingleUseCommand)
 def split(
-    folder: Folder,
+    folder: FolderArgument,
     topic: Annotated[int, Argument(metavar="TOPIC", min=0, help="The topic's number.")],
     into: Annotated[int, Option(metavar="NUMBER", min=2, help="How many parts.")] = 2,
 ) -> None:
     """Divide a topic, and rewrite the outputs."""
-    _edit(folder, "split", [topic], lambda model, texts: model.split_topic(topic, texts, into))
+    from gensim_ot.app.cli import edit_commands
+
+    edit_commands.split(folder, topic, into)
 
 
-@app.command(cls=Command)
-def drop(folder: Folder, topics: Topics) -> None:
+@app.command(cls=_SingleUseCommand)
+def drop(folder: FolderArgument, topics: TopicsArgument) -> None:
     """Remove topics, and rewrite the outputs."""
-    _edit(folder, "drop", topics, lambda model, _: model.drop_topics(topics))
+    from gensim_ot.app.cli import edit_commands
+
+    edit_commands.drop(folder, topics)
 
 
-@app.command(cls=Command)
-def undo(folder: Folder) -> None:
+@app.command(cls=_SingleUseCommand)
+def undo(folder: FolderArgument) -> None:
     """Take back the latest edit, update or refit, and rewrite the outputs."""
-    from gensim_ot.app.cli import editing
+    from gensim_ot.app.cli import edit_commands
 
-    editing.undo(folder)
+    edit_commands.undo(folder)
 
 
-def _num_topics(given: str) -> int | str:
-    if given.lower() in _GRAINS:
-        return given.lower()
-    if given.isdecimal() and int(given) > 0:
-        return int(given)
-    message = f"{given!r} is not a count, or auto, broad or fine."
+def _read_options(context: typer.Context) -> ReadOptions:
+    """Gather those of a command's flags that say how to read a file."""
+    option_names = {option.name for option in fields(ReadOptions)}
+    flags = {name: value for name, value in context.params.items() if name in option_names}
+    return ReadOptions(**flags)
+
+
+def _parse_num_topics(typed: str) -> int | str:
+    if typed.lower() in _GRAINS:
+        return typed.lower()
+    if typed.isdecimal() and int(typed) > 0:
+        return int(typed)
+    message = f"{typed!r} is not a count, or auto, broad or fine."
     raise typer.BadParameter(message, param_hint="--topics")
 
 
-def _edit(folder: Path, command: str, topics: Iterable[int], change: Any) -> None:
-    from gensim_ot.app.cli import editing
-
-    editing.edit(folder, " ".join(map(str, (command, *topics))), change)
-
-
-def _reading(context: typer.Context) -> dict[str, Any]:
-    """Return the flags that say how to read a file."""
-    return {name: value for name, value in context.params.items() if name in _READING}
+def _parse_name(pair: str) -> tuple[int, str | None]:
+    """Return the topic and the name of such as ``3=Late parcels``. An empty name is None."""
+    topic, sign, name = pair.partition("=")
+    if not (sign and topic.strip().isdecimal()):
+        raise typer.BadParameter(f'{pair!r} is not of the form 3="Late parcels".')
+    return int(topic), name.strip() or None
 
 
-def _words(listed: str) -> list[str]:
+def _split_words(listed: str) -> list[str]:
     return [word.strip() for word in listed.split(",") if word.strip()]

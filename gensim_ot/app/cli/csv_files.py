@@ -1,92 +1,145 @@
-"""The command's CSV files."""
+"""Makes the command's CSV files: a row for each text, passage, topic or label."""
 
-import itertools
 from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TextIO
 
 import numpy as np
 
 from gensim_ot.analysis.stability import Stability
 from gensim_ot.analysis.table import Table, write_csv
 from gensim_ot.app.cli.console import say
-from gensim_ot.app.cli.folder import CODES, CODES_BY_GROUP, CODES_BY_PERIOD
-from gensim_ot.app.cli.rows import Rows
+from gensim_ot.app.cli.folder_content import FolderContent
+from gensim_ot.app.cli.folder_files import (
+    LABEL_SHARES,
+    LABEL_SHARES_BY_GROUP,
+    LABEL_SHARES_BY_PERIOD,
+)
+from gensim_ot.app.cli.kept_labels import LabelsByRow
+from gensim_ot.app.files.user_rows import Rows
 from gensim_ot.text.describing import describe
 
-_OF_TOPIC, _OF_CODE = ("topic", "name", "share"), ("code", "probability", "labelled")
+_TOPIC_COLUMNS = ["topic", "name", "share"]  # from `document_table`
+_LABEL_COLUMNS = ["code", "probability", "labelled"]  # from `code_table`
+_DECIMALS = 4  # of a text's shares and probabilities
 
 
-def write_documents(target: Any, rows: Rows, documents: Table, codes: Table | None) -> None:
-    """Write the user's rows, each with its topic and any code. Their columns keep their names."""
-    taken, header = {name.strip().casefold() for name in rows.header}, list(rows.header)
-    for name in (added := _OF_TOPIC + (_OF_CODE if codes else ())):
-        spellings = itertools.chain([name], (f"{name}_{n}" for n in itertools.count(2)))
-        header.append(free := next(spelling for spelling in spellings if spelling not in taken))
-        if free != name:
-            say(f"Your file has a column {name}, so the new one is {free}.")
-    found = zip(rows.cells, documents, codes or documents, strict=True)
-    write_csv(target, header, ([*cells, *_cells(own | code, added)] for cells, own, code in found))
+def write_documents(
+    target: Path | TextIO, rows: Rows, documents: Table, predictions: Table | None
+) -> None:
+    """Write the user's rows, each with its topic and any predicted label.
+
+    `documents` is the topics' ``document_table``, and `predictions` is their ``code_table``.
+    """
+    added_columns = _TOPIC_COLUMNS + _LABEL_COLUMNS if predictions else _TOPIC_COLUMNS
+    header = rows.header + _unused_names(added_columns, rows.header)
+
+    def lines() -> Iterator[list[object]]:
+        for row, cells in enumerate(rows.cells):
+            line = [*cells, *_rounded_values(documents[row], _TOPIC_COLUMNS)]
+            if predictions:
+                line += _rounded_values(predictions[row], _LABEL_COLUMNS)
+            yield line
+
+    write_csv(target, header, lines())
 
 
-def write_passages(path: Path, rows: Rows, passages: Table) -> None:
-    """Write each passage, with where it is from."""
-    columns = "document", "start", "stop", *_OF_TOPIC, "text"
-    lines = ([rows.ids[row["document"]], *_cells(row, columns)] for row in passages)
+def _unused_names(names: list[str], user_header: list[str]) -> list[str]:
+    """Return names for our columns. The user's keep theirs, so one of ours may get a number."""
+    taken = {name.strip().casefold() for name in user_header}
+    unused_names = []
+    for name in names:
+        unused = name
+        number = 1
+        while unused in taken:
+            number += 1
+            unused = f"{name}_{number}"
+        if unused != name:
+            say(f"Your file has a column {name}, so the new one is {unused}.")
+        unused_names.append(unused)
+    return unused_names
+
+
+def _rounded_values(row: Mapping[str, object], columns: list[str]) -> list[object]:
+    values = [row[column] for column in columns]
+    return [round(value, _DECIMALS) if isinstance(value, float) else value for value in values]
+
+
+def write_passages(path: Path, content: FolderContent) -> None:
+    """Write each passage with its topic, and the row that it is from."""
+    columns = ["document", "start", "stop", *_TOPIC_COLUMNS, "text"]
+    lines = (
+        [content.rows.ids[passage["document"]], *_rounded_values(passage, columns)]
+        for passage in content.topics.passage_table(content.encoded)
+    )
     write_csv(path, ["source", *columns], lines)
 
 
-def write_shares(path: Path, rows: Rows, topics: Any) -> None:
+def write_shares(path: Path, content: FolderContent) -> None:
     """Write each text's share of every topic. An empty text has none."""
-    batches = topics.model.snapshot(rows.encoded.embeddings).mixtures(rows.encoded.by_text)
-    shares = (
-        row
-        for own in batches
-        for row in np.where(own.has_content[:, None], own.shares, np.nan).round(4).tolist()
-    )
+    topics, rows, encoded = content
+
+    def shares_by_text() -> Iterator[list[float]]:
+        for batch in topics.model.snapshot(encoded.embeddings).mixtures(encoded.by_text):
+            shares = np.where(batch.has_content[:, None], batch.shares, np.nan)
+            yield from shares.round(_DECIMALS).tolist()
+
     header = ["source", *(f"{topic}: {name}" for topic, name in enumerate(topics.names))]
-    write_csv(path, header, ([source, *own] for source, own in zip(rows.ids, shares, strict=True)))
+    lines = ([row_id, *shares] for row_id, shares in zip(rows.ids, shares_by_text(), strict=True))
+    write_csv(path, header, lines)
 
 
 def topic_table(
-    topics: Any,
-    encoded: Any,
+    content: FolderContent,
     documents: Table,
     stability: Stability | None,
-    written: dict[int, str],
+    written_descriptions: dict[int, str],
 ) -> Table:
-    """Give the report's figures, where the model's own table counts training words."""
-    means = topics.prevalence(encoded, [0] * len(documents))
-    sizes = Counter(row["topic"] for row in documents)
-    descriptions = describe(topics.model, encoded) | written
-    found, classifier = [], topics.model.snapshot().learned.classifier
-    for row in topics.model.table():
-        row |= {"share": means[topic := row["topic"]]["share"], "documents": sizes[topic]}
-        row |= {key: stability[topic][key] for key in ("stability", "verdict")} if stability else {}
-        row |= {"covered": bool(classifier.covered[topic])} if classifier else {}
-        found.append(row | {"description": descriptions.get(topic, "")})
-    return Table(sorted(found, key=lambda row: -row["share"]))
+    """Return a row for each topic, largest first.
+
+    Shares and sizes are those of the folder's texts, as in the report. The model's own table would
+    count the words that it was trained on. A topic without a description by a language model gets
+    its most central passage.
+    """
+    topics, rows, encoded = content
+    overall = topics.prevalence(encoded, [0] * len(rows))  # all the texts as one group
+    sizes = Counter(document["topic"] for document in documents)
+    descriptions = describe(topics.model, encoded) | written_descriptions
+    classifier = topics.model.snapshot().learned.classifier
+
+    table = list(topics.model.table())
+    for row in table:
+        topic = row["topic"]
+        row["share"] = overall[topic]["share"]
+        row["documents"] = sizes[topic]
+        if stability:
+            row["stability"] = stability[topic]["stability"]
+            row["verdict"] = stability[topic]["verdict"]
+        if classifier:
+            row["covered"] = bool(classifier.covered[topic])
+        row["description"] = descriptions.get(topic, "")
+    return Table(sorted(table, key=lambda row: -row["share"]))
 
 
-def code_tables(
-    topics: Any, rows: Rows, checked: dict[int, str], groups: dict[str, Any]
+def label_tables(
+    content: FolderContent, checked: LabelsByRow, groups: Mapping[str, Sequence[str | None]]
 ) -> dict[str, Table]:
-    """Return the codes' shares, by the names of their files."""
-    shares, accuracy = (
-        topics.code_shares(rows.encoded, checked),
-        topics.code_accuracy(rows.encoded, checked),
-    )
-    for row, own in zip(shares, accuracy, strict=True):
-        row |= {"precision": own["precision"], "recall": own["recall"]}
-    shares.sort(key=lambda row: -row["documents"])
-    found = {CODES: shares}
-    for name, column in groups.items():
-        own = topics.code_shares(rows.encoded, checked, column)
-        found.setdefault(CODES_BY_GROUP, Table()).extend({"column": name} | row for row in own)
+    """Return the labels' shares, overall and by any groups and periods, by their files' names."""
+    topics, rows, encoded = content
+    overall = topics.code_shares(encoded, checked)
+    for row, accuracy in zip(overall, topics.code_accuracy(encoded, checked), strict=True):
+        row["precision"] = accuracy["precision"]
+        row["recall"] = accuracy["recall"]
+    overall.sort(key=lambda row: -row["documents"])
+
+    tables = {LABEL_SHARES: overall}
+    if groups:
+        tables[LABEL_SHARES_BY_GROUP] = Table(
+            {"column": column} | row
+            for column, values in groups.items()
+            for row in topics.code_shares(encoded, checked, values)
+        )
     if rows.dates is not None:
-        found[CODES_BY_PERIOD] = topics.code_shares(rows.encoded, checked, rows.dates)
-    return found
-
-
-def _cells(row: dict[str, Any], columns: tuple[str, ...]) -> list[Any]:
-    return [round(row[key], 4) if isinstance(row[key], float) else row[key] for key in columns]
+        tables[LABEL_SHARES_BY_PERIOD] = topics.code_shares(encoded, checked, rows.dates)
+    return tables

@@ -1,173 +1,220 @@
-"""From a folder to a `TextModel`, and back to its files, the report and the tables."""
+"""Writes a folder: the report and the tables, and the files that they are made from."""
 
 import io
 import shutil
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple, cast
 
 import numpy as np
 
-import gensim_ot
 from gensim_ot.analysis.stability import Stability
 from gensim_ot.analysis.table import Table
-from gensim_ot.app.cli import csv_files, identity
-from gensim_ot.app.cli.choices import report_arguments
+from gensim_ot.app.cli import csv_files
+from gensim_ot.app.cli import folder_files as files
 from gensim_ot.app.cli.console import say, show
-from gensim_ot.app.cli.folder import (
-    CODES,
-    DOCUMENTS,
-    MODEL,
-    OPTIONAL,
-    PASSAGES,
-    PREPROCESSOR,
-    REPORT,
-    ROWS,
-    SHARES,
-    SOURCES,
-    TOPICS,
-    Folder,
-    before_edit,
-)
-from gensim_ot.app.cli.kept_labels import Coding
-from gensim_ot.app.cli.rows import Rows
-from gensim_ot.models.for_texts import remember_labels
-from gensim_ot.text.text_model import with_saved_vectors
+from gensim_ot.app.cli.folder import Folder
+from gensim_ot.app.cli.folder_content import FolderContent, has_classifier
+from gensim_ot.app.cli.folder_record import FolderRecord, UndoStep
+from gensim_ot.app.cli.folder_rows import save_rows
+from gensim_ot.app.cli.kept_labels import KeptLabels, restore_labels
+from gensim_ot.app.cli.row_choices import compared_columns
 
 EDITED_NOTE = "Afterwards, topics were merged, split or dropped by hand."
-MOST_REFITTED_ENTRIES, _USUAL_TOPICS = 300_000, 50  # about ten seconds on two cores
+
+# The topics' stability is checked, by refits, only if that takes about ten seconds on two cores.
+MOST_REFITTED_ENTRIES = 300_000  # of the matrix of word counts
+_USUAL_TOPICS = 50  # with more, an entry costs more in proportion
+
+# The table on standard output
 _PERCENTAGES = "counted", "share", "low", "high", "precision", "recall"
-_SHOWN = ("topic", "share", "documents", "verdict", "name"), ("documents", *_PERCENTAGES, "code")
+_SHOWN_OF_TOPICS = "topic", "share", "documents", "verdict", "name"
+_SHOWN_OF_LABELS = "documents", *_PERCENTAGES, "code"
 
 
-def opened(folder: Folder, encoder: str | None, word_vectors: str | None = None) -> Any:
-    """Return a folder's topics, for new texts."""
-    model, preprocessor, record = folder.file(MODEL), folder.file(PREPROCESSOR), folder.record
-    if encoder and not record["encoder"]:
-        raise ValueError("These topics were found without an encoder. Leave --encoder out.")
-    if word_vectors and not record["word_vectors"]:
-        raise ValueError("These topics were found without word vectors. Leave --word-vectors out.")
-    parts = gensim_ot.load(model), gensim_ot.Preprocessor.load(preprocessor, trusted=False)
-    topics = gensim_ot.TextModel.of(*parts, record["encoder"], record["unit"])
-    with_saved_vectors(topics.set_params(encoder=encoder), record["word_vectors"] or None)
-    if word_vectors:
-        topics.model.word_vectors = word_vectors
-        topics.set_params(word_vectors=word_vectors)
-    return topics
+class _Results(NamedTuple):
+    """What is computed for a folder, before any file is written."""
+
+    report: bytes
+    tables: dict[str, Table]  # by their files' names
+    documents: Table  # each text's topic
+    predictions: Table | None  # each text's label, if labels were learned
 
 
-def without_preprocessor(model: Path) -> Any:
-    """Open no pipeline: the folder has its rows' words, and it may not be one to trust."""
-    return gensim_ot.TextModel.of(gensim_ot.load(model), None)
-
-
-def rows_of(folder: Folder) -> Rows:
-    """Return a folder's rows, known by the column that its record names."""
-    return identity.with_ids(Rows.load(folder.file(ROWS)), folder.record["asked"]["id"])
-
-
-def restore_labels(topics: Any, rows: Rows, coding: Coding) -> None:
-    """Tell a model which texts were labelled, since its file does not say."""
-    texts = rows.texts
-    remember_labels(
-        topics.model, [texts[row] for row in coding.labels], list(coding.labels.values())
-    )
-
-
-def given_names(model: Any) -> set[str]:
-    """Return the names that the user has given."""
-    return set(model.snapshot().learned.names.given.values())
-
-
-def edit(
+def write_undoably(
     folder: Folder,
-    topics: Any,
-    rows: Rows,
+    content: FolderContent,
+    *,
     command: str,
-    note: str | None,
-    names: tuple[str, ...],
-    **changes: Any,
+    names: Sequence[str],
+    changes: FolderRecord | None = None,
+    note: str | None = None,
 ) -> None:
-    """Rewrite some files and change the record, and keep what `undo` needs of both."""
-    record, files = folder.record, [name for name in SOURCES if name in names]
+    """Rewrite some files of a fit's folder, and keep what `undo` needs to take that back.
+
+    Parameters
+    ----------
+    command
+        What `undo` will say that it has undone.
+    names
+        The files to write.
+    changes
+        New values for keys of the record.
+    note
+        A note for the end of the report's. If it is there already, it moves to the end.
+    """
+    record = folder.record
+    changes = changes.copy() if changes else FolderRecord()
     if note:
-        changes["notes"] = [*(old for old in record["notes"] if old != note), note]
-    before = {key: record[key] for key in changes}
-    edits = [*record["edits"], {"command": command, "files": files, "before": before}]
-    record = record | changes | {"edits": edits}
-    copies = {before_edit(len(edits), name): folder.file(name) for name in files}
-    rewrite(folder, topics, rows, record, names, copies)
+        other_notes = [earlier for earlier in record["notes"] if earlier != note]
+        changes["notes"] = [*other_notes, note]
+
+    backed_up = [name for name in files.SOURCES if name in names]
+    before = cast("FolderRecord", {key: record.get(key) for key in changes})
+    steps = [*record["edits"], UndoStep(command=command, files=backed_up, before=before)]
+    backups = {files.backup_name(len(steps), name): folder.file(name) for name in backed_up}
+    write_folder(folder, content, record | changes | {"edits": steps}, names, copies=backups)
 
 
-def rewrite(
+def write_folder(
     folder: Folder,
-    topics: Any,
-    rows: Rows,
-    record: dict[str, Any],
-    names: tuple[str, ...],
-    copies: dict[str, Path] | None = None,
-    removed: tuple[str, ...] = (),
+    content: FolderContent,
+    record: FolderRecord,
+    names: Sequence[str],
+    *,
+    copies: Mapping[str, Path] | None = None,
+    removed: Sequence[str] = (),
 ) -> None:
-    """Replace the named files and any copied ones together, and list the topics."""
-    stability = _stability(topics, rows, record.get("stability"))
-    record = record | {"stability": stability and [stability.digest, stability.scores.tolist()]}
+    """Replace a folder's files together, and list its topics.
+
+    Parameters
+    ----------
+    record
+        The folder's new record.
+    names
+        The files to write. An optional one that there is nothing to put in is removed instead.
+    copies
+        Files to copy into the folder, by their names there.
+    removed
+        Files to remove.
+    """
+    copies = copies or {}
+    stability = _stability(content, record)
+    saved_stability = [stability.digest, stability.scores.tolist()] if stability else None
+    record = record | {"stability": saved_stability}
     say("Writing the report")
-    encoded = rows.encoded
-    suggested = topics.model.snapshot().learned.names.suggested
-    by_name, documents = record["descriptions"], topics.document_table(encoded)
-    descriptions = {k: by_name[name] for k, name in suggested.items() if name in by_name}
-    written = {TOPICS: csv_files.topic_table(topics, encoded, documents, stability, descriptions)}
-    given = report_arguments(rows, record["asked"], record["columns"]["group"])
-    given |= {"title": record["title"], "notes": record["notes"], "descriptions": descriptions}
-    codes = None
-    if topics.model.snapshot().learned.classifier:
-        coding = Coding.of(record)
-        restore_labels(topics, rows, coding)
-        # A labelled row is no check, but keeps its own code where its copies have another.
-        given["checked"] = coding.codes
-        codes = topics.code_table(encoded, coding.codes)
-        written |= csv_files.code_tables(topics, rows, coding.codes, given["groups"] or {})
-    found = topics.report(encoded, page := io.BytesIO(), stability=stability, **given)
-    written |= {f"{name}.csv": table for name, table in found.items() if table}
-    absent = set(OPTIONAL) - {*written, *[PASSAGES] * encoded.spans.are_cut}
-    names = tuple(name for name in names if name not in absent)
-    removed += tuple(filter(folder.is_ours, absent))
-    with folder.replacing((*names, *(copies or ())), record, removed) as drafts:
-        for name, source in (copies or {}).items():
+    results = _compute_results(content, record, stability)
+
+    absent = set(files.OPTIONAL) - results.tables.keys()
+    if content.encoded.spans.are_cut:
+        absent.remove(files.PASSAGES)
+    written = [name for name in names if name not in absent]
+    stale = [name for name in sorted(absent) if folder.is_ours(name)]
+
+    with folder.replacing([*written, *copies], record, removed=[*removed, *stale]) as drafts:
+        for name, source in copies.items():
             shutil.copy(source, drafts / name)
-        if MODEL in names:
-            topics.model.save(drafts / MODEL, ignore=["labels"])  # the record has them
-        for name, part in (PREPROCESSOR, topics.preprocessor), (ROWS, rows):
-            if name in names:
-                part.save(drafts / name)
-        csv_files.write_documents(drafts / DOCUMENTS, rows, documents, codes)
-        if PASSAGES in names:
-            csv_files.write_passages(drafts / PASSAGES, rows, topics.passage_table(encoded))
-        for name, table in written.items():
-            table.to_csv(drafts / name)
-        csv_files.write_shares(drafts / SHARES, rows, topics)
-        (drafts / REPORT).write_bytes(page.getvalue())
-    _announce(written, folder.path)
+        _write_files(drafts, written, content, results)
+    _announce(results.tables, folder.path)
 
 
-def _stability(topics: Any, rows: Rows, kept: Any) -> Stability | None:
-    """Refit a small corpus, unless the record has the scores of these very topics."""
-    digest = topics.model.snapshot().fit.digest
-    if isinstance(kept, list) and kept[:1] == [digest]:
-        return Stability(
-            topics.names, np.array(kept[1], float), digest, topics.model.snapshot().fit.has_themes
-        )
-    entries = rows.encoded.corpus.sparse.nnz
-    if entries * max(len(topics.names) / _USUAL_TOPICS, 1) > MOST_REFITTED_ENTRIES:
+def _stability(content: FolderContent, record: FolderRecord) -> Stability | None:
+    """Return the record's scores if they are of these very topics, or else refit a small corpus."""
+    topics = content.topics
+    fit = topics.model.snapshot().fit
+    saved = record.get("stability")
+    if isinstance(saved, list) and saved and saved[0] == fit.digest:
+        return Stability(topics.names, np.array(saved[1], float), fit.digest, fit.has_themes)
+
+    cost_per_entry = max(len(topics.names) / _USUAL_TOPICS, 1)
+    if content.encoded.corpus.sparse.nnz * cost_per_entry > MOST_REFITTED_ENTRIES:
         return None
     say("Checking which topics come back")
-    return topics.stability(rows.encoded)
+    return topics.stability(content.encoded)
 
 
-def _announce(written: dict[str, Table], folder: Path) -> None:
-    """List the codes or else the topics on standard output, and say where the report is."""
-    table = written.get(CODES) or written[TOPICS]
-    shown = [key for key in _SHOWN[CODES in written] if any(r.get(key) is not None for r in table)]
-    show(Table(({key: row[key] for key in shown} for row in table), percentages=_PERCENTAGES))
-    if uncovered := [row["name"] for row in written[TOPICS] if not row.get("covered", True)]:
+def _compute_results(
+    content: FolderContent, record: FolderRecord, stability: Stability | None
+) -> _Results:
+    topics, rows, encoded = content
+    asked = record["asked"]
+    descriptions = _written_descriptions(content, record)
+    documents = topics.document_table(encoded)
+    tables = {files.TOPICS: csv_files.topic_table(content, documents, stability, descriptions)}
+    compared = compared_columns(rows, asked, first_group=record["columns"]["group"])
+
+    checked = None
+    predictions = None
+    if has_classifier(topics):
+        labels = KeptLabels.from_record(record)
+        restore_labels(topics, rows, labels)
+        # A row that was learned from is no check, but so it keeps its label where its copies
+        # have another.
+        checked = labels.by_row
+        predictions = topics.code_table(encoded, checked)
+        tables |= csv_files.label_tables(content, checked, compared.groups)
+
+    page = io.BytesIO()
+    report_tables = topics.report(
+        encoded,
+        page,
+        title=record["title"],
+        notes=record["notes"],
+        descriptions=descriptions,
+        sources=rows.citations,
+        dates=rows.dates,
+        since=asked["since"],
+        groups=compared.groups or None,
+        scores=compared.scores,
+        score_name=asked["score"] or "score",
+        stability=stability,
+        checked=checked,
+    )
+    tables |= {f"{name}.csv": table for name, table in report_tables.items() if table}
+    return _Results(page.getvalue(), tables, documents, predictions)
+
+
+def _written_descriptions(content: FolderContent, record: FolderRecord) -> dict[int, str]:
+    """Return a language model's descriptions, for the topics that still have its names."""
+    by_name = record["descriptions"]
+    suggested = content.topics.model.snapshot().learned.names.suggested
+    return {topic: by_name[name] for topic, name in suggested.items() if name in by_name}
+
+
+def _write_files(drafts: Path, names: list[str], content: FolderContent, results: _Results) -> None:
+    topics, rows, encoded = content
+    if files.MODEL in names:
+        topics.model.save(drafts / files.MODEL, ignore=["labels"])  # the record has them
+    if files.PREPROCESSOR in names:
+        topics.preprocessor.save(drafts / files.PREPROCESSOR)
+    if files.ROWS in names:
+        save_rows(drafts / files.ROWS, rows, encoded)
+
+    csv_files.write_documents(
+        drafts / files.DOCUMENTS, rows, results.documents, results.predictions
+    )
+    if files.PASSAGES in names:
+        csv_files.write_passages(drafts / files.PASSAGES, content)
+    for name, table in results.tables.items():
+        table.to_csv(drafts / name)
+    csv_files.write_shares(drafts / files.SHARES, content)
+    (drafts / files.REPORT).write_bytes(results.report)
+
+
+def _announce(tables: dict[str, Table], folder: Path) -> None:
+    """List the labels, or else the topics, on standard output, and say where the report is."""
+    if files.LABEL_SHARES in tables:
+        _show_columns(tables[files.LABEL_SHARES], _SHOWN_OF_LABELS)
+    else:
+        _show_columns(tables[files.TOPICS], _SHOWN_OF_TOPICS)
+    uncovered = [row["name"] for row in tables[files.TOPICS] if not row.get("covered", True)]
+    if uncovered:
         say(f"No code covers these topics: {'; '.join(uncovered)}")
-    say(f"Open {folder / REPORT} in a browser. Its figures are in the CSV files beside it.")
+    say(f"Open {folder / files.REPORT} in a browser. Its figures are in the CSV files beside it.")
+
+
+def _show_columns(table: Table, columns: Sequence[str]) -> None:
+    """Show those of some columns that have any value."""
+    filled = [column for column in columns if any(row.get(column) is not None for row in table)]
+    rows = [{column: row[column] for column in filled} for row in table]
+    show(Table(rows, percentages=_PERCENTAGES))

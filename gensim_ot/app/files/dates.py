@@ -9,134 +9,243 @@ from collections.abc import Callable
 from datetime import datetime, timedelta, timezone
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from gensim_ot.analysis.missing import NO_DATE
 from gensim_ot.app.files.errors import ReadError, excerpt
-from gensim_ot.app.files.grid import Table
+from gensim_ot.app.files.grid import Grid
 
-_ORDERS = "day-first", "month-first"
-_OFFSETS = (
-    "z+0 ut+0 utc+0 gmt+0 wet+0 west+1 bst+1 cet+1 cest+2 mez+1 mesz+2 eet+2 eest+3 sast+2 msk+3 "
-    "ist+5.5 sgt+8 hkt+8 awst+8 jst+9 kst+9 acst+9.5 acdt+10.5 aest+10 aedt+11 nzst+12 nzdt+13 "
-    "brt-3 est-5 edt-4 cst-6 cdt-5 mst-7 mdt-6 pst-8 pdt-7 akst-9 akdt-8 hst-10"
-)
-_ZONES = {name: float(hours) for name, hours in re.findall(r"([a-z]+)(\S+)", _OFFSETS)}
-_ZONE = rf"(?:{'|'.join(_ZONES)})\b"
-_TIME = re.compile(
-    r"(?:^|[ :_]|(?<=\d)t)(?P<hour>\d\d?)"
-    r"(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?|(?= ?[ap]\.?m))"
-    rf"(?: ?(?P<half>[ap])\.?m\.?)?(?: ?\(?(?P<zone>{_ZONE})\)?)?"
-    rf"(?: ?(?P<sign>[-+−])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?: {_ZONE}| ?[(\[].*)?)?(?![\d:])"
-)
-_MONTHS = "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"
-_FILLER = re.compile(
-    r"\b((mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?|at|of)\b|(?<=\d)(st|nd|rd|th)\b"
-)
-_YEAR_LAST = re.compile(r"(?<![\d./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
-_YEAR, _MONTH, _DAY, _GAP = r"(?P<y>[12]\d{3})", r"(?P<m>\d\d?)", r"(?P<d>\d\d?)", "[ ,./-]"
-_NAME = rf"(?P<m>{'|'.join(_MONTHS)})(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?"
-_FORMS = (
-    rf"{_YEAR}(?:[./年년-] ?{_MONTH}(?:[./月월-] ?{_DAY})?)?[年月日년월일]?",
-    rf"{_MONTH}[./-]{_YEAR}",
-    rf"(?:{_DAY}{_GAP}*)?{_NAME}{_GAP}*{_YEAR}",
-    rf"{_DAY}{_GAP}*{_NAME}{_GAP}*(?P<y>\d\d)",
-    rf"{_NAME}{_GAP}*{_DAY}{_GAP}+{_YEAR}",
-    rf"{_YEAR}{_GAP}*{_NAME}(?:{_GAP}*{_DAY})?",
-    rf"{_YEAR}[ -]?q(?P<q>[1-4])",
-    rf"q(?P<q>[1-4])[ /-]?{_YEAR}",
-)
-_EXCEL_EPOCH, _UNIX_EPOCH = datetime(1899, 12, 30), datetime(1970, 1, 1)
+Dates = NDArray[np.datetime64]
+
+_DAY_FIRST = "day-first"
+_MONTH_FIRST = "month-first"
+_EXCEL_EPOCH = datetime(1899, 12, 30)
+_UNIX_EPOCH = datetime(1970, 1, 1)
+_SECONDS_IN_DAY = 86_400
 _LATEST_YEAR = datetime.now().year + 10  # that two digits can mean
 
+# Dates that are one number
+_EXCEL_DAYS = re.compile(r"[1-6]\d{4}([.,]\d+)?")  # from 1927 to 2091
+_UNIX_TIME = re.compile(r"(?P<seconds>1\d{9})(\d{3})?(\.\d+)?")  # with any milliseconds
+_COMPACT = re.compile(  # 202404, 20240403 or 20240403T101500Z
+    r"(?P<year>\d{4})(?P<month>\d\d)(?:(?P<day>\d\d)T?(?P<clock>\d{4}|\d{6})?)?(Z|\.0+)?"
+)
 
-def parse_dates(cells: list[str], date_format: str | None, table: Table) -> NDArray[np.datetime64]:
-    """Return a date for each cell, with NaT for an empty one. Times with a zone become UTC."""
-    codes, distinct = pd.factorize(np.array([" ".join(cell.split()) for cell in cells], object))
-    values = ["" if value.lower() in NO_DATE else value for value in distinct]
+# The time of day
+_HOURS_FROM_UTC = {
+    "z": 0, "ut": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2,
+    "mez": 1, "mesz": 2, "eet": 2, "eest": 3, "sast": 2, "msk": 3, "ist": 5.5, "sgt": 8, "hkt": 8,
+    "awst": 8, "jst": 9, "kst": 9, "acst": 9.5, "acdt": 10.5, "aest": 10, "aedt": 11, "nzst": 12,
+    "nzdt": 13, "brt": -3, "est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6,
+    "pst": -8, "pdt": -7, "akst": -9, "akdt": -8, "hst": -10,
+}  # fmt: skip
+_AMBIGUOUS_ZONE = re.compile(r" ([CI]ST)\b")  # China or Chicago; India, Ireland or Israel
+_ZONE = rf"(?:{'|'.join(_HOURS_FROM_UTC)})\b"
+_TIME = re.compile(
+    r"(?:^|[ :_]|(?<=\d)t)(?P<hour>\d\d?)"
+    r"(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?|(?= ?[ap]\.?m))"  # 9:30:00, or 9 pm
+    r"(?: ?(?P<half>[ap])\.?m\.?)?"
+    rf"(?: ?\(?(?P<zone>{_ZONE})\)?)?"
+    r"(?: ?(?P<sign>[-+−])(?P<offset_hours>\d\d?):?(?P<offset_minutes>\d\d)?"
+    rf"(?: {_ZONE}| ?[(\[].*)?)?"  # an offset may be followed by its zone's name
+    r"(?![\d:])"
+)
 
-    def place(value: str) -> str:
-        line = table.lines[int(np.argmax(codes == values.index(value)))]
-        return f"{excerpt(value)}, on {table.unit} {line},"
+# The day, in lower case and without its time
+_FILLER = re.compile(  # weekdays, "at", "of" and the "rd" of "3rd"
+    r"\b((mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?|at|of)\b|(?<=\d)(st|nd|rd|th)\b"
+)
+_YEAR_LAST = re.compile(  # 03/04/2024, the one form whose order is in doubt
+    r"(?<![\d./-])(?P<first>\d\d?)(?P<gap>[./-]) ?(?P<second>\d\d?)(?P=gap) ?"
+    r"(?P<year>\d{4}|\d\d)(?!\d)"
+)
+_MONTHS = "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"
+_YEAR = r"(?P<year>[12]\d{3})"
+_QUARTER = r"q(?P<quarter>[1-4])"
+_MONTH = r"(?P<month>\d\d?)"
+_MONTH_NAME = rf"(?P<month>{'|'.join(_MONTHS)})(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?"
+_DAY = r"(?P<day>\d\d?)"
+_GAP = "[ ,./-]"
+_CLEAR_FORMS = (
+    rf"{_YEAR}(?:[./年년-] ?{_MONTH}(?:[./月월-] ?{_DAY})?)?[年月日년월일]?",  # 2024-04-03
+    rf"{_MONTH}[./-]{_YEAR}",  # 4/2024
+    rf"(?:{_DAY}{_GAP}*)?{_MONTH_NAME}{_GAP}*{_YEAR}",  # 3 April 2024
+    rf"{_DAY}{_GAP}*{_MONTH_NAME}{_GAP}*(?P<year>\d\d)",  # 03-Apr-24
+    rf"{_MONTH_NAME}{_GAP}*{_DAY}{_GAP}+{_YEAR}",  # April 3, 2024
+    rf"{_YEAR}{_GAP}*{_MONTH_NAME}(?:{_GAP}*{_DAY})?",  # 2024 Apr 3
+    rf"{_YEAR}[ -]?{_QUARTER}",  # 2024Q2
+    rf"{_QUARTER}[ /-]?{_YEAR}",  # Q2 2024
+)
 
-    form = date_format or _find_order(values, place)
+
+def parse_dates(cells: list[str], date_format: str | None, grid: Grid) -> Dates:
+    """Return a date for each cell, with NaT for an empty one. Times with a zone become UTC.
+
+    The cells are a column of `grid`, which says where each is, and takes any note.
+    """
+    cells = [" ".join(cell.split()) for cell in cells]
+    values = [value for value in dict.fromkeys(cells) if value.lower() not in NO_DATE]
+
+    def cite(value: str) -> str:
+        return f"{excerpt(value)}, on {grid.unit} {grid.lines[cells.index(value)]},"
+
+    form = date_format or _find_order(values, cite)
     dates = []
     for value in values:
         try:
-            dates.append(_parse(value, form) if value else None)
+            dates.append(_parse_date(value, form))
         except (ValueError, OverflowError, re.error):
             expected = f"a date in the form {date_format!r}" if date_format else "a known date"
-            problem = f"{place(value)} is not {expected}. Correct it, empty it, or give its form."
+            problem = f"{cite(value)} is not {expected}. Correct it, empty it, or give its form."
             example = "%b-%y" if re.fullmatch(r"\w{3}-\d\d", value) else "%d.%m.%Y %H:%M"
             raise ReadError(problem, "date_format", example) from None
-    if not date_format and (shared := re.search(r" ([CI]ST)\b", "\n".join(values))):
-        offset = _ZONES[shared[1].lower()]
-        table.notes.append(f"Several zones are called {shared[1]}. It was read as UTC{offset:+g}.")
-    return np.array(dates, "datetime64[s]")[codes]
+    if not date_format:
+        grid.notes += _notes_on_zones(values)
+
+    # NumPy converts dates slowly, so it gets each only once. The last stands for an empty cell.
+    converted = np.array([*dates, None], "datetime64[s]")
+    position_of = {value: position for position, value in enumerate(values)}
+    return converted[[position_of.get(cell, -1) for cell in cells]]
 
 
-def _find_order(values: list[str], place: Callable[[str], str]) -> str:
+def _notes_on_zones(values: list[str]) -> list[str]:
+    match = _AMBIGUOUS_ZONE.search("\n".join(values))
+    if not match:
+        return []
+    zone = match[1]
+    offset = _HOURS_FROM_UTC[zone.lower()]
+    return [f"Several zones are called {zone}. It was read as UTC{offset:+g}."]
+
+
+def _find_order(values: list[str], cite: Callable[[str], str]) -> str:
     """Return the one order of day and month that the whole column allows."""
-    dates = [date for value in values if (date := _YEAR_LAST.search(value))]
-    day_first = next((date.string for date in dates if int(date[1]) > 12 >= int(date[3])), None)
-    month_first = next((date.string for date in dates if int(date[3]) > 12 >= int(date[1])), None)
+    matches = (_YEAR_LAST.search(value) for value in values)
+    dates = [date for date in matches if date]
+    day_first = _value_with_day_at(dates, day="first", month="second")
+    month_first = _value_with_day_at(dates, day="second", month="first")
     if day_first and month_first:
         raise ReadError(
-            f"{place(day_first)} has the day first, but {place(month_first)} has the month first. "
+            f"{cite(day_first)} has the day first, but {cite(month_first)} has the month first. "
             "Write them all in one order."
         )
-    firsts, lasts = {int(date[1]) for date in dates}, {int(date[4]) for date in dates}
-    if day_first and max(lasts) <= 31 and len(firsts) < len(lasts):  # days vary more than years
-        problem = f"{place(day_first)} may begin with its day or with its year."
-        raise ReadError(problem, "date_format", "day-first", dates[0][2].join(["%y", "%m", "%d"]))
-    for date in [] if day_first or month_first else dates:
-        if date[2] != "." and int(date[1]) != int(date[3]):  # with dots, the day comes first
-            problem = f"{place(date.string)} may have the day or the month first."
-            raise ReadError(problem, "date_format", *_ORDERS)
-    return "month-first" if month_first else "day-first"
+    if month_first:
+        return _MONTH_FIRST
+
+    if day_first:
+        first_numbers = {int(date["first"]) for date in dates}
+        last_numbers = {int(date["year"]) for date in dates}
+        # Days vary more than years do.
+        if max(last_numbers) <= 31 and len(first_numbers) < len(last_numbers):
+            problem = f"{cite(day_first)} may begin with its day or with its year."
+            year_first = dates[0]["gap"].join(["%y", "%m", "%d"])
+            raise ReadError(problem, "date_format", _DAY_FIRST, year_first)
+        return _DAY_FIRST
+
+    for date in dates:
+        has_dots = date["gap"] == "."  # wherever people write dots, the day comes first
+        if not has_dots and int(date["first"]) != int(date["second"]):
+            problem = f"{cite(date.string)} may have the day or the month first."
+            raise ReadError(problem, "date_format", _DAY_FIRST, _MONTH_FIRST)
+    return _DAY_FIRST
 
 
-def _parse(value: str, form: str) -> datetime:
-    if form not in _ORDERS:
-        date = datetime.strptime(value, form)
-        date = date.replace(year=_full_year(f"{date:%y}")) if "%y" in form else date
-        return date.astimezone(timezone.utc).replace(tzinfo=None) if date.tzinfo else date
-    if number := re.fullmatch(r"([1-6]\d{4})([.,]\d+)?", value):  # Excel's days, 1927 to 2091
-        return _EXCEL_EPOCH + timedelta(seconds=round(float(number[0].replace(",", ".")) * 86_400))
-    if number := re.fullmatch(r"(1\d{9})(\d{3})?(\.\d+)?", value):  # seconds or milliseconds
-        return _UNIX_EPOCH + timedelta(seconds=int(number[1]))
-    if number := re.fullmatch(r"(\d{4})(\d\d)(?:(\d\d)T?(\d{4}|\d{6})?)?(Z|\.0+)?", value):
-        clock = ":".join(re.findall("..", number[4] or ""))
-        value = f"{number[1]}-{number[2]}-{number[3] or 1} {clock}"
-    value, since_midnight = re.sub(r"^(\d{4})[.,]0+$", r"\1", value.lower()), timedelta()
-    if time := _TIME.search(value):
-        value, since_midnight = f"{value[: time.start()]} {value[time.end() :]}", _in_utc(time)
-    value = _FILLER.sub("", value).strip(" ,.-·@")
-    if parts := _YEAR_LAST.fullmatch(value):
-        day, month = (parts[1], parts[3]) if form == "day-first" else (parts[3], parts[1])
-        return datetime(_full_year(parts[4]), int(month), int(day)) + since_midnight
-    for known in _FORMS:
-        if parts := re.fullmatch(known, value):
-            found = parts.groupdict()
-            month = found.get("m") or str(int(found.get("q", 1)) * 3 - 2)
-            number_of_month = _MONTHS.index(month) + 1 if month in _MONTHS else int(month)
-            date = datetime(_full_year(found["y"]), number_of_month, int(found.get("d") or 1))
-            return date + since_midnight
+def _value_with_day_at(dates: list[re.Match[str]], day: str, month: str) -> str | None:
+    """Return a value that proves an order, since its `day` part is too large for a month."""
+    for date in dates:
+        if int(date[month]) <= 12 < int(date[day]):
+            return date.string
+    return None
+
+
+def _parse_date(value: str, form: str) -> datetime:
+    """Read one date. `form` is an order of day and month, or else a form for ``strptime``."""
+    if form not in (_DAY_FIRST, _MONTH_FIRST):
+        return _parse_in_form(value, form)
+    if _EXCEL_DAYS.fullmatch(value):
+        days = float(value.replace(",", "."))
+        return _EXCEL_EPOCH + timedelta(seconds=round(days * _SECONDS_IN_DAY))
+    unix_time = _UNIX_TIME.fullmatch(value)
+    if unix_time:
+        return _UNIX_EPOCH + timedelta(seconds=int(unix_time["seconds"]))
+
+    day, since_midnight = _split_off_time(_spelled_out(value).lower())
+    day = _FILLER.sub("", day).strip(" ,.-·@")
+    return _parse_day(day, order=form) + since_midnight
+
+
+def _parse_in_form(value: str, form: str) -> datetime:
+    date = datetime.strptime(value, form)
+    if "%y" in form:  # strptime's own rule would put 1965 in the future
+        date = date.replace(year=_full_year(f"{date:%y}"))
+    if date.tzinfo:
+        date = date.astimezone(timezone.utc).replace(tzinfo=None)
+    return date
+
+
+def _spelled_out(value: str) -> str:
+    """Write a date that is one number, such as 20240403 or 2024.0, in a usual form."""
+    compact = _COMPACT.fullmatch(value)
+    if not compact:
+        return re.sub(r"^(\d{4})[.,]0+$", r"\1", value)
+    clock = ":".join(re.findall("..", compact["clock"] or ""))
+    return f"{compact['year']}-{compact['month']}-{compact['day'] or 1} {clock}"
+
+
+def _split_off_time(value: str) -> tuple[str, timedelta]:
+    """Return a date without its time of day, and that time in UTC."""
+    time = _TIME.search(value)
+    if not time:
+        return value, timedelta()
+    hour = int(time["hour"])
+    minute = int(time["minute"] or 0)
+    second = int(time["second"] or 0)
+    if hour > 24 or minute > 59 or second > 60:
+        raise ValueError(time[0])
+    if time["half"] and hour <= 12:
+        hour %= 12
+        if time["half"] == "p":
+            hour += 12
+    since_midnight = timedelta(hours=hour - _hours_from_utc(time), minutes=minute, seconds=second)
+    return f"{value[: time.start()]} {value[time.end() :]}", since_midnight
+
+
+def _hours_from_utc(time: re.Match[str]) -> float:
+    if not time["sign"]:
+        return _HOURS_FROM_UTC[time["zone"] or "utc"]
+    hours = int(time["offset_hours"])
+    if hours > 14:  # no zone is further away
+        raise ValueError(time[0])
+    offset = hours + int(time["offset_minutes"] or 0) / 60
+    return offset if time["sign"] == "+" else -offset
+
+
+def _parse_day(value: str, order: str) -> datetime:
+    """Read a day. A year, a quarter or a month stands for its first day."""
+    date = _YEAR_LAST.fullmatch(value)
+    if date:
+        year = _full_year(date["year"])
+        if order == _DAY_FIRST:
+            return datetime(year, month=int(date["second"]), day=int(date["first"]))
+        return datetime(year, month=int(date["first"]), day=int(date["second"]))
+
+    for form in _CLEAR_FORMS:
+        date = re.fullmatch(form, value)
+        if date:
+            parts = date.groupdict()
+            return datetime(_full_year(parts["year"]), _month(parts), int(parts.get("day") or 1))
     raise ValueError(value)
 
 
-def _in_utc(time: re.Match[str]) -> timedelta:
-    parts = time.group("hour", "minute", "second", "hours", "minutes")
-    hour, minute, second, hours, minutes = (int(part or 0) for part in parts)
-    if hour > 24 or minute > 59 or second > 60 or hours > 14:
-        raise ValueError(time[0])
-    if time["half"] and hour <= 12:
-        hour = hour % 12 + 12 * (time["half"] == "p")
-    offset = (hours + minutes / 60) * (1 if time["sign"] == "+" else -1)
-    offset = offset if time["sign"] else _ZONES[time["zone"] or "utc"]
-    return timedelta(hours=hour - offset, minutes=minute, seconds=second)
+def _month(parts: dict[str, str]) -> int:
+    month = parts.get("month")
+    if not month:
+        quarter = int(parts.get("quarter", 1))
+        return 3 * quarter - 2
+    return _MONTHS.index(month) + 1 if month in _MONTHS else int(month)
 
 
 def _full_year(digits: str) -> int:
-    return int(digits) if len(digits) > 2 else _LATEST_YEAR - (_LATEST_YEAR - int(digits)) % 100
+    """Return a year. Two digits mean the latest year that ends in them, up to `_LATEST_YEAR`."""
+    if len(digits) > 2:
+        return int(digits)
+    return _LATEST_YEAR - (_LATEST_YEAR - int(digits)) % 100

@@ -1,107 +1,158 @@
-"""CSV and TSV, whatever their separator."""
+"""Reads CSV and TSV, whatever their separator.
+
+It uses the `csv` module, since pandas gives no line numbers and forgives stray quotation marks.
+"""
 
 import csv
 import io
 import itertools
 import re
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
-from gensim_ot.app.files import errors
-from gensim_ot.app.files.errors import ReadError, check_limits
-from gensim_ot.app.files.grid import SAMPLE_ROWS, Options, Rows, Table, named_row, split_header
+from gensim_ot.app.files.errors import MAX_BYTES, ReadError, check_limits
+from gensim_ot.app.files.grid import SAMPLE_ROWS, Cells, Grid
+from gensim_ot.app.files.headers import find_named_header, split_header
+from gensim_ot.app.files.read_options import ReadOptions
 
-_SEPARATORS = "\t;,|"  # a tie goes to the one that is rarer in prose
+_SEPARATORS = "\t;,|"  # a tie goes to the earlier one, which is rarer in prose
 _ONE_COLUMN = "\x1f"  # a separator that never comes, so that commas stay in the text
 _SAMPLE_CHARACTERS = 130_000  # under the csv module's default limit for a cell
+_EXCEL_HINT = re.compile(r"sep=([\t !#-~])(?=\n)")  # a first line that names the separator
+_LINE = re.compile(r".+\n?|\n")
 
 
-def read_delimited(text: str, separator: str | None, options: Options) -> Table:
-    """Read a table, with no cell converted."""
-    if hint := re.match(r"sep=([\t !#-~])\n", text):  # Excel's
-        separator, text = options.separator or hint[1], text[hint.end() - 1 :]
-    separator = separator or find_separator(text, options.wanted) or _ONE_COLUMN
-    previous = csv.field_size_limit(errors.MAX_BYTES)
+def read_delimited(text: str, is_tsv: bool, options: ReadOptions) -> Grid:
+    """Read a table, and leave every cell as it was typed."""
+    hint = _EXCEL_HINT.match(text)
+    if hint:
+        text = text[hint.end() :]  # its line stays, empty, so that the others keep their numbers
+
+    if options.separator:
+        separator = options.separator
+    elif hint:
+        separator = hint[1]
+    elif is_tsv and "\t" in text:
+        separator = "\t"
+    else:
+        separator = find_separator(text, options.column_names) or _ONE_COLUMN
+
+    with _allowing_long_cells():
+        rows, lines = _parse(text, separator, has_quoting=True)
+    swallowing = [
+        line for row, line in zip(rows, lines, strict=True) if _holds_whole_rows(row, separator)
+    ]
+    grid = split_header(rows, lines, "line", options)
+    grid.row_starts = lines
+    if swallowing:
+        grid.notes.append(
+            f"The quoted cell on line {swallowing[0]} seems to hold whole rows. If it does, double "
+            f"its quotation marks and enclose it in a new pair. Rows like it: {len(swallowing):,}."
+        )
+    return grid
+
+
+@contextmanager
+def _allowing_long_cells() -> Iterator[None]:
+    previous = csv.field_size_limit(MAX_BYTES)
     try:
-        rows, lines = _parse(text, separator, csv.QUOTE_MINIMAL)
+        yield
     finally:
         csv.field_size_limit(previous)
-    merged = [line for row, line in zip(rows, lines, strict=True) if _holds_rows(row, separator)]
-    table = split_header(rows, lines, "line", options)
-    table.row_starts = lines
-    if merged:
-        table.notes.append(
-            f"The quoted cell on line {merged[0]} seems to hold whole rows. If it does, double its "
-            f"quotation marks and enclose it in a new pair. Rows like it: {len(merged):,}."
-        )
-    return table
 
 
-def _parse(text: str, separator: str, quoting: Any) -> tuple[Rows, list[int]]:
-    """Return the rows and their lines. pandas gives no lines, and forgives stray quotes."""
-    may_be_unquoted = quoting != csv.QUOTE_NONE and separator in ("\t", _ONE_COLUMN)
-    is_padded = _is_padded(text, separator)
-    source = (line[0] for line in re.finditer(r".+\n?|\n", text))
+def _parse(text: str, separator: str, has_quoting: bool) -> tuple[Cells, list[int]]:
+    """Return the rows, and the line on which each starts.
+
+    Files with tabs or with one column are often written without quoting. If quotation marks make
+    no sense in such a file, it is read again with them as ordinary characters.
+    """
+    may_lack_quoting = has_quoting and separator in ("\t", _ONE_COLUMN)
     reader = csv.reader(
-        source, delimiter=separator, quoting=quoting, skipinitialspace=is_padded, strict=True
+        (line[0] for line in _LINE.finditer(text)),
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if has_quoting else csv.QUOTE_NONE,
+        skipinitialspace=_is_padded(text, separator),
+        strict=True,
     )
-    rows, lines, width = [], [1], 0
+    rows = []
+    lines = []
+    next_line = 1
+    width = 0
     try:
         for row in reader:
-            if may_be_unquoted and _holds_rows(row, separator):
-                return _parse(text, separator, csv.QUOTE_NONE)
+            if may_lack_quoting and _holds_whole_rows(row, separator):
+                return _parse(text, separator, has_quoting=False)
             rows.append(row)
-            lines.append(reader.line_num + 1)
+            lines.append(next_line)
+            next_line = reader.line_num + 1
             width = max(width, len(row))
             check_limits(rows=len(rows), columns=width)
     except csv.Error:
-        if may_be_unquoted:
-            return _parse(text, separator, csv.QUOTE_NONE)
+        if may_lack_quoting:
+            return _parse(text, separator, has_quoting=False)
         problem = (
-            f"Line {lines[-1]} has a quotation mark that does not enclose its cell. Enclose the "
+            f"Line {next_line} has a quotation mark that does not enclose its cell. Enclose the "
             "cell in quotation marks and double those inside it, unless each line is simply a text."
         )
         raise ReadError(problem, "format", "lines") from None
-    return rows, lines[:-1]
+    return rows, lines
 
 
-def _holds_rows(row: list[str], separator: str) -> bool:
-    """Say whether each line of a row is as wide as the others, as after two stray quotes."""
+def _holds_whole_rows(row: list[str], separator: str) -> bool:
+    """Say whether two stray quotation marks seem to have joined several rows into this one.
+
+    The sign is that each of its lines has as many separators as the others.
+    """
     joined = separator.join(row)
-    if "\n" not in joined or "\n\t" in joined:  # the second is a text with indented lines
+    if "\n" not in joined:
         return False
-    if separator != "\t":
-        joined = re.sub(re.escape(separator) + r"\s", lambda gap: gap[0][1], joined)  # prose
+    if "\n\t" in joined:  # a text with indented lines
+        return False
+    if separator != "\t":  # a sign with a space after it is punctuation
+        joined = re.sub(re.escape(separator) + r"(\s)", r"\1", joined)
     counts = {line.count(separator) for line in joined.split("\n") if line}
-    return len(counts) == 1 and counts != {0} and any(separator in cell for cell in row)
+    is_even = len(counts) == 1 and 0 not in counts
+    return is_even and any(separator in cell for cell in row)
 
 
-def find_separator(text: str, wanted: Sequence[str]) -> str | None:
-    """Return the separator that cuts the first rows most evenly, or None for a single column."""
+def find_separator(text: str, column_names: Sequence[str]) -> str | None:
+    """Return the separator that cuts the first rows most evenly, or None for a single column.
+
+    One that reveals a header with known names beats any that does not.
+    """
     scores = {}
     for separator in _SEPARATORS:
         rows = sample_rows(text, separator)
-        named = named_row(rows, wanted)
-        is_named = named is not None and len(rows[named]) > 1
+        header = find_named_header(rows, column_names)
+        reveals_header = header is not None and len(rows[header]) > 1
         widths = [len(row) for row in rows if row]
-        cut = Counter(width for width in widths if width > 1)
-        # In prose a space follows a comma, and lines differ in how many they have.
-        spaced = [cell.startswith(" ") for row in rows for cell in row[1:]]
-        is_spaced = _is_padded(text, separator) or sum(spaced) > len(spaced) / 2
-        is_prose = is_spaced and len(set(widths[len(widths) // 10 :])) > 1
-        if is_named or (cut.total() > len(widths) / 2 and not is_prose):
-            scores[separator] = is_named, max(cut.values())
-    return max(scores, key=scores.__getitem__, default=None)
+        cut_widths = Counter(width for width in widths if width > 1)
+        cuts_most_rows = cut_widths.total() > len(widths) / 2
+        if reveals_header or (cuts_most_rows and not _is_punctuation(text, separator, rows)):
+            scores[separator] = (reveals_header, max(cut_widths.values()))
+    return max(scores, key=lambda separator: scores[separator], default=None)
 
 
-def sample_rows(text: str, separator: str) -> Rows:
+def _is_punctuation(text: str, separator: str, rows: Cells) -> bool:
+    """Say whether a sign is used as in prose: with a space after it, and unevenly."""
+    later_cells = [cell for row in rows for cell in row[1:]]
+    spaced_cells = sum(cell.startswith(" ") for cell in later_cells)
+    is_spaced = _is_padded(text, separator) or spaced_cells > len(later_cells) / 2
+    widths = [len(row) for row in rows if row]
+    below_any_title = widths[len(widths) // 10 :]
+    return is_spaced and len(set(below_any_title)) > 1
+
+
+def sample_rows(text: str, separator: str) -> Cells:
     """Return the first rows, each with as many cells as it has in the file."""
-    lines, is_padded = io.StringIO(text[:_SAMPLE_CHARACTERS]), _is_padded(text, separator)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=is_padded)
+    sample = io.StringIO(text[:_SAMPLE_CHARACTERS])
+    reader = csv.reader(sample, delimiter=separator, skipinitialspace=_is_padded(text, separator))
     return list(itertools.islice(reader, SAMPLE_ROWS))
 
 
 def _is_padded(text: str, separator: str) -> bool:
-    """Say whether a space follows the first separator. Otherwise a cell's spaces are its own."""
-    return separator != " " and text.startswith(" ", text.find(separator) + 1)
+    """Say whether a space follows the first separator. Otherwise spaces belong to their cells."""
+    after_first = text.find(separator) + 1
+    return separator != " " and text.startswith(" ", after_first)

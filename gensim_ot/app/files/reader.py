@@ -1,4 +1,7 @@
-"""`read_texts`. pandas is imported on its first call."""
+"""The way into the readers: `read_texts` for Python, and `read_rows` for the command.
+
+NumPy and pandas are imported only when a file is read.
+"""
 
 from __future__ import annotations
 
@@ -6,11 +9,15 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gensim_ot.app.files.errors import ReadError
+from gensim_ot.app.files.errors import ReadError, restated
+from gensim_ot.app.files.read_options import ReadOptions
 from gensim_ot.core.messages import warn
 
 if TYPE_CHECKING:
+    from gensim_ot.app.files.picking import ParsedFile
     from gensim_ot.app.files.texts import Texts
+
+STANDARD_INPUT = "-"  # in place of a file's name
 
 
 def read_texts(
@@ -62,54 +69,50 @@ def read_texts(
     ReadError
         A `ValueError`, if the source is missing, damaged, ambiguous, too large or without texts.
     """
-    names = {"text": text, "date": date, "group": group}
-    return read_source(source, names, None, format, encoding, separator, sheet, header, date_format)
+    from gensim_ot.app.files.texts import public_texts
+
+    options = ReadOptions(
+        text=text,
+        date=date,
+        group=group,
+        format=format,
+        encoding=encoding,
+        separator=separator,
+        sheet=sheet,
+        header=header,
+        date_format=date_format,
+    )
+    return public_texts(read_rows(source, options))
 
 
-def read_source(
-    source: str | os.PathLike[str],
-    names: dict[str, str | None],
-    expected: str | None,
-    format: str | None,
-    encoding: str | None,
-    separator: str | None,
-    sheet: str | None,
-    header: int | str | None,
-    date_format: str | None = None,
-) -> Texts:
-    """Do as `read_texts` does. If no column of texts is named, take any that is `expected`."""
-    from gensim_ot.app.files.formats import FORMATS
-    from gensim_ot.app.files.grid import Options
-    from gensim_ot.app.files.sources import read_table
-    from gensim_ot.app.files.texts import pick_texts
+def read_rows(
+    source: str | os.PathLike[str], options: ReadOptions, expected_text: str | None = None
+) -> ParsedFile:
+    """Read a source as `read_texts` does. Every error and warning begins with the source's name.
+
+    If the options name no column of texts, `expected_text` is tried before any is looked for.
+    """
+    from gensim_ot.app.files.picking import pick_rows
+    from gensim_ot.app.files.sources import read_grid
 
     if not isinstance(source, (str, os.PathLike)):
         raise TypeError(f'source must be a path or "-", not a {type(source).__name__}.')
-    for option, value in (names | {"sheet": sheet, "date_format": date_format}).items():
-        if not isinstance(value, str | None):
-            raise TypeError(f"{option} must be a string, not {value!r}.")
-    format = format and format.lower()
-    if format not in (None, *FORMATS):
-        raise ReadError(f"{format!r} is not a format.", "format", *FORMATS)
-    separator = "\t" if separator == r"\t" else separator  # as a shell passes it
-    if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n\0'):
-        raise ReadError(f"{separator!r} cannot separate cells.", "separator", ";", "\t")
-    header = int(header) if isinstance(header, str) and header.isdecimal() else header
-    if header not in (None, "none") and not (type(header) is int and header > 0):
-        raise ReadError(f"{header!r} is not a line, counted from 1.", "header", 1, "none")
+    options = options.checked()
+    if os.fspath(source) == STANDARD_INPUT:
+        path = None
+        name = "Standard input"
+    else:
+        path = Path(source).expanduser()
+        name = os.fspath(source)
 
-    path = None if os.fspath(source) == "-" else Path(source).expanduser()
-    label = os.fspath(source) if path else "Standard input"
-    wanted = [name for name in names.values() if name]
     try:
-        table = read_table(path, Options(wanted, format, encoding, separator, sheet, header))
-        texts = pick_texts(table, names, expected, date_format)
+        grid = read_grid(path, options)
+        parsed = pick_rows(grid, options, expected_text)
     except ReadError as error:
-        problem = f"{label}: {error.problem}"
-        raise ReadError(problem, error.option, *error.examples) from error.__cause__
+        raise restated(error, f"{name}: {error.problem}") from error.__cause__
     except OSError as error:
-        problem = f"{error.filename or label}: {error.strerror}. Check its name and permissions."
+        problem = f"{error.filename or name}: {error.strerror}. Check its name and permissions."
         raise ReadError(problem) from error
-    for note in table.notes:
-        warn(f"{label}: {note}")
-    return texts
+    for note in grid.notes:
+        warn(f"{name}: {note}")
+    return parsed

@@ -1,0 +1,130 @@
+"""``gensim-ot sample`` writes texts for the user to label, and ``label`` takes the labels in."""
+
+from pathlib import Path
+
+import numpy as np
+
+from gensim_ot.app.cli import outputs
+from gensim_ot.app.cli.console import say
+from gensim_ot.app.cli.folder import Folder
+from gensim_ot.app.cli.folder_content import (
+    FolderContent,
+    open_content,
+    open_for_new_texts,
+    open_model_only,
+    open_rows,
+)
+from gensim_ot.app.cli.folder_files import MODEL, WRITTEN_BY_EDIT
+from gensim_ot.app.cli.folder_record import FolderRecord
+from gensim_ot.app.cli.kept_labels import KeptLabels, announce_label_changes, learn_labels
+from gensim_ot.app.cli.label_sheets import read_sheet, write_sheet
+from gensim_ot.app.cli.row_identity import with_checked_ids
+from gensim_ot.app.files.codebook import read_codebook
+from gensim_ot.app.files.read_options import ReadOptions
+from gensim_ot.core.messages import counted, warn
+
+
+def sample(path: Path, out: Path, count: int, is_random: bool) -> None:
+    """Write a sheet of the texts that are most worth labelling, or of a random sample.
+
+    The folder records the rows of a random sample, whose labels will be checks.
+    """
+    out = out.expanduser()
+    if out.suffix.lower() != ".csv":
+        raise ValueError(f"The output is CSV, which spreadsheets open. Name it {out.stem}.csv.")
+    if out.is_symlink() or (out.exists() and out.stat().st_size):
+        raise ValueError(f"{out} is there already, and may hold your labels. Give another --out.")
+
+    if is_random:
+        with Folder.locked(path) as folder:
+            content = open_content(folder)
+            chosen = _random_rows(content, folder.record, count)
+            _write_sample(out, content, chosen)
+            folder.change_record({"drawn": sorted({*folder.record["drawn"], *chosen})})
+    else:
+        folder = Folder(path)
+        content = open_content(folder)
+        chosen = _most_useful_rows(content, folder.record, count)
+        _write_sample(out, content, chosen)
+    say(
+        f"Wrote {counted(len(chosen), 'text')}. Fill in the column code, and run: "
+        f"gensim-ot label {path} {out}"
+    )
+
+
+def _random_rows(content: FolderContent, record: FolderRecord, count: int) -> list[int]:
+    """Draw rows that have a text and no label."""
+    labelled = KeptLabels.from_record(record).by_row
+    texts = content.rows.texts
+    # Every draw has the same order, so that a second sample goes on where the first ended.
+    order = np.random.default_rng(0).permutation(len(texts)).tolist()
+    return [row for row in order if row not in labelled and texts[row].strip()][:count]
+
+
+def _most_useful_rows(content: FolderContent, record: FolderRecord, count: int) -> list[int]:
+    """Choose the rows that would teach most, apart from those of the random sample."""
+    labelled = KeptLabels.from_record(record).by_row
+    awaiting_check = set(record["drawn"]) - labelled.keys()
+    best = content.topics.documents_to_label(content.encoded, count + len(awaiting_check), labelled)
+    return [row for row in best if row not in awaiting_check][:count]
+
+
+def _write_sample(out: Path, content: FolderContent, chosen: list[int]) -> None:
+    if not chosen:
+        raise ValueError("Every text has a label already, or is in the random sample.")
+    documents = content.topics.document_table(content.encoded)
+    write_sheet(out, content.rows, chosen, topic_names=[row["name"] for row in documents])
+
+
+def label(
+    path: Path,
+    source: str | None,
+    options: ReadOptions,
+    *,
+    label_column: str,
+    id_name: str | None,
+    codebook_path: Path | None,
+    new_labels: list[str],
+    encoder: str | None,
+) -> None:
+    """Take in a sheet of labels or a codebook, label every text, and rewrite the outputs."""
+    with Folder.locked(path) as folder:
+        folder.check_writable(WRITTEN_BY_EDIT)
+        asked = folder.record["asked"].copy()
+        rows, encoded = open_rows(folder)
+        if id_name:
+            asked["id"] = id_name
+            rows = with_checked_ids(rows, id_name)
+
+        given = read_sheet(source, label_column, options, rows) if source else {}
+        codebook = read_codebook(codebook_path.expanduser()) if codebook_path else None
+        earlier = KeptLabels.from_record(folder.record)
+        drawn = folder.record["drawn"]
+        labels = earlier.including(given, codebook, drawn, new_labels)
+        announce_label_changes(earlier, labels, drawn)
+        _warn_of_unchecked_rows(labels, drawn)
+
+        if labels.codebook:  # its sentences are new texts
+            topics = open_for_new_texts(folder, encoder)
+        else:
+            topics = open_model_only(folder.file(MODEL))
+        content = FolderContent(topics, rows, encoded)
+        learn_labels(content, labels)
+        outputs.write_undoably(
+            folder,
+            content,
+            command=f"label {Path(source or codebook_path or '').name}",
+            names=WRITTEN_BY_EDIT,
+            changes=FolderRecord(coding=labels.saved(), asked=asked),
+        )
+    if not labels.checks:
+        say(f"To correct these shares, run: gensim-ot sample {path} --random --out to-check.csv")
+
+
+def _warn_of_unchecked_rows(labels: KeptLabels, drawn: list[int]) -> None:
+    unchecked = set(drawn) - labels.by_row.keys()
+    if labels.checks and unchecked:
+        warn(
+            f"Of the random sample, {counted(len(unchecked), 'text')} got no code. If those are "
+            "the hard ones, the shares are biased: code them all, if only as other."
+        )
