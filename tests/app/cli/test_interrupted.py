@@ -5,18 +5,17 @@ import shutil
 from pathlib import Path
 
 import pytest
-from tickets import read_rows, tickets, write_rows
+from running import fit_in
+from tickets import read_rows, tickets
 
 from gensim_ot.app.cli.commands import main
 
 
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
-    home = tmp_path_factory.mktemp("fit")
-    source = write_rows(home / "tickets.csv", tickets(60))
-    assert main(["fit", str(source), "--topics", "3", "--out", str(home / "out")]) == 0
-    assert main(["rename", str(home / "out"), "0=First"]) == 0
-    return home / "out"
+    out = fit_in(tmp_path_factory.mktemp("fit"), tickets(60))
+    assert main(["rename", str(out), "0=First"]) == 0
+    return out
 
 
 @pytest.fixture
@@ -30,7 +29,8 @@ def names(folder):
 
 def states_during(command, out, monkeypatch):
     """Return a copy of the folder from after each move, which is what a kill would leave."""
-    copies, replace = [], Path.replace
+    copies = []
+    replace = Path.replace
 
     def copying(path, target):
         replace(path, target)
@@ -76,12 +76,11 @@ def test_a_copy_that_an_undo_left_behind_stops_nothing(out):
 
 
 @pytest.mark.parametrize("number", [errno.ENOTSUP, errno.ENOLCK, errno.ENOSYS])
-def test_a_drive_without_locks_gets_its_outputs(original, tmp_path, monkeypatch, number):
+def test_a_drive_without_locks_gets_its_outputs(tmp_path, monkeypatch, number):
     def refuse(*_):
         raise OSError(number, "Operation not supported")
 
     monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refuse)
-    out = tmp_path / "new"
-    assert main(["fit", str(original.with_name("tickets.csv")), "--out", str(out)]) == 0
+    out = fit_in(tmp_path, tickets(60))
     assert main(["rename", str(out), "0=First"]) == 0
     assert names(out) == {"First"}

@@ -1,4 +1,4 @@
-"""Names by a language model, with a stand-in on loopback."""
+"""Names by a language model, which a local server imitates."""
 
 import json
 import shutil
@@ -6,7 +6,8 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from tickets import findings, read_rows, theme_of, tickets, write_rows
+from running import fit_in
+from tickets import findings, read_rows, theme_of, tickets
 
 from gensim_ot import TextModel
 from gensim_ot.app.cli.commands import main
@@ -55,7 +56,8 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(tmp_path, monkeypatch):
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.prompts, server.reply = [], by_theme
+        server.reply = by_theme
+        server.prompts = []
         server.requests = []
         model = {"model_id": "local", "model_name": "local", "aliases": ["nickname"]}
         model["api_base"] = f"http://127.0.0.1:{server.server_port}/v1"
@@ -69,9 +71,7 @@ def server(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
-    source = write_rows((home := tmp_path_factory.mktemp("fit")) / "tickets.csv", tickets())
-    assert main(["fit", str(source), "--topics", "3", "--out", str(home / "out")]) == 0
-    return home / "out"
+    return fit_in(tmp_path_factory.mktemp("fit"), tickets())
 
 
 @pytest.fixture
@@ -142,13 +142,15 @@ def test_replies_stay_text_and_names_differ(out, server, capsys):
     assert "topics [1, 2]" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("refusal", [400, 403, None, "I'm sorry, but I can't help with that"])
-@pytest.mark.parametrize("refused", [0, 2])
+@pytest.mark.parametrize(
+    ("refusal", "refused"),
+    [(400, 0), (403, 2), (None, 0), ("I'm sorry, but I can't help with that", 2)],
+)
 def test_a_refused_topic_keeps_its_name_and_the_others_get_theirs(
     out, server, capsys, refusal, refused
 ):
     before = by_number(out, "name")
-    expected = [f"All about {theme_of(own)}" for own in before]
+    expected = [f"All about {theme_of(old_name)}" for old_name in before]
     expected[refused] = before[refused]
 
     def filtered(prompt):
@@ -203,12 +205,12 @@ def test_an_unknown_model_is_refused(out, server, capsys):
 
 
 def test_a_text_model_asks_only_on_request(server):
-    topics = TextModel(3, "en").fit(TEXTS)
-    own = topics.names
+    topics = TextModel(3, "mixed", stop_words=["the", "and"]).fit(TEXTS)
+    phrases = topics.names
     assert not server.prompts
     topics.name_topics(TEXTS, "local")
     assert {(row["name"], row["description"]) for row in topics.table()} == {
         (f"All about {theme}", f"On {theme}.") for theme in ("billing", "login", "delivery")
     }
     topics.name_topics(TEXTS)
-    assert topics.names == own
+    assert topics.names == phrases

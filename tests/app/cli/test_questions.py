@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import pytest
+from running import QUICK
 from tickets import HEADER, findings, read_rows, theme_of, tickets, write_rows
 
-from gensim_ot.app.cli.commands import main
 from gensim_ot.app.files.numbers import parse_numbers
 
 ROWS = [
@@ -14,29 +14,23 @@ ROWS = [
 ]
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    write_rows("a.csv", ROWS[:200], [*HEADER, "Stars", "desk"])
-    write_rows("b.csv", ROWS[200:], [*HEADER, "Stars", "desk"])
-
-    def command(line, code=0):
-        found, printed = main(line.split()), capsys.readouterr()
-        assert found == code, printed.err
-        return printed.err
-
-    return command
+@pytest.fixture(autouse=True)
+def two_files(tmp_path):
+    write_rows(tmp_path / "a.csv", ROWS[:200], [*HEADER, "Stars", "desk"])
+    write_rows(tmp_path / "b.csv", ROWS[200:], [*HEADER, "Stars", "desk"])
 
 
 def test_every_figure_is_in_a_table_and_the_questions_outlast_an_update(run):
     flags = (
         "--date created --since 2024-07 --group product --group DESK --score stars --where stars<5"
     )
-    run(f"fit a.csv --topics 3 --out out {flags}")
+    run(f"fit a.csv --topics 3 --out out {flags} {QUICK}")
     run("update out b.csv --since 2024-11-01")
-    kept, page = [row for row in ROWS if len(row[4]) < 5], findings(Path("out/report.html"))
+    kept = [row for row in ROWS if len(row[4]) < 5]
+    page = findings(Path("out/report.html"))
     assert [row[0] for row in page["held"]] == [f"id {row[0]}" for row in kept]
-    assert theme_of((worst := read_rows("out/scores.csv")[0])["name"]) == "login"
+    worst = read_rows("out/scores.csv")[0]
+    assert theme_of(worst["name"]) == "login"
     assert float(worst["pull"]) == pytest.approx(page["scores"][0]["pull"])
     assert {row["start"] for row in read_rows("out/since.csv")} == {
         next(r[2] for r in kept if r[2] >= "2024-11")
@@ -50,8 +44,8 @@ def test_every_figure_is_in_a_table_and_the_questions_outlast_an_update(run):
     ]
     assert sum(int(row["documents"]) for row in read_rows("out/shares-by-period.csv")) == len(kept)
     shares = read_rows("out/shares-by-document.csv")
-    for topic, own in zip(page["topics"], list(shares[0])[1:], strict=True):
-        assert sum(float(row[own]) for row in shares) / len(kept) == pytest.approx(
+    for topic, column in zip(page["topics"], list(shares[0])[1:], strict=True):
+        assert sum(float(row[column]) for row in shares) / len(kept) == pytest.approx(
             topic["share"], abs=1e-4
         )
 
@@ -65,7 +59,8 @@ def test_every_figure_is_in_a_table_and_the_questions_outlast_an_update(run):
     ],
 )
 def test_where_keeps_the_rows_that_meet_every_condition(run, conditions, keeps):
-    run("fit a.csv --topics 2 --date created --out out --where " + " --where ".join(conditions))
+    flags = " ".join(f"--where {condition}" for condition in conditions)
+    run(f"fit a.csv --topics 2 --date created --out out {flags} {QUICK}")
     assert [row["id"] for row in read_rows("out/documents.csv")] == [
         row[0] for row in filter(keeps, ROWS[:200])
     ]
@@ -73,7 +68,10 @@ def test_where_keeps_the_rows_that_meet_every_condition(run, conditions, keeps):
 
 @pytest.mark.parametrize("condition", ["product=App|Shpo", "product!=Shpo"])
 def test_a_value_that_no_row_has_is_named(run, condition):
-    assert "no row has 'Shpo'" in run(f"fit a.csv --topics 2 --out out --where {condition}")
+    assert (
+        "no row has 'Shpo'"
+        in run(f"fit a.csv --topics 2 --out out --where {condition} {QUICK}").err
+    )
 
 
 @pytest.mark.parametrize(
@@ -94,7 +92,8 @@ def test_a_value_that_no_row_has_is_named(run, condition):
     ],
 )
 def test_a_bad_question_is_refused_before_the_fit(run, flags, message):
-    assert message in (said := run(f"fit a.csv --out out {flags}", 1))
+    said = run(f"fit a.csv --out out {flags}", code=1).err
+    assert message in said
     assert "Counting" not in said
 
 

@@ -14,7 +14,8 @@ def workbook(number_formats=(), **sheets):
             sheet.append(row)
     for cell, number_format in number_formats:
         sheet[cell].number_format = number_format
-    book.save(file := io.BytesIO())
+    file = io.BytesIO()
+    book.save(file)
     return file.getvalue()
 
 
@@ -27,7 +28,8 @@ def pdf(*pages):
         stream = f"BT /F 12 Tf {lines} ET"
         objects.append(f"<</Type/Page/Parent 2 0 R/Contents {4 + 2 * i} 0 R{font}>>")
         objects.append(f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream")
-    body, index = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
+    body = "%PDF-1.4\n"
+    index = f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
     for number, content in enumerate(objects, 1):
         index += f"{len(body):010} 00000 n \n"
         body += f"{number} 0 obj\n{content}\nendobj\n"

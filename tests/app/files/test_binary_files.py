@@ -42,10 +42,10 @@ def survey(request, tmp_path):
 
 
 def test_spss_and_stata_give_their_rows_and_value_labels(survey, read):
-    found = read(survey, "survey", date="day", group="region")
-    assert found.table.to_numpy().tolist() == ROWS
-    assert found.texts == TEXTS
-    assert found.dates.tolist() == [datetime(2024, 3, 4), None, datetime(2024, 3, 15)]
+    result = read(survey, "survey", date="day", group="region")
+    assert result.table.to_numpy().tolist() == ROWS
+    assert result.texts == TEXTS
+    assert result.dates.tolist() == [datetime(2024, 3, 4), None, datetime(2024, 3, 15)]
 
 
 def test_a_cut_or_too_large_survey_is_refused(survey, read, monkeypatch):
@@ -63,7 +63,8 @@ def test_spss_names_its_extra(read, monkeypatch):
 
 
 def written(write):
-    write(file := io.BytesIO())
+    file = io.BytesIO()
+    write(file)
     return file.getvalue()
 
 

@@ -20,7 +20,8 @@ PAGES = [f"about the {word}\nand more on {word}s" for word in WORDS]
 def encrypted(password, algorithm):
     writer = pypdf.PdfWriter(clone_from=io.BytesIO(pdf(*PAGES)))
     writer.encrypt(password, "owner", algorithm=algorithm)
-    writer.write(file := io.BytesIO())
+    file = io.BytesIO()
+    writer.write(file)
     return file.getvalue()
 
 
@@ -63,8 +64,8 @@ def test_a_pdf_may_begin_late(start, read):
 def test_scanned_pages_are_named(read, tmp_path):
     note = r"Pages without text: 2, 3 \(2 of 4\).*OCR"
     with pytest.warns(UserWarning, match=note):
-        found = read(pdf(PAGES[0], "", "", PAGES[1]), "a.pdf")
-    assert found.sources == ["page 1", "page 4"]
+        result = read(pdf(PAGES[0], "", "", PAGES[1]), "a.pdf")
+    assert result.sources == ["page 1", "page 4"]
     with pytest.warns(UserWarning, match=f"a.pdf: {note}"):
         read_texts(tmp_path)
 
@@ -88,5 +89,6 @@ def test_a_paragraph_has_the_words_that_word_shows(inner, shown, read):
     paragraph = document.add_paragraph("the ")
     paragraph._p.extend(parse_xml(f"<w:p {nsdecls('w')}>{inner}</w:p>"))
     paragraph.add_run(" card")
-    document.save(file := io.BytesIO())
+    file = io.BytesIO()
+    document.save(file)
     assert read(file.getvalue(), "a.docx").texts == [f"the {shown} card"]

@@ -34,11 +34,11 @@ def separated(separator):
     return TABLE.to_csv(index=False, sep=separator, lineterminator="\n")
 
 
-def assert_clean(found):
-    assert found.table.to_numpy().tolist() == ROWS
-    assert found.texts == [row[3] for row in ROWS]
-    assert found.dates.tolist() == [datetime.fromisoformat(row[1]) for row in ROWS]
-    assert found.groups == ["Cards", "NA", "Cards"]
+def assert_clean(result):
+    assert result.table.to_numpy().tolist() == ROWS
+    assert result.texts == [row[3] for row in ROWS]
+    assert result.dates.tolist() == [datetime.fromisoformat(row[1]) for row in ROWS]
+    assert result.groups == ["Cards", "NA", "Cards"]
 
 
 SAVED = {
@@ -70,10 +70,10 @@ SAVED = {
 
 @pytest.mark.parametrize("name", SAVED)
 def test_each_way_of_saving_gives_the_clean_result(name, read):
-    found = read(SAVED[name], name, date="created", group="product")
-    assert_clean(found)
-    assert found.columns["text"].lower() == "body"
-    assert read(SAVED[name], name).texts == found.texts
+    result = read(SAVED[name], name, date="created", group="product")
+    assert_clean(result)
+    assert result.columns["text"].lower() == "body"
+    assert read(SAVED[name], name).texts == result.texts
 
 
 @pytest.mark.parametrize("name", ["plain.csv", "zipped.csv.gz", "a.jsonl", "a.parquet", "a.xlsx"])
@@ -102,13 +102,13 @@ def test_typed_values_are_spelled_without_loss(read):
 def test_what_is_empty_or_left_out_is_counted(read):
     content = 'Title\n\nday,kind,text\n2024,Big,"a\nb"\n\nn/a,,c\n2025, big ,d\nTotal,Big,\n'
     with pytest.warns(UserWarning, match="a.csv: Skipped 1 title row, 1 blank row"):
-        found = read(content, date="day", group="KIND")
-    assert (found.texts, found.groups) == (["a\nb", "c", "d", ""], ["Big", None, "Big", "Big"])
-    assert np.isnat(found.dates).tolist() == [False, True, False, True]
-    assert found.lines == [4, 7, 8, 9]
-    assert found.columns == {"text": "text", "date": "day", "group": "kind"}
+        result = read(content, date="day", group="KIND")
+    assert (result.texts, result.groups) == (["a\nb", "c", "d", ""], ["Big", None, "Big", "Big"])
+    assert np.isnat(result.dates).tolist() == [False, True, False, True]
+    assert result.lines == [4, 7, 8, 9]
+    assert result.columns == {"text": "text", "date": "day", "group": "kind"}
     ones = dict.fromkeys(["no_text", "no_date", "no_group", "blank_rows", "title_rows"], 1)
-    assert found.counts == ones | {"other_files": 0}
+    assert result.counts == ones | {"other_files": 0}
 
 
 @pytest.mark.parametrize(
@@ -207,7 +207,8 @@ def test_too_large_a_table_is_refused(name, limit, most, read, monkeypatch):
 
 def test_a_small_file_that_unpacks_past_the_limit_is_refused(read, monkeypatch):
     monkeypatch.setattr(errors, "MAX_BYTES", 50_000)
-    with zipfile.ZipFile(archive := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as book:
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as book:
         book.writestr("xl/sharedStrings.xml", "a" * 60_000)
     for content in (
         gzip.compress(b"a" * 60_000),

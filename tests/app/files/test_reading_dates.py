@@ -55,9 +55,9 @@ def dated(*dates):
     ],
 )
 def test_the_usual_spellings_of_dates(dates, date_format, first, read):
-    found = read(dated(*dates), date="day", date_format=date_format)
-    assert found.dates[0] == np.datetime64(first)
-    assert not np.isnat(found.dates).any()
+    result = read(dated(*dates), date="day", date_format=date_format)
+    assert result.dates[0] == np.datetime64(first)
+    assert not np.isnat(result.dates).any()
 
 
 @pytest.mark.parametrize(
@@ -112,5 +112,5 @@ def test_a_zone_that_shares_its_name_is_announced(read):
 @pytest.mark.parametrize(("frequency", "first"), [("D", "2024-05-15"), ("M", "2024-05-01")])
 def test_periods_in_parquet_are_their_first_days(frequency, first, read):
     days = pd.PeriodIndex(["2024-05-15", None], freq=frequency)
-    found = read(pd.DataFrame({"day": days, "text": ["a", "b"]}).to_parquet(), date="day")
-    assert np.datetime_as_string(found.dates, "D").tolist() == [first, "NaT"]
+    result = read(pd.DataFrame({"day": days, "text": ["a", "b"]}).to_parquet(), date="day")
+    assert np.datetime_as_string(result.dates, "D").tolist() == [first, "NaT"]

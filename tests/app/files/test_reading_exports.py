@@ -33,7 +33,8 @@ def as_csv(rows):
 
 
 def saved(book):
-    book.save(file := io.BytesIO())
+    file = io.BytesIO()
+    book.save(file)
     return file.getvalue()
 
 
@@ -48,8 +49,8 @@ def saved(book):
 )
 def test_more_headers_of_a_survey_are_not_answers(headers, save, read):
     with pytest.warns(UserWarning, match=f"Skipped {len(headers) - 1} header row"):
-        found = read(save(headers + ANSWERS), date="StartDate")
-    assert (found.texts, found.counts["header_rows"]) == (TEXTS, len(headers) - 1)
+        result = read(save(headers + ANSWERS), date="StartDate")
+    assert (result.texts, result.counts["header_rows"]) == (TEXTS, len(headers) - 1)
 
 
 def test_joined_exports_lose_their_second_header(read):
@@ -100,8 +101,8 @@ def test_advice_works_where_columns_share_a_name(top, text, read):
     with pytest.raises(ReadError) as caught:
         read(content, "a.xlsx", text=text)
     with pytest.warns(UserWarning, match="Skipped"):
-        found = [read(content, "a.xlsx", text=name).texts for name in caught.value.examples]
-    assert found == [TEXTS, [answer.upper() for answer in TEXTS]]
+        result = [read(content, "a.xlsx", text=name).texts for name in caught.value.examples]
+    assert result == [TEXTS, [answer.upper() for answer in TEXTS]]
 
 
 def test_of_several_lists_one_must_be_named(read):
@@ -121,9 +122,9 @@ def test_one_record_is_one_row(record, read):
 def test_nested_fields_are_columns(read):
     records = [{"tweet": {"id": 2**60 + 1, "full_text": text}} for text in TEXTS]
     for content in "\n".join(map(json.dumps, records)), pd.DataFrame(records).to_parquet():
-        found = read(content, "tweets")
-        assert (found.texts, found.columns["text"]) == (TEXTS, "tweet.full_text")
-        assert found.table["tweet.id"][0] == str(2**60 + 1)
+        result = read(content, "tweets")
+        assert (result.texts, result.columns["text"]) == (TEXTS, "tweet.full_text")
+        assert result.table["tweet.id"][0] == str(2**60 + 1)
 
 
 @pytest.mark.parametrize(
@@ -199,8 +200,8 @@ def test_damaged_unicode_is_read_with_the_encoding_that_the_warning_gives(read):
 
 @pytest.mark.parametrize("text", [None, "body"])
 def test_a_cell_that_says_text_is_no_header(text, read):
-    found = read(FRAME.assign(kind=["text", "image", "body"]).to_csv(), text=text)
-    assert (found.texts, list(found.table)) == (TEXTS, ["column 1", "id", "body", "kind"])
+    result = read(FRAME.assign(kind=["text", "image", "body"]).to_csv(), text=text)
+    assert (result.texts, list(result.table)) == (TEXTS, ["column 1", "id", "body", "kind"])
 
 
 def test_stray_quotes_hide_no_rows(read):
@@ -220,12 +221,16 @@ def test_merged_cells_escapes_and_texts_that_look_like_formulas(read):
     for row in ["shop", "text"], ["North", "a_x000A_b"], [None, "=) thanks"], ["South", "c"]:
         book.active.append(row)
     book.active.merge_cells("A2:A3")
-    found = read(saved(book), group="shop")
-    assert (found.texts, found.groups) == (["a\nb", "=) thanks", "c"], ["North", "North", "South"])
+    result = read(saved(book), group="shop")
+    assert (result.texts, result.groups) == (
+        ["a\nb", "=) thanks", "c"],
+        ["North", "North", "South"],
+    )
 
 
 def test_a_formula_gives_its_saved_value_if_it_has_one(read):
-    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
         sheet = book.add_worksheet()
         sheet.write_column(0, 0, ["text", "=so & so"])
         sheet.write_formula(2, 0, "=-too slow", None, "#NAME?")
@@ -250,9 +255,11 @@ def test_xls_and_ods(read):
         sheet.write(row, 0, text)
     assert read(saved(book), "a.xls").texts == TEXTS
     book = opendocument.OpenDocumentSpreadsheet()
-    book.spreadsheet.addElement(sheet := table.Table(name="a"))
+    sheet = table.Table(name="a")
+    book.spreadsheet.addElement(sheet)
     for words in "body", *TEXTS:
-        sheet.addElement(row := table.TableRow())
+        row = table.TableRow()
+        sheet.addElement(row)
         row.addElement(table.TableCell(valuetype="string", stringvalue=words))
     assert read(saved(book), "a.ods").texts == TEXTS
 
@@ -269,7 +276,8 @@ def test_a_document_gives_its_pages_or_paragraphs(read):
 
 
 def test_an_archive_is_not_taken_for_a_workbook(read):
-    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
         archive.writestr("a.csv", "text\nwords\n")
     with pytest.raises(ReadError, match="unpack it"):
         read(file.getvalue(), "a.zip")
@@ -289,8 +297,8 @@ def test_a_folder_gives_a_text_per_document(tmp_path, monkeypatch):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_bytes(content)
     with pytest.warns(UserWarning, match="cut.pdf|scan.pdf|Skipped") as notes:
-        found = read_texts(tmp_path, group="folder")
-    assert (found.texts, found.groups) == (["one\nmore", "two", "three\nfour", ""], [*"abbb"])
+        result = read_texts(tmp_path, group="folder")
+    assert (result.texts, result.groups) == (["one\nmore", "two", "three\nfour", ""], [*"abbb"])
     assert len(notes) == 3
     assert "1 hidden file, 1 other file, 1 unreadable file" in str(notes[-1].message)
     monkeypatch.setitem(sys.modules, "pypdf", None)

@@ -40,4 +40,4 @@ def test_a_file_that_windows_holds_stays_and_the_cure_is_named(tmp_path, monkeyp
     monkeypatch.setattr(Path, "replace", in_use)
     with pytest.raises(PermissionError, match="without mmap"), replacing(path) as file:
         file.write(b"new")
-    assert [found.read_bytes() for found in tmp_path.iterdir()] == [b"old"]
+    assert [left.read_bytes() for left in tmp_path.iterdir()] == [b"old"]
