@@ -4,18 +4,22 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from gensim_ot.analysis.summary import TopicSummary
+from gensim_ot.analysis.model_tables import TopicSummary
 from gensim_ot.analysis.table import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-BLUE, PALE, ORANGE = "#2a6f97", "#bcdcec", "#e07a1f"
+BLUE = "#2a6f97"  # for the data
+PALE_BLUE = "#bcdcec"  # behind text
+ORANGE = "#e07a1f"  # for what stands out
+# The style of users' words, in which dollar signs and backslashes mean nothing.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
-LONGEST_WORD, LONGEST_NAME = 22, 44
+LONGEST_WORD = 22  # characters
+LONGEST_NAME = 44  # characters
 
 
-def axes(ax: Axes | None, width: float, height: float) -> Axes:
+def axes_or_new(ax: Axes | None, width: float, height: float) -> Axes:
     """Return the user's axes, or those of a new figure of the given inches."""
     if ax is not None:
         return ax
@@ -32,12 +36,18 @@ def axes(ax: Axes | None, width: float, height: float) -> Axes:
 
 
 def write(ax: Axes, x: float, y: float, text: object, **style: Any) -> None:
-    """Place a user's word, in which dollar signs and backslashes mean nothing."""
+    """Place one of the user's words, literally."""
     ax.text(x, y, printable(text, LONGEST_WORD), va="center", **LITERAL, **style)
 
 
+def numbered_name(topic: int, name: str) -> str:
+    """Label a topic by its number and its name."""
+    return f"{topic}: {printable(name, LONGEST_NAME)}"
+
+
 def caption(topic: TopicSummary) -> str:
-    """Name a topic by its number and its name or else its words."""
+    """Label a topic by its number, and by the user's name for it or else its words."""
     if topic.is_named:
-        return f"{topic.number}: {printable(topic.name, LONGEST_NAME)}"
-    return " ".join((f"{topic.number}:", *(printable(word, LONGEST_WORD) for word in topic.words)))
+        return numbered_name(topic.number, topic.name)
+    words = [printable(word, LONGEST_WORD) for word in topic.words]
+    return " ".join([f"{topic.number}:", *words])

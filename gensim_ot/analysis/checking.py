@@ -1,4 +1,7 @@
-"""What a random sample of checked documents says of a classifier, and of the true shares."""
+"""What a random sample of checked documents says of a classifier, and of the labels' true shares.
+
+The tables call a label a "code", as their users do.
+"""
 
 from __future__ import annotations
 
@@ -7,20 +10,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gensim_ot.analysis.groups import check_length, read_groups
-from gensim_ot.analysis.intervals import Estimates, as_cells
-from gensim_ot.analysis.table import Table
+from gensim_ot.analysis.groups import read_groups
+from gensim_ot.analysis.intervals import Estimates
+from gensim_ot.analysis.table import Table, none_for_nan
 from gensim_ot.core.arrays import Floats, Ints, Mask, one_hot
 
-FEWEST_CHECKED = 10
+_FEWEST_CHECKED = 10  # documents, to correct a share by
+_CHECKED_PER_PERIOD = 2 * _FEWEST_CHECKED  # on average, so that nearly every period has enough
 
 
 class Checked(NamedTuple):
-    """By document. Codes are places in `names`, with -1 for none."""
+    """A classifier's labels for some documents, beside the true labels of a random sample.
 
-    probabilities: Floats  # documents by codes
+    A label is a place in `names`, or -1 for none.
+    """
+
+    probabilities: Floats  # documents by labels
     predicted: Ints
-    is_labelled: Mask  # so its code is certain, and says nothing of the others'
+    is_labelled: Mask  # for training, so its label is certain, and says nothing of the others'
     truth: Ints  # -1 outside the sample
     is_counted: Mask  # a blank text is not
     names: Sequence[Hashable]
@@ -28,89 +35,146 @@ class Checked(NamedTuple):
 
     def select(self, rows: Ints) -> Checked:
         """Return some of the documents."""
-        return Checked._make((*(column[rows] for column in self[:-2]), *self[-2:]))
+        return self._replace(
+            probabilities=self.probabilities[rows],
+            predicted=self.predicted[rows],
+            is_labelled=self.is_labelled[rows],
+            truth=self.truth[rows],
+            is_counted=self.is_counted[rows],
+        )
 
     @property
-    def codes(self) -> Ints:
-        """What each document was checked as, or else was given."""
+    def labels(self) -> Ints:
+        """Each document's true label if it was checked, or else the predicted one."""
         return np.where(self.truth >= 0, self.truth, self.predicted)
 
+    @property
+    def is_held_out(self) -> Mask:
+        """Whether each document was checked, and the classifier did not learn from it."""
+        return (self.truth >= 0) & ~self.is_labelled
 
-def document_table(found: Checked) -> Table:
-    """Return each document's code."""
-    names, is_sure = (*found.names, None), found.is_labelled | (found.truth >= 0)
-    is_backed = (found.codes >= 0) & found.is_calibrated
-    chances = np.where(is_backed, found.probabilities.max(axis=1), np.nan)
-    chances[is_sure] = 1
-    rows = zip(found.codes.tolist(), as_cells(chances), is_sure.tolist(), strict=True)
+
+def document_table(checked: Checked) -> Table:
+    """Return each document's label, and how likely that is to be right."""
+    is_certain = checked.is_labelled | (checked.truth >= 0)
+    has_probability = (checked.labels >= 0) & checked.is_calibrated
+    probabilities = np.where(has_probability, checked.probabilities.max(axis=1), np.nan)
+    probabilities[is_certain] = 1
+    rows = zip(
+        checked.labels.tolist(), none_for_nan(probabilities), is_certain.tolist(), strict=True
+    )
     return Table(
-        {"document": d, "code": names[code], "probability": chance, "labelled": is_labelled}
-        for d, (code, chance, is_labelled) in enumerate(rows)
+        {
+            "document": document,
+            "code": checked.names[label] if label >= 0 else None,
+            "probability": probability,
+            "labelled": is_labelled,
+        }
+        for document, (label, probability, is_labelled) in enumerate(rows)
     )
 
 
-def accuracy_table(found: Checked) -> Table:
-    """Return each code's precision and recall on the documents that it did not learn from."""
-    codes, rows = found.names, (found.truth >= 0) & ~found.is_labelled
-    truth, predicted = (one_hot(own[rows], len(codes)) for own in (found.truth, found.predicted))
-    right, has, given = (own.sum(axis=0).tolist() for own in (truth * predicted, truth, predicted))
-    return Table(
-        (
-            {"code": code, "precision": hits / said if said else None}
-            | {
-                "recall": hits / true if true else None,
-                "checked": int(true),
-                "predicted": int(said),
+def accuracy_table(checked: Checked) -> Table:
+    """Return each label's precision and recall, on documents that the classifier has not seen."""
+    truth = checked.truth[checked.is_held_out]
+    predicted = checked.predicted[checked.is_held_out]
+    table = Table(percentages=("precision", "recall"))
+    for label, name in enumerate(checked.names):
+        num_true = int(np.count_nonzero(truth == label))
+        num_predicted = int(np.count_nonzero(predicted == label))
+        num_right = int(np.count_nonzero((truth == label) & (predicted == label)))
+        table.append(
+            {
+                "code": name,
+                "precision": num_right / num_predicted if num_predicted else None,
+                "recall": num_right / num_true if num_true else None,
+                "checked": num_true,
+                "predicted": num_predicted,
             }
-            for code, hits, true, said in zip(codes, right, has, given, strict=True)
-        ),
-        percentages=("precision", "recall"),
-    )
-
-
-def share_table(found: Checked, by: Any, period: str | None, level: float) -> Table:
-    """Return each code's share, overall or in each group. Periods are long enough to correct."""
-    codes, table = found.names, Table(percentages=("counted", "share", "low", "high"))
-    periods = (
-        int(np.count_nonzero(found.truth[~found.is_labelled] >= 0)) // (2 * FEWEST_CHECKED) or None
-    )
-    if groups := None if by is None else read_groups(by, period, periods):
-        check_length("by", len(groups.codes), len(found.truth))
-    places = np.where(found.is_counted, groups.codes if groups else 0, -1)
-    order = np.argsort(places, kind="stable")
-    for group, rows in enumerate(np.split(order, np.bincount(places + 1).cumsum())[1:]):
-        if not len(rows):
-            continue
-        own = found.select(rows)
-        counts = np.bincount(own.codes + 1, minlength=len(codes) + 1)[1:].tolist()
-        *numbers, checked = _corrected(own, level)
-        reason = f"only {checked} checked, where it needs {FEWEST_CHECKED}"
-        for code, count, *cells in zip(codes, counts, *map(as_cells, numbers), strict=True):
-            row = {"by": groups.values[group]} if groups else {}
-            row |= {"code": code, "documents": count, "counted": count / len(rows)}
-            row |= dict(zip(("share", "low", "high"), cells, strict=True))
-            table.append(row | {"checked": checked, "reason": reason * (cells[0] is None)})
+        )
     return table
 
 
-def _corrected(found: Checked, level: float) -> tuple[Floats, Floats, Floats, int]:
-    """Add the sample's mean error to the mean probability: the difference estimator."""
-    count, is_open = found.probabilities.shape[1], ~found.is_labelled
-    certain = one_hot(found.codes[found.is_labelled], count).sum(axis=0) / len(is_open)
-    guesses, truth = found.probabilities[is_open].astype(np.float64), found.truth[is_open]
-    errors = one_hot(truth[truth >= 0], count) - guesses[truth >= 0]
-    if (checked := len(errors)) == len(guesses):
-        exact = certain + one_hot(truth, count).sum(axis=0) / len(is_open)
-        return exact, exact, exact, checked
-    if checked < FEWEST_CHECKED:
-        unknown = np.full(count, np.nan)
-        return unknown, unknown, unknown, checked
-    means = np.clip(guesses.mean(axis=0) + errors.mean(axis=0), 0, 1)
-    # A small sample may have met none of a rare code's errors, so half of one is imagined.
-    squares = errors.var(axis=0) * checked + np.abs(means - 0.5)
-    variances = squares / (checked - 1) * (1 / checked - 1 / len(guesses))
-    low, high = Estimates(means[None], variances[None], np.array([[checked - 1]]), [""]).interval(
-        level
+def share_table(checked: Checked, by: Any, period: str | None, level: float) -> Table:
+    """Return each label's share, as counted and as corrected, overall or in each group.
+
+    Unless a `period` is given, dates are put in periods that have enough checked documents.
+    """
+    table = Table(percentages=("counted", "share", "low", "high"))
+    if by is None:
+        table.extend(_share_rows(checked.select(np.flatnonzero(checked.is_counted)), level))
+        return table
+
+    most_periods = int(np.count_nonzero(checked.is_held_out)) // _CHECKED_PER_PERIOD
+    groups = read_groups(by, period, most_periods or None)
+    groups.check_length(len(checked.truth))
+    group_ids = np.where(checked.is_counted, groups.ids, -1)
+    order = np.argsort(group_ids, kind="stable")
+    starts = group_ids[order].searchsorted(np.arange(groups.num_groups + 1))
+    for group, value in enumerate(groups.values):
+        members = checked.select(order[starts[group] : starts[group + 1]])
+        table.extend({"by": value} | row for row in _share_rows(members, level))
+    return table
+
+
+def _share_rows(checked: Checked, level: float) -> list[dict[str, Any]]:
+    """Return a row per label for one group of documents, or none if it is empty."""
+    num_documents = len(checked.truth)
+    if not num_documents:
+        return []
+    labels = checked.labels
+    counts = np.bincount(labels[labels >= 0], minlength=len(checked.names)).tolist()
+    figures = _corrected_shares(checked, level)
+    num_checked = int(np.count_nonzero(checked.is_held_out))
+    too_few = f"only {num_checked} checked, where it needs {_FEWEST_CHECKED}"
+    rows = []
+    for label, name in enumerate(checked.names):
+        share, low, high = none_for_nan(figures[:, label])
+        rows.append(
+            {
+                "code": name,
+                "documents": counts[label],
+                "counted": counts[label] / num_documents,
+                "share": share,
+                "low": low,
+                "high": high,
+                "checked": num_checked,
+                "reason": too_few if share is None else "",
+            }
+        )
+    return rows
+
+
+def _corrected_shares(checked: Checked, level: float) -> Floats:
+    """Return three rows, by label: the share, and the limits of its interval. NaN is unknown.
+
+    This is the difference estimator: the mean probability, plus its mean error in the sample.
+    """
+    num_documents, num_labels = checked.probabilities.shape
+    labelled = checked.labels[checked.is_labelled]
+    certain_shares = one_hot(labelled, num_labels).sum(axis=0) / num_documents
+
+    is_unlabelled = ~checked.is_labelled
+    probabilities = checked.probabilities[is_unlabelled].astype(np.float64)
+    truth = checked.truth[is_unlabelled]
+    is_sampled = truth >= 0
+    if is_sampled.all():
+        exact = certain_shares + one_hot(truth, num_labels).sum(axis=0) / num_documents
+        return np.array([exact, exact, exact])
+    errors = one_hot(truth[is_sampled], num_labels) - probabilities[is_sampled]
+    sample_size = len(errors)
+    if sample_size < _FEWEST_CHECKED:
+        return np.full((3, num_labels), np.nan)
+
+    means = np.clip(probabilities.mean(axis=0) + errors.mean(axis=0), 0, 1)
+    # A small sample may have met none of a rare label's errors, so half of one is imagined.
+    squares = errors.var(axis=0) * sample_size + np.abs(means - 0.5)
+    variances = squares / (sample_size - 1) * (1 / sample_size - 1 / len(probabilities))
+    estimates = Estimates(
+        values=means[None],
+        variances=variances[None],
+        freedom=np.array([[sample_size - 1]]),
+        reasons=[""],
     )
-    share, low, high = certain + is_open.mean() * np.clip([means, low[0], high[0]], 0, 1)
-    return share, low, high, checked
+    low, high = estimates.interval(level)
+    return certain_shares + is_unlabelled.mean() * np.clip([means, low[0], high[0]], 0, 1)

@@ -1,77 +1,104 @@
 """Which groups have more, or less, of a topic than the rest."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from gensim_ot.analysis.census import Census
-from gensim_ot.analysis.changes import FALSE_ALARMS
-from gensim_ot.analysis.intervals import as_cells
-from gensim_ot.analysis.prevalence import ShareTally
+from gensim_ot.analysis.groups import Groups
+from gensim_ot.analysis.main_topics import (
+    FALSE_ALARMS,
+    FEWEST_COMPARED,
+    count_evidence,
+    count_main_topics,
+)
+from gensim_ot.analysis.prevalence import GroupShares
 from gensim_ot.analysis.table import Table
-from gensim_ot.core.arrays import Floats, Ints
-
-FEWEST_COMPARED = 5  # texts, or dates
-LEVEL = 0.95
+from gensim_ot.analysis.topic_data import TopicData
+from gensim_ot.core.arrays import Floats, Mask
 
 
-def share_rows(tally: ShareTally, leads: Ints, names: Sequence[str]) -> Table:
-    """Return a row for every group and topic, with its share and its counts."""
-    *numbers, reasons = tally.shares(LEVEL)
-    return Table(
-        {"by": value, "topic": topic, "name": name, "share": share, "low": low, "high": high}
-        | {"documents": int(leads[group, topic]), "all": size, "reason": reasons[group]}
-        for group, (value, size) in enumerate(
-            zip(tally.groups.values, tally.documents.tolist(), strict=True)
-        )
-        for topic, (name, share, low, high) in enumerate(
-            zip(names, *(as_cells(own[group]) for own in numbers), strict=True)
-        )
-    )
-
-
-def directions(tally: ShareTally) -> tuple[str, ...]:
-    """Return the verdicts that are findings. Of two groups, one's less is just the other's more."""
-    return ("more", "less") if np.count_nonzero(tally.documents) > 2 else ("more",)
+def group_share_table(data: TopicData, groups: Groups, shares: GroupShares) -> Table:
+    """Return a row for every group and topic, with its share and the documents that it leads."""
+    main_topic_counts = count_main_topics(data, groups)
+    table = Table()
+    for group, value in enumerate(groups.values):
+        for topic, figures in enumerate(shares.figures(group)):
+            table.append(
+                {
+                    "by": value,
+                    "topic": topic,
+                    "name": data.names[topic],
+                    **figures,
+                    "documents": int(main_topic_counts[group, topic]),
+                    "all": int(shares.documents[group]),
+                    "reason": shares.reasons[group],
+                }
+            )
+    return table
 
 
 def difference_table(
-    tally: ShareTally,
-    census: Census,
-    names: Sequence[str],
+    data: TopicData,
+    groups: Groups,
+    shares: GroupShares,
     dispersions: Floats,
-    is_pooled: bool,
-    columns: int,
+    last_is_pooled: bool = False,
+    num_columns: int = 1,
 ) -> Table:
-    """Test each group against the rest by Fisher's test, at Bonferroni's level for all `columns`.
+    """Test each group against the rest, and add a ``verdict`` to its `group_share_table`.
 
-    Counts are divided by the `dispersions`. If it `is_pooled`, the last group is many small ones.
+    Counts are first divided by their topics' `dispersions`. Bonferroni's correction allows for
+    every group and topic of `num_columns` such tables. If the `last_is_pooled`, that group is many
+    small ones, and is not compared.
     """
+    sizes = shares.documents[:, None]
+    other_sizes = sizes.sum() - sizes
+    elsewhere = (shares.sums.sum(axis=0) - shares.sums) / np.maximum(other_sizes, 1)
+    is_more = shares.sums / np.maximum(sizes, 1) > elsewhere
+
+    reasons = _reasons_not_to_compare(shares, last_is_pooled)
+    num_compared = max(reasons.count(""), 1)
+    num_tests = len(directions(shares)) * num_compared * data.num_topics * num_columns
+    p_values = np.minimum(_fisher_p_values(data, groups, dispersions, is_more) * num_tests, 1)
+
+    table = group_share_table(data, groups, shares)
+    for (group, topic), row in zip(np.ndindex(is_more.shape), table, strict=True):
+        row["reason"] = reasons[group]
+        row["elsewhere"] = float(elsewhere[group, topic])
+        row["p"] = None if reasons[group] else float(p_values[group, topic])
+        if reasons[group]:
+            row["verdict"] = "not compared"
+        elif row["p"] <= FALSE_ALARMS:
+            row["verdict"] = "more" if is_more[group, topic] else "less"
+        else:
+            row["verdict"] = "no clear difference"
+    return table
+
+
+def directions(shares: GroupShares) -> tuple[str, ...]:
+    """Return the verdicts that are findings. Of two groups, one's less is just the other's more."""
+    return ("more", "less") if np.count_nonzero(shares.documents) > 2 else ("more",)
+
+
+def _reasons_not_to_compare(shares: GroupShares, last_is_pooled: bool) -> list[str]:
+    """Return a reason for each group, which is "" if it can be compared."""
+    reasons = list(shares.reasons)
+    other_sizes = shares.documents.sum() - shares.documents
+    for group in np.flatnonzero(other_sizes < FEWEST_COMPARED):
+        if not reasons[group]:
+            reasons[group] = "too few other texts"
+    if last_is_pooled:
+        reasons[-1] = "they are many small groups"
+    return reasons
+
+
+def _fisher_p_values(data: TopicData, groups: Groups, dispersions: Floats, is_more: Mask) -> Floats:
+    """Return groups by topics: Fisher's exact test, on the side that the group is seen to be on."""
     from scipy.stats import hypergeom
 
-    sizes, sums = tally.documents[:, None], tally.sums
-    votes, totals = census.evidence(tally.groups.codes, len(sizes))
-    leads = census.leads(tally.groups.codes, len(sizes))
-    table, others = share_rows(tally, leads, names), sizes.sum() - sizes
-    reasons = [row["reason"] for row in table[:: len(names)]]
-    for group, rest in enumerate(others[:, 0].tolist()):
-        reasons[group] = reasons[group] or "too few other texts" * (rest < FEWEST_COMPARED)
-    reasons[-1] = "they are many small groups" if is_pooled else reasons[-1]
-    counts = votes, totals.sum(), votes.sum(axis=0), totals[:, None]
-    own, *margins = (np.rint(count / dispersions) for count in counts)
-    elsewhere = (sums.sum(axis=0) - sums) / np.maximum(others, 1)
-    is_more = sums / np.maximum(sizes, 1) > elsewhere
-    chances = np.where(is_more, hypergeom.sf(own - 1, *margins), hypergeom.cdf(own, *margins))
-    tests = len(directions(tally)) * max(reasons.count(""), 1) * len(names) * columns
-    chances = np.minimum(np.nan_to_num(chances, nan=1) * tests, 1)
-    for (group, topic), row in zip(np.ndindex(votes.shape), table, strict=True):
-        chance, rest = float(chances[group, topic]), float(elsewhere[group, topic])
-        way = "more" if is_more[group, topic] else "less"
-        verdict = way if chance <= FALSE_ALARMS else "no clear difference"
-        row |= {
-            "reason": reasons[group],
-            "elsewhere": rest,
-            "p": None if reasons[group] else chance,
-        }
-        row["verdict"] = "not compared" if reasons[group] else verdict
-    return table
+    counts, totals = count_evidence(data, groups)
+    observed = np.rint(counts / dispersions)
+    in_all = np.rint(totals.sum() / dispersions)
+    in_topic = np.rint(counts.sum(axis=0) / dispersions)
+    in_group = np.rint(totals[:, None] / dispersions)
+    at_least = hypergeom.sf(observed - 1, in_all, in_topic, in_group)
+    at_most = hypergeom.cdf(observed, in_all, in_topic, in_group)
+    return np.nan_to_num(np.where(is_more, at_least, at_most), nan=1)

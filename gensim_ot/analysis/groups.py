@@ -1,182 +1,158 @@
 """Reads a value per document as groups: categories as they are, and dates in periods."""
 
-import datetime
+from __future__ import annotations
+
 import itertools
-import numbers
-import re
 from collections.abc import Iterable, Iterator, Mapping, Set
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from gensim_ot.analysis import periods
 from gensim_ot.analysis.missing import NO_DATE, is_missing
+from gensim_ot.analysis.periods import Days
 from gensim_ot.analysis.summary import Mixtures
 from gensim_ot.core.arrays import Ints, Mask, first_copies
 
-_MOST_PERIODS, _LEAST_DOCUMENTS = 40, 10
-_STRAY_ONE_IN = 20  # documents, at most, at either end
-_UNITS = {  # NumPy's unit, and how many of it
-    "day": ("D", 1),
-    "week": ("D", 7),
-    "month": ("M", 1),
-    "quarter": ("M", 3),
-    "year": ("Y", 1),
-    "decade": ("Y", 10),
-    "century": ("Y", 100),
-}
-_LADDER = "day", "week", "month", "quarter", "year", "5 years", "decade", "25 years", "century"
-_ORIGINS = {"D": "1970-01-05", "M": "0000-01", "Y": "0000"}  # a Monday, a January, a round year
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ].*)?")
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_PERIODS = 40  # where the user names no period
+_DOCUMENTS_PER_PERIOD = 10  # at least, on average
 
 
 class Groups(NamedTuple):
-    """The distinct values, in order, and each document's place among them or else -1."""
+    """The groups that one argument, such as ``by`` or ``dates``, divides the documents into."""
 
-    values: list[Any]
-    codes: Ints
-    name: str  # of the argument
+    values: list[Any]  # the distinct ones, in order
+    ids: Ints  # each document's place among the values, or -1 if it has none
+    name: str  # of the argument, for messages
+
+    @property
+    def num_groups(self) -> int:
+        """How many groups there are."""
+        return len(self.values)
+
+    def check_length(self, num_documents: int) -> None:
+        """Refuse a corpus that has more or fewer documents than there were values."""
+        check_length(self.name, len(self.ids), num_documents)
 
     def along(self, batches: Iterable[Mixtures]) -> Iterator[tuple[Mixtures, slice]]:
-        """Yield each batch with its documents' places, and refuse a corpus of another length."""
-        documents = 0
+        """Yield each batch with its place in the corpus, and refuse a corpus of another length."""
+        stop = 0
         for batch in batches:
-            span = slice(documents, documents := documents + len(batch.shares))
-            if documents <= len(self.codes):
-                yield batch, span
-        check_length(self.name, len(self.codes), documents)
+            start = stop
+            stop += len(batch.shares)
+            if stop <= len(self.ids):  # past that, read on only to count the documents
+                yield batch, slice(start, stop)
+        self.check_length(stop)
 
-    def each_document(self) -> Ints:
-        """Return the codes, with a new one for each document that is in no group."""
-        return np.where(self.codes < 0, len(self.values) + np.arange(len(self.codes)), self.codes)
+    def ids_with_singletons(self) -> Ints:
+        """Return the ids, with a new one for each document that is in no group."""
+        new_ids = self.num_groups + np.arange(len(self.ids))
+        return np.where(self.ids < 0, new_ids, self.ids)
 
     def first_copies(self, hashes: Ints) -> Mask:
         """Mark each document that repeats no earlier one of its group."""
-        check_length(self.name, len(self.codes), len(hashes))
-        return first_copies(hashes + self.codes.astype(hashes.dtype))
+        return first_copies(hashes + self.ids.astype(hashes.dtype))
 
-    def without(self, is_dropped: list[bool]) -> "Groups":
+    def regrouped(self, values: list[Any], new_ids: Ints) -> Groups:
+        """Move the documents of each group to the one of `values` that `new_ids` gives, or -1."""
+        return Groups(values, np.append(new_ids, -1)[self.ids], self.name)
+
+    def without(self, is_dropped: list[bool] | Mask) -> Groups:
         """Take the documents of some groups as being in none."""
-        kept = ~np.array([*is_dropped, True])
-        codes = np.where(kept, kept.cumsum() - 1, -1)[self.codes]
-        return Groups(list(itertools.compress(self.values, kept)), codes, self.name)
+        is_kept = ~np.array(is_dropped, bool)
+        values = list(itertools.compress(self.values, is_kept))
+        return self.regrouped(values, np.where(is_kept, is_kept.cumsum() - 1, -1))
 
 
-def check_length(name: str, values: int, documents: int) -> None:
-    """Refuse values that are not one to a document."""
-    if values != documents:
+def check_length(name: str, num_values: int, num_documents: int) -> None:
+    """Refuse an argument that has not one value per document."""
+    if num_values != num_documents:
         raise ValueError(
-            f"{name} has {values:,} values for {documents:,} documents. Give one per document, in "
-            "the corpus's order."
+            f"{name} has {num_values:,} values for {num_documents:,} documents. Give one per "
+            "document, in the corpus's order."
         )
 
 
 def categories(name: str, values: Any) -> Groups:
-    """Take each distinct value as a group. One that `is_missing` is in none."""
+    """Take each distinct value as a group. A document whose value `is_missing` is in none."""
     import pandas as pd
 
-    column = _column(name, values)
+    column = _as_column(name, values)
     try:
-        codes, distinct = pd.factorize(column, sort=True)
+        ids, distinct = pd.factorize(column, sort=True)
     except TypeError:  # of types that have no common order
-        codes, distinct = pd.factorize(column)
-    found = Groups(list(distinct.tolist()), codes, name)
-    return found.without(list(map(is_missing, found.values)))
+        ids, distinct = pd.factorize(column)
+    groups = Groups(list(distinct.tolist()), ids, name)
+    return groups.without([is_missing(value) for value in groups.values])
 
 
-def dated(groups: Groups, is_asked: bool) -> tuple[Groups, np.ndarray | None]:
-    """Return the groups' days, if they are dates. Among dates, a word such as "n/a" is none."""
-    known = groups.without([str(value).strip().lower() in NO_DATE for value in groups.values])
-    days = _days(known.values, groups.name, is_asked) if known.values else None
-    return (groups, None) if days is None else (known, days)
+def filled_categories(name: str, values: Any) -> Groups:
+    """Read an optional argument as `categories`, and refuse it if all its values are missing."""
+    groups = categories(name, values)
+    if not groups.values:
+        raise ValueError(f"{name} has no value for any document. Give some, or leave {name} out.")
+    return groups
 
 
-def read_groups(by: Any, period: str | int | None, wanted: int | None = None) -> Groups:
-    """Put dates in periods, which are named by their first day, and take the rest as categories.
+def read_clusters(clusters: Any) -> Groups | None:
+    """Read the optional argument that says which documents come from one source."""
+    return None if clusters is None else categories("clusters", clusters)
 
-    Without a `period`, there are no more than are `wanted`, or than the documents can fill.
+
+def read_groups(by: Any, period: str | int | None, most_periods: int | None = None) -> Groups:
+    """Read ``by``: put dates in periods, and take anything else as categories.
+
+    Without a `period`, the finest is taken that makes no more than `most_periods`, or than the
+    documents can fill.
     """
     groups = categories("by", by)
     if not groups.values:
         raise ValueError("by has no value for any document.")
-    groups, days = dated(groups, is_asked=period is not None)
+    groups, days = with_days(groups, needs_dates=period is not None)
     if days is None:
         return groups
     if period is None:
-        most = np.clip(
-            wanted or np.count_nonzero(groups.codes >= 0) / _LEAST_DOCUMENTS, 2, _MOST_PERIODS
-        )
-        usual = days[~are_stray(days, groups.codes)]
-        fits = (p for p in _LADDER if np.ptp(period_numbers(usual, p)) < most)
-        period = next(fits, _LADDER[-1])
-    (unit, size), found = _period(period), period_numbers(days, period)
-    distinct, codes = np.unique(found, return_inverse=True)
-    starts = (np.datetime64(_ORIGINS[unit], unit) + distinct * size).astype("M8[D]")  # type: ignore[call-overload]
-    return Groups(starts.tolist(), np.append(codes, -1)[groups.codes], "by")
+        fillable = np.count_nonzero(groups.ids >= 0) / _DOCUMENTS_PER_PERIOD
+        most = np.clip(most_periods or fillable, 2, _MOST_PERIODS)
+        usual_days = days[~periods.are_stray(days, groups.ids)]
+        period = periods.finest_period(usual_days, most, coarsest="century")
+    return in_periods(groups, days, period)
 
 
-def are_stray(days: np.ndarray, codes: Ints) -> Mask:
-    """Mark the few days, such as 1970's, that are further from the rest than those span.
+def with_days(groups: Groups, needs_dates: bool) -> tuple[Groups, Days | None]:
+    """Return the groups and the day of each, or ``None`` for the days if they are not dates.
 
-    `codes` has each document's place among the days, or -1.
+    Among dates, a word such as "n/a" is a missing value, so its group is left out.
     """
-    numbers = days.astype(np.int64)
-    by_document = np.sort(numbers[codes[codes >= 0]])
-    few = len(by_document) // _STRAY_ONE_IN
-    low, high = by_document[few], by_document[-1 - few]
-    return ((numbers < 2 * low - high) | (numbers > 2 * high - low)) & (high > low)
+    dated = groups.without([str(value).strip().lower() in NO_DATE for value in groups.values])
+    days = periods.as_days(dated.values, groups.name, needs_dates) if dated.values else None
+    if days is None:
+        return groups, None
+    return dated, days
 
 
-def _column(name: str, values: Any) -> Any:
+def in_periods(groups: Groups, days: Days, period: str | int) -> Groups:
+    """Join the groups whose `days` are in one period. Its value is its first day."""
+    numbers, period_ids = np.unique(periods.period_numbers(days, period), return_inverse=True)
+    return groups.regrouped(periods.first_days(numbers, period), period_ids)
+
+
+def _as_column(name: str, values: Any) -> pd.Series:
+    """Return the values as a column, and refuse what is clearly not one value per document."""
     import pandas as pd
 
     is_list = isinstance(values, Iterable) and not isinstance(values, (str, bytes, Mapping, Set))
-    if not is_list or len(getattr(values, "shape", (0,))) != 1:
+    is_array = hasattr(values, "shape")
+    if not is_list or (is_array and len(values.shape) != 1):
         raise TypeError(f"{name} must be a list or a column, with one value per document.")
-    column = pd.Series(values if hasattr(values, "shape") else list(values))
-    if column.dtype == object and any(isinstance(v, (list, dict, set, np.ndarray)) for v in column):
+    column = pd.Series(values if is_array else list(values))
+    containers = (list, dict, set, np.ndarray)
+    if column.dtype == object and any(isinstance(value, containers) for value in column):
         raise TypeError(
             f"{name} holds lists, as a corpus does. Give it one date or category per document, "
             "and pass the corpus first."
         )
     return column
-
-
-def _days(values: list[Any], name: str, is_asked: bool) -> np.ndarray | None:
-    """Return the values as days, if they are dates. Years count as such when a period is asked."""
-    days, others = [], []
-    for value in values:
-        value = value.to_timestamp() if hasattr(value, "to_timestamp") else value
-        if isinstance(value, (datetime.date, np.datetime64)):
-            days.append(str(value)[:10])  # as on its own clock, whatever the time zone
-        elif isinstance(value, str) and _ISO_DATE.fullmatch(value.strip()):
-            days.append(value.strip()[:10])
-        elif is_asked and re.fullmatch(r"\d{4}(\.0|-\d\d)?", text := str(value).strip()):
-            days.append(text.removesuffix(".0"))
-        else:
-            others.append(value)
-    if others and (is_asked or len(days) > len(others)):
-        need = "period needs dates" if is_asked else f"Most values of {name} are dates"
-        raise ValueError(
-            f"{need}, and {name} holds {others[0]!r}. Convert them, as with pandas.to_datetime "
-            "and their format, or put None in its place."
-        )
-    return None if others else np.array(days, "M8[D]")
-
-
-def _period(period: str | int) -> tuple[str, int]:
-    text = f"{period} years" if isinstance(period, numbers.Integral) else str(period)
-    match = re.fullmatch(rf"([1-9]\d*)? ?({'|'.join(_UNITS)})s?", text.strip().lower())
-    if not match:
-        raise ValueError(
-            f"period must be {', '.join(map(repr, _UNITS))}, or a multiple such as '5 years'; "
-            f"got {period!r}."
-        )
-    unit, size = _UNITS[match[2]]
-    return unit, size * int(match[1] or 1)
-
-
-def period_numbers(days: np.ndarray, period: str | int) -> Ints:
-    """Count the periods from a round date to each day."""
-    unit, size = _period(period)
-    origin = np.datetime64(_ORIGINS[unit], unit)  # type: ignore[call-overload]
-    return (days.astype(f"M8[{unit}]") - origin).astype(np.int64) // size

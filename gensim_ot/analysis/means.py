@@ -15,11 +15,11 @@ from scipy.special import fdtrc
 from gensim_ot.core.arrays import Floats, Ints, Mask
 
 _TILTS = np.geomspace(0.001, 100, 60)  # per standard deviation
-_STEPS = (np.arange(32) + 0.5) / 32  # of an integral, by the midpoint rule
+_MIDPOINTS = (np.arange(32) + 0.5) / 32  # at which an integral from 0 to 1 is evaluated
 
 
 class VarianceFunction:
-    """The variance of a score, where its mean is another than that of all.
+    """The variance that a score would have, as a function of its mean.
 
     The scores' own distribution is tilted exponentially to each mean. For a flag, that gives the
     binomial's variance, and for a normal score a constant one.
@@ -27,15 +27,19 @@ class VarianceFunction:
 
     def __init__(self, scores: Floats) -> None:
         values, counts = np.unique(scores, return_counts=True)
-        spread = scores.std() or 1.0
-        means, variances = [values[0]], [0.0]
-        for tilt in np.concatenate((-_TILTS[::-1], _TILTS)) / spread:
-            nearest_end = values[-1] if tilt > 0 else values[0]
+        deviation = scores.std() or 1.0
+        means = [values[0]]
+        variances = [0.0]
+        for tilt in np.concatenate((-_TILTS[::-1], _TILTS)) / deviation:
+            nearest_end = values[-1] if tilt > 0 else values[0]  # so that no weight overflows
             weights = counts * np.exp(tilt * (values - nearest_end))
-            means.append(np.average(values, weights=weights))
-            variances.append(np.average((values - means[-1]) ** 2, weights=weights))
-        self._means = np.maximum.accumulate([*means, values[-1]])
-        self._variances = np.maximum([*variances, 0.0], 1e-12 * spread**2)
+            mean = np.average(values, weights=weights)
+            means.append(mean)
+            variances.append(np.average((values - mean) ** 2, weights=weights))
+        means.append(values[-1])
+        variances.append(0.0)
+        self._means = np.maximum.accumulate(means)
+        self._variances = np.maximum(variances, 1e-12 * deviation**2)
 
     def __call__(self, means: Floats) -> Floats:
         """Return the variance of one score at each mean."""
@@ -44,41 +48,52 @@ class VarianceFunction:
     def deviance(self, observed: Floats, expected: Floats) -> Floats:
         """Return twice the log-likelihood that one score loses under the expected mean."""
         gaps = observed - expected
-        between = expected[:, None] + gaps[:, None] * _STEPS
-        return 2 * gaps**2 * np.mean((1 - _STEPS) / self(between), axis=1)
+        between = expected[:, None] + gaps[:, None] * _MIDPOINTS
+        return 2 * gaps**2 * np.mean((1 - _MIDPOINTS) / self(between), axis=1)
 
 
 class Means(NamedTuple):
-    """Several means of one score."""
+    """Several weighted means of one score, such as one for each topic."""
 
     values: Floats
-    weights: Floats  # the votes behind each
-    sizes: Floats  # the independent scores that each is worth
+    weights: Floats  # the total behind each
+    sizes: Floats  # the number of independent scores that each is worth
     variances: Floats  # of each mean
-    sources: Ints  # the clusters, or documents, behind each
+    sources: Ints  # the number of clusters, or documents, behind each
 
     @classmethod
     def of(
-        cls, votes: sparse.csc_matrix, scores: Floats, sources: Ints, variance: VarianceFunction
+        cls, weights: sparse.csc_matrix, scores: Floats, sources: Ints, variance: VarianceFunction
     ) -> Means:
-        """Average by each column of votes. The documents of one source need not be independent."""
-        weights = np.ravel(votes.sum(axis=0))
-        totals = np.maximum(weights, 1e-12)
-        values = votes.T @ scores / totals
-        entries = votes.tocoo()
-        errors = scores[entries.row] - values[entries.col]
-        cells = sources[entries.row], entries.col
-        shape = sources.max() + 1, len(weights)
-        counts = sparse.csc_matrix((entries.data, cells), shape).getnnz(axis=0)
-        by_source = sparse.csc_matrix((entries.data * errors, cells), shape)
-        measured = np.ravel(by_source.power(2).sum(axis=0)) / totals**2
-        measured *= counts / np.maximum(counts - 1, 1)
+        """Average the scores by each column of weights.
 
-        independent = totals**2 / np.maximum(np.ravel(votes.power(2).sum(axis=0)), 1e-24)
-        sizes = np.minimum(independent, variance(values) / np.maximum(measured, 1e-300))
+        `sources` has a number per document. Those that share one need not be independent.
+        """
+        total_weights = np.ravel(weights.sum(axis=0))
+        divisors = np.maximum(total_weights, 1e-12)
+        values = weights.T @ scores / divisors
+
+        entries = weights.tocoo()
+        errors = scores[entries.row] - values[entries.col]
+        places = (sources[entries.row], entries.col)
+        shape = (sources.max() + 1, len(values))
+        num_sources = sparse.csc_matrix((entries.data, places), shape).getnnz(axis=0)
+        errors_by_source = sparse.csc_matrix((entries.data * errors, places), shape)
+        measured = np.ravel(errors_by_source.power(2).sum(axis=0)) / divisors**2
+        measured *= num_sources / np.maximum(num_sources - 1, 1)
+
+        squared_weights = np.ravel(weights.power(2).sum(axis=0))
+        sizes_if_independent = divisors**2 / np.maximum(squared_weights, 1e-24)
+        measured_sizes = variance(values) / np.maximum(measured, 1e-300)
         # A few scores can agree by chance, so none is taken to vary less than all do.
-        within = np.average(errors**2, weights=entries.data)
-        return cls(values, weights, sizes, np.maximum(measured, within / independent), counts)
+        variance_within = np.average(errors**2, weights=entries.data)
+        return cls(
+            values=values,
+            weights=total_weights,
+            sizes=np.minimum(sizes_if_independent, measured_sizes),
+            variances=np.maximum(measured, variance_within / sizes_if_independent),
+            sources=num_sources,
+        )
 
     def select(self, rows: Ints) -> Means:
         """Return some of the means."""
@@ -89,14 +104,20 @@ class Means(NamedTuple):
         members = np.atleast_2d(members)
         weights = members @ self.weights
         parts = members * self.weights / np.maximum(weights, 1e-12)[:, None]
-        sizes = 1 / np.maximum(parts**2 @ (1 / self.sizes), 1e-300)
-        sources = (members * self.sources).sum(axis=1)
-        return Means(parts @ self.values, weights, sizes, parts**2 @ self.variances, sources)
+        return Means(
+            values=parts @ self.values,
+            weights=weights,
+            sizes=1 / np.maximum(parts**2 @ (1 / self.sizes), 1e-300),
+            variances=parts**2 @ self.variances,
+            sources=(members * self.sources).sum(axis=1),
+        )
 
 
-def p_values(first: Means, second: Means, variance: VarianceFunction) -> Floats:
-    """Test whether two sets of means differ, pair by pair, on both sides."""
-    part = first.sizes / (first.sizes + second.sizes)
-    common = second.values + part * (first.values - second.values)
-    ratios = sum(side.sizes * variance.deviance(side.values, common) for side in (first, second))
-    return fdtrc(1, np.minimum(first.sources, second.sources) - 1, ratios)
+def compare_means(first: Means, second: Means, variance: VarianceFunction) -> Floats:
+    """Return the p-values of the differences between two sets of means, pair by pair."""
+    part_of_first = first.sizes / (first.sizes + second.sizes)
+    common = second.values + part_of_first * (first.values - second.values)
+    deviances = first.sizes * variance.deviance(first.values, common)
+    deviances += second.sizes * variance.deviance(second.values, common)
+    freedom = np.minimum(first.sources, second.sources) - 1
+    return fdtrc(1, freedom, deviances)

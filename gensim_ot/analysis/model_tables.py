@@ -1,69 +1,128 @@
-"""Tables of a model's topics, and of its documents."""
+"""Tables of a model's topics and of its documents, and the texts that go with those documents."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from gensim_ot.analysis.missing import is_missing
-from gensim_ot.analysis.summary import Mixtures, Summary
+from gensim_ot.analysis.summary import Mixtures
 from gensim_ot.analysis.table import Table
+from gensim_ot.analysis.topic_data import TopicData
+from gensim_ot.core import checks
 
 
-def topic_table(summary: Summary) -> Table:
+class TopicSummary(NamedTuple):
+    """One topic, as the tables and plots that read no corpus show it."""
+
+    number: int
+    share: float  # of the training words
+    words: list[str]  # the most probable first
+    probabilities: list[float]
+    name: str
+    is_named: bool  # by the user
+    documents: int | None  # the training documents whose main topic it is
+
+
+def topic_table(summary: Sequence[TopicSummary]) -> Table:
     """Return a row per topic."""
     return Table(
-        {"topic": t.number, "name": t.name, "share": t.share, "documents": t.documents}
-        | {"words": t.words}
-        for t in summary.topics
+        {
+            "topic": topic.number,
+            "name": topic.name,
+            "share": topic.share,
+            "documents": topic.documents,
+            "words": topic.words,
+        }
+        for topic in summary
     )
 
 
-def overview(summary: Summary, title: str) -> Table:
-    """Return a narrower table, with names only if the user has given some."""
-    omitted = {"documents"} if any(t.is_named for t in summary.topics) else {"documents", "name"}
-    rows = ({k: v for k, v in row.items() if k not in omitted} for row in topic_table(summary))
+def overview(summary: Sequence[TopicSummary], title: str) -> Table:
+    """Return a narrower table of the topics, with names only if the user has given some."""
+    has_names = any(topic.is_named for topic in summary)
+    rows = topic_table(summary)
+    for row in rows:
+        del row["documents"]
+        if not has_names:
+            del row["name"]
     return Table(rows, title)
 
 
-def document_table(
-    batches: Iterable[Mixtures], names: Sequence[str], threshold: float, texts: Any
-) -> Table:
-    """Return a row per document."""
+def document_table(data: TopicData, threshold: float = 0.0) -> Table:
+    """Return a row per document, with its main topic and any text.
+
+    A document that is empty, or less typical than `threshold`, has the topic -1.
+    """
+    threshold = check_threshold(threshold, data.has_typicality)
     table = Table()
-    for batch, own_texts in with_texts(batches, texts):
+    for batch, texts in with_texts(data.batches(with_typicality=True), data.texts):
         shares = batch.shares.max(axis=1).tolist()
-        for d, topic in enumerate(batch.main_topics(threshold).tolist()):
-            row = {"document": len(table), "topic": topic, "name": names[topic], "share": shares[d]}
-            row |= {"name": "", "share": 0.0} if topic < 0 else {}
-            row["typicality"] = None if batch.typicality is None else float(batch.typicality[d])
-            table.append(row if own_texts is None else row | {"text": own_texts[d]})
+        for place, topic in enumerate(batch.main_topics(threshold).tolist()):
+            row = {
+                "document": len(table),
+                "topic": topic,
+                "name": data.names[topic] if topic >= 0 else "",
+                "share": shares[place] if topic >= 0 else 0.0,
+                "typicality": None if batch.typicality is None else float(batch.typicality[place]),
+            }
+            if texts is not None:
+                row["text"] = texts[place]
+            table.append(row)
     return table
+
+
+def check_threshold(threshold: float, has_typicality: bool) -> float:
+    """Return the least typicality that the user asks for, or refuse it."""
+    threshold = checks.number("threshold", threshold, 0, 1)
+    if threshold > 0:
+        require_typicality(has_typicality)
+    return threshold
+
+
+def require_typicality(has_typicality: bool) -> None:
+    """Refuse a model that has no record of how typical its training documents were."""
+    if not has_typicality:
+        raise RuntimeError(
+            "This model has not ranked its training documents, since gensim-ot 0.1 saved it or "
+            "its topics were set from outside. Call update(corpus), or train a new one."
+        )
 
 
 def with_texts(
     batches: Iterable[Mixtures], texts: Any
 ) -> Iterator[tuple[Mixtures, list[str] | None]]:
-    """Read any texts in step with their documents."""
+    """Yield each batch with its documents' texts, if there are any, and refuse another number."""
     if texts is None:
         yield from ((batch, None) for batch in batches)
         return
+    check_texts(texts)
+    remaining = iter(texts)
+    num_documents = 0
+    num_texts = 0
+    for batch in batches:
+        batch_texts = [as_text(text) for text in islice(remaining, len(batch.shares))]
+        num_documents += len(batch.shares)
+        num_texts += len(batch_texts)
+        if num_texts == num_documents:  # past the last text, read on only to count the documents
+            yield batch, batch_texts
+    num_texts += sum(1 for _ in remaining)
+    if num_texts != num_documents:
+        raise ValueError(
+            f"There are {num_texts} texts for {num_documents} documents. Give one text per "
+            "document, in the corpus's order."
+        )
+
+
+def check_texts(texts: Any) -> None:
+    """Refuse what can be iterated over, but would not yield a text per document."""
     if isinstance(texts, (str, bytes, Mapping)) or hasattr(texts, "columns"):
         raise TypeError("texts must be a list or a column, with one text per document.")
-    remaining, documents, found = iter(texts), 0, 0
-    for batch in batches:
-        own = list(map(as_text, islice(remaining, len(batch.shares))))
-        documents, found = documents + len(batch.shares), found + len(own)
-        if found == documents:
-            yield batch, own
-    if (found := found + sum(1 for _ in remaining)) != documents:
-        raise ValueError(
-            f"There are {found} texts for {documents} documents. Give one text per document, "
-            "in the corpus's order."
-        )
 
 
 def as_text(text: Any) -> str:
     """Take tokens, a missing value or anything else as a text."""
     if isinstance(text, (list, tuple)):
         return " ".join(map(str, text))
-    return "" if is_missing(text) and not isinstance(text, str) else str(text)
+    if not isinstance(text, str) and is_missing(text):
+        return ""
+    return str(text)

@@ -1,156 +1,123 @@
-"""Topics by group: their mean shares with intervals, and each group's own words for them."""
+"""Each topic's mean share of a document in each group, with an interval."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from gensim_ot.analysis.groups import Groups, check_length
-from gensim_ot.analysis.intervals import as_cells, clustered_mean, plain_mean
-from gensim_ot.analysis.summary import Mixtures
-from gensim_ot.analysis.table import Table
-from gensim_ot.core.arrays import Floats, Ints
+from gensim_ot.analysis.groups import Groups, read_clusters, read_groups
+from gensim_ot.analysis.intervals import check_level, clustered_mean, plain_mean
+from gensim_ot.analysis.table import Table, none_for_nan
+from gensim_ot.analysis.topic_data import TopicData
+from gensim_ot.core.arrays import Floats, Ints, membership
 
-_LEAST_SHARE = 0.1  # of a document, for its words to count towards a topic
-_PLAIN = 0.1  # keeps words in the order of their counts, where a group has only one topic
 # A group's clusters beyond these share a cell. That bounds memory, and loses next to no precision.
 _MOST_CELLS = 500
-_PENDING = 64
 
 
-class Shares(NamedTuple):
-    """Groups by topics. A group without an interval has NaN for it, and a reason."""
+class GroupShares(NamedTuple):
+    """The topics' mean shares, as groups by topics."""
 
     share: Floats
-    low: Floats
+    low: Floats  # the limits of an interval, which are NaN in a group that has none
     high: Floats
-    reasons: list[str]
+    sums: Floats  # over the documents
+    documents: Ints  # by group: those that are not empty
+    reasons: list[str]  # by group: why it has no interval, or ""
 
-
-class ShareTally:
-    """Adds up the shares of the documents that are not empty, by group and cluster."""
-
-    def __init__(
-        self, groups: Groups, clusters: Groups | None, num_topics: int, refits: int = 0
-    ) -> None:
-        self.groups, self._is_clustered, self._num_topics = groups, clusters is not None, num_topics
-        self._parents, self._cells = _cells(groups, clusters)
-        self._sizes = np.zeros(len(self._parents))
-        self._sums = np.zeros((len(self._parents), (1 + refits) * num_topics))
-        self._squares = np.zeros((len(groups.values), self._sums.shape[1]))
-
-    @property
-    def documents(self) -> Ints:
-        """By group."""
-        return np.bincount(self._parents, self._sizes, len(self.groups.values)).astype(np.int64)
-
-    @property
-    def sums(self) -> Floats:
-        """Groups by topics."""
-        sums = np.zeros_like(self._squares)
-        _add_rows(sums, self._parents, self._sums)
-        return sums
-
-    def add(self, batch: Mixtures, span: slice) -> None:
-        """Count the documents at some places in the corpus."""
-        used = batch.has_content & (self.groups.codes[span] >= 0)
-        cells, shares = self._cells[span][used], batch.all_shares[used].astype(np.float64)
-        np.add.at(self._sizes, cells, 1)
-        _add_rows(self._sums, cells, shares)
-        _add_rows(self._squares, self._parents[cells], shares**2)
-
-    def shares(self, level: float) -> Shares:
-        """Return the means and their intervals."""
-        share = np.zeros((len(self._squares), self._num_topics))
-        low, high = np.full((2, *share.shape), np.nan)
-        ends, reasons = self._parents.searchsorted(np.arange(len(share) + 1)), [""] * len(share)
-        for group, documents in enumerate(self.documents.tolist()):
-            if not len(own := ends[group] + np.flatnonzero(self._sizes[slice(*ends[group:][:2])])):
-                continue
-            if self._is_clustered:
-                found = clustered_mean(self._sums[own], self._sizes[own])
-            else:
-                found = plain_mean(self._sums[own[0]], self._squares[group], documents)
-            found = found.pooled(self._num_topics)
-            share[group], (reasons[group],) = np.clip(found.values, 0, 1), found.reasons
-            low[group], high[group] = found.share_interval(level, documents)
-        return Shares(share, low, high, reasons)
+    def figures(self, group: int) -> list[dict[str, float | None]]:
+        """Return one group's ``share``, ``low`` and ``high`` for each topic, for a table."""
+        by_topic = zip(
+            none_for_nan(self.share[group]),
+            none_for_nan(self.low[group]),
+            none_for_nan(self.high[group]),
+            strict=True,
+        )
+        return [{"share": share, "low": low, "high": high} for share, low, high in by_topic]
 
 
 def prevalence_table(
-    batches: Iterable[Mixtures],
-    names: Sequence[str],
-    groups: Groups,
-    clusters: Groups | None,
-    level: float,
-    refits: int,
+    data: TopicData, by: Any, period: str | None = None, clusters: Any = None, level: float = 0.95
 ) -> Table:
-    """Return each topic's mean share in each group."""
-    tally = ShareTally(groups, clusters, len(names), refits)
-    for batch, span in groups.along(batches):
-        tally.add(batch, span)
-    (*numbers, reasons), documents = tally.shares(level), tally.documents.tolist()
-    return Table(
-        {"by": groups.values[group], "topic": topic, "name": names[topic], "share": share}
-        | {"low": low, "high": high, "documents": documents[group], "reason": reasons[group]}
-        for group in np.flatnonzero(documents).tolist()
-        for topic, (share, low, high) in enumerate(
-            zip(*(as_cells(n[group]) for n in numbers), strict=True)
-        )
-    )
+    """Return each topic's mean share of a document, in each group or period.
 
+    `by` has a category or a date per document, and `clusters` a value that the documents of one
+    source share. If the data have refits, the shares are pooled over them. There is a row per group
+    and topic, with the columns that ``TopicModel.prevalence`` describes.
+    """
+    groups = read_groups(by, period)
+    sources = read_clusters(clusters)
+    level = check_level(level)
+    if sources is not None:
+        sources.check_length(len(groups.ids))
+    groups.check_length(data.num_documents)
 
-def word_table(
-    batches: Iterable[Mixtures],
-    names: Sequence[str],
-    groups: Groups,
-    count: int,
-    words_of: Callable[[Ints], list[str]],
-) -> Table:
-    """Rank words by what they add to a topic's divergence from the rest of the same group."""
-    parts: list[sparse.csr_matrix] = []
-    for batch, span in groups.along(batches):
-        used = batch.has_content & (groups.codes[span] >= 0)
-        documents, topics = np.nonzero(
-            (batch.shares >= _LEAST_SHARE * batch.shares.max(1)[:, None]) & used[:, None]
-        )
-        rows, shape = (
-            groups.codes[span][documents] * len(names) + topics,
-            len(groups.values) * len(names),
-        )
-        members = (batch.shares[documents, topics], (rows, documents))
-        parts.append(sparse.csr_matrix(members, (shape, len(used))) @ batch.counts.log1p())
-        if len(parts) > _PENDING:
-            parts = [sum(parts)]
-    table, counts = Table(), sum(parts)
-    for group, value in enumerate(groups.values):
-        own = counts[group * len(names) : (group + 1) * len(names)]  # type: ignore[index]
-        overall = np.ravel(own.sum(axis=0))
-        for topic in np.flatnonzero(own.getnnz(axis=1)).tolist():
-            row = own[topic]
-            ratios = row.data / row.data.sum() * overall.sum() / overall[row.indices]
-            order = np.argsort(-row.data * (np.log(ratios) + _PLAIN), kind="stable")[:count]
-            words = words_of(row.indices[order])
-            table.append({"by": value, "topic": topic, "name": names[topic], "words": words})
+    shares = group_shares(data, groups, sources, level)
+    table = Table()
+    for group in np.flatnonzero(shares.documents).tolist():
+        for topic, figures in enumerate(shares.figures(group)):
+            table.append(
+                {
+                    "by": groups.values[group],
+                    "topic": topic,
+                    "name": data.names[topic],
+                    **figures,
+                    "documents": int(shares.documents[group]),
+                    "reason": shares.reasons[group],
+                }
+            )
     return table
 
 
-def _cells(groups: Groups, clusters: Groups | None) -> tuple[Ints, Ints]:
-    """Return the group of each cell, ascending, and each document's cell: a cluster in a group."""
+def group_shares(
+    data: TopicData, groups: Groups, clusters: Groups | None, level: float
+) -> GroupShares:
+    """Average the shares in each group. Without `clusters`, the documents are independent."""
+    cell_groups, cell_ids = _cells(groups, clusters)
+    cell_sizes = data.count_documents(cell_ids, len(cell_groups))
+    cell_sums = data.sum_shares(cell_ids, len(cell_groups))
+    documents = data.count_documents(groups.ids, groups.num_groups)
+    squares = None
     if clusters is None:
-        return np.arange(len(groups.values)), groups.codes
-    check_length("clusters", len(clusters.codes), len(groups.codes))
-    codes = clusters.each_document()
-    width = int(codes.max(initial=0)) + 1
-    keys, cells = np.unique(groups.codes.astype(np.int64) * width + codes, return_inverse=True)
-    parents = keys // width
-    ranks = (np.arange(len(keys)) - parents.searchsorted(parents)) % _MOST_CELLS
-    keys, fewer = np.unique(np.maximum(parents, 0) * _MOST_CELLS + ranks, return_inverse=True)
-    return keys // _MOST_CELLS, fewer[cells]
+        squares = data.sum_shares(groups.ids, groups.num_groups, squared=True)
+
+    share = np.zeros((groups.num_groups, data.num_topics))
+    low = np.full(share.shape, np.nan)
+    high = np.full(share.shape, np.nan)
+    reasons = [""] * groups.num_groups
+    first_cells = cell_groups.searchsorted(np.arange(groups.num_groups + 1))
+    for group in np.flatnonzero(documents).tolist():
+        size = int(documents[group])
+        if squares is not None:
+            mean = plain_mean(cell_sums[group], squares[group], size)
+        else:
+            cells = np.arange(first_cells[group], first_cells[group + 1])
+            cells = cells[cell_sizes[cells] > 0]
+            mean = clustered_mean(cell_sums[cells], cell_sizes[cells])
+        mean = mean.pooled(data.num_topics)
+        share[group] = np.clip(mean.values, 0, 1)
+        low[group], high[group] = mean.share_interval(level, size)
+        reasons[group] = mean.reasons[0]
+
+    sums = membership(cell_groups, groups.num_groups) @ cell_sums
+    return GroupShares(
+        share=share, low=low, high=high, sums=sums, documents=documents, reasons=reasons
+    )
 
 
-def _add_rows(totals: Floats, places: Ints, rows: Floats) -> None:
-    distinct, parents = np.unique(places, return_inverse=True)
-    members = (np.ones(len(rows)), (parents, np.arange(len(rows))))
-    totals[distinct] += sparse.csr_matrix(members, (len(distinct), len(rows))) @ rows
+def _cells(groups: Groups, clusters: Groups | None) -> tuple[Ints, Ints]:
+    """Divide each group into a cell per cluster, or leave it as one cell if there are none.
+
+    Return the group of each cell, ascending, and the cell of each document or -1.
+    """
+    if clusters is None:
+        return np.arange(groups.num_groups), groups.ids
+    cluster_ids = clusters.ids_with_singletons()
+    width = int(cluster_ids.max(initial=0)) + 1
+    pairs, pair_ids = np.unique(
+        groups.ids.astype(np.int64) * width + cluster_ids, return_inverse=True
+    )
+    pair_groups = pairs // width
+    ranks_in_group = np.arange(len(pairs)) - pair_groups.searchsorted(pair_groups)
+    keys = np.maximum(pair_groups, 0) * _MOST_CELLS + ranks_in_group % _MOST_CELLS
+    cells, cell_of_pair = np.unique(keys, return_inverse=True)
+    return cells // _MOST_CELLS, np.where(groups.ids >= 0, cell_of_pair[pair_ids], -1)

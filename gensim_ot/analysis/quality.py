@@ -1,4 +1,4 @@
-"""The measures of a topic's words that a methods section gives."""
+"""Coherence, exclusivity and FREX: the measures of a topic's words that a methods section gives."""
 
 from dataclasses import dataclass
 
@@ -10,21 +10,28 @@ from gensim_ot.core.corpus.parsed import Cache, ParsedCorpus
 from gensim_ot.core.corpus.vocabulary_index import VocabularyIndex
 from gensim_ot.core.workers import Workers
 
-TOP_WORDS = 10
+TOP_WORDS = 10  # of a topic, that are measured
 _EPSILON = 1e-12  # gensim's
 
 
 def coherence(top_words: Ints, corpus: ParsedCorpus, workers: Workers) -> Floats:
-    """Return each row of word ids' c_v, with whole documents in place of gensim's windows."""
-    words, topics = np.unique(top_words, return_inverse=True)
-    counts = corpus.total(_Pairs(topics.reshape(top_words.shape)), VocabularyIndex(words), workers)
-    joint = counts / len(corpus)
-    alone = np.maximum(np.einsum("kii->ki", joint), 1 / len(corpus))  # if the corpus lacks a word
-    npmi = np.log((joint + _EPSILON) / (alone[:, :, None] * alone[:, None]))
-    npmi /= -np.log(joint + _EPSILON)
-    whole = npmi.sum(axis=1, keepdims=True)
-    lengths = np.linalg.norm(npmi, axis=2) * np.linalg.norm(whole, axis=2)
-    return ((npmi * whole).sum(axis=2) / lengths.clip(_EPSILON)).mean(axis=1)
+    """Return the c_v of each row of word ids, with whole documents in place of gensim's windows.
+
+    A word's context is its NPMI with each of the row's words. c_v is the mean cosine between one
+    word's context and the sum of all.
+    """
+    words, columns = np.unique(top_words, return_inverse=True)
+    counter = _CooccurrenceCounter(columns.reshape(top_words.shape))
+    joint = corpus.total(counter, VocabularyIndex(words), workers) / len(corpus)
+    marginal = np.einsum("kii->ki", joint)
+    marginal = np.maximum(marginal, 1 / len(corpus))  # if the corpus lacks a word
+    pmi = np.log((joint + _EPSILON) / (marginal[:, :, None] * marginal[:, None]))
+    contexts = pmi / -np.log(joint + _EPSILON)
+
+    topic_contexts = contexts.sum(axis=1, keepdims=True)
+    lengths = np.linalg.norm(contexts, axis=2) * np.linalg.norm(topic_contexts, axis=2)
+    cosines = (contexts * topic_contexts).sum(axis=2) / lengths.clip(_EPSILON)
+    return cosines.mean(axis=1)
 
 
 def exclusivity(topics: Floats) -> Floats:
@@ -38,17 +45,19 @@ def exclusivity(topics: Floats) -> Floats:
 
 def frex(frequency: Floats, exclusivity: Floats) -> Floats:
     """Return the harmonic mean of one topic's words' ranks in both (Bischof and Airoldi, 2012)."""
-    first, second = (np.sort(own).searchsorted(own, "right") for own in (frequency, exclusivity))
-    return 2 / len(frequency) / (1 / first + 1 / second)
+    frequency_ranks = np.sort(frequency).searchsorted(frequency, "right")
+    exclusivity_ranks = np.sort(exclusivity).searchsorted(exclusivity, "right")
+    return 2 / len(frequency) / (1 / frequency_ranks + 1 / exclusivity_ranks)
 
 
 @dataclass(frozen=True, eq=False)
-class _Pairs:
+class _CooccurrenceCounter:
     """Counts the documents that hold each pair of a topic's words."""
 
-    topics: Ints
+    top_words: Ints  # a row of columns for each topic
 
     def local_step(self, block: Block, cache: Cache) -> Floats:
+        """Return one block's counts, as topics by words by words."""
         by_word = block.presence().T.tocsr()
-        own = (by_word[words] for words in self.topics)
-        return np.array([(rows @ rows.T).toarray() for rows in own], dtype=np.float64)
+        by_topic = (by_word[words] for words in self.top_words)
+        return np.array([(rows @ rows.T).toarray() for rows in by_topic], dtype=np.float64)

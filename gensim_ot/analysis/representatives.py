@@ -1,6 +1,8 @@
 """The documents that show each topic best: typical of it, short, and unlike each other."""
 
-from collections.abc import Iterable, Sequence
+from __future__ import annotations
+
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,56 +10,24 @@ import numpy as np
 from gensim_ot.analysis.model_tables import with_texts
 from gensim_ot.analysis.summary import Mixtures
 from gensim_ot.analysis.table import Table
+from gensim_ot.analysis.topic_data import TopicData
+from gensim_ot.core import checks
 from gensim_ot.core.arrays import Floats
 
-QUOTABLE_CHARACTERS, _QUOTABLE_WORDS = 300, 30
-_TRUSTED_WORDS = 10
-_SAME = 0.6  # the share of their words that two documents have in common
+QUOTABLE_CHARACTERS = 300  # the length of a quotation
+_QUOTABLE_WORDS = 30  # the same in distinct words, where there are no texts
+_TRUSTED_WORDS = 10  # a document with fewer distinct words says less about its topic
+_SAME = 0.6  # the share of their words that two documents have in common, if one repeats the other
+_LONGEST_CUT_WORD = 30  # characters that a quotation gives up, to end between two words
 
 
-class _Candidate(NamedTuple):
-    rating: float
-    position: int
-    share: float
-    words: frozenset[int]
-    text: str | None
-    offsets: dict[str, int]  # of a passage
-
-    def repeats(self, other: "_Candidate") -> bool:
-        """Say whether the two have much the same words or, if they have none, the same text."""
-        if not (every := self.words | other.words):
-            return self.text == other.text and (self.text is not None or self.share == other.share)
-        return len(self.words & other.words) > _SAME * len(every)
-
-
-def representative_table(
-    batches: Iterable[Mixtures], names: Sequence[str], topn: int, texts: Any
-) -> Table:
-    """Keep each topic's best documents, or passages, while the corpus goes by."""
-    best: list[list[_Candidate]] = [[] for _ in names]
-    first = 0
-    for documents, whole in with_texts(batches, texts):
-        batch, spans, own = documents.passages(whole)
-        ratings, words = _ratings(batch, own), batch.counts
-        for topic, kept in enumerate(best):
-            column = ratings[:, topic]
-            contenders = np.flatnonzero(column > (kept[-1].rating if len(kept) == topn else 0))
-            for d in contenders[np.argsort(-column[contenders], kind="stable")].tolist():
-                if len(kept) == topn and column[d] <= kept[-1].rating:
-                    break
-                held = frozenset(words.indices[words.indptr[d] : words.indptr[d + 1]].tolist())
-                position, start, stop = (int(column[d]) for column in spans)
-                offsets = {"start": start, "stop": stop} if documents.cut else {}
-                found = float(batch.shares[d, topic]), held, own[d] if own else None, offsets
-                _offer(kept, _Candidate(float(column[d]), first + position, *found), topn)
-        first += len(documents.shares)
-    return Table(
-        {"topic": topic, "name": names[topic], "document": c.position, "share": c.share}
-        | c.offsets
-        | ({} if c.text is None else {"quote": quote(c.text), "text": c.text})
-        for topic, kept in enumerate(best)
-        for c in kept
-    )
+def representative_table(data: TopicData, topn: int = 3) -> Table:
+    """Return the `topn` documents, or passages, that show each topic best, with any texts."""
+    topn = checks.whole_number("topn", topn, 1)
+    representatives = Representatives(data.names, topn)
+    for batch, texts in with_texts(data.batches(with_typicality=True), data.texts):
+        representatives.add(batch, texts)
+    return representatives.table()
 
 
 def quote(text: str) -> str:
@@ -65,28 +35,108 @@ def quote(text: str) -> str:
     line = " ".join(text.split())
     if len(line) <= QUOTABLE_CHARACTERS:
         return line
-    start = line[: QUOTABLE_CHARACTERS - 1]
-    return (start.rpartition(" ")[0] if " " in start[-30:] else start) + "…"
+    beginning = line[: QUOTABLE_CHARACTERS - 1]
+    if " " in beginning[-_LONGEST_CUT_WORD:]:
+        beginning = beginning.rpartition(" ")[0]
+    return beginning + "…"
+
+
+class _RatedDocument(NamedTuple):
+    """A document, or a passage, as an example of one topic."""
+
+    rating: float
+    position: int  # in the corpus
+    share: float
+    words: frozenset[int]
+    text: str | None
+    span: tuple[int, int] | None  # where a passage starts and stops
+
+    def repeats(self, other: _RatedDocument) -> bool:
+        """Say whether the two have much the same words or, if they have none, the same text."""
+        all_words = self.words | other.words
+        if all_words:
+            return len(self.words & other.words) > _SAME * len(all_words)
+        if self.text is None:
+            return self.share == other.share
+        return self.text == other.text
+
+
+class Representatives:
+    """Each topic's best documents so far, of a corpus that is added batch by batch."""
+
+    def __init__(self, names: Sequence[str], topn: int) -> None:
+        self._names = names
+        self._topn = topn
+        self._best: list[list[_RatedDocument]] = [[] for _ in names]  # the best first
+        self._num_documents = 0
+
+    def add(self, batch: Mixtures, texts: list[str] | None) -> None:
+        """Consider the next documents or, if they are cut, their passages."""
+        passages, spans, passage_texts = batch.passages(texts)
+        counts = passages.counts
+        for topic, ratings in enumerate(_ratings(passages, passage_texts).T):
+            contenders = np.flatnonzero(ratings > self._rating_to_beat(topic))
+            for row in contenders[np.argsort(-ratings[contenders], kind="stable")].tolist():
+                if ratings[row] <= self._rating_to_beat(topic):
+                    break
+                words = counts.indices[counts.indptr[row] : counts.indptr[row + 1]]
+                contender = _RatedDocument(
+                    rating=float(ratings[row]),
+                    position=self._num_documents + int(spans.texts[row]),
+                    share=float(passages.shares[row, topic]),
+                    words=frozenset(words.tolist()),
+                    text=passage_texts[row] if passage_texts else None,
+                    span=(int(spans.starts[row]), int(spans.stops[row])) if batch.cut else None,
+                )
+                self._offer(topic, contender)
+        self._num_documents += len(batch.shares)
+
+    def table(self) -> Table:
+        """Return them by topic, the best first."""
+        table = Table()
+        for topic, documents in enumerate(self._best):
+            for document in documents:
+                row: dict[str, Any] = {
+                    "topic": topic,
+                    "name": self._names[topic],
+                    "document": document.position,
+                    "share": document.share,
+                }
+                if document.span is not None:
+                    row["start"], row["stop"] = document.span
+                if document.text is not None:
+                    row.update(quote=quote(document.text), text=document.text)
+                table.append(row)
+        return table
+
+    def _rating_to_beat(self, topic: int) -> float:
+        best = self._best[topic]
+        return best[-1].rating if len(best) == self._topn else 0
+
+    def _offer(self, topic: int, new: _RatedDocument) -> None:
+        """Keep a document in place of any that repeat it, unless one of those is as good."""
+        best = self._best[topic]
+        if any(other.rating >= new.rating and other.repeats(new) for other in best):
+            return
+        best = [other for other in best if not other.repeats(new)]
+        best.append(new)
+        best.sort(key=lambda document: -document.rating)
+        self._best[topic] = best[: self._topn]
 
 
 def _ratings(batch: Mixtures, texts: list[str] | None) -> Floats:
-    """Discount a topic's share for a document that is untypical, very short, or long."""
-    sizes = np.maximum(batch.counts.getnnz(axis=1), 1)
-    lengths = sizes / _QUOTABLE_WORDS
-    if texts is not None:
-        lengths = np.array(list(map(len, texts))) / QUOTABLE_CHARACTERS
-    weights = batch.has_content * np.sqrt(np.minimum(sizes / _TRUSTED_WORDS, 1))
+    """Return documents by topics: the squared share, less if untypical, very short, or long."""
+    num_words = np.maximum(batch.counts.getnnz(axis=1), 1)
+    if texts is None:
+        lengths = num_words / _QUOTABLE_WORDS
+    else:
+        lengths = np.array([len(text) for text in texts]) / QUOTABLE_CHARACTERS
+    weights = batch.has_content * np.sqrt(np.minimum(num_words / _TRUSTED_WORDS, 1))
     weights /= np.square(np.maximum(lengths, 1))
     if batch.typicality is not None:
         weights *= 0.1 + batch.typicality
-    is_main = batch.shares == batch.shares.max(axis=1, keepdims=True)
+
     # Another topic's document is shown only if a topic has too few of its own, and is part of it.
+    is_main = batch.shares == batch.shares.max(axis=1, keepdims=True)
     is_part = batch.shares > 1 / batch.shares.shape[1]
     return np.square(batch.shares) * np.where(is_main, 1, 1e-6 * is_part) * weights[:, None]
-
-
-def _offer(kept: list[_Candidate], new: _Candidate, topn: int) -> None:
-    if not any(other.rating >= new.rating and other.repeats(new) for other in kept):
-        kept[:] = [other for other in kept if not other.repeats(new)] + [new]
-        kept.sort(key=lambda candidate: -candidate.rating)
-        del kept[topn:]

@@ -1,4 +1,8 @@
-"""Fits a spike, a dip, a step and a steady trend to one topic's votes over time."""
+"""Fits a spike, a dip, a step and a steady trend to one topic's counts over time.
+
+Time is divided into cells. In each, `counts` of the `totals` documents have the topic as their main
+one. Every shape is a binomial model of that, fitted by maximum likelihood.
+"""
 
 from typing import NamedTuple
 
@@ -7,90 +11,122 @@ from scipy.special import expit, logit
 
 from gensim_ot.core.arrays import Floats, Ints, Mask
 
-_NEWTON_STEPS = 12
+_NEWTON_STEPS = 12  # of the logistic regression
+_LONGEST_STEP = 3  # in logits
 
 
 class Shape(NamedTuple):
-    """The cells from `start` to `stop` differ from the rest; or, in a trend, all differ."""
+    """A fitted change: the cells from `start` to `stop` differ from the rest, or are a trend."""
 
     kind: str
     start: int
     stop: int
-    deviance: float  # that it explains, under the binomial
+    deviance: float  # that it explains, beside a constant rate
     dispersion: float  # of what it leaves; about one if texts are independent
 
 
-def spike_and_dip(votes: Floats, totals: Floats) -> tuple[Shape, Shape]:
+def spike_and_dip(counts: Floats, totals: Floats) -> tuple[Shape, Shape]:
     """Find the best raised stretch and the best lowered one.
 
     Each ends before the last cell, and is at most half of all. A dip has cells before it too.
     """
-    count = len(votes)
-    starts, stops = np.triu_indices(count, 1)
-    is_short = 2 * (stops - starts) <= count
-    starts, stops = starts[is_short], stops[is_short]
-    gains, is_raised = _gains(votes, totals, starts, stops)
-    spike = _best("spike", votes, totals, starts, stops, gains * is_raised)
-    dip = _best("dip", votes, totals, starts, stops, gains * (~is_raised & (starts > 0)))
+    starts, stops = np.triu_indices(len(counts), 1)
+    is_short = 2 * (stops - starts) <= len(counts)
+    starts = starts[is_short]
+    stops = stops[is_short]
+    gains, is_raised = _gains(counts, totals, starts, stops)
+    is_dip = ~is_raised & (starts > 0)
+    spike = _best_stretch("spike", counts, totals, starts, stops, gains * is_raised)
+    dip = _best_stretch("dip", counts, totals, starts, stops, gains * is_dip)
     return spike, dip
 
 
-def step(votes: Floats, totals: Floats, start: int | None = None) -> Shape:
-    """Find the best time from which the level is another, unless that is given."""
-    starts = np.arange(1, len(votes)) if start is None else np.array([start])
-    stops = np.full(len(starts), len(votes))
-    gains, _ = _gains(votes, totals, starts, stops)
-    return _best("step", votes, totals, starts, stops, gains)
+def step(counts: Floats, totals: Floats, start: int | None = None) -> Shape:
+    """Find the best cell from which the rate is another, unless that is given."""
+    starts = np.arange(1, len(counts)) if start is None else np.array([start])
+    stops = np.full(len(starts), len(counts))
+    gains, _ = _gains(counts, totals, starts, stops)
+    return _best_stretch("step", counts, totals, starts, stops, gains)
 
 
-def trend(votes: Floats, totals: Floats, times: Floats) -> Shape:
-    """Fit a logistic regression on time."""
-    mean = np.clip(votes.sum() / totals.sum(), 1e-9, 1 - 1e-9)
-    design = np.column_stack((np.ones(len(times)), (times - times.mean()) / np.ptp(times)))
-    weights = np.array([logit(mean), 0.0])
+def trend(counts: Floats, totals: Floats, times: Floats) -> Shape:
+    """Fit a logistic regression on time, by Newton's method."""
+    mean_rate = np.clip(counts.sum() / totals.sum(), 1e-9, 1 - 1e-9)
+    scaled_times = (times - times.mean()) / np.ptp(times)
+    design = np.column_stack((np.ones(len(times)), scaled_times))
+    coefficients = np.array([logit(mean_rate), 0.0])
     for _ in range(_NEWTON_STEPS):
-        rates = expit(design @ weights)
-        curvature = design.T @ (design * (totals * rates * (1 - rates))[:, None]) + 1e-6 * np.eye(2)
-        weights += np.linalg.solve(curvature, design.T @ (votes - totals * rates)).clip(-3, 3)
-    rates = np.clip(expit(design @ weights), 1e-12, 1 - 1e-12)
-    gain = _likelihood(votes, totals, rates).sum() - _likelihood(votes, totals, mean).sum()
-    return Shape("trend", 0, len(votes), max(2 * gain, 0), dispersion(votes, totals, rates))
+        rates = expit(design @ coefficients)
+        variances = totals * rates * (1 - rates)
+        curvature = design.T @ (design * variances[:, None]) + 1e-6 * np.eye(2)
+        gradient = design.T @ (counts - totals * rates)
+        coefficients += np.linalg.solve(curvature, gradient).clip(-_LONGEST_STEP, _LONGEST_STEP)
+
+    rates = np.clip(expit(design @ coefficients), 1e-12, 1 - 1e-12)
+    gain = _log_likelihood(counts, totals, rates).sum()
+    gain -= _log_likelihood(counts, totals, mean_rate).sum()
+    return Shape(
+        kind="trend",
+        start=0,
+        stop=len(counts),
+        deviance=max(2 * gain, 0),
+        dispersion=dispersion(counts, totals, rates),
+    )
 
 
-def _gains(votes: Floats, totals: Floats, starts: Ints, stops: Ints) -> tuple[Floats, Mask]:
+def dispersion(counts: Floats, totals: Floats, rates: Floats) -> float:
+    """Return how many times more the counts vary around some rates than the binomial would.
+
+    Pearson's statistic is pooled over the cells, so that one document where none is expected does
+    not decide it.
+    """
+    is_filled = totals > 0
+    num_filled = is_filled.sum()
+    squared_errors = np.square(counts - totals * rates)[is_filled] / totals[is_filled]
+    freedom = max(num_filled - 2, 1)
+    expected = (rates * (1 - rates))[is_filled].sum() * freedom / num_filled
+    return float(squared_errors.sum() / max(expected, 1e-9))
+
+
+def _gains(counts: Floats, totals: Floats, starts: Ints, stops: Ints) -> tuple[Floats, Mask]:
     """Return the log-likelihood that each stretch gains by a rate of its own, and if that is up."""
-    vote_sums, total_sums = (np.append(0, own.cumsum()) for own in (votes, totals))
-    inside = vote_sums[stops] - vote_sums[starts], total_sums[stops] - total_sums[starts]
-    outside = vote_sums[-1] - inside[0], total_sums[-1] - inside[1]
-    rate_inside, rate_outside = _rate(*inside), _rate(*outside)
-    gains = _likelihood(*inside, rate_inside) + _likelihood(*outside, rate_outside)
-    gains -= _likelihood(votes.sum(), totals.sum(), votes.sum() / totals.sum())
-    return gains, rate_inside > rate_outside
+    running_counts = np.append(0, counts.cumsum())
+    running_totals = np.append(0, totals.cumsum())
+    counts_inside = running_counts[stops] - running_counts[starts]
+    totals_inside = running_totals[stops] - running_totals[starts]
+    counts_outside = running_counts[-1] - counts_inside
+    totals_outside = running_totals[-1] - totals_inside
+    rates_inside = _rate(counts_inside, totals_inside)
+    rates_outside = _rate(counts_outside, totals_outside)
+
+    gains = _log_likelihood(counts_inside, totals_inside, rates_inside)
+    gains += _log_likelihood(counts_outside, totals_outside, rates_outside)
+    gains -= _log_likelihood(counts.sum(), totals.sum(), counts.sum() / totals.sum())
+    return gains, rates_inside > rates_outside
 
 
-def _best(
-    kind: str, votes: Floats, totals: Floats, starts: Ints, stops: Ints, gains: Floats
+def _best_stretch(
+    kind: str, counts: Floats, totals: Floats, starts: Ints, stops: Ints, gains: Floats
 ) -> Shape:
+    """Return the stretch that gains most, as a shape."""
     best = gains.argmax()
-    is_inside = np.zeros(len(votes), bool)
+    is_inside = np.zeros(len(counts), bool)
     is_inside[starts[best] : stops[best]] = True
-    rates = [_rate(votes[cells].sum(), totals[cells].sum()) for cells in (is_inside, ~is_inside)]
-    left = dispersion(votes, totals, np.where(is_inside, *rates))
-    return Shape(kind, int(starts[best]), int(stops[best]), max(2 * gains[best], 0), left)
+    rate_inside = _rate(counts[is_inside].sum(), totals[is_inside].sum())
+    rate_outside = _rate(counts[~is_inside].sum(), totals[~is_inside].sum())
+    return Shape(
+        kind=kind,
+        start=int(starts[best]),
+        stop=int(stops[best]),
+        deviance=max(2 * gains[best], 0),
+        dispersion=dispersion(counts, totals, np.where(is_inside, rate_inside, rate_outside)),
+    )
 
 
-def _rate(votes: Floats, totals: Floats) -> Floats:
-    return np.clip(votes / np.maximum(totals, 1e-9), 0, 1)
+def _rate(counts: Floats, totals: Floats) -> Floats:
+    return np.clip(counts / np.maximum(totals, 1e-9), 0, 1)
 
 
-def _likelihood(votes: Floats, totals: Floats, rates: Floats | float) -> Floats:
+def _log_likelihood(counts: Floats, totals: Floats, rates: Floats | float) -> Floats:
     rates = np.clip(rates, 1e-12, 1 - 1e-12)
-    return votes * np.log(rates) + (totals - votes) * np.log1p(-rates)
-
-
-def dispersion(votes: Floats, totals: Floats, rates: Floats) -> float:
-    """Pool Pearson's statistic, so that one vote where none is expected does not decide it."""
-    cells = totals > 0
-    squares = np.square(votes - totals * rates)[cells] / totals[cells]
-    expected = (rates * (1 - rates))[cells].sum() * max(cells.sum() - 2, 1) / cells.sum()
-    return float(squares.sum() / max(expected, 1e-9))
+    return counts * np.log(rates) + (totals - counts) * np.log1p(-rates)

@@ -1,4 +1,4 @@
-"""All that tables and plots know of a model: plain numbers and words."""
+"""`Mixtures`, one batch of documents as a model has read them."""
 
 from __future__ import annotations
 
@@ -12,28 +12,8 @@ from gensim_ot.analysis.spans import Spans
 from gensim_ot.core.arrays import Floats, Ints, Mask
 
 
-class TopicSummary(NamedTuple):
-    """One topic."""
-
-    number: int
-    share: float  # of the training words
-    words: list[str]  # the most probable first
-    probabilities: list[float]
-    name: str
-    is_named: bool  # by the user
-    documents: int | None  # those whose main topic it is
-
-
-class Summary(NamedTuple):
-    """Some of a model's topics, in the order to show them, and how its training went."""
-
-    topics: list[TopicSummary]
-    history: list[float]
-    converged: bool
-
-
 class Mixtures(NamedTuple):
-    """Some consecutive documents, as the model reads them."""
+    """Some consecutive documents, with the topics' shares of each."""
 
     shares: Floats  # documents by topics
     counts: sparse.csr_matrix  # documents by the model's words
@@ -46,49 +26,57 @@ class Mixtures(NamedTuple):
 
     @classmethod
     def stacked(cls, batches: Sequence[Mixtures]) -> Mixtures:
-        """Join batches that are not cut."""
-        columns = zip(*batches, strict=True)
-        shares, counts, has_content, hashes, typicality, refitted, _, points = columns
+        """Join some batches into one, without their passages."""
+        typicality = [batch.typicality for batch in batches if batch.typicality is not None]
+        projected = [batch.points for batch in batches if batch.points is not None]
+        by_refit = zip(*[batch.refitted for batch in batches], strict=True)
         return cls(
-            np.concatenate(shares),
-            sparse.vstack(counts, "csr"),
-            np.concatenate(has_content),
-            np.concatenate(hashes),
-            None if typicality[0] is None else np.concatenate(typicality),
-            tuple(map(np.concatenate, zip(*refitted, strict=True))),
-            points=None if points[0] is None else np.concatenate(points),
+            shares=np.concatenate([batch.shares for batch in batches]),
+            counts=sparse.vstack([batch.counts for batch in batches], "csr"),
+            has_content=np.concatenate([batch.has_content for batch in batches]),
+            hashes=np.concatenate([batch.hashes for batch in batches]),
+            typicality=np.concatenate(typicality) if typicality else None,
+            refitted=tuple(np.concatenate(shares) for shares in by_refit),
+            points=np.concatenate(projected) if projected else None,
         )
 
     def select(self, rows: slice | Mask) -> Mixtures:
         """Return some of the documents, without their passages."""
         return Mixtures(
-            self.shares[rows],
-            self.counts[rows],
-            self.has_content[rows],
-            self.hashes[rows],
-            None if self.typicality is None else self.typicality[rows],
-            tuple(shares[rows] for shares in self.refitted),
+            shares=self.shares[rows],
+            counts=self.counts[rows],
+            has_content=self.has_content[rows],
+            hashes=self.hashes[rows],
+            typicality=None if self.typicality is None else self.typicality[rows],
+            refitted=tuple(shares[rows] for shares in self.refitted),
             points=None if self.points is None else self.points[rows],
         )
 
+    def trimmed(self, with_counts: bool) -> Mixtures:
+        """Drop what takes most memory: the embeddings and, unless they are wanted, the counts."""
+        counts = self.counts if with_counts else sparse.csr_matrix((len(self.shares), 0))
+        cut = None
+        if self.cut is not None:
+            passages, spans = self.cut
+            cut = (passages.trimmed(with_counts), spans)
+        return self._replace(counts=counts, cut=cut, points=None)
+
     def passages(self, texts: list[str] | None) -> tuple[Mixtures, Spans, list[str] | None]:
-        """Return what can be quoted: the passages, or else the documents whole."""
-        whole = list(map(len, texts)) if texts else [0] * len(self.shares)
-        passages, spans = self.cut or (self, Spans.whole(whole))
-        return passages, spans, texts and spans.pieces(texts)
+        """Return the passages, where they are, and their part of any `texts`.
+
+        A document that was not cut is its own one passage.
+        """
+        if self.cut is not None:
+            passages, spans = self.cut
+        else:
+            passages = self
+            spans = Spans.whole([len(text) for text in texts] if texts else [0] * len(self.shares))
+        return passages, spans, spans.pieces(texts) if texts else texts
 
     @property
     def all_shares(self) -> Floats:
         """The model's shares, and beside them each refit's."""
-        return np.hstack((self.shares, *self.refitted))
-
-    def votes(self) -> sparse.csr_matrix:
-        """Give each document's one vote to its main topic, or share it among its passages'."""
-        passages, spans = self.cut or (self, Spans.whole([1] * len(self.shares)))
-        rows = np.flatnonzero((topics := passages.main_topics()) >= 0)
-        lengths, texts = np.maximum(spans.stops - spans.starts, 1)[rows], spans.texts[rows]
-        weights = lengths / np.bincount(texts, lengths)[texts]
-        return sparse.csr_matrix((weights, (texts, topics[rows])), self.shares.shape)
+        return np.hstack((self.shares, *self.refitted)) if self.refitted else self.shares
 
     def main_topics(self, threshold: float = 0.0) -> Ints:
         """Return each document's largest topic, or -1 if it is empty or less typical than that."""
@@ -96,3 +84,16 @@ class Mixtures(NamedTuple):
         if self.typicality is not None:
             belongs = belongs & (self.typicality >= threshold)
         return np.where(belongs, self.shares.argmax(axis=1), -1)
+
+    def main_topic_weights(self) -> sparse.csr_matrix:
+        """Return documents by topics, with a one at each document's main topic.
+
+        A document that was cut divides its one among its passages' main topics, by their lengths.
+        """
+        passages, spans, _ = self.passages(None)
+        topics = passages.main_topics()
+        has_topic = topics >= 0
+        documents = spans.texts[has_topic]
+        lengths = np.maximum(spans.lengths[has_topic], 1)
+        weights = lengths / np.bincount(documents, lengths)[documents]
+        return sparse.csr_matrix((weights, (documents, topics[has_topic])), self.shares.shape)

@@ -4,6 +4,7 @@ import codecs
 import csv
 import html
 import itertools
+import math
 import numbers
 import re
 import unicodedata
@@ -13,14 +14,16 @@ from typing import Any
 import numpy as np
 
 from gensim_ot.analysis.missing import is_missing
+from gensim_ot.core.arrays import Floats
 from gensim_ot.storage.opening import replacing
 
-_LONGEST_CELL = 160
-_SHARES = "share", "low", "high"
-_UNPRINTABLE = {"Cc", "Cs", "Zl", "Zp"}
+_LONGEST_CELL = 160  # characters, on display
+_SHARES = ("share", "low", "high")  # the columns that are shown as percentages by default
+_REMARKS = ("reason", "advice")  # the columns that are shown only if some row has one
+_UNPRINTABLE = {"Cc", "Cs", "Zl", "Zp"}  # Unicode's controls, surrogates and line breaks
 # They would turn the rest of a line around.
 _DIRECTION_MARKS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")  # the start of what a spreadsheet would run
 _NUMBER = re.compile(r"[+-]?[\d.,]*\d([eE][+-]?\d+)?%?")  # a signed number runs nothing
 
 
@@ -39,7 +42,8 @@ class Table(list[dict[str, Any]]):
         percentages: Collection[str] = _SHARES,
     ) -> None:
         super().__init__(rows)
-        self._title, self._percentages = title, percentages
+        self._title = title
+        self._percentages = percentages
 
     def to_csv(self, path: Any) -> None:
         """Write a file that a spreadsheet opens properly.
@@ -52,59 +56,67 @@ class Table(list[dict[str, Any]]):
         path : str, path or open file
             If writing fails, any earlier file stays as it was.
         """
-        names = list(self[0]) if self else []
-        write_csv(path, names, ([row[name] for name in names] for row in self))
+        columns = list(self[0]) if self else []
+        write_csv(path, columns, ([row[column] for column in columns] for row in self))
 
     def __getitem__(self, index: Any) -> Any:
-        found = super().__getitem__(index)
-        return Table(found, percentages=self._percentages) if isinstance(index, slice) else found
+        if isinstance(index, slice):
+            return Table(super().__getitem__(index), percentages=self._percentages)
+        return super().__getitem__(index)
 
     def __repr__(self) -> str:
-        names, cells, is_number = self._layout()
-        widths = [max(map(len, column)) for column in zip(names, *cells, strict=True)]
-        lines = [
-            "  ".join(
-                cell.rjust(width) if right else cell.ljust(width)
-                for cell, width, right in zip(row, widths, is_number, strict=True)
-            ).rstrip()
-            for row in (names, *cells)
-        ]
-        return "\n".join(filter(None, (self._title, *lines))) or "(no rows)"
+        padded_columns = []
+        for column in self._shown_columns():
+            cells = [column, *self._cells(column)]
+            width = max(len(cell) for cell in cells)
+            pad = str.rjust if self._has_numbers(column) else str.ljust
+            padded_columns.append([pad(cell, width) for cell in cells])
+        lines = ["  ".join(cells).rstrip() for cells in zip(*padded_columns, strict=True)]
+        return "\n".join(line for line in (self._title, *lines) if line) or "(no rows)"
 
     def _repr_html_(self) -> str:
-        names, cells, is_number = self._layout()
-
-        def line(tag: str, row: list[str]) -> str:
-            sides = ("right" if right else "left" for right in is_number)
-            parts = (
-                f'<{tag} style="text-align: {side}">{html.escape(cell)}</{tag}>'
-                for cell, side in zip(row, sides, strict=True)
-            )
-            return f"<tr>{''.join(parts)}</tr>"
-
-        body = "\n".join(line("td", row) for row in cells)
+        header = ""
+        rows = [""] * len(self)
+        for column in self._shown_columns():
+            style = f'style="text-align: {"right" if self._has_numbers(column) else "left"}"'
+            header += f"<th {style}>{html.escape(column)}</th>"
+            for place, cell in enumerate(self._cells(column)):
+                rows[place] += f"<td {style}>{html.escape(cell)}</td>"
+        body = "\n".join(f"<tr>{row}</tr>" for row in rows)
         # The classes keep MathJax from reading the text between two dollar signs as a formula.
         return (
             '<table class="tex2jax_ignore mathjax_ignore">\n'
             f"<caption>{html.escape(self._title)}</caption>\n"
-            f"<thead>{line('th', names)}</thead>\n<tbody>\n{body}\n</tbody>\n</table>"
+            f"<thead><tr>{header}</tr></thead>\n<tbody>\n{body}\n</tbody>\n</table>"
         )
 
-    def _layout(self) -> tuple[list[str], list[list[str]], list[bool]]:
-        names = list(self[0]) if self else []
-        for remark in {"reason", "advice"}.intersection(names):
-            if not any(row[remark] for row in self):
-                names.remove(remark)
-        if "quote" in names:  # it stands for the text
-            names.remove("text")
-        cells = [[_cell(row[name], name in self._percentages) for name in names] for row in self]
-        return names, cells, [any(isinstance(r[n], numbers.Real) for r in self) for n in names]
+    def _shown_columns(self) -> list[str]:
+        """Return the columns to display, which leaves out those that would add nothing."""
+        columns = list(self[0]) if self else []
+        for remark in _REMARKS:
+            if remark in columns and not any(row[remark] for row in self):
+                columns.remove(remark)
+        if "quote" in columns:  # it stands for the text
+            columns.remove("text")
+        return columns
+
+    def _cells(self, column: str) -> list[str]:
+        return [_displayed(row[column], column in self._percentages) for row in self]
+
+    def _has_numbers(self, column: str) -> bool:
+        return any(isinstance(row[column], numbers.Real) for row in self)
+
+
+def none_for_nan(values: Floats) -> list[float | None]:
+    """Return numbers for a table's rows, with ``None`` for NaN."""
+    return [None if math.isnan(value) else value for value in values.tolist()]
 
 
 def printable(text: object, longest: int = _LONGEST_CELL) -> str:
     """Put text on one short line, without the control characters that a terminal would obey."""
     line = " ".join(str(text).split())
-    line = line if len(line) <= longest else line[: longest - 3] + "..."
+    if len(line) > longest:
+        line = line[: longest - 3] + "..."
     return "".join(ascii(char)[1:-1] if _is_control(char) else char for char in line)
 
 
@@ -115,24 +127,28 @@ def _is_control(char: str) -> bool:
     )
 
 
-def _cell(value: Any, is_share: bool) -> str:
+def _displayed(value: Any, is_percentage: bool) -> str:
+    """Return a value as a terminal or a notebook shows it."""
+    if value is None:
+        return ""
     if isinstance(value, float):
-        if is_share:
+        if is_percentage:
             return f"{value:.1%}"
         return f"{value:.3f}" if 0.01 <= abs(value) < 1e5 else f"{value:.3g}"
     if isinstance(value, list):  # words, of which the caller chose the number
-        return " ".join(map(printable, value))
-    return "" if value is None else printable(value)
+        return " ".join(printable(word) for word in value)
+    return printable(value)
 
 
 def write_csv(target: Any, header: Sequence[Any], rows: Iterable[Sequence[Any]]) -> None:
-    """Write to a name, in one step, or to an open file of text or of bytes."""
-    lines = (list(map(as_cell, row)) for row in itertools.chain([header], rows))
+    """Write CSV to a path, which is replaced in one step, or to an open file of text or bytes."""
+    lines = ([_csv_cell(value) for value in row] for row in itertools.chain([header], rows))
     if _takes_text(target):
         csv.writer(target).writerows(lines)
         return
     with replacing(target) as file:
-        csv.writer(codecs.getwriter("utf-8-sig")(file, "replace")).writerows(lines)
+        encoded_file = codecs.getwriter("utf-8-sig")(file, "replace")
+        csv.writer(encoded_file).writerows(lines)
 
 
 def _takes_text(target: Any) -> bool:
@@ -144,18 +160,27 @@ def _takes_text(target: Any) -> bool:
     return True
 
 
-def as_cell(value: Any) -> str:
-    """Return a value as text that stays text."""
-    if not isinstance(value, str):
-        if isinstance(value, (float, np.floating)):
-            number = float(value)
-            return (
-                "" if number != number else f"{number:.7g}" if abs(number) < 1e7 else repr(number)
-            )
-        if isinstance(value, int):
-            return str(value)
-        if is_missing(value):
+def _csv_cell(value: Any) -> str:
+    """Return a value as a spreadsheet should get it."""
+    if isinstance(value, str):
+        return _defused(value)
+    if isinstance(value, (float, np.floating)):
+        number = float(value)
+        if math.isnan(number):
             return ""
-        value = ", ".join(map(str, value)) if isinstance(value, (list, tuple)) else str(value)
-    text = value.replace("\0", "")
-    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+        return f"{number:.7g}" if abs(number) < 1e7 else repr(number)
+    if isinstance(value, int):
+        return str(value)
+    if is_missing(value):
+        return ""
+    if isinstance(value, (list, tuple)):
+        return _defused(", ".join(map(str, value)))
+    return _defused(str(value))
+
+
+def _defused(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    text = text.replace("\0", "")
+    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
+        return f"'{text}"
+    return text

@@ -1,10 +1,14 @@
-"""One call's questions to one fit, so that an update in another thread cannot come between."""
+"""`Snapshot`: what a model knows at one moment, and how a call reads a corpus with it.
+
+Each call takes one snapshot, so that an update in another thread cannot come between its steps.
+"""
 
 from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -12,9 +16,11 @@ from gensim.matutils import Sparse2Corpus
 
 from gensim_ot.analysis import quality
 from gensim_ot.analysis.alignment import Side
+from gensim_ot.analysis.model_tables import TopicSummary
 from gensim_ot.analysis.names import suggest
 from gensim_ot.analysis.passages import Passages, bags_of, by_text
-from gensim_ot.analysis.summary import Mixtures, Summary, TopicSummary
+from gensim_ot.analysis.summary import Mixtures
+from gensim_ot.analysis.topic_data import TopicData
 from gensim_ot.core.arrays import Floats, Ints
 from gensim_ot.core.checks import whole_number
 from gensim_ot.core.corpus import blanks
@@ -34,7 +40,7 @@ from gensim_ot.models.learned import Learned
 Result = TypeVar("Result")
 
 MOST_ROWS = 60  # of topics, in an overview
-_BATCH_DOCUMENTS = 512
+_BATCH_DOCUMENTS = 512  # that are read at a time
 
 
 class Refit(NamedTuple):
@@ -45,10 +51,13 @@ class Refit(NamedTuple):
 
 
 class KeptCorpus(Sparse2Corpus):
-    """A corpus that keeps the latest fit's answers for further tables. Its embeddings are fixed."""
+    """A corpus that keeps how the latest fit read it, so that further tables need no inference.
+
+    It must always be passed with the same embeddings.
+    """
 
     rare_words: np.ndarray | None = None  # by document
-    fit: Fit | None = None
+    fit: Fit | None = None  # that made the batches
     batches: list[Mixtures]
 
 
@@ -61,7 +70,7 @@ class Snapshot:
     dtype: np.dtype[Any]
     workers: int | None
     embeddings: Embeddings | None = None  # of the documents that it will be asked about
-    refits: tuple[Refit, ...] = ()
+    refits: tuple[Refit, ...] = ()  # whose shares `mixtures` gives too
 
     def __post_init__(self) -> None:
         if self.embeddings is not None:
@@ -77,38 +86,114 @@ class Snapshot:
         """The fit's solver, of whichever kind the model has."""
         return self.fit.solver
 
+    @property
+    def has_typicality(self) -> bool:
+        """Whether the fit has a record of how typical its training documents were."""
+        return self.fit.typicality is not None
+
+    # A corpus, for the analyses
+
+    def topic_data(self, corpus: Any, texts: Any = None) -> TopicData:
+        """Return the value that every analysis of a corpus takes. Nothing is read yet."""
+        top_words = self._top_words()
+        return TopicData(
+            names=suggest(top_words, self.learned.names.shown),
+            top_words=top_words,
+            num_words=len(self.fit.vocabulary),
+            words_of=self.words_of,
+            read=partial(self.mixtures, corpus),
+            hierarchy=self.fit.hierarchy,
+            texts=texts,
+            named_topics=set(self.learned.names.given),
+            has_typicality=self.has_typicality,
+            has_themes=self.fit.has_themes,
+        )
+
+    def mixtures(self, corpus: Any, with_typicality: bool = False) -> Iterator[Mixtures]:
+        """Read a corpus batch by batch. Those of `Passages` are of whole texts."""
+        bags = bags_of(corpus)
+        if isinstance(bags, KeptCorpus) and not self.refits:
+            batches = self._kept_batches(bags)
+        else:
+            batches = self._read_batches(bags, with_typicality)
+        if not isinstance(corpus, Passages):
+            return batches
+        whole_texts = by_text(batches, corpus.spans)
+        if self.fit.before_edits is None:
+            return whole_texts
+        splits = self.fit.before_edits.splits
+        return (batch._replace(shares=kept_in_parts(batch.shares, splits)) for batch in whole_texts)
+
+    def _kept_batches(self, corpus: KeptCorpus) -> Iterator[Mixtures]:
+        if corpus.fit is not self.fit:
+            corpus.batches = list(self._read_batches(corpus, with_typicality=True))
+            corpus.fit = self.fit
+        return iter(corpus.batches)
+
+    def _read_batches(self, corpus: Any, with_typicality: bool) -> Iterator[Mixtures]:
+        fit = self.fit
+        with_typicality = with_typicality and self.has_typicality
+
+        def read(ids: Block) -> Mixtures:
+            block = fit.translate(self.with_points(ids, finds_blanks=True))
+            return Mixtures(
+                shares=fit.inferencer.proportions(block),
+                counts=fit.seen(block).to_csr(),
+                has_content=has_content(block),
+                hashes=document_hashes(block),
+                typicality=fit.typicality_of(block) if with_typicality else None,
+                refitted=tuple(self._shares_by_refit(ids, refit) for refit in self.refits),
+                points=block.metadata.get("projected"),
+            )
+
+        return Workers.of(self.workers).map(read, self.blocks(corpus))
+
+    def _shares_by_refit(self, ids: Block, refit: Refit) -> Floats:
+        """Return the shares that a refit gives a block of word ids, in the model's own topics."""
+        snapshot = replace(self, learned=Learned(refit.fit))
+        block = refit.fit.translate(snapshot.with_points(ids, finds_blanks=True))
+        return refit.fit.inferencer.proportions(block) @ refit.transfer.astype(np.float32)
+
+    # A corpus, block by block
+
     def checked(self, block: Block) -> Block:
         """Return a block of word ids, unless one is outside the vocabulary."""
         dictionaries.check_ids(block, self.id2word, self.fit.known_words)
         return block
 
     def with_points(self, block: Block, finds_blanks: bool = False) -> Block:
-        """Attach a block's projected embeddings, if there are any and they are its own.
+        """Attach a block's projected embeddings, if there are any, and check that they are its own.
 
-        Those of blank texts are left out: the ones that training met, or also any that recur here.
+        The embeddings of blank texts are left out. Those are the ones that training met and, if it
+        `finds_blanks`, any that recur among the block's documents without words.
         """
-        if (
-            self.embeddings is None
-            or (embedding_head := self.fit.embedding_head) is None
-            or not len(block)
-        ):
+        head = self.fit.embedding_head
+        if self.embeddings is None or head is None or not len(block):
             return block
-        span = slice(int(block.positions[0]), int(block.positions[-1]) + 1)
-        self.embeddings.check_rows(span.stop, at_least=True)
-        rows, (empty,) = self.embeddings.rows(span), np.nonzero(block.sizes == 0)
-        if len(empty):
-            prints = blanks.fingerprints(rows[empty])
-            known = (
-                blanks.with_recurring(embedding_head.blanks, prints)
-                if finds_blanks
-                else embedding_head.blanks
-            )
-            rows[empty[blanks.are_known(prints, known)]] = 0
-        points = embedding_head.projection(rows)
-        if len(block) > 1 and (chosen := agreement.chosen_documents(block)).any():
-            sample = self.fit.translate(block.select(chosen))
-            agreement.check_topics(sample, points[chosen], self.fit.ranking)
-        return block.with_metadata(projected=points)
+        stop = int(block.positions[-1]) + 1
+        self.embeddings.check_rows(stop, at_least=True)
+        embeddings = self.embeddings.rows(slice(int(block.positions[0]), stop))
+
+        wordless = np.flatnonzero(block.sizes == 0)
+        if len(wordless):
+            fingerprints = blanks.fingerprints(embeddings[wordless])
+            known_blanks = head.blanks
+            if finds_blanks:
+                known_blanks = blanks.with_recurring(known_blanks, fingerprints)
+            embeddings[wordless[blanks.are_known(fingerprints, known_blanks)]] = 0
+
+        projected = head.projection(embeddings)
+        self._check_agreement(block, projected)
+        return block.with_metadata(projected=projected)
+
+    def _check_agreement(self, block: Block, projected: Floats) -> None:
+        """Check on a sample that the embeddings and the words speak of the same topics."""
+        if len(block) <= 1:
+            return
+        is_chosen = agreement.chosen_documents(block)
+        if is_chosen.any():
+            sample = self.fit.translate(block.select(is_chosen))
+            agreement.check_topics(sample, projected[is_chosen], self.fit.ranking)
 
     def blocks(self, corpus: Any, size: int = _BATCH_DOCUMENTS) -> Iterator[Block]:
         """Yield checked blocks of word ids, and at the end refuse embeddings that are left over."""
@@ -119,12 +204,12 @@ class Snapshot:
             blocks = map(snapshot.checked, parse_corpus(corpus, size))
         if self.embeddings is not None and isinstance(corpus, (list, tuple)):
             self.embeddings.check_rows(len(corpus))
-        documents = 0
+        num_documents = 0
         for block in blocks:
-            documents += len(block)
+            num_documents += len(block)
             yield block
         if self.embeddings is not None:
-            self.embeddings.check_rows(documents)
+            self.embeddings.check_rows(num_documents)
 
     def document(self, bow: Any) -> Block:
         """Return one document, translated, and refuse it if nothing is left to show."""
@@ -143,79 +228,14 @@ class Snapshot:
         return self.map_ids(corpus, lambda block: task(self.fit.translate(block)))
 
     def rows(self, corpus: Any, task: Callable[[Block], Floats]) -> Floats:
-        """Stack what a solver's method returns for each block."""
-        return np.concatenate([p.astype(self.dtype, copy=False) for p in self.map(corpus, task)])
-
-    def mixtures(self, corpus: Any, with_typicality: bool = False) -> Iterator[Mixtures]:
-        """Read a corpus for tables and plots."""
-        if isinstance(bags := bags_of(corpus), KeptCorpus) and not self.refits:
-            if bags.fit is not self.fit:
-                bags.batches, bags.fit = list(self._mixtures(bags, True)), self.fit
-            batches = iter(bags.batches)
-        else:
-            batches = self._mixtures(bags, with_typicality)
-        if not isinstance(corpus, Passages):
-            return batches
-        texts = by_text(batches, corpus.spans)
-        if self.fit.before_edits is None:
-            return texts
-        splits = self.fit.before_edits.splits
-        return (batch._replace(shares=kept_in_parts(batch.shares, splits)) for batch in texts)
-
-    def _mixtures(self, corpus: Any, with_typicality: bool) -> Iterator[Mixtures]:
-        fit = self.fit
-
-        def read(ids: Block) -> Mixtures:
-            block = fit.translate(self.with_points(ids, finds_blanks=True))
-            scores = fit.typicality_of(block) if with_typicality and fit.typicality else None
-            refitted = tuple(by_refit(ids, *refit) for refit in self.refits)
-            shares = fit.inferencer.proportions(block)
-            found = shares, fit.seen(block).to_csr(), has_content(block), document_hashes(block)
-            return Mixtures(*found, scores, refitted, points=block.metadata.get("projected"))
-
-        def by_refit(ids: Block, refit: Fit, transfer: Floats) -> Floats:
-            block = refit.translate(
-                replace(self, learned=Learned(refit)).with_points(ids, finds_blanks=True)
-            )
-            return refit.inferencer.proportions(block) @ transfer.astype(np.float32)
-
-        return Workers.of(self.workers).map(read, self.blocks(corpus))
-
-    def require_typicality(self) -> None:
-        """Refuse a fit that has no record of how typical its training documents were."""
-        if self.fit.typicality is None:
-            raise RuntimeError(
-                "This model has not ranked its training documents, since gensim-ot 0.1 saved it or "
-                "its topics were set from outside. Call update(corpus), or train a new one."
-            )
-
-    def names(self) -> list[str]:
-        """Return each topic's name."""
-        top_words = [self.words_of(columns) for columns in self.learned.naming_columns]
-        return suggest(top_words, self.learned.names.shown)
-
-    def side(self) -> Side:
-        """Return the topics with their words' spellings, to compare with another model's."""
-        columns = np.flatnonzero(self.fit.vocabulary.present)
-        topics = self.fit.visible[:, columns]
-        return Side(topics, self.words_of(columns), self.fit.shares, self.names())
-
-    def qualities(self, corpus: ParsedCorpus, num_words: int) -> list[dict[str, Any]]:
-        """Return each topic's coherence in a corpus, its exclusivity, and its FREX words."""
-        fit, (present,) = self.fit, np.nonzero(self.fit.vocabulary.present)
-        best = np.array([fit.top_columns(k, quality.TOP_WORDS) for k in range(len(fit.tokens))])
-        coherence = quality.coherence(fit.vocabulary.ids[best], corpus, Workers.of(self.workers))
-        rows = []
-        for topic, own in enumerate(quality.exclusivity(fit.visible)):
-            frex = quality.frex(fit.visible[topic, present], own[present])
-            words = self.words_of(present[np.argsort(-frex, kind="stable")[:num_words]])
-            scores = float(coherence[topic]), float(own[best[topic]].mean())
-            rows.append({"coherence": scores[0], "exclusivity": scores[1], "frex": words})
-        return rows
+        """Stack the rows that a task returns for each block, in the model's dtype."""
+        parts = [part.astype(self.dtype, copy=False) for part in self.map(corpus, task)]
+        return np.concatenate(parts)
 
     def gamma_and_counts(self, corpus: Any) -> tuple[Floats, Floats]:
         """Return the documents' pseudo-counts, and each word's count in each topic."""
-        gammas, counts = [], np.zeros(self.solver.topics.T.shape)
+        gammas = []
+        counts = np.zeros(self.solver.topics.T.shape)
         for gamma, block_counts in self.map_ids(corpus, self.fit.gamma_and_counts):
             gammas.append(gamma)
             counts += block_counts
@@ -224,13 +244,11 @@ class Snapshot:
 
     def log_likelihood(self, corpus: Any) -> tuple[float, float]:
         """Return the held-out log-likelihood, and the number of tokens."""
-        parts = self.map_ids(corpus, self.fit.log_likelihood)
-        likelihood, tokens = np.sum(list(parts), axis=0)
+        by_block = list(self.map_ids(corpus, self.fit.log_likelihood))
+        likelihood, tokens = np.sum(by_block, axis=0)
         return float(likelihood), float(tokens)
 
-    def solver_topics(self) -> Floats:
-        """Return the solver's own topics over all ids."""
-        return replace(self.fit, mixture=None, before_edits=None).topics.astype(self.dtype)
+    # The topics
 
     def topic_number(self, topic: int) -> int:
         """Check a topic's number, which may count from the end."""
@@ -244,41 +262,91 @@ class Snapshot:
         return int(topic) % count
 
     def topic_list(self, topics: Any) -> list[int]:
-        """Check one topic's number or several, and drop repeats."""
+        """Check one topic's number or several, and drop repeats.
+
+        None may count from the end, since -1 is what ``assign`` gives an outlier.
+        """
         is_list = isinstance(topics, Iterable) and not isinstance(topics, str)
         listed = list(topics) if is_list else [topics]
-        numbers = list(map(self.topic_number, listed))
-        if negative := [
-            topic for topic in listed if topic < 0
-        ]:  # -1 is what assign gives an outlier
-            raise IndexError(
-                f"There is no topic {negative[0]}: use 0 to {len(self.fit.tokens) - 1}."
-            )
+        numbers = [self.topic_number(topic) for topic in listed]
+        for topic in listed:
+            if topic < 0:
+                raise IndexError(f"There is no topic {topic}: use 0 to {len(self.fit.tokens) - 1}.")
         return list(dict.fromkeys(numbers))
 
     def words_of(self, columns: Ints) -> list[str]:
-        """Return the words at some places of the fit's vocabulary."""
-        ids, words = self.fit.known_words.ids[columns].tolist(), self.fit.vocabulary.words
+        """Spell the words at some places of the fit's vocabulary, as the dictionary has them."""
+        ids = self.fit.known_words.ids[columns].tolist()
+        saved_words = self.fit.vocabulary.words  # for those that the dictionary has lost
         return [
-            dictionaries.word_of(self.id2word, i) if i >= 0 else words[column]
-            for column, i in zip(columns.tolist(), ids, strict=True)
+            dictionaries.word_of(self.id2word, word_id) if word_id >= 0 else saved_words[column]
+            for column, word_id in zip(columns.tolist(), ids, strict=True)
         ]
 
-    def summary(self, num_words: int, topics: Iterable[int] | None = None) -> Summary:
+    def names(self) -> list[str]:
+        """Return each topic's name."""
+        return suggest(self._top_words(), self.learned.names.shown)
+
+    def _top_words(self) -> list[list[str]]:
+        return [self.words_of(columns) for columns in self.learned.naming_columns]
+
+    def summary(self, num_words: int, topics: Iterable[int] | None = None) -> list[TopicSummary]:
         """Describe some topics, or all from the largest down."""
-        fit, count, shares = self.fit, whole_number("num_words", num_words, 1), self.fit.shares
+        num_words = whole_number("num_words", num_words, 1)
+        fit = self.fit
+        shares = fit.shares
         names = self.names()
 
         def describe(topic: int) -> TopicSummary:
-            best = fit.top_columns(topic, count)
-            probabilities = fit.visible[topic, best].tolist()
-            words = self.words_of(best), probabilities
-            naming = names[topic], topic in self.learned.names.given
-            documents = None if fit.documents is None else int(fit.documents[topic])
-            return TopicSummary(topic, float(shares[topic]), *words, *naming, documents)
+            columns = fit.top_columns(topic, num_words)
+            return TopicSummary(
+                number=topic,
+                share=float(shares[topic]),
+                words=self.words_of(columns),
+                probabilities=fit.visible[topic, columns].tolist(),
+                name=names[topic],
+                is_named=topic in self.learned.names.given,
+                documents=None if fit.documents is None else int(fit.documents[topic]),
+            )
 
-        chosen = map(self.topic_number, fit.largest if topics is None else topics)
-        return Summary(list(map(describe, chosen)), list(fit.history), fit.converged)
+        chosen = fit.largest if topics is None else topics
+        return [describe(self.topic_number(topic)) for topic in chosen]
+
+    def qualities(self, corpus: ParsedCorpus, num_words: int) -> list[dict[str, Any]]:
+        """Return each topic's coherence in a corpus, its exclusivity, and its FREX words."""
+        fit = self.fit
+        topics = range(len(fit.tokens))
+        top_columns = np.array([fit.top_columns(topic, quality.TOP_WORDS) for topic in topics])
+        top_ids = fit.vocabulary.ids[top_columns]
+        coherence = quality.coherence(top_ids, corpus, Workers.of(self.workers))
+        exclusivity = quality.exclusivity(fit.visible)
+        present = np.flatnonzero(fit.vocabulary.present)
+        rows = []
+        for topic in topics:
+            frex = quality.frex(fit.visible[topic, present], exclusivity[topic, present])
+            frex_columns = present[np.argsort(-frex, kind="stable")[:num_words]]
+            rows.append(
+                {
+                    "coherence": float(coherence[topic]),
+                    "exclusivity": float(exclusivity[topic, top_columns[topic]].mean()),
+                    "frex": self.words_of(frex_columns),
+                }
+            )
+        return rows
+
+    def side(self) -> Side:
+        """Return the topics with their words' spellings, to compare with another model's."""
+        columns = np.flatnonzero(self.fit.vocabulary.present)
+        return Side(
+            topics=self.fit.visible[:, columns],
+            words=self.words_of(columns),
+            shares=self.fit.shares,
+            names=self.names(),
+        )
+
+    def solver_topics(self) -> Floats:
+        """Return the solver's own topics over all ids."""
+        return replace(self.fit, mixture=None, before_edits=None).topics.astype(self.dtype)
 
 
 def check_embeddings(embeddings: Embeddings, fit: Fit) -> None:

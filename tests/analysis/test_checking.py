@@ -24,11 +24,9 @@ def checked(rows):
 
 @pytest.mark.parametrize("by", [None, GROUPS])
 def test_intervals_cover_the_true_shares_and_beat_the_sample_alone(by):
-    own = [TRUTH] if by is None else [TRUTH[by == group] for group in (0, 1)]
-    true, rng = (
-        np.concatenate([np.bincount(rows) / len(rows) for rows in own]),
-        np.random.default_rng(1),
-    )
+    groups = [TRUTH] if by is None else [TRUTH[by == 0], TRUTH[by == 1]]
+    true = np.concatenate([np.bincount(labels) / len(labels) for labels in groups])
+    rng = np.random.default_rng(1)
     tables = [share_table(checked(rng.permutation(SIZE)[:200]), by, None, 0.95) for _ in range(300)]
     counted, share, low, high = (
         np.array([[row[key] for row in table] for table in tables])
@@ -37,29 +35,27 @@ def test_intervals_cover_the_true_shares_and_beat_the_sample_alone(by):
     assert np.abs(counted.mean(axis=0) - true).max() > 0.04
     np.testing.assert_allclose(share.mean(axis=0), true, atol=0.006)
     assert 0.92 < ((low <= true) & (true <= high)).mean() < 0.98
-    alone = 2 * 1.96 * np.sqrt(true * (1 - true) * len(own) / 200)
+    alone = 2 * 1.96 * np.sqrt(true * (1 - true) * len(groups) / 200)
     assert ((high - low).mean(axis=0) < alone).all()
 
 
 def test_labelled_documents_are_no_check():
-    found = checked(np.flatnonzero(IS_LABELLED))
+    sample = checked(np.flatnonzero(IS_LABELLED))
     assert IS_LABELLED.sum() > 30
-    assert {(row["share"], row["checked"]) for row in share_table(found, None, None, 0.95)} == {
-        (None, 0)
-    }
-    assert {row["precision"] for row in accuracy_table(found)} == {None}
+    shares = share_table(sample, None, None, 0.95)
+    assert {(row["share"], row["checked"]) for row in shares} == {(None, 0)}
+    assert {row["precision"] for row in accuracy_table(sample)} == {None}
 
 
 def test_a_full_check_gives_the_exact_shares_and_accuracy():
     from sklearn.metrics import precision_recall_fscore_support
 
-    found = checked(np.arange(SIZE))
-    for row, share in zip(
-        share_table(found, None, None, 0.95), np.bincount(TRUTH) / SIZE, strict=True
-    ):
+    sample = checked(np.arange(SIZE))
+    shares = share_table(sample, None, None, 0.95)
+    for row, share in zip(shares, np.bincount(TRUTH) / SIZE, strict=True):
         assert [row["low"], row["counted"], row["high"]] == pytest.approx([share] * 3)
     expected = precision_recall_fscore_support(TRUTH[~IS_LABELLED], PREDICTED[~IS_LABELLED])[:2]
-    rows = [(row["precision"], row["recall"]) for row in accuracy_table(found)]
+    rows = [(row["precision"], row["recall"]) for row in accuracy_table(sample)]
     np.testing.assert_allclose(np.transpose(rows), expected)
 
 

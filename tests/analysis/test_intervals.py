@@ -12,26 +12,26 @@ def test_variances_and_freedom_are_bell_and_mccaffreys(seed):
     clusters = np.repeat(range(12), [1, 1, *rng.integers(5, 30, 10)])
     size = len(clusters)
     design = np.column_stack([np.ones(size), rng.normal(size=size), clusters % 2])
-    found = regress(design, shares := rng.random((size, 2)), clusters, "cluster")
+    shares = rng.random((size, 40))  # more topics than are fitted at once
+    estimates = regress(design, shares, clusters, "cluster")
 
     weights = np.linalg.pinv(design)
-    residual_maker, columns = np.eye(size) - design @ weights, []
-    for own in clusters == np.arange(12)[:, None]:
-        values, axes = np.linalg.eigh(residual_maker[np.ix_(own, own)])
-        columns.append(weights[:, own] @ axes / np.sqrt(values) @ axes.T @ residual_maker[own])
+    residual_maker = np.eye(size) - design @ weights
+    columns = []
+    for rows in clusters == np.arange(12)[:, None]:
+        values, axes = np.linalg.eigh(residual_maker[np.ix_(rows, rows)])
+        columns.append(weights[:, rows] @ axes / np.sqrt(values) @ axes.T @ residual_maker[rows])
     for term, rows in enumerate(np.swapaxes(columns, 0, 1)):
         values = np.linalg.eigvalsh(rows @ rows.T)
-        np.testing.assert_allclose(found.variances[term], np.square(rows @ shares).sum(axis=0))
-        assert found.freedom[term] == pytest.approx(values.sum() ** 2 / (values @ values))
-    np.testing.assert_allclose(found.values, weights @ shares)
+        np.testing.assert_allclose(estimates.variances[term], np.square(rows @ shares).sum(axis=0))
+        assert estimates.freedom[term] == pytest.approx(values.sum() ** 2 / (values @ values))
+    np.testing.assert_allclose(estimates.values, weights @ shares)
 
 
 def test_a_plain_mean_is_one_of_clusters_of_one():
     shares = np.random.default_rng(0).random((9, 3))
-    plain, clustered = (
-        plain_mean(shares.sum(0), (shares**2).sum(0), 9),
-        clustered_mean(shares, np.ones(9)),
-    )
+    plain = plain_mean(shares.sum(0), (shares**2).sum(0), 9)
+    clustered = clustered_mean(shares, np.ones(9))
     for ours, theirs in zip(plain[:3], clustered[:3], strict=True):
         np.testing.assert_allclose(ours, theirs)
 
@@ -40,7 +40,9 @@ def test_a_plain_mean_is_one_of_clusters_of_one():
 @pytest.mark.parametrize(("similarity", "inequality"), [(1e4, 0), (2, 0), (10, 0.8)])
 @pytest.mark.slow
 def test_intervals_cover_from_five_clusters_up(count, similarity, inequality):
-    rng, truth, covered = np.random.default_rng(0), np.array([0.45, 0.3, 0.15, 0.1]), []
+    rng = np.random.default_rng(0)
+    truth = np.array([0.45, 0.3, 0.15, 0.1])
+    covered = []
     for _ in range(300):
         sizes = np.ceil(30 * rng.lognormal(0, inequality, count))
         clusters = np.arange(count).repeat(sizes.astype(int))
@@ -57,6 +59,7 @@ def test_intervals_cover_from_five_clusters_up(count, similarity, inequality):
 
 @pytest.mark.parametrize("size", [3, 10])
 def test_a_small_category_that_lacks_a_rare_topic_is_no_finding(size):
-    rng, design = np.random.default_rng(0), np.column_stack([np.ones(500), np.arange(500) < size])
+    rng = np.random.default_rng(0)
+    design = np.column_stack([np.ones(500), np.arange(500) < size])
     shares = np.eye(20)[rng.integers(20, size=(500, 10))].reshape(500, -1)
     assert (regress(design, shares, np.arange(500), "document").p_values()[1] < 0.05).mean() < 0.06

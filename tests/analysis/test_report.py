@@ -2,16 +2,14 @@
 
 import numpy as np
 import pytest
+from by_hand import led_by
 from scipy import sparse
-from scipy.cluster import hierarchy
 from tickets import Fitted, findings, theme_of
 
 from gensim_ot import TextModel
-from gensim_ot.analysis.report.axes import read_columns, read_timeline
-from gensim_ot.analysis.report.excerpts import passage
-from gensim_ot.analysis.report.questions import Questions
-from gensim_ot.analysis.report.writing import Heading, Subject, write_report
-from gensim_ot.analysis.summary import Mixtures, Summary, TopicSummary
+from gensim_ot.analysis.report.excerpts import best_passage
+from gensim_ot.analysis.report.request import read_request
+from gensim_ot.analysis.report.writing import write_report
 
 
 @pytest.fixture(scope="module")
@@ -28,32 +26,40 @@ def report(case, tmp_path):
     return write
 
 
-def plain_report(path, leaders, count, texts=None, dates=None, groups=None, word="word"):
+def plain_report(path, topics, count, texts=None, dates=None, groups=None, word="word"):
     """Report on documents that are each about one of `count` topics, with no model."""
-    topics = [
-        TopicSummary(t, 1 / count, [f"{word}{t}"] * 12, [0.1] * 12, f"{t}{word}", False, 1)
-        for t in range(count)
-    ]
-    linkage = hierarchy.linkage(np.random.default_rng(0).normal(size=(count, 4)), "ward")
-    size, shares = len(leaders), np.eye(count)[leaders]
-    counts, scores = sparse.identity(size, format="csr"), np.linspace(0, 1, size)
-    batches = (
-        Mixtures(shares[own], counts[own], np.ones(len(own), bool), own, scores[own])
-        for own in np.array_split(np.arange(size), size // 500 + 1)
+    data = led_by(
+        topics,
+        count,
+        batch_size=500,
+        names=[f"{topic}{word}" for topic in range(count)],
+        counts=sparse.identity(len(topics)),
+        words=[f"{word}{document}" for document in range(len(topics))],
+        texts=texts,
     )
-    subject = Subject(
-        "Model", Summary(topics, [], True), linkage, lambda ids: [word] * len(ids), None, {}
-    )
-    questions = Questions(read_timeline(dates), read_columns(groups, count, None))
-    write_report(path, subject, batches, texts, None, questions, Heading())
+    write_report(data, path, read_request(dates=dates, groups=groups), model_name="Model")
     return findings(path)
 
 
+def leaves(branches):
+    """Return the topics of a tree, none of whose levels may be long."""
+    assert len(branches) <= 10
+    topics = []
+    for branch in branches:
+        topics += [branch] if isinstance(branch, int) else leaves(branch["children"])
+    return topics
+
+
 def test_one_pass_finds_the_planted_trends_groups_and_examples(tmp_path):
-    case, path = Fitted(720), tmp_path / "report.html"
-    given = {"texts": iter(case.texts), "dates": iter(case.dates), "groups": iter(case.groups)}
-    case.model.report(iter(case.corpus), path, **given)
-    data = findings(path)
+    case = Fitted(720)
+    case.model.report(
+        iter(case.corpus),
+        tmp_path / "report.html",
+        texts=iter(case.texts),
+        dates=iter(case.dates),
+        groups=iter(case.groups),
+    )
+    data = findings(tmp_path / "report.html")
     ways = {row["topic"]: row["after"] > row["before"] for row in data["changes"]}
     assert ways == {case.topics["delivery"]: False, case.topics["login"]: True}
     (column,) = data["columns"]
@@ -67,10 +73,8 @@ def test_one_pass_finds_the_planted_trends_groups_and_examples(tmp_path):
     for source, topic, day, (group,), *_, text in data["examples"] + data["held"]:
         position = int(source.removeprefix("text ")) - 1
         assert (text, topic) == (case.texts[position], case.topics[theme_of(text)])
-        assert (data["days"][day][0], column["labels"][group]) == (
-            case.dates[position],
-            case.groups[position],
-        )
+        assert data["days"][day][0] == case.dates[position]
+        assert column["labels"][group] == case.groups[position]
 
 
 def test_a_few_groups_get_their_own_words(case, report):
@@ -81,57 +85,56 @@ def test_a_few_groups_get_their_own_words(case, report):
 
 def test_the_page_its_tables_and_the_public_calls_agree(case, tmp_path):
     stars = [1 + 3 * (theme_of(text) != "login") + d % 2 for d, text in enumerate(case.texts)]
-    given = {
-        "dates": case.dates,
-        "since": "2024-07-01",
-        "groups": {"shop": case.groups},
-        "scores": stars,
-    }
-    tables = case.model.report(case.corpus, tmp_path / "a.html", **given)
+    tables = case.model.report(
+        case.corpus,
+        tmp_path / "a.html",
+        dates=case.dates,
+        since="2024-07-01",
+        groups={"shop": case.groups},
+        scores=stars,
+    )
     assert tables["changes"] == case.model.changes(case.corpus, case.dates)
     assert tables["since"] == case.model.changes(case.corpus, case.dates, "2024-07-01")
     assert tables["scores"] == case.model.score_effects(case.corpus, stars)
     (groups,) = findings(tmp_path / "a.html")["columns"]
-    own = {(row["by"], row["topic"]): row for row in tables["shares-by-group"]}
+    returned = {(row["by"], row["topic"]): row for row in tables["shares-by-group"]}
     for row in case.model.prevalence(case.corpus, case.groups):
         for key in ("share", "low", "high"):
             shown = groups[key][row["topic"]][groups["labels"].index(row["by"])]
-            assert [shown, own[row["by"], row["topic"]][key]] == pytest.approx(
-                [row[key]] * 2, abs=1e-4
-            )
+            assert shown == pytest.approx(row[key], abs=1e-4)
+            assert returned[row["by"], row["topic"]][key] == pytest.approx(row[key], abs=1e-4)
 
 
-def test_since_finds_the_new_words_inside_an_old_topic(case):
-    texts = [
-        text + " masks" * (d >= 180 and theme_of(text) == "billing")
-        for d, text in enumerate(case.texts)
-    ]
-    table = (
-        TextModel(3, "en", preprocessor_options={"phrases": False})
-        .fit(texts)
-        .changes(texts, case.dates, case.dates[180])
-    )
-    assert [(theme_of(row["name"]), row["new_words"]) for row in table if row["new_words"]] == [
-        ("billing", ["masks"])
-    ]
+def test_a_corpus_without_themes_is_called_so(report, tmp_path):
+    rng = np.random.default_rng(0)
+    words = [f"w{number}x" for number in range(150)]
+    odds = 1 / np.arange(3, 153)
+    texts = [", ".join(text) for text in rng.choice(words, (2000, 7), p=odds / odds.sum())]
+    with pytest.warns(UserWarning, match="have no themes"):
+        model = TextModel(4, "en").fit(texts)
+    encoded = model.encode(texts)
+    assert {row["verdict"] for row in model.stability(encoded, 1)} == {"no theme"}
+    model.report(encoded, tmp_path / "a.html")
+    assert findings(tmp_path / "a.html")["hasThemes"] is False
+    assert report()["hasThemes"] is True
 
 
 def test_groups_of_a_few_speeches_are_not_compared(tmp_path):
-    leaders, years = np.repeat(np.arange(12) % 3, 100), np.repeat(np.arange(2000, 2012), 100)
-    data = plain_report(tmp_path / "a.html", leaders, 3, dates=years, groups=years // 3)
+    topics = np.repeat(np.arange(12) % 3, 100)
+    years = np.repeat(np.arange(2000, 2012), 100)
+    data = plain_report(tmp_path / "a.html", topics, 3, dates=years, groups=years // 3)
     assert data["sharesDates"]
     assert not data["changes"]
     assert all(data["columns"][0]["reasons"])
 
 
 def test_a_store_that_was_surveyed_on_its_own_day_stands_out(tmp_path):
-    rng, stores = np.random.default_rng(0), np.repeat(np.arange(12), 200)
-    leaders = np.where(
-        rng.random(2400) < np.where(stores == 4, 0.29, 0.005), 0, rng.integers(1, 12, 2400)
-    )
-    data = plain_report(
-        tmp_path / "a.html", leaders, 12, None, np.datetime64("2025-03-01") + stores, stores
-    )
+    rng = np.random.default_rng(0)
+    stores = np.repeat(np.arange(12), 200)
+    has_first = rng.random(2400) < np.where(stores == 4, 0.29, 0.005)
+    topics = np.where(has_first, 0, rng.integers(1, 12, 2400))
+    dates = np.datetime64("2025-03-01") + stores
+    data = plain_report(tmp_path / "a.html", topics, 12, dates=dates, groups=stores)
     assert [row[:2] for row in data["columns"][0]["differences"]] == [[4, 0]]
 
 
@@ -148,8 +151,19 @@ def test_numbers_sort_as_numbers(report):
     assert report(groups=ratings)["columns"][0]["labels"] == [f"{n} stars" for n in range(1, 11)]
 
 
+def test_many_topics_make_a_short_tree_and_private_groups_become_one(tmp_path):
+    groups = np.append(np.arange(294) % 2, np.arange(2, 8))
+    data = plain_report(tmp_path / "a.html", np.arange(300) % 60, 60, groups=groups)
+    assert sorted(leaves(data["tree"])) == list(range(60))
+    (column,) = data["columns"]
+    assert column["labels"] == ["0", "1", "6 other groups"]
+    assert column["reasons"] == ["", "", "they are many small groups"]
+
+
+@pytest.mark.slow
 def test_the_worst_corpus_stays_under_ten_megabytes(tmp_path):
-    size, path = 4000, tmp_path / "report.html"
+    size = 4000
+    path = tmp_path / "report.html"
     texts = (f"{d} " + "<😀" * 1500 for d in range(size))
     groups = [f"{d % 2000}" + "<" * 500 for d in range(size)]
     dates = np.datetime64("1900-01-01") + 11 * np.arange(size)
@@ -158,17 +172,13 @@ def test_the_worst_corpus_stays_under_ten_megabytes(tmp_path):
     (column,) = data["columns"]
     assert (column["labels"][-1], sum(column["all"])) == ("1,850 other groups", size)
     assert column["reasons"][-1] == "they are many small groups"
-
-    def leaves(branches):
-        assert len(branches) <= 10
-        return [t for b in branches for t in ([b] if isinstance(b, int) else leaves(b["children"]))]
-
     assert sorted(leaves(data["tree"])) == list(range(200))
     assert {len(row[-1]) > 3000 for row in data["held"]} == {True}
 
 
 def test_the_sample_is_drawn_from_the_whole_corpus(tmp_path):
     data = plain_report(tmp_path / "a.html", np.arange(6000) // 3000, 2, ["word " * 1000] * 6000)
+    assert (tmp_path / "a.html").stat().st_size < 10_000_000
     assert 1800 < len({row[0] for row in data["held"]}) < 2000
     assert np.mean([row[1] for row in data["held"]]) == pytest.approx(0.5, abs=0.04)
 
@@ -197,7 +207,7 @@ def test_a_few_dates_are_each_a_period(report, dates, labels):
 
 def test_a_long_text_is_quoted_where_its_topic_is():
     text = "Nothing to see here. " * 100 + "The parcel left the depot. " + "Quite so. " * 100
-    assert passage(text, ["parcel", "depot"]).startswith("… The parcel left the depot.")
+    assert best_passage(text, ["parcel", "depot"]).startswith("… The parcel left the depot.")
 
 
 @pytest.mark.parametrize(
@@ -206,6 +216,10 @@ def test_a_long_text_is_quoted_where_its_topic_is():
         ({"texts": ["one"]}, "1 texts for 240"),
         ({"dates": ["2024-01-01"]}, "dates has 1 values for 240"),
         ({"groups": ["a"] * 241}, "groups has 241 values for 240"),
+        (
+            {"dates": ["2024-01-01"] * 240, "groups": ["a"]},
+            "dates has 240 values, and groups has 1",
+        ),
         ({"dates": ["soon"] * 240}, "dates must hold dates"),
         ({"groups": [None] * 240}, "groups has no value"),
         ({"since": "2024-05-01"}, "since needs dates"),

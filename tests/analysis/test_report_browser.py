@@ -12,7 +12,8 @@ pytestmark = pytest.mark.browser
 
 MARKUP = "</script><!--<img src=x onerror=alert(1)> $title &amp;"
 NAME = "<b>x</b>&lt;<a href=x>"
-ARABIC, CHINESE = "تأخر الطرد في المستودع", "我的包裹还没有到"
+ARABIC = "تأخر الطرد في المستودع"
+CHINESE = "我的包裹还没有到"
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +33,8 @@ def browser():
 
 @pytest.fixture(scope="module")
 def path(case, tmp_path_factory):
-    path, model = tmp_path_factory.mktemp("report") / "report.html", copy.deepcopy(case.model)
+    path = tmp_path_factory.mktemp("report") / "report.html"
+    model = copy.deepcopy(case.model)
     model.rename_topics({case.topics["billing"]: NAME})
     texts = [f"{ARABIC} {ARABIC}", CHINESE, "Un café " + "w" * 300]
     texts += [f"{text} {MARKUP}" for text in case.texts[3:]]
@@ -50,7 +52,6 @@ def path(case, tmp_path_factory):
         "desk": [0, *(1 + d % 21 for d in range(240))],
     }
     groups["shop"].append(None)
-    given = {"dates": [*case.dates, None], "scores": [*stars, None], "since": "2024-07-01"}
     model.report(
         [*case.corpus, []],
         path,
@@ -60,7 +61,9 @@ def path(case, tmp_path_factory):
         title=MARKUP,
         notes=[MARKUP],
         score_name=MARKUP,
-        **given,
+        dates=[*case.dates, None],
+        since="2024-07-01",
+        scores=[*stars, None],
     )
     return path
 
@@ -68,10 +71,12 @@ def path(case, tmp_path_factory):
 @pytest.fixture
 def visit(browser):
     """Opens a report, which must then log no error and fetch nothing."""
-    problems, pages = [], []
+    problems = []
+    pages = []
 
     def open_page(path, width=1200):
-        pages.append(page := browser.new_page(viewport={"width": width, "height": 800}))
+        page = browser.new_page(viewport={"width": width, "height": 800})
+        pages.append(page)
         page.on("pageerror", lambda error: problems.append(error))
         page.on("console", lambda line: line.type == "error" and problems.append(line.text))
         page.on(
@@ -130,13 +135,16 @@ def test_the_keyboard_leads_to_a_topics_texts_and_back_to_the_same_place(visit, 
 
 
 def test_changes_say_what_and_when_and_lead_to_their_texts(visit, tmp_path):
-    case, path = Fitted(720), tmp_path / "report.html"
+    case = Fitted(720)
+    path = tmp_path / "report.html"
     case.model.report(case.corpus, path, texts=case.texts, dates=case.dates, since="2024-07-01")
-    page, name = visit(path), case.model.names[case.topics["login"]]
+    page = visit(path)
+    name = case.model.names[case.topics["login"]]
     card = page.locator(".change", has_text=name)
     assert re.match(rf"{name} rose around \d+ Ju(n|l) 2024, from (19|20)\.", card.inner_text())
     assert "up" in page.locator(".since tr", has_text=name).inner_text().split()
-    count = (figure := card.locator("p.quiet a")).inner_text().split()[0]
+    figure = card.locator("p.quiet a")
+    count = figure.inner_text().split()[0]
     figure.click()
     assert page.inner_text("#found") == f"{count} of 720 texts"
 
@@ -230,7 +238,7 @@ def test_a_print_opens_with_a_summary_and_unfolds_every_group(visit, path):
     from pypdf import PdfReader
 
     page = visit(path)
-    first, *rest = (own.extract_text() for own in PdfReader(io.BytesIO(page.pdf())).pages)
+    first, *rest = (sheet.extract_text() for sheet in PdfReader(io.BytesIO(page.pdf())).pages)
     assert all(title in first for title in ("Most written about", "What changed", "Who differs"))
     assert "What do people write about" not in first
     assert len(re.findall(r"\d of 1[12]\b", " ".join(rest))) >= 3 * 21
@@ -247,8 +255,8 @@ def test_a_bare_report_has_only_what_it_can_fill(visit, case, tmp_path):
 def test_a_shaky_topic_says_so(case, visit, tmp_path):
     stability = case.model.stability(case.corpus, 1)
     stability.scores[1] = 0.3
-    case.model.report(case.corpus, path := tmp_path / "shaky.html", stability=stability)
-    page = visit(path)
+    case.model.report(case.corpus, tmp_path / "shaky.html", stability=stability)
+    page = visit(tmp_path / "shaky.html")
     assert page.locator("#ranking .shaky").count() == page.locator("#topic-1 .shaky").count() == 1
     page.click("#topic-1 summary")
     page.wait_for_selector("text=This topic is shaky")
@@ -256,7 +264,8 @@ def test_a_shaky_topic_says_so(case, visit, tmp_path):
 
 @pytest.mark.parametrize("width", [1200, 360])
 def test_codes_show_their_corrected_shares_as_text(case, visit, tmp_path, width):
-    model, themes = copy.deepcopy(case.model), list(map(theme_of, case.texts))
+    model = copy.deepcopy(case.model)
+    themes = [theme_of(text) for text in case.texts]
     labels = {
         d: MARKUP if themes[d] == "billing" else "Parcels"
         for d in range(20)

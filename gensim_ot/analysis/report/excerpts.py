@@ -7,36 +7,47 @@ import numpy as np
 
 from gensim_ot.analysis.representatives import QUOTABLE_CHARACTERS, quote
 
-_LONGEST_LABEL, _LONGEST_EXCERPT = 80, 1000
+_LONGEST_NAME = 80  # characters
+_LONGEST_EXCERPT = 1000  # characters
 _SEARCHED = 50_000  # characters of a text, for its best passage
-_LEAD_IN = 80
+_LEAD_IN = 80  # characters, at most, before the first word that a passage is quoted for
 _SENTENCE_END = re.compile(r"[.!?؟।] |[。！？]")
 
 
 def excerpt(text: str, longest: int = _LONGEST_EXCERPT) -> str:
     """Return a text's start, on one line."""
     text = text.strip()
-    line = " ".join(text[: 2 * longest].split())
-    return line if len(line) <= longest >= len(text) / 2 else line[: longest - 1] + "…"
+    beginning = text[: 2 * longest]  # a huge text is not split whole
+    line = " ".join(beginning.split())
+    is_whole = len(line) <= longest and len(beginning) == len(text)
+    return line if is_whole else line[: longest - 1] + "…"
 
 
-def label(value: object) -> str:
+def short_name(value: object) -> str:
     """Return a name or a word, on one short line."""
-    return excerpt(str(value), _LONGEST_LABEL)
+    return excerpt(str(value), _LONGEST_NAME)
 
 
-def passage(text: str, words: Sequence[str]) -> str:
-    """Quote the part of a text that has most of the words."""
+def best_passage(text: str, words: Sequence[str]) -> str:
+    """Quote the part of a text that has most of the words, from a sentence's start if possible."""
     line = " ".join(text.strip()[:_SEARCHED].split())
     if len(line) <= QUOTABLE_CHARACTERS or not words:
         return quote(line)
-    hits = re.finditer("|".join(map(re.escape, words)), line, re.IGNORECASE)
-    if not len(places := np.array([hit.start() for hit in hits])):
+    first_hit = _start_of_most_hits(line, words)
+    if first_hit <= _LEAD_IN:
         return quote(line)
-    within = places.searchsorted(places + QUOTABLE_CHARACTERS - _LEAD_IN) - np.arange(len(places))
-    first = int(places[within.argmax()])
-    if first <= _LEAD_IN:
-        return quote(line)
-    if sentences := list(_SENTENCE_END.finditer(line, first - _LEAD_IN, first)):
-        return quote("… " + line[sentences[-1].end() :])
-    return quote("… " + line[max(line.find(" ", first - _LEAD_IN, first), first - _LEAD_IN) :])
+    earliest = first_hit - _LEAD_IN
+    sentence_ends = list(_SENTENCE_END.finditer(line, earliest, first_hit))
+    first_space = line.find(" ", earliest, first_hit)
+    start = sentence_ends[-1].end() if sentence_ends else max(first_space, earliest)
+    return quote("… " + line[start:])
+
+
+def _start_of_most_hits(line: str, words: Sequence[str]) -> int:
+    """Return the place of the word that most others follow within one quotation, or else 0."""
+    pattern = "|".join(re.escape(word) for word in words)
+    hits = np.array([hit.start() for hit in re.finditer(pattern, line, re.IGNORECASE)])
+    if not len(hits):
+        return 0
+    hits_in_reach = hits.searchsorted(hits + QUOTABLE_CHARACTERS - _LEAD_IN) - np.arange(len(hits))
+    return int(hits[hits_in_reach.argmax()])

@@ -1,190 +1,211 @@
-"""From a model's answers to a report on the disk."""
+"""`write_report`, which gathers a report's findings and writes its page."""
 
-import base64
-import hashlib
-import html
-import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from importlib.resources import files
-from string import Template
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from gensim_ot.analysis.checking import Checked
-from gensim_ot.analysis.groups import check_length
 from gensim_ot.analysis.model_tables import as_text
-from gensim_ot.analysis.report import findings
-from gensim_ot.analysis.report.axes import day_labels
 from gensim_ot.analysis.report.branches import branches
-from gensim_ot.analysis.report.codes import code_examples, code_findings
-from gensim_ot.analysis.report.excerpts import excerpt, label
-from gensim_ot.analysis.report.questions import Answers, Questions
-from gensim_ot.analysis.report.survey import MOST_GROUPS, GroupWords, Survey
+from gensim_ot.analysis.report.comparisons import compare
+from gensim_ot.analysis.report.excerpts import excerpt, short_name
+from gensim_ot.analysis.report.group_columns import GroupColumn, group_columns, shows_words
+from gensim_ot.analysis.report.label_section import label_examples, label_findings
+from gensim_ot.analysis.report.page import as_json, page_around_findings
+from gensim_ot.analysis.report.quotations import Quotation, Quotations, scored_examples
+from gensim_ot.analysis.report.request import ReportRequest
 from gensim_ot.analysis.stability import SHAKY
-from gensim_ot.analysis.summary import Mixtures, Summary
 from gensim_ot.analysis.table import Table
+from gensim_ot.analysis.timeline import Timeline
+from gensim_ot.analysis.topic_data import TopicData
 from gensim_ot.core.arrays import Floats, Ints
 from gensim_ot.storage.opening import replacing
 
-MOST_BYTES = 9_900_000
-_SCRIPTS = (
-    "text",
-    "charts",
-    "topics",
-    "changes",
-    "scores",
-    "groups",
-    "codes",
-    "search",
-    "method",
-    "start",
-)
-
-
-class Subject(NamedTuple):
-    """What a report knows of its model."""
-
-    kind: str
-    summary: Summary  # of all topics, by number
-    linkage: Floats
-    words_of: Callable[[Ints], list[str]]
-    stability: Floats | None
-    descriptions: Mapping[int, str]
-    has_themes: bool = True
-    codes: Checked | None = None
-    uncovered: Sequence[int] = ()  # the topics that no code covers
-
-
-class Heading(NamedTuple):
-    """The user's own words for the page."""
-
-    title: str = "Topics"
-    notes: Iterable[str] = ()
-    score: str = "score"
+MOST_BYTES = 9_900_000  # of the file
 
 
 def write_report(
+    data: TopicData,
     path: Any,
-    subject: Subject,
-    batches: Iterable[Mixtures],
-    texts: Any,
-    sources: Any,
-    questions: Questions,
-    heading: Heading,
+    request: ReportRequest,
+    model_name: str,
+    stability: Floats | None = None,
+    checked: Checked | None = None,
+    uncovered_topics: Sequence[int] = (),
 ) -> dict[str, Table]:
-    """Read the corpus once, write the page, and return the tables that it shows."""
-    summary, (timeline, columns, scores, *_) = subject.summary, questions
-    answers = Answers(questions, names := [topic.name for topic in summary.topics])
-    batches = answers.watch(batches)
-    wordings = {
-        n: GroupWords(own.compared)
-        for n, own in enumerate(columns)
-        if 1 < len(own.every.values) <= MOST_GROUPS
-    }
-    for wording in wordings.values():
-        batches = wording.watch(batches)
-    (survey := Survey(names, MOST_BYTES)).read(batches, texts)
-    if sources is not None:
-        check_length("sources", len(sources := list(sources)), survey.documents)
-    answers.finish()
-    for place, wording in wordings.items():
-        answers.page["columns"][place]["words"] = wording.words(names, subject.words_of)
+    """Write the findings as one web page, and return the tables that it shows.
 
-    topics, held = (
-        findings.topic_rows(summary, survey, subject.descriptions),
-        survey.sample.documents(),
-    )
-    citer, notes = (
-        findings.Citer(questions, sources, subject.codes and subject.codes.codes),
-        heading.notes,
-    )
-    content: dict[str, Any] = answers.page | {
-        "model": subject.kind,
-        "notes": [excerpt(str(note)) for note in ([notes] if isinstance(notes, str) else notes)],
-        "scoreName": label(heading.score),
-        "hasThemes": subject.has_themes,
-        "hasTexts": texts is not None,
-        "unit": "passage" if survey.is_cut else "text",
-        "counts": _counts(survey, answers, questions),
-        "topics": topics,
-        "shaky": None
-        if subject.stability is None
-        else np.flatnonzero(subject.stability < SHAKY).tolist(),
-        "tree": branches(subject.linkage, summary.topics, survey.sums),
-        "examples": citer.rows(findings.examples(topics, survey)),
-        "oddest": citer.rows(survey.oddest),
-    }
-    if timeline:
-        days = timeline.all_days.values if texts is not None else []
-        content["days"] = list(zip(map(str, days), day_labels(timeline.days, days), strict=True))
-        content["span"] = day_labels(timeline.days, [timeline.days.values[end] for end in (0, -1)])
-    if scores is not None:
-        content["scored"] = citer.rows(findings.scored_examples(content["scores"], scores, held))
-    if codes := subject.codes:
-        quoted = [] if texts is None else code_examples(codes, list(map(as_text, texts)))
-        content["codes"] = code_findings(codes, columns, timeline and timeline.days)
-        content["codes"] |= {"uncovered": subject.uncovered, "examples": citer.rows(quoted)}
-    _write(path, label(heading.title), content, citer.rows(held), [own.position for own in held])
-    return answers.tables
-
-
-def _counts(survey: Survey, answers: Answers, questions: Questions) -> dict[str, int]:
-    counts = {"all": survey.documents, "used": int(survey.sizes.sum()), "blank": survey.blank}
-    counts |= {"passages": int(survey.passages.sum()), "pieces": survey.pieces, "odd": survey.odd}
-    if timeline := questions.timeline:
-        undated, unplaced = (
-            int(((own.codes < 0) & (answers.census.main >= 0)).sum())
-            for own in (timeline.all_days, timeline.days)
+    Parameters
+    ----------
+    data : TopicData
+        Its corpus and its texts are each read once.
+    path : str, path or binary file
+        Where to write. If that fails, any earlier file stays as it was.
+    request : ReportRequest
+        The dates, groups and so on, as `read_request` has checked them.
+    model_name : str
+        The kind of model, for the section on the method.
+    stability : ndarray, optional
+        Each topic's score, so that the page marks the shaky ones.
+    checked : Checked, optional
+        The documents' labels, which then get a section.
+    uncovered_topics : list of int
+        The topics that no label covers.
+    """
+    data = _read_corpus(data, request)
+    quotations = Quotations(data, room=MOST_BYTES)
+    if not data.has_content.any():
+        raise ValueError(
+            "No document has a word that the model knows, so there is nothing to report. "
+            "Check that a generator was not used up, and that the dictionary is the model's."
         )
-        counts |= {"undated": undated, "oddDates": unplaced - undated}
+    columns = group_columns(data, request.groupings)
+    tables, findings = compare(data, request, columns)
+    labels = None if checked is None else checked.labels
+
+    def cited(chosen: Iterable[Quotation]) -> list[list[Any]]:
+        return [_citation(quotation, request, columns, labels) for quotation in chosen]
+
+    share_sums = data.sum_shares(np.zeros(data.num_documents, np.int8), num_groups=1)[0]
+    topics = _topic_rows(data, share_sums, request.descriptions)
+    sample = quotations.sample()
+    findings.update(
+        model=model_name,
+        notes=request.notes,
+        scoreName=request.score_name,
+        hasThemes=data.has_themes,
+        hasTexts=data.texts is not None,
+        unit="passage" if any(batch.cut for batch in data.batches()) else "text",
+        counts=_counts(data, topics, quotations, request.timeline),
+        topics=topics,
+        shaky=None if stability is None else np.flatnonzero(stability < SHAKY).tolist(),
+        tree=branches(data, share_sums),
+        examples=cited(quotations.examples(topics)),
+        oddest=cited(quotations.oddest()),
+    )
+    if request.timeline is not None:
+        findings.update(_dates(request.timeline, has_texts=data.texts is not None))
+    if request.scores is not None:
+        findings["scored"] = cited(scored_examples(findings["scores"], request.scores, sample))
+    if checked is not None:
+        examples = []
+        if data.texts is not None:
+            examples = label_examples(checked, [as_text(text) for text in data.texts])
+        findings["codes"] = label_findings(checked, columns, request.timeline)
+        findings["codes"].update(uncovered=uncovered_topics, examples=cited(examples))
+
+    positions = [quotation.position for quotation in sample]
+    _write_page(path, request.title, findings, cited(sample), positions)
+    return tables
+
+
+def _read_corpus(data: TopicData, request: ReportRequest) -> TopicData:
+    """Read the corpus, and keep its word counts only if some part of the page needs them."""
+    has_texts = data.texts is not None
+    has_new_words = request.since is not None
+    has_group_words = any(shows_words(groups.num_groups) for _, groups in request.groupings)
+    with_counts = has_texts or has_new_words or has_group_words
+    data = data.in_memory(with_counts, with_typicality=has_texts)
+    request.check_length(data.num_documents)
+    return data
+
+
+def _topic_rows(
+    data: TopicData, share_sums: Floats, descriptions: Mapping[int, str]
+) -> list[dict[str, Any]]:
+    """Describe the topics, by number."""
+    num_texts = np.bincount(data.main_topics[data.has_content], minlength=data.num_topics)
+    num_passages = np.zeros_like(num_texts)  # the same, if no text is cut
+    for batch in data.batches():
+        passages, _, _ = batch.passages(None)
+        main_topics = passages.main_topics()
+        num_passages += np.bincount(main_topics[main_topics >= 0], minlength=data.num_topics)
+    return [
+        {
+            "number": topic,
+            "name": short_name(name),
+            "description": excerpt(str(descriptions.get(topic, ""))),
+            "share": float(share_sums[topic] / num_texts.sum()),
+            "texts": int(num_texts[topic]),
+            "passages": int(num_passages[topic]),
+            "words": [short_name(word.replace("_", " ")) for word in data.top_words[topic]],
+        }
+        for topic, name in enumerate(data.names)
+    ]
+
+
+def _counts(
+    data: TopicData,
+    topics: Sequence[dict[str, Any]],
+    quotations: Quotations,
+    timeline: Timeline | None,
+) -> dict[str, int]:
+    """Count what the figures are of, and what they leave out."""
+    counts = {
+        "all": data.num_documents,
+        "used": int(data.has_content.sum()),
+        "blank": quotations.num_blank,
+        "passages": sum(topic["passages"] for topic in topics),
+        "pieces": quotations.num_quotable,
+        "odd": quotations.num_odd,
+    }
+    if timeline is not None:
+        is_dated = timeline.all_days.ids >= 0
+        is_stray = is_dated & (timeline.days.ids < 0)
+        counts["undated"] = int((data.has_content & ~is_dated).sum())
+        counts["oddDates"] = int((data.has_content & is_stray).sum())
     return counts
 
 
-def _write(
-    path: Any, title: str, content: dict[str, Any], held: list[list[Any]], positions: list[int]
+def _dates(timeline: Timeline, has_texts: bool) -> dict[str, Any]:
+    """Return the days that texts are cited with, and the first and last of the trends."""
+    days = timeline.all_days.values if has_texts else []
+    labels = timeline.day_labels(days)
+    return {
+        "days": [[str(day), label] for day, label in zip(days, labels, strict=True)],
+        "span": timeline.day_labels([timeline.days.values[0], timeline.days.values[-1]]),
+    }
+
+
+def _citation(
+    quotation: Quotation,
+    request: ReportRequest,
+    columns: Sequence[GroupColumn],
+    labels: Ints | None,
+) -> list[Any]:
+    """Return a text with all that is known of it.
+
+    It is a list, to save room. The page's ``asDocument`` names the fields.
+    """
+    document = quotation.position
+    source = short_name(request.sources[document]) if request.sources else f"text {document + 1:,}"
+    day = -1 if request.timeline is None else int(request.timeline.all_days.ids[document])
+    groups = [int(column.shown.ids[document]) for column in columns]
+    score = None
+    if request.scores is not None and not np.isnan(request.scores[document]):
+        score = float(request.scores[document])
+    label = -1 if labels is None else int(labels[document])
+    is_odd = int(quotation.is_odd)
+    return [source, quotation.topic, day, groups, score, label, is_odd, quotation.text]
+
+
+def _write_page(
+    path: Any, title: str, findings: dict[str, Any], sample: list[list[Any]], positions: list[int]
 ) -> None:
-    """Fill the room that is left with texts, which come in a random order and go in their own."""
-    before, after = frame(title)
-    room = MOST_BYTES - len(before) - len(after) - len(as_json(content | {"held": []}))
+    """Fill the room that the findings leave with the first texts of a sample, and write the file.
+
+    The sample is in a random order. The page gets it in the order of the texts' `positions`.
+    """
+    before, after = page_around_findings(title)
+    room = MOST_BYTES - len(before) - len(after) - len(as_json(findings | {"held": []}))
     if room < 0:
         raise ValueError(
-            f"{len(content['topics']):,} topics are too many for one page. Report on fewer, as "
+            f"{len(findings['topics']):,} topics are too many for one page. Report on fewer, as "
             "with reduce_topics(200)."
         )
-    count = np.cumsum([len(as_json(row)) + 1 for row in held]).searchsorted(room, "right")
-    kept = [held[place] for place in np.argsort(positions[:count], kind="stable")]
+    sizes = [len(as_json(citation)) + len(",") for citation in sample]
+    num_fitting = np.cumsum(sizes).searchsorted(room, "right")
+    held = [sample[place] for place in np.argsort(positions[:num_fitting], kind="stable")]
     with replacing(path) as file:
-        file.write(before + as_json(content | {"held": kept}) + after)
-
-
-def as_json(value: Any) -> bytes:
-    """Return JSON that cannot end its script element, or open a comment in it."""
-    text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
-    return text.replace("<", "\\u003c").encode(errors="replace")
-
-
-def frame(title: str) -> tuple[bytes, bytes]:
-    """Return what comes before the findings, and what comes after."""
-    script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
-    parts = {
-        "title": html.escape(title),
-        "style": _asset("report.css"),
-        "script": script,
-        "hashes": _hash(script),
-    }
-    before, after = (
-        Template(half).substitute(parts).encode(errors="replace")
-        for half in _asset("page.html").split("$findings")
-    )
-    return before, after
-
-
-def _asset(name: str) -> str:
-    return (files(__package__) / "assets" / name).read_text(encoding="utf-8")
-
-
-def _hash(script: str) -> str:
-    """Name a script for the Content-Security-Policy, which lets no other run."""
-    digest = hashlib.sha256(script.replace("\r\n", "\n").encode()).digest()
-    return f"'sha256-{base64.b64encode(digest).decode()}'"
+        file.write(before + as_json(findings | {"held": held}) + after)

@@ -9,9 +9,7 @@ import numpy as np
 from gensim_ot.analysis import model_tables
 from gensim_ot.analysis.representatives import representative_table
 from gensim_ot.analysis.table import Table
-from gensim_ot.core import checks
 from gensim_ot.core.arrays import Floats, Ints
-from gensim_ot.models.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from gensim_ot.models.topic_model import TopicModel
@@ -31,9 +29,10 @@ def typicality(self: TopicModel, corpus: Any, *, embeddings: Any = None) -> Floa
         From 0 to 1: the share of new documents like the training ones that fit less well.
         An empty document gets 0, as does one that is nearest to a dropped topic.
     """
-    (snapshot := self.snapshot(embeddings)).require_typicality()
-    scores: list[Any] = [batch.typicality for batch in snapshot.mixtures(corpus, True)]
-    return np.concatenate(scores).astype(self.dtype)
+    snapshot = self.snapshot(embeddings)
+    model_tables.require_typicality(snapshot.has_typicality)
+    batches = snapshot.mixtures(corpus, with_typicality=True)
+    return np.concatenate([np.asarray(batch.typicality, self.dtype) for batch in batches])
 
 
 def assign(
@@ -53,10 +52,10 @@ def assign(
     ndarray of shape (documents,)
         An empty document always gets -1.
     """
-    snapshot, threshold = _thresholded(self, threshold, embeddings)
-    return np.concatenate(
-        [b.main_topics(threshold) for b in snapshot.mixtures(corpus, threshold > 0)]
-    )
+    snapshot = self.snapshot(embeddings)
+    threshold = model_tables.check_threshold(threshold, snapshot.has_typicality)
+    batches = snapshot.mixtures(corpus, with_typicality=threshold > 0)
+    return np.concatenate([batch.main_topics(threshold) for batch in batches])
 
 
 def document_table(
@@ -84,9 +83,8 @@ def document_table(
         The ``document``'s position, its largest ``topic`` or -1, that topic's ``name`` and
         ``share``, its ``typicality``, and any ``text``.
     """
-    snapshot, threshold = _thresholded(self, threshold, embeddings)
-    batches = snapshot.mixtures(corpus, True)
-    return model_tables.document_table(batches, snapshot.names(), threshold, texts)
+    data = self.snapshot(embeddings).topic_data(corpus, texts)
+    return model_tables.document_table(data, threshold)
 
 
 def representative_documents(
@@ -111,12 +109,4 @@ def representative_documents(
         By topic, best first: the ``topic`` and its ``name``, the ``document``'s position, the
         topic's ``share`` of it, and any ``text``, with a ``quote`` of up to 300 characters.
     """
-    topn, snapshot = checks.whole_number("topn", topn, 1), self.snapshot(embeddings)
-    return representative_table(snapshot.mixtures(corpus, True), snapshot.names(), topn, texts)
-
-
-def _thresholded(self: TopicModel, threshold: float, embeddings: Any) -> tuple[Snapshot, float]:
-    snapshot, threshold = self.snapshot(embeddings), checks.number("threshold", threshold, 0, 1)
-    if threshold:
-        snapshot.require_typicality()
-    return snapshot, threshold
+    return representative_table(self.snapshot(embeddings).topic_data(corpus, texts), topn)

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from gensim_ot.analysis import model_tables
+from gensim_ot.analysis.model_tables import topic_table
 from gensim_ot.analysis.names import read_names
 from gensim_ot.analysis.table import Table
 
 if TYPE_CHECKING:
     from gensim_ot.models.topic_model import TopicModel
+
+_EXAMPLES = 3  # of a topic, for a function that names it
 
 
 def table(self: TopicModel, num_words: int = 10, corpus: Any = None) -> Table:
@@ -31,12 +34,13 @@ def table(self: TopicModel, num_words: int = 10, corpus: Any = None) -> Table:
         Its rows have a ``topic``, its ``name``, its ``share`` of the training words, the
         number of training ``documents`` whose main topic it is, and its ``words``.
     """
-    table = model_tables.topic_table((snapshot := self.snapshot()).summary(num_words))
+    snapshot = self.snapshot()
+    rows = topic_table(snapshot.summary(num_words))
     if corpus is None:
-        return table
+        return rows
     with self._documents(snapshot, corpus) as documents:
         qualities = snapshot.qualities(documents.corpus, num_words)
-    return Table(row | qualities[row["topic"]] for row in table)
+    return Table(row | qualities[row["topic"]] for row in rows)
 
 
 def rename_topics(
@@ -54,14 +58,28 @@ def rename_topics(
     """
     with self._store.changing():
         if callable(names):
-            rows, examples = self.table(), defaultdict(list)
-            if corpus is not None:
-                if texts is None:
-                    raise ValueError("Examples need texts= as well as corpus=.")
-                for row in self.representative_documents(corpus, 3, texts, embeddings=embeddings):
-                    examples[row["topic"]].append(row["quote"])
-            found = {r["topic"]: names(r | {"examples": examples[r["topic"]]}) for r in rows}
-            names = {topic: name for topic, name in found.items() if name is not None}
-        learned = self._learned
-        renamed = learned.names.renamed(read_names(names, self.num_topics))
-        self._store.learned = replace(learned, names=renamed)
+            names = _ask_for_names(self, names, corpus, texts, embeddings)
+        renamed = self._learned.names.renamed(read_names(names, self.num_topics))
+        self._store.learned = replace(self._learned, names=renamed)
+
+
+def _ask_for_names(
+    model: TopicModel,
+    name_of: Callable[[dict[str, Any]], Any],
+    corpus: Any,
+    texts: Any,
+    embeddings: Any,
+) -> dict[int, Any]:
+    """Show a function each topic's row and examples, and return the names that it gives."""
+    examples = defaultdict(list)
+    if corpus is not None:
+        if texts is None:
+            raise ValueError("Examples need texts= as well as corpus=.")
+        for row in model.representative_documents(corpus, _EXAMPLES, texts, embeddings=embeddings):
+            examples[row["topic"]].append(row["quote"])
+    names = {}
+    for row in model.table():
+        name = name_of(row | {"examples": examples[row["topic"]]})
+        if name is not None:
+            names[row["topic"]] = name
+    return names

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from gensim_ot.analysis import model_plots
+from gensim_ot.analysis.effects import effect_table
+from gensim_ot.analysis.prevalence import prevalence_table
 from gensim_ot.analysis.stability import Stability
-from gensim_ot.core import checks
+from gensim_ot.models.calls.comparing import with_refits
 from gensim_ot.models.snapshot import MOST_ROWS
 
 if TYPE_CHECKING:
@@ -17,8 +17,7 @@ if TYPE_CHECKING:
 
     from gensim_ot.models.topic_model import TopicModel
 
-_MOST_PANELS = 20
-_MOST_LINES = 6
+_MOST_PANELS = 20  # of topics, where the user chooses none
 
 
 def plot_topics(
@@ -62,7 +61,8 @@ def plot_shares(self: TopicModel, ax: Axes | None = None) -> Axes:
         What was drawn on.
     """
     snapshot = self.snapshot()
-    return model_plots.plot_shares(snapshot.summary(3, snapshot.fit.largest[:MOST_ROWS]), ax)
+    largest = snapshot.summary(num_words=3, topics=snapshot.fit.largest[:MOST_ROWS])
+    return model_plots.plot_shares(largest, ax)
 
 
 def plot_convergence(self: TopicModel, ax: Axes | None = None) -> Axes:
@@ -78,7 +78,8 @@ def plot_convergence(self: TopicModel, ax: Axes | None = None) -> Axes:
     Axes
         What was drawn on.
     """
-    return model_plots.plot_convergence(self.snapshot().summary(1, ()), ax)
+    fit = self.snapshot().fit
+    return model_plots.plot_convergence(fit.history, fit.converged, ax)
 
 
 def plot_hierarchy(self: TopicModel, ax: Axes | None = None) -> Axes:
@@ -127,21 +128,10 @@ def plot_prevalence(
     Axes
         What was drawn on.
     """
-    chosen = None if topics is None else self.snapshot().topic_list(topics)
-    rows = self.prevalence(
-        corpus,
-        by,
-        period=period,
-        clusters=clusters,
-        stability=stability,
-        level=level,
-        embeddings=embeddings,
-    )
-    if not rows:
-        raise ValueError("No document has both a word and a value of by, so there is no plot.")
-    shares = np.array([row["share"] for row in rows]).reshape(-1, rows[-1]["topic"] + 1)
-    varied = np.argsort(-shares.std(axis=0), kind="stable")[:_MOST_LINES].tolist()
-    return model_plots.plot_prevalence(rows, chosen or varied, ax)
+    snapshot = with_refits(self, stability, embeddings)
+    chosen = None if topics is None else snapshot.topic_list(topics)
+    rows = prevalence_table(snapshot.topic_data(corpus), by, period, clusters, level)
+    return model_plots.plot_prevalence(rows, chosen, ax)
 
 
 def plot_effects(
@@ -173,19 +163,9 @@ def plot_effects(
     Axes
         What was drawn on.
     """
-    rows = self.effects(
-        corpus,
-        formula,
-        data,
-        clusters=clusters,
-        stability=stability,
-        level=level,
-        embeddings=embeddings,
-    )
-    terms = list(dict.fromkeys(row["term"] for row in rows))
-    term = min(terms, key="Intercept".__eq__) if term is None else term
-    checks.one_of("term", term, terms)
-    return model_plots.plot_effects([row for row in rows if row["term"] == term], ax)
+    topic_data = with_refits(self, stability, embeddings).topic_data(corpus)
+    rows = effect_table(topic_data, formula, covariates=data, clusters=clusters, level=level)
+    return model_plots.plot_effects(rows, term, ax)
 
 
 def plot_alignment(self: TopicModel, other: Any, ax: Axes | None = None) -> Axes:

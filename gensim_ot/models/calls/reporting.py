@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
-from gensim_ot.analysis.census import Census
-from gensim_ot.analysis.report.axes import read_columns, read_timeline
-from gensim_ot.analysis.report.questions import Questions
-from gensim_ot.analysis.report.writing import Heading, Subject, write_report
-from gensim_ot.analysis.scores import read_scores
+from gensim_ot.analysis.report.request import read_request
+from gensim_ot.analysis.report.writing import write_report
 from gensim_ot.analysis.stability import Stability
 from gensim_ot.analysis.table import Table
 from gensim_ot.models import coded
 from gensim_ot.models.calls.coding import rereadable
 from gensim_ot.models.calls.comparing import checked_stability
-from gensim_ot.models.new_words import NewWords
 
 if TYPE_CHECKING:
     from gensim_ot.models.topic_model import TopicModel
@@ -74,26 +69,33 @@ def report(
         The page's figures, as far as it has them: ``"changes"``, ``"since"``, ``"scores"``,
         ``"shares-by-period"`` and ``"shares-by-group"``.
     """
-    fit = (snapshot := self.snapshot(embeddings)).fit
-    words = NewWords(snapshot, timeline := read_timeline(dates), since)
-    numbers = None if scores is None else read_scores(scores)
-    steadiness = None if stability is None else checked_stability(stability, fit).scores
-    facts = snapshot.summary(12, range(len(fit.tokens))), fit.hierarchy(), snapshot.words_of
-    subject = Subject(self._saved_as, *facts, steadiness, descriptions or {}, fit.has_themes)
-    with ExitStack() as held:
-        has_codes = snapshot.learned.classifier is not None or checked is not None
-        has_private_groups = texts is None and groups is not None
-        if has_codes or has_private_groups:
-            corpus, _ = held.enter_context(rereadable(self, snapshot, corpus))
-        hashes = Census().read(snapshot.mixtures(corpus)).hashes if has_private_groups else None
-        columns = read_columns(groups, len(fit.tokens), hashes)
-        questions = Questions(timeline, columns, numbers, words.since, words.found)
-        if has_codes:
-            texts = list(texts) if isinstance(texts, Iterator) else texts
-            codes = coded.check(snapshot, corpus, texts, checked)
-            subject = subject._replace(codes=codes, uncovered=self.uncovered_topics)
-        batches, heading = (
-            words.watch(snapshot.mixtures(corpus, True)),
-            Heading(title, notes, score_name),
+    snapshot = self.snapshot(embeddings)
+    request = read_request(
+        texts=texts,
+        dates=dates,
+        since=since,
+        groups=groups,
+        scores=scores,
+        sources=sources,
+        title=title,
+        score_name=score_name,
+        notes=notes,
+        descriptions=descriptions,
+    )
+    steadiness = None if stability is None else checked_stability(stability, snapshot.fit).scores
+    if snapshot.learned.classifier is None and checked is None:
+        data = snapshot.topic_data(corpus, texts)
+        return write_report(data, path, request, self._saved_as, steadiness)
+
+    # The classifier reads the corpus and the texts too, so neither can stay a generator.
+    texts = list(texts) if isinstance(texts, Iterator) else texts
+    with rereadable(self, snapshot, corpus) as (parsed, _):
+        return write_report(
+            snapshot.topic_data(parsed, texts),
+            path,
+            request,
+            model_name=self._saved_as,
+            stability=steadiness,
+            checked=coded.check(snapshot, parsed, texts, checked),
+            uncovered_topics=self.uncovered_topics,
         )
-        return write_report(path, subject, batches, texts, sources, questions, heading)

@@ -4,19 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from gensim_ot.analysis.census import Census
-from gensim_ot.analysis.changes import History
+from gensim_ot.analysis.changes import change_table
 from gensim_ot.analysis.effects import effect_table
-from gensim_ot.analysis.groups import categories, read_groups
-from gensim_ot.analysis.prevalence import ShareTally, prevalence_table, word_table
-from gensim_ot.analysis.report.axes import read_timeline
-from gensim_ot.analysis.report.questions import with_words
-from gensim_ot.analysis.scores import read_scores, score_table
+from gensim_ot.analysis.group_words import group_word_table
+from gensim_ot.analysis.prevalence import prevalence_table
+from gensim_ot.analysis.scores import score_table
 from gensim_ot.analysis.stability import Stability
 from gensim_ot.analysis.table import Table
-from gensim_ot.core import checks
 from gensim_ot.models.calls.comparing import with_refits
-from gensim_ot.models.new_words import NewWords
 
 if TYPE_CHECKING:
     from gensim_ot.models.topic_model import TopicModel
@@ -59,11 +54,8 @@ def prevalence(
         ``share``, ``low``, ``high``, and the group's ``documents`` that are not empty. Where
         there is no interval, its limits are ``None``, and ``reason`` says why.
     """
-    snapshot, groups = with_refits(self, stability, embeddings), read_groups(by, period)
-    sources = None if clusters is None else categories("clusters", clusters)
-    level = checks.number("level", level, 0.01, 0.9999)
-    batches, refits = snapshot.mixtures(corpus), len(snapshot.refits)
-    return prevalence_table(batches, snapshot.names(), groups, sources, level, refits)
+    data = with_refits(self, stability, embeddings).topic_data(corpus)
+    return prevalence_table(data, by, period=period, clusters=clusters, level=level)
 
 
 def words_by_group(
@@ -92,9 +84,8 @@ def words_by_group(
         By group and topic: ``by``, ``topic``, ``name`` and ``words``. A group that never
         speaks of a topic has no row for it.
     """
-    snapshot, count = self.snapshot(embeddings), checks.whole_number("num_words", num_words, 1)
-    groups, batches = read_groups(by, period), snapshot.mixtures(corpus)
-    return word_table(batches, snapshot.names(), groups, count, snapshot.words_of)
+    data = self.snapshot(embeddings).topic_data(corpus)
+    return group_word_table(data, by, num_words=num_words, period=period)
 
 
 def effects(
@@ -133,9 +124,8 @@ def effects(
         ``low``, ``high``, ``p``, and ``p_adjusted`` for the number of topics, by Holm's method.
         Those four are ``None`` where ``reason`` says why.
     """
-    snapshot = with_refits(self, stability, embeddings)
-    level = checks.number("level", level, 0.01, 0.9999)
-    return effect_table(snapshot.mixtures(corpus), snapshot.names(), formula, data, clusters, level)
+    topic_data = with_refits(self, stability, embeddings).topic_data(corpus)
+    return effect_table(topic_data, formula, covariates=data, clusters=clusters, level=level)
 
 
 def changes(
@@ -164,19 +154,7 @@ def changes(
         for all topics and times. With `since`, ``change`` is ``"up"``, ``"down"`` or
         ``"unclear"``, and ``new_words`` are those that surged inside the topic.
     """
-    snapshot, timeline = self.snapshot(embeddings), read_timeline(dates)
-    if timeline is None:
-        raise TypeError("dates must be a list or a column, with one date per document.")
-    days, words = (
-        ShareTally(timeline.days, None, self.num_topics),
-        NewWords(snapshot, timeline, since),
-    )
-    history = History(
-        Census([days]).read(words.watch(snapshot.mixtures(corpus))), days, words.since
-    )
-    if since is None:
-        return history.changes(snapshot.names())
-    return with_words(history.since(snapshot.names()), words.found())
+    return change_table(self.snapshot(embeddings).topic_data(corpus), dates, since)
 
 
 def score_effects(
@@ -209,11 +187,5 @@ def score_effects(
         it would be without the topic, from ``low`` to ``high``. These figures are ``None``
         where ``reason`` says why. None is proof of a cause.
     """
-    snapshot, level = self.snapshot(embeddings), checks.number("level", level, 0.01, 0.9999)
-    scores, sources = (
-        read_scores(scores),
-        None if clusters is None else categories("clusters", clusters),
-    )
-    return score_table(
-        Census().read(snapshot.mixtures(corpus)), scores, snapshot.names(), sources, level
-    )
+    data = self.snapshot(embeddings).topic_data(corpus)
+    return score_table(data, scores, clusters=clusters, level=level)

@@ -1,0 +1,73 @@
+"""The report's section on the user's own labels, which the page calls codes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gensim_ot.analysis.checking import Checked, accuracy_table, share_table
+from gensim_ot.analysis.groups import Groups
+from gensim_ot.analysis.report.comparisons import LEVEL
+from gensim_ot.analysis.report.excerpts import short_name
+from gensim_ot.analysis.report.group_columns import GroupColumn
+from gensim_ot.analysis.report.quotations import Quotation
+from gensim_ot.analysis.representatives import QUOTABLE_CHARACTERS, quote
+from gensim_ot.analysis.timeline import Timeline
+
+_EXAMPLES = 2  # of a label
+_CONSIDERED = 10  # texts, among which those are sought, since some are copies
+_FIGURES = ("counted", "share", "low", "high")
+
+
+def label_findings(
+    checked: Checked, columns: Sequence[GroupColumn], timeline: Timeline | None
+) -> dict[str, Any]:
+    """Return the labels' shares and accuracy, and their shares in any groups and periods."""
+    rows = zip(accuracy_table(checked), share_table(checked, None, None, LEVEL), strict=True)
+    return {
+        "rows": [
+            accuracy | shares | {"code": short_name(shares["code"])} for accuracy, shares in rows
+        ],
+        "labelled": int(checked.is_labelled.sum()),
+        "uncoded": int(np.count_nonzero(checked.is_counted & (checked.labels < 0))),
+        "groups": [_shares_by_group(checked, column.shown) for column in columns],
+        "periods": None if timeline is None else _shares_by_period(checked, timeline.days),
+    }
+
+
+def label_examples(checked: Checked, texts: Sequence[str]) -> list[Quotation]:
+    """Return each label's likeliest short texts."""
+    lengths = np.array([len(text) for text in texts]) / QUOTABLE_CHARACTERS
+    ratings = checked.probabilities.max(axis=1) * checked.is_counted / np.maximum(lengths, 1)
+    labels = checked.labels
+    examples = []
+    for label in range(len(checked.names)):
+        documents = np.flatnonzero(labels == label)
+        best = documents[np.argsort(-ratings[documents], kind="stable")[:_CONSIDERED]]
+        by_text = {quote(texts[document]): document for document in best.tolist()}
+        for text in list(by_text)[:_EXAMPLES]:
+            examples.append(Quotation(position=by_text[text], topic=-1, text=text))
+    return examples
+
+
+def _shares_by_group(checked: Checked, groups: Groups) -> list[dict[str, Any]]:
+    # A group's name goes in a tuple, so that one that looks like a date is not taken for one.
+    by_name = _shares_by(checked, groups._replace(values=[(name,) for name in groups.values]))
+    return [{"label": name} | figures for (name,), figures in by_name.items()]
+
+
+def _shares_by_period(checked: Checked, days: Groups) -> list[dict[str, Any]]:
+    by_first_day = _shares_by(checked, days)
+    return [
+        {"label": f"From {day.day} {day:%b %Y}"} | figures for day, figures in by_first_day.items()
+    ]
+
+
+def _shares_by(checked: Checked, groups: Groups) -> dict[Any, dict[str, Any]]:
+    """Return the figures of each group, or period, that `share_table` makes of some values."""
+    by = [groups.values[group] if group >= 0 else None for group in groups.ids.tolist()]
+    by_group: dict[Any, dict[str, Any]] = {}
+    for row in share_table(checked, by, None, LEVEL):
+        figures = by_group.setdefault(row["by"], {"checked": row["checked"], "cells": []})
+        figures["cells"].append({column: row[column] for column in _FIGURES})
+    return by_group
