@@ -51,7 +51,8 @@ def read_timeline(dates: Any) -> Timeline:
     distinct_days = np.array(days.values, "M8[D]")
 
     fillable = np.count_nonzero(days.ids >= 0) // _DOCUMENTS_PER_PERIOD
-    finest = finest_period(distinct_days, np.clip(fillable, _FEWEST_PERIODS, _MOST_PERIODS))
+    most = int(np.clip(fillable, _FEWEST_PERIODS, _MOST_PERIODS))
+    finest = finest_period(distinct_days, most)
     period = max(finest, _precision(days), key=list(LADDER).index)
     return Timeline(days, all_days, in_periods(days, distinct_days, period), period)
 

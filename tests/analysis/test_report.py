@@ -221,6 +221,7 @@ def test_a_long_text_is_quoted_where_its_topic_is():
             "dates has 240 values, and groups has 1",
         ),
         ({"dates": ["soon"] * 240}, "dates must hold dates"),
+        ({"dates": ["n/a"] * 240}, "dates must hold dates"),
         ({"groups": [None] * 240}, "groups has no value"),
         ({"since": "2024-05-01"}, "since needs dates"),
         ({"dates": ["2024-01-01"] * 240, "since": "soon"}, "since must be a date"),

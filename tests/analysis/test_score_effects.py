@@ -54,18 +54,23 @@ def test_three_bad_themes_are_three_findings_and_their_gaps_can_be_worked_out():
         assert row["gap"] == pytest.approx(-1.8, abs=0.25)
 
 
-@pytest.mark.parametrize("is_long", [False, pytest.param(True, marks=pytest.mark.slow)])
-def test_a_pull_is_what_the_mean_loses_by_a_topics_texts_and_its_interval_covers(is_long):
+def test_a_pull_is_what_the_mean_loses_by_a_topics_texts():
+    scores = np.random.default_rng(0).normal(TOPICS % 3)
+    for row in score_table(TICKETS, scores):
+        assert row["pull"] == pytest.approx(scores.mean() - scores[row["topic"] != TOPICS].mean())
+
+
+@pytest.mark.slow
+def test_a_pulls_interval_covers():
     rng = np.random.default_rng(0)
     true_pull = 4.0 - 3.8 / 0.9
     covers = []
-    for _ in range(150 if is_long else 10):
+    for _ in range(150):
         topics = rng.choice(3, 200, p=[0.1, 0.5, 0.4])
         scores = np.array([2.0, 4.0, 4.5])[topics] + rng.normal(size=200)
         row = score_table(led_by(topics, 3), scores)[0]
-        assert row["pull"] == pytest.approx(scores.mean() - scores[topics != row["topic"]].mean())
         covers.append(row["low"] < true_pull < row["high"])
-    assert 0.91 < np.mean(covers) < 0.99 if is_long else np.mean(covers) >= 0.8
+    assert 0.91 < np.mean(covers) < 0.99
 
 
 def test_a_text_that_was_sent_again_is_one_piece_of_evidence():
