@@ -51,7 +51,7 @@ def never_cut(*arguments: Any, **options: Any) -> OTLdaModel:
     def whole(data: Any, space: Any, count: int, seeds: None) -> Initialization:
         return Initialization(data.sample, find_clusters(data, space, count, seeds), count)
 
-    with patch("gensim_ot.core.training.fitting.find_start", whole):
+    with patch("gensim_ot.core.training.fitting.find_first_topics", whole):
         return OTLdaModel(*arguments, **options)
 
 

@@ -21,7 +21,7 @@ from gensim_ot.core.corpus.block import concatenate
 from gensim_ot.core.corpus.parsing import parse_corpus
 from gensim_ot.core.otlda.dense_kernel import DenseGeometry
 from gensim_ot.core.otlda.exact_transport import Sinkhorn
-from gensim_ot.core.otlda.pairs import Pairs
+from gensim_ot.core.otlda.pairs import TransportPairs
 from gensim_ot.core.workers import Workers
 
 
@@ -36,7 +36,7 @@ def compare_steps(model: OTLdaModel, corpus: list) -> None:
 
     ours, theirs = model.transport_costs(corpus), []
     for k, topic in enumerate(topics):
-        pairs = Pairs.of(masses, np.full(len(masses), k), smoothed)
+        pairs = TransportPairs.of(masses, np.full(len(masses), k), smoothed)
         costs = Sinkhorn(geometry.cost_kernel, Workers()).costs(pairs, topics).values
         # The default path reports the KL form, which has both sides' entropies added.
         theirs.append(costs + gamma["cost"] * (pairs.sums(entr(pairs.masses)) + entr(topic).sum()))
@@ -45,7 +45,7 @@ def compare_steps(model: OTLdaModel, corpus: list) -> None:
     print(f"costs: same cheapest topic {np.mean(cheapest == theirs.argmin(1)):.1%}")
 
     pairs, lengths = (
-        Pairs.of(masses, cheapest, smoothed).take(cheapest.argsort()),
+        TransportPairs.of(masses, cheapest, smoothed).take(cheapest.argsort()),
         documents.lengths,
     )
     weights = (lengths / np.bincount(cheapest, lengths)[cheapest])[pairs.documents]

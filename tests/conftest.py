@@ -68,7 +68,7 @@ def small_sample(monkeypatch):
 
 
 @pytest.fixture
-def poor_start(monkeypatch):
+def poor_initialization(monkeypatch):
     """Deals most documents out to the wrong clusters, so that only training can find the themes."""
 
     def scrambled(data, space, count, seeds):
@@ -79,4 +79,4 @@ def poor_start(monkeypatch):
             clusters[members] = np.arange(len(members)) % count
         return Initialization(data.sample, clusters, count)
 
-    monkeypatch.setattr("gensim_ot.core.training.fitting.find_start", scrambled)
+    monkeypatch.setattr("gensim_ot.core.training.fitting.find_first_topics", scrambled)

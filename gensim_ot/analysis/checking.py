@@ -54,7 +54,7 @@ class Checked(NamedTuple):
         return (self.truth >= 0) & ~self.is_labelled
 
 
-def document_table(checked: Checked) -> Table:
+def label_table(checked: Checked) -> Table:
     """Return each document's label, and how likely that is to be right."""
     is_certain = checked.is_labelled | (checked.truth >= 0)
     has_probability = (checked.labels >= 0) & checked.is_calibrated

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from gensim_ot.analysis.batches import Mixtures
 from gensim_ot.analysis.groups import Groups, read_groups
-from gensim_ot.analysis.summary import Mixtures
 from gensim_ot.analysis.table import Table
 from gensim_ot.analysis.topic_data import TopicData
 from gensim_ot.core import checks

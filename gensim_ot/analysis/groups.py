@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from gensim_ot.analysis import periods
-from gensim_ot.analysis.missing import NO_DATE, is_missing
+from gensim_ot.analysis.batches import Mixtures
+from gensim_ot.analysis.missing import MISSING_WORDS, is_missing
 from gensim_ot.analysis.periods import Days
-from gensim_ot.analysis.summary import Mixtures
 from gensim_ot.core.arrays import Ints, Mask, first_copies
 
 if TYPE_CHECKING:
@@ -127,7 +127,7 @@ def with_days(groups: Groups, needs_dates: bool) -> tuple[Groups, Days | None]:
 
     Among dates, a word such as "n/a" is a missing value, so its group is left out.
     """
-    dated = groups.without([str(value).strip().lower() in NO_DATE for value in groups.values])
+    dated = groups.without([str(value).strip().lower() in MISSING_WORDS for value in groups.values])
     days = periods.as_days(dated.values, groups.name, needs_dates) if dated.values else None
     if days is None:
         return groups, None

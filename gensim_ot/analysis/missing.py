@@ -5,7 +5,7 @@ import sys
 from typing import Any
 
 # What people write, in lower case, where a column of dates or numbers has none.
-NO_DATE = {"", "-", "?", "#n/a", "n/a", "na", "nan", "nat", "none", "null", "unknown"}
+MISSING_WORDS = {"", "-", "?", "#n/a", "n/a", "na", "nan", "nat", "none", "null", "unknown"}
 
 
 def is_missing(value: Any) -> bool:

@@ -126,7 +126,7 @@ def _check_distinct(names: Mapping[int, str]) -> None:
 # Names from the top words
 
 
-def suggest(words: Sequence[Sequence[str]], given: Mapping[int, str]) -> list[str]:
+def names_from_words(words: Sequence[Sequence[str]], given: Mapping[int, str]) -> list[str]:
     """Return every topic's name: the `given` one, or else its top `words`, unlike any other's."""
     taken = {_parts(name) for name in given.values()}
     names = []

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from gensim_ot.analysis.batches import Mixtures
 from gensim_ot.analysis.groups import Groups
-from gensim_ot.analysis.summary import Mixtures
 from gensim_ot.analysis.topic_data import TopicData
 from gensim_ot.core.arrays import Floats, Ints, Mask, first_copies, membership
 from gensim_ot.core.updating.surges import LEAST_RISE, have_surged

@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtr, ndtri
 
+from gensim_ot.analysis.batches import Mixtures
 from gensim_ot.analysis.spans import Spans
-from gensim_ot.analysis.summary import Mixtures
 from gensim_ot.core.arrays import Floats, membership
 
 _CORRELATION = 0.3  # between the typicalities of one text's passages, as normal scores
@@ -67,7 +67,7 @@ def _whole_texts(passages: Mixtures, spans: Spans) -> Mixtures:
         typicality=typicality,
         refitted=tuple(averaging @ shares for shares in passages.refitted),
         cut=(passages, spans),
-        points=None if passages.points is None else averaging @ passages.points,
+        projected=None if passages.projected is None else averaging @ passages.projected,
     )
 
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gensim_ot.analysis.model_tables import with_texts
-from gensim_ot.analysis.summary import Mixtures
+from gensim_ot.analysis.batches import Mixtures
+from gensim_ot.analysis.given_texts import with_texts
 from gensim_ot.analysis.table import Table
 from gensim_ot.analysis.topic_data import TopicData
 from gensim_ot.core import checks

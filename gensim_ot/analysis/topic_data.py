@@ -23,7 +23,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from gensim_ot.analysis.summary import Mixtures
+from gensim_ot.analysis.batches import Mixtures
 from gensim_ot.core.arrays import Floats, Ints, Mask, membership
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gensim_ot.core.arrays import Floats
-from gensim_ot.core.corpus.block import Block, has_content  # noqa: F401
+from gensim_ot.core.corpus.block import Block
 from gensim_ot.core.kernels.nearest import smallest_in_columns
 
 KEPT = 4  # topics for each document, so that its size does not grow with their number

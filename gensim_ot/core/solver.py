@@ -20,7 +20,7 @@ from gensim_ot.core.corpus.training_set import TrainingSet
 from gensim_ot.core.corpus.weighting import DocumentFrequencies
 from gensim_ot.core.geometry.word_space import WordSpace, sample_space
 from gensim_ot.core.geometry.word_vectors import WordVectors
-from gensim_ot.core.kernels.word_topics import WordTopics
+from gensim_ot.core.kernels.mixtures import WordTopics
 
 if TYPE_CHECKING:
     from typing_extensions import Self

@@ -19,7 +19,7 @@ from gensim_ot.core.corpus.embeddings import Embeddings
 from gensim_ot.core.corpus.parsing import check_container, parse_corpus, parse_document
 from gensim_ot.core.inference.fit import Fit
 
-Pairs = list[tuple[int, Any]]
+SparseVector = list[tuple[int, Any]]
 """gensim's sparse vector: positions, such as topics, each with its value."""
 
 _READ_AHEAD = 64  # documents that a lazy corpus answers at a time
@@ -53,7 +53,9 @@ class AnswerFormat:
             for mixture, (start, stop) in zip(mixtures, pairwise(block.indptr), strict=True)
         ]
 
-    def _per_word(self, fit: Fit, block: Block, proportions: Floats) -> tuple[Pairs, Pairs]:
+    def _per_word(
+        self, fit: Fit, block: Block, proportions: Floats
+    ) -> tuple[SparseVector, SparseVector]:
         """Return each word of a block with its topics, strongest first, and with its phi values.
 
         A phi value is the part of a word's count that one topic takes.
@@ -70,7 +72,7 @@ class AnswerFormat:
         return word_topics, word_phis
 
 
-def as_pairs(row: Floats, minimum: float) -> Pairs:
+def as_pairs(row: Floats, minimum: float) -> SparseVector:
     """Return the entries of at least `minimum`, each after its position."""
     (kept,) = (row >= minimum).nonzero()
     return list(zip(kept.tolist(), row[kept], strict=True))

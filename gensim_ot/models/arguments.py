@@ -133,7 +133,7 @@ def _read_initial_topics(init: Any, num_topics: int, num_terms: int | None) -> F
     return topics
 
 
-def for_columns(
+def init_for_corpus(
     init: Init, vocabulary: VocabularyIndex, num_terms: int, has_embeddings: bool
 ) -> Init:
     """Check ``init`` against the corpus, and cut any topics down to the words that it uses."""
@@ -232,7 +232,7 @@ _ANSWER_SETTINGS = (  # its attributes that shape answers, and not training
 _LEAST_SHARE = np.float32(1e-9)  # of a word's tokens, for each topic, so that none is all zero
 
 
-def check_fitted(lda: Any) -> None:
+def check_gensim_model(lda: Any) -> None:
     """Refuse anything but one of gensim's own models that has learned topics."""
     is_ours = hasattr(lda, "from_gensim")
     if is_ours or not isinstance(lda, LdaModel):
@@ -248,7 +248,7 @@ def check_fitted(lda: Any) -> None:
         raise ValueError("This LdaModel has learned no topics. Train it first, or fit a new model.")
 
 
-def settings(lda: LdaModel) -> dict[str, Any]:
+def answer_settings(lda: LdaModel) -> dict[str, Any]:
     """Return those of an ``LdaModel``'s arguments that shape its answers."""
     values = {name: getattr(lda, name, None) for name in _ANSWER_SETTINGS}
     return {name: value for name, value in values.items() if value is not None}

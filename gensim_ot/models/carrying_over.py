@@ -13,14 +13,16 @@ from gensim_ot.analysis.passages import bags_of
 from gensim_ot.analysis.table import Table
 from gensim_ot.core.arrays import Ints, Mask
 from gensim_ot.core.corpus.block import Block
-from gensim_ot.core.labels.classifier import KnownLabels, LabelClassifier
+from gensim_ot.core.labels.classifier import LabelClassifier
+from gensim_ot.core.labels.known_labels import KnownLabels, labels_in
 from gensim_ot.core.labels.spreading import imitating
 from gensim_ot.core.messages import warn
 from gensim_ot.core.renumbering import Renumbering
 from gensim_ot.core.training import edits
 from gensim_ot.core.updating.refit_matching import RefitMatching, match_topics, with_pending_themes
 from gensim_ot.core.workers import serial_blas
-from gensim_ot.models import coded, labelling
+from gensim_ot.models import label_merging, predicting
+from gensim_ot.models.classifier_input import keys_of, sample_and_keys
 from gensim_ot.models.learned import Learned
 from gensim_ot.models.redaction import without_lost_names
 from gensim_ot.models.snapshot import Snapshot
@@ -184,9 +186,9 @@ def known_labels(old: ModelWithCorpus, texts: Any) -> list[Any] | None:
     classifier = old.snapshot.learned.classifier
     if classifier is None or classifier.labelled.are_incomplete:
         return None
-    keys = coded.keys_of(old.snapshot, old.corpus, texts)
-    labels = coded.labels_in(keys, classifier.labelled)
-    return coded.names_of(labels, classifier)
+    keys = keys_of(old.snapshot, old.corpus, texts)
+    labels = labels_in(keys, classifier.labelled)
+    return predicting.names_of(labels, classifier)
 
 
 def _carried_classifier(
@@ -196,19 +198,19 @@ def _carried_classifier(
 
     That needs no labels, which a loaded model lacks. A labelled document keeps its label.
     """
-    old_classifier = coded.classifier_of(old.snapshot)
-    answers = coded.code(old.snapshot, old.corpus, texts)
-    labels = np.where(answers.is_labelled, answers.codes, -1)
-    sample, keys = coded.gather(new.snapshot, new.corpus, texts, labels, seed)
+    old_classifier = predicting.classifier_of(old.snapshot)
+    answers = predicting.predict(old.snapshot, old.corpus, texts)
+    labels = np.where(answers.is_labelled, answers.labels, -1)
+    sample, keys = sample_and_keys(new.snapshot, new.corpus, texts, labels, seed)
 
     # Without texts, every label was found by its document's words. With them, only another reading
     # of the old corpus can tell which were.
     labels_by_words = labels
     if texts is not None:
-        old_keys = coded.keys_of(old.snapshot, old.corpus, texts)
+        old_keys = keys_of(old.snapshot, old.corpus, texts)
         labels_by_words = old_classifier.labelled.find(old_keys[:, _BY_WORDS])
     labelled = _with_new_keys(old_classifier.labelled, keys[:, _BY_WORDS], labels_by_words)
-    labelled = labelling.with_examples(labelled, sample.documents)
+    labelled = label_merging.with_examples(labelled, sample.documents)
     labelled = replace(
         labelled,
         count=old_classifier.labelled.count,
@@ -217,7 +219,7 @@ def _carried_classifier(
 
     sample = sample.without_copies()
     old_probabilities = answers.probabilities[sample.documents.positions]
-    classifier = imitating(sample, old_classifier.codes, old_probabilities)
+    classifier = imitating(sample, old_classifier.classes, old_probabilities)
     return replace(
         classifier,
         labelled=labelled,

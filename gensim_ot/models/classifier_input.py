@@ -11,15 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from gensim_ot.analysis.model_tables import with_texts
+from gensim_ot.analysis.given_texts import with_texts
 from gensim_ot.core.arrays import Floats, Ints, Mask, stratified_sample
-from gensim_ot.core.corpus.block import Block, concatenate
+from gensim_ot.core.corpus.block import Block, concatenate, has_content
 from gensim_ot.core.corpus.embeddings import Embeddings
 from gensim_ot.core.corpus.repeated_text import bag_hashes
 from gensim_ot.core.labels.known_labels import TEXT_KEY, WORDS_KEY
 from gensim_ot.core.labels.label_sample import LabelSample
 from gensim_ot.core.messages import warn
-from gensim_ot.core.posteriors import has_content
 from gensim_ot.core.workers import Workers
 from gensim_ot.models.snapshot import Snapshot
 
@@ -37,8 +36,8 @@ def read_documents(snapshot: Snapshot, corpus: Any, texts: Any) -> Iterator[Bloc
     for batch, batch_texts in with_texts(snapshot.mixtures(corpus), texts):
         block = Block.of_csr(batch.counts, first)
         first += len(block)
-        if batch.points is not None:
-            block = block.with_metadata(projected=batch.points)
+        if batch.projected is not None:
+            block = block.with_metadata(projected=batch.projected)
 
         keys = np.zeros((len(block), 2), np.int64)
         keys[:, WORDS_KEY] = bag_hashes(block).view(np.int64)
@@ -79,7 +78,7 @@ def keys_and_documents(
     return _keys_in(blocks), iter(blocks)
 
 
-def gather(
+def sample_and_keys(
     snapshot: Snapshot, corpus: Any, texts: Any, labels: Ints, seed: int
 ) -> tuple[LabelSample, Ints]:
     """Draw a sample of a corpus whose labels are known. Also return all its documents' keys."""

@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from gensim_ot.core.corpus.block import RareWords
-from gensim_ot.models import coded
+from gensim_ot.models.label_merging import knowing_texts
 from gensim_ot.models.pretrained.dictionary_vectors import pool_rare_words
-from gensim_ot.models.redaction import seeds_in
+from gensim_ot.models.redaction import known_seeds
 from gensim_ot.models.seed_words import SeedWords
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def remember_labels(model: TopicModel, texts: list[str], labels: Any) -> None:
     with model._store.changing():
         learned = model._learned
         if labels is not None and learned.classifier:
-            classifier = coded.knowing_texts(learned.classifier, texts, labels)
+            classifier = knowing_texts(learned.classifier, texts, labels)
             model._store.learned = replace(learned, classifier=classifier)
 
 
@@ -44,7 +44,7 @@ def forget_labels(model: TopicModel) -> None:
 
 def known_seed_words(model: TopicModel) -> SeedWords:
     """Return each topic's seed words, as far as the dictionary has them."""
-    return seeds_in(model._seeds, model.id2word)
+    return known_seeds(model._seeds, model.id2word)
 
 
 def reads_rare_words(model: TopicModel) -> bool:

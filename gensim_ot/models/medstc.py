@@ -28,10 +28,10 @@ from gensim_ot.core.solver import Method, Solver
 from gensim_ot.core.stc.exact_stc import ExactMedStc, ExactMedStcSolver
 from gensim_ot.core.stc.supervised import Labels, MedStc, MedStcSolver
 from gensim_ot.core.workers import Workers
-from gensim_ot.models import coded
+from gensim_ot.models import predicting
 from gensim_ot.models.arguments import SharedArguments
-from gensim_ot.models.classifier_input import gather
-from gensim_ot.models.given_labels import decode_labels, encode_labels, labels_of_corpus
+from gensim_ot.models.classifier_input import sample_and_keys
+from gensim_ot.models.label_arguments import decode_labels, encode_labels, labels_of_corpus
 from gensim_ot.models.learned import Learned
 from gensim_ot.models.snapshot import Snapshot
 from gensim_ot.models.stc import StcModel, read_stc_options
@@ -161,7 +161,7 @@ smoothing, tfidf, exact
         """
         snapshot = self.snapshot(embeddings)
         if snapshot.learned.classifier:
-            return coded.code(snapshot, corpus, texts).logits.astype(self.dtype)
+            return predicting.predict(snapshot, corpus, texts).logits.astype(self.dtype)
         return snapshot.rows(corpus, partial(_class_scores, snapshot.fit))
 
     def predict(self, corpus: Any, *, texts: Any = None, embeddings: Any = None) -> list[Hashable]:
@@ -284,11 +284,11 @@ def _taught_classifier(
     solver_classes = snapshot.solver.classes
     # A call of `label` may have given the classifier other classes, in another order.
     renumbered = encode_labels(
-        solver_classes, earlier.codes if earlier else solver_classes, mixed_by_repr=True
+        solver_classes, earlier.classes if earlier else solver_classes, mixed_by_repr=True
     )
     labels = np.append(renumbered.by_document, -1)[labels]
 
-    sample, keys = gather(snapshot, corpus, None, labels, seed)
+    sample, keys = sample_and_keys(snapshot, corpus, None, labels, seed)
     sample = sample.without_copies()
     if earlier is None:
         classifier = fit_label_classifier(sample, renumbered.classes)

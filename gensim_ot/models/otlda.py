@@ -22,6 +22,7 @@ from gensim_ot.core.corpus.vocabulary_index import VocabularyIndex
 from gensim_ot.core.geometry.word_vectors import WordVectors
 from gensim_ot.core.inference.transported import TransportedMixture
 from gensim_ot.core.initialization.topic_count import MOST_TOPICS
+from gensim_ot.core.labels.classifier import Classes
 from gensim_ot.core.otlda.exact_otlda import ExactOtlda
 from gensim_ot.core.otlda.fast import FastOtlda
 from gensim_ot.core.otlda.transport import OtldaOptions, Regularizers
@@ -29,7 +30,6 @@ from gensim_ot.core.solver import Method
 from gensim_ot.models.arguments import SharedArguments
 from gensim_ot.models.cost_matrix import costs_between, matrix_words, read_costs
 from gensim_ot.models.dictionaries import count_terms
-from gensim_ot.models.given_labels import Classes
 from gensim_ot.models.plans import cheapest_plan, plan_behind_share
 from gensim_ot.models.pretrained.dictionary_vectors import followed_vectors, read_vectors, reopened
 from gensim_ot.models.snapshot import Snapshot

@@ -23,13 +23,13 @@ from gensim_ot.core.geometry.word_vectors import WordVectors
 from gensim_ot.core.inference.edited import TopicMapping
 from gensim_ot.core.inference.embedding_head import EmbeddingHead
 from gensim_ot.core.inference.fit import Fit
-from gensim_ot.core.inference.prototypes import FEWEST_DOCUMENTS
-from gensim_ot.core.labels.classifier import LabelClassifier, private_codes
+from gensim_ot.core.labels.classifier import LabelClassifier, private_classes
 from gensim_ot.core.messages import counted, warn
 from gensim_ot.core.otlda.exact_otlda import ExactTransportSolver
 from gensim_ot.core.otlda.fast import FastTransportSolver
 from gensim_ot.core.otlda.near_far import Quantised
 from gensim_ot.core.otlda.transport import OtldaOptions
+from gensim_ot.core.privacy import FEWEST_DOCUMENTS
 from gensim_ot.core.solver import Solver
 from gensim_ot.models.dictionaries import ids_by_word, relocated
 from gensim_ot.models.learned import Learned
@@ -52,7 +52,7 @@ def redacted(parts: ModelParts) -> ModelParts:
         options = _redacted_options(options, word_vectors, id2word)
     if learned is not None:
         learned = _redacted_learned(learned, word_vectors)
-    seed_words = seeds_in(parts.seed_words, id2word)
+    seed_words = known_seeds(parts.seed_words, id2word)
     return parts._replace(options=options, learned=learned, seed_words=seed_words)
 
 
@@ -162,8 +162,8 @@ def _without_single_documents(head: EmbeddingHead | None) -> EmbeddingHead | Non
         return None
     return replace(
         head,
-        prototypes=head.prototypes.without_singles(),
-        classes=None if head.classes is None else head.classes.without_singles(),
+        prototypes=head.prototypes.without_small(),
+        classes=None if head.classes is None else head.classes.without_small(),
     )
 
 
@@ -186,7 +186,7 @@ def _spells_any(name: str, words: set[str]) -> bool:
     )
 
 
-def seeds_in(seeds: SeedWords, id2word: Any) -> SeedWords:
+def known_seeds(seeds: SeedWords, id2word: Any) -> SeedWords:
     """Keep the seed words that the dictionary has. Any other may be a name."""
     if not any(seeds):
         return seeds
@@ -212,9 +212,9 @@ def warn_of_what_is_left_out(classifier: LabelClassifier, are_labels_ignored: bo
         )
 
     has_weights = classifier.by_words.regression.weights.any(axis=0)
-    too_small = np.flatnonzero(private_codes(classifier.sizes) & has_weights)
+    too_small = np.flatnonzero(private_classes(classifier.sizes) & has_weights)
     if len(too_small):
-        listed = ", ".join(repr(classifier.codes[label]) for label in too_small[:_MOST_LISTED])
+        listed = ", ".join(repr(classifier.classes[label]) for label in too_small[:_MOST_LISTED])
         ending = ", ..." if len(too_small) > _MOST_LISTED else "."
         warn(
             f"The saved model cannot give {counted(len(too_small), 'code')} with under "

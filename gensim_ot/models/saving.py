@@ -82,7 +82,7 @@ def restore(model: TopicModel, state: State) -> None:
     model.random_state = np.random.RandomState(parts.seed)
 
 
-def twin_of(model: Model, state: State) -> Model:
+def copy_of(model: Model, state: State) -> Model:
     """Return a copy of a model, from its state.
 
     The copy stays in memory, so it keeps the labels and the source of word vectors too.

@@ -22,7 +22,7 @@ from gensim_ot.core.corpus.training_set import Documents
 from gensim_ot.core.messages import progress_line, warn
 from gensim_ot.core.workers import Workers
 from gensim_ot.models import search_scores
-from gensim_ot.models.given_labels import labels_of_corpus
+from gensim_ot.models.label_arguments import labels_of_corpus
 from gensim_ot.models.medstc import MedStcModel
 from gensim_ot.models.topic_model import TopicModel
 

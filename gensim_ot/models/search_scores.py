@@ -74,7 +74,9 @@ class Modularity:
         """Attach any embeddings, as this fit projects them."""
         if fit.embedding_head is None or self._embeddings is None:
             return data
-        return embedding_stages.with_points(data, self._embeddings, fit.embedding_head.projection)
+        return embedding_stages.with_projected(
+            data, self._embeddings, fit.embedding_head.projection
+        )
 
 
 def stratified_folds(labels: Ints, num_folds: int, seed: int) -> Ints:

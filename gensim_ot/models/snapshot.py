@@ -16,15 +16,15 @@ from gensim.matutils import Sparse2Corpus
 
 from gensim_ot.analysis import quality
 from gensim_ot.analysis.alignment import Side
+from gensim_ot.analysis.batches import Mixtures
 from gensim_ot.analysis.model_tables import TopicSummary
-from gensim_ot.analysis.names import suggest
+from gensim_ot.analysis.names import names_from_words
 from gensim_ot.analysis.passages import Passages, bags_of, by_text
-from gensim_ot.analysis.summary import Mixtures
 from gensim_ot.analysis.topic_data import TopicData
 from gensim_ot.core.arrays import Floats, Ints
 from gensim_ot.core.checks import whole_number
 from gensim_ot.core.corpus import blanks
-from gensim_ot.core.corpus.block import Block
+from gensim_ot.core.corpus.block import Block, has_content
 from gensim_ot.core.corpus.embeddings import Embeddings
 from gensim_ot.core.corpus.parsed import ParsedCorpus
 from gensim_ot.core.corpus.parsing import parse_corpus, parse_document
@@ -32,7 +32,6 @@ from gensim_ot.core.corpus.repeated_text import document_hashes
 from gensim_ot.core.inference import agreement
 from gensim_ot.core.inference.edited import kept_in_parts
 from gensim_ot.core.inference.fit import Fit
-from gensim_ot.core.posteriors import has_content
 from gensim_ot.core.workers import Workers
 from gensim_ot.models import dictionaries
 from gensim_ot.models.learned import Learned
@@ -97,7 +96,7 @@ class Snapshot:
         """Return the value that every analysis of a corpus takes. Nothing is read yet."""
         top_words = self._top_words()
         return TopicData(
-            names=suggest(top_words, self.learned.names.shown),
+            names=names_from_words(top_words, self.learned.names.shown),
             top_words=top_words,
             num_words=len(self.fit.vocabulary),
             words_of=self.words_of,
@@ -135,7 +134,7 @@ class Snapshot:
         with_typicality = with_typicality and self.has_typicality
 
         def read(ids: Block) -> Mixtures:
-            block = fit.translate(self.with_points(ids, finds_blanks=True))
+            block = fit.translate(self.with_projected(ids, finds_blanks=True))
             return Mixtures(
                 shares=fit.inferencer.proportions(block),
                 counts=fit.seen(block).to_csr(),
@@ -143,7 +142,7 @@ class Snapshot:
                 hashes=document_hashes(block),
                 typicality=fit.typicality_of(block) if with_typicality else None,
                 refitted=tuple(self._shares_by_refit(ids, refit) for refit in self.refits),
-                points=block.metadata.get("projected"),
+                projected=block.metadata.get("projected"),
             )
 
         return Workers.of(self.workers).map(read, self.blocks(corpus))
@@ -151,7 +150,7 @@ class Snapshot:
     def _shares_by_refit(self, ids: Block, refit: Refit) -> Floats:
         """Return the shares that a refit gives a block of word ids, in the model's own topics."""
         snapshot = replace(self, learned=Learned(refit.fit))
-        block = refit.fit.translate(snapshot.with_points(ids, finds_blanks=True))
+        block = refit.fit.translate(snapshot.with_projected(ids, finds_blanks=True))
         return refit.fit.inferencer.proportions(block) @ refit.transfer.astype(np.float32)
 
     # A corpus, block by block
@@ -161,7 +160,7 @@ class Snapshot:
         dictionaries.check_ids(block, self.id2word, self.fit.known_words)
         return block
 
-    def with_points(self, block: Block, finds_blanks: bool = False) -> Block:
+    def with_projected(self, block: Block, finds_blanks: bool = False) -> Block:
         """Attach a block's projected embeddings, if there are any, and check that they are its own.
 
         The embeddings of blank texts are left out. Those are the ones that training met and, if it
@@ -221,7 +220,7 @@ class Snapshot:
     def map_ids(self, corpus: Any, task: Callable[[Block], Result]) -> Iterator[Result]:
         """Run a task on each block of word ids, while the next block is parsed."""
         workers = Workers.of(self.workers)
-        return workers.map(lambda block: task(self.with_points(block)), self.blocks(corpus))
+        return workers.map(lambda block: task(self.with_projected(block)), self.blocks(corpus))
 
     def map(self, corpus: Any, task: Callable[[Block], Result]) -> Iterator[Result]:
         """Run a task on each block, translated to the fit's vocabulary."""
@@ -285,7 +284,7 @@ class Snapshot:
 
     def names(self) -> list[str]:
         """Return each topic's name."""
-        return suggest(self._top_words(), self.learned.names.shown)
+        return names_from_words(self._top_words(), self.learned.names.shown)
 
     def _top_words(self) -> list[list[str]]:
         return [self.words_of(columns) for columns in self.learned.naming_columns]

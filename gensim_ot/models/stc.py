@@ -15,13 +15,13 @@ from gensim_ot.core.checks import one_of, optional_number, whole_number
 from gensim_ot.core.corpus.block import Block
 from gensim_ot.core.corpus.parsing import parse_document
 from gensim_ot.core.corpus.vocabulary_index import VocabularyIndex
+from gensim_ot.core.labels.classifier import Classes
 from gensim_ot.core.solver import Method
 from gensim_ot.core.stc.exact_stc import ExactStc
 from gensim_ot.core.stc.penalties import StcOptions
 from gensim_ot.core.stc.unsupervised import Stc
-from gensim_ot.models.answers import Pairs, as_pairs
+from gensim_ot.models.answers import SparseVector, as_pairs
 from gensim_ot.models.arguments import SharedArguments
-from gensim_ot.models.given_labels import Classes
 from gensim_ot.models.topic_model import TopicModel
 
 if TYPE_CHECKING:
@@ -144,7 +144,7 @@ class StcModel(TopicModel):
         snapshot = self.snapshot()
         return snapshot.rows(corpus, snapshot.solver.document_codes)
 
-    def word_codes(self, bow: Any) -> list[tuple[int, Pairs]]:
+    def word_codes(self, bow: Any) -> list[tuple[int, SparseVector]]:
         """Return the code s of each distinct word in one document.
 
         A word's code is close to its document's, so its largest entry is not the word's topic. For

@@ -32,6 +32,7 @@ from gensim_ot.core.corpus.parsing import parse_document
 from gensim_ot.core.corpus.training_set import Documents
 from gensim_ot.core.corpus.vocabulary_index import NO_WORDS, VocabularyIndex
 from gensim_ot.core.inference.fit import Fit
+from gensim_ot.core.labels.classifier import Classes
 from gensim_ot.core.messages import ConvergenceWarning, progress_line, warn
 from gensim_ot.core.solver import Method, Solver
 from gensim_ot.core.training import embedding_stages
@@ -39,12 +40,18 @@ from gensim_ot.core.training.conversion import converted
 from gensim_ot.core.training.fitting import FitSettings, first_fit, require_memory
 from gensim_ot.core.updating.update import Change, updated
 from gensim_ot.core.workers import Workers, serial_blas
-from gensim_ot.models import arguments, coded, dictionaries, saving
-from gensim_ot.models.answers import AnswerFormat, LazyAnswers, Pairs, as_pairs, detect_corpus
-from gensim_ot.models.arguments import Init, for_columns, read_init
+from gensim_ot.models import arguments, dictionaries, predicting, saving
+from gensim_ot.models.answers import (
+    AnswerFormat,
+    LazyAnswers,
+    SparseVector,
+    as_pairs,
+    detect_corpus,
+)
+from gensim_ot.models.arguments import Init, init_for_corpus, read_init
 from gensim_ot.models.calls import (
-    coding,
     comparing,
+    labelling,
     on_documents,
     on_topics,
     plotting,
@@ -54,7 +61,6 @@ from gensim_ot.models.calls import (
     trends,
 )
 from gensim_ot.models.dictionaries import with_words
-from gensim_ot.models.given_labels import Classes
 from gensim_ot.models.learned import Learned
 from gensim_ot.models.pretrained.vector_sources import VectorSource
 from gensim_ot.models.seed_words import SeedWords, locate_seeds, read_seeds
@@ -280,7 +286,7 @@ chunks_as_numpy
         model
             Most documents keep their main topic; `docs/migrating.md` says how many.
         """
-        arguments.check_fitted(lda)
+        arguments.check_gensim_model(lda)
         labels = None if corpus is None else kwargs.pop("labels", None)
         model = cls(None, lda.num_topics, lda.id2word, **cls._settings_of(lda) | kwargs)
         ids, counts = arguments.word_counts(lda)
@@ -440,12 +446,12 @@ chunks_as_numpy
     @property
     def classes(self) -> list[Hashable]:
         """The codes, in the order of `predict_proba`'s columns."""
-        return list(coded.classifier_of(self.snapshot()).codes)
+        return list(predicting.classifier_of(self.snapshot()).classes)
 
     @property
     def uncovered_topics(self) -> list[int]:
         """The topics that have no labelled document, and are near no sentence of a codebook."""
-        return np.flatnonzero(~coded.classifier_of(self.snapshot()).covered).tolist()
+        return np.flatnonzero(~predicting.classifier_of(self.snapshot()).covered).tolist()
 
     # Topics. gensim's print_topic, print_topics and show_topic build on these.
 
@@ -459,7 +465,7 @@ chunks_as_numpy
         """
         return self._learned.fit.topics.astype(self.dtype)
 
-    def get_topic_terms(self, topicid: int, topn: int | None = 10) -> Pairs:
+    def get_topic_terms(self, topicid: int, topn: int | None = 10) -> SparseVector:
         """Return a topic's most probable words, among those that training has seen.
 
         Parameters
@@ -484,7 +490,7 @@ chunks_as_numpy
 
     def show_topics(
         self, num_topics: int = 10, num_words: int = 10, log: bool = False, formatted: bool = True
-    ) -> Pairs:
+    ) -> SparseVector:
         """Return some topics with their top words.
 
         Parameters
@@ -513,7 +519,7 @@ chunks_as_numpy
 
     def get_term_topics(
         self, word_id: int | str, minimum_probability: float | None = None
-    ) -> Pairs:
+    ) -> SparseVector:
         """Return the topics in which a word is probable.
 
         Parameters
@@ -740,13 +746,13 @@ chunks_as_numpy
 
     refit = refitting.refit
 
-    documents_to_label = coding.documents_to_label
-    label = coding.label
-    predict = coding.predict
-    predict_proba = coding.predict_proba
-    code_table = coding.code_table
-    code_accuracy = coding.code_accuracy
-    code_shares = coding.code_shares
+    documents_to_label = labelling.documents_to_label
+    label = labelling.label
+    predict = labelling.predict
+    predict_proba = labelling.predict_proba
+    code_table = labelling.code_table
+    code_accuracy = labelling.code_accuracy
+    code_shares = labelling.code_shares
 
     plot_topics = plotting.plot_topics
     plot_shares = plotting.plot_shares
@@ -842,10 +848,10 @@ chunks_as_numpy
         saving.restore(self, state)
 
     def __copy__(self) -> Self:
-        return saving.twin_of(self, saving.state_of(self))
+        return saving.copy_of(self, saving.state_of(self))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        return saving.twin_of(self, copy.deepcopy(saving.state_of(self), memo))
+        return saving.copy_of(self, copy.deepcopy(saving.state_of(self), memo))
 
     def __setattr__(self, name: str, value: Any) -> None:
         # LdaModel.load goes on to assign the files that an older LdaModel left beside ours.
@@ -876,7 +882,7 @@ chunks_as_numpy
     @classmethod
     def _settings_of(cls, lda: LdaModel) -> dict[str, Any]:
         """Return the arguments that `from_gensim` carries over."""
-        return arguments.settings(lda)
+        return arguments.answer_settings(lda)
 
     def _converted(self, solver: Any, lda: LdaModel) -> Solver:
         """Finish the solver that `from_gensim` has made."""
@@ -1003,7 +1009,7 @@ chunks_as_numpy
         init = None
         if earlier is None and self.init is not None:
             has_embeddings = documents.embeddings is not None
-            init = for_columns(self.init, vocabulary, num_terms, has_embeddings)
+            init = init_for_corpus(self.init, vocabulary, num_terms, has_embeddings)
         seed_words = None
         if self._seeds:
             is_first = self._store.learned is None
@@ -1103,7 +1109,7 @@ chunks_as_numpy
     ) -> list[Any]:
         id2word = dictionaries.latest(self.id2word, corpus)
         snapshot = Snapshot(self._learned, id2word, self.dtype, self._workers, given)
-        return shape.answer(snapshot.fit, snapshot.with_points(snapshot.checked(block)))
+        return shape.answer(snapshot.fit, snapshot.with_projected(snapshot.checked(block)))
 
     def _overview(self) -> Table:
         title = f"{type(self).__name__}<num_terms={self.num_terms}, num_topics={self.num_topics}>"

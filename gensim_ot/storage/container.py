@@ -80,7 +80,7 @@ def _serialize(state: State, pickle_protocol: int) -> tuple[Any, Serializer]:
         return serializer.pickled(state, path="a circular structure"), serializer
 
 
-class Source:
+class SavedFile:
     """A file that is open for reading: a container, or whatever else its first bytes show.
 
     If it is no container, `file` still stands at its start, ready for the reader of format 1.
@@ -173,12 +173,12 @@ class Source:
 
 
 @contextlib.contextmanager
-def reading(source: Any) -> Iterator[Source]:
+def reading(source: Any) -> Iterator[SavedFile]:
     """Open a path, or take an open file from where it stands."""
     is_open = hasattr(source, "read")
     name = getattr(source, "name", "This file") if is_open else source
     with opened(source, "rb") as file:
-        yield Source(file, str(name))
+        yield SavedFile(file, str(name))
 
 
 def check_format(version: int, name: str) -> None:

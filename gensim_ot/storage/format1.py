@@ -13,7 +13,7 @@ from gensim.corpora import Dictionary
 from numpy.typing import NDArray
 
 from gensim_ot.core.corpus.repeated_text import Boilerplate
-from gensim_ot.storage.container import DamagedError, Source, missing_code
+from gensim_ot.storage.container import DamagedError, SavedFile, missing_code
 from gensim_ot.storage.values import ALIGNMENT, State, read_array
 
 PREPROCESSOR_MARK = b"gensim-ot preprocessor\n"
@@ -32,7 +32,7 @@ class _AnyNumpyUnpickler(pickle.Unpickler):
             return super().find_class(module.replace("numpy._core", "numpy.core"), name)
 
 
-def unpickle(source: Source) -> Any:
+def unpickle(source: SavedFile) -> Any:
     """Return the pickled object that a file starts with."""
     try:
         return _AnyNumpyUnpickler(source.file, encoding="latin1").load()  # as Python 2 wrote
@@ -42,7 +42,7 @@ def unpickle(source: Source) -> Any:
         raise DamagedError(source.name, repr(error)) from error
 
 
-def with_arrays(state: State, source: Source, mmap: str | None) -> State:
+def with_arrays(state: State, source: SavedFile, mmap: str | None) -> State:
     """Read the arrays that follow a model's pickle, and put them into its state."""
     state = dict(state)
     arrays = state.pop("arrays")
@@ -52,7 +52,9 @@ def with_arrays(state: State, source: Source, mmap: str | None) -> State:
     return state
 
 
-def _read_arrays(source: Source, size: int, checksum: int, mmap: str | None) -> NDArray[np.uint8]:
+def _read_arrays(
+    source: SavedFile, size: int, checksum: int, mmap: str | None
+) -> NDArray[np.uint8]:
     source.check_mappable(mmap)
     with source.reporting_damage():
         mark = source.file.read(_ARRAYS_MARK_SIZE).lstrip(b"\0")  # zeros pad the pickle
@@ -133,7 +135,7 @@ def _otlda_solver(solver: State) -> State:
     return migrated | {"kind": "otlda", "weighting": solver["emphasis"]}
 
 
-def read_preprocessor(source: Source) -> State:
+def read_preprocessor(source: SavedFile) -> State:
     """Read a preprocessor's file, and return its state in format 2."""
     import srsly  # type: ignore[import-untyped]
 

@@ -8,7 +8,8 @@ from scipy import sparse
 from gensim_ot.core.arrays import Floats, Ints
 from gensim_ot.core.corpus import blanks
 from gensim_ot.core.corpus.weighting import DocumentFrequencies
-from gensim_ot.core.inference.prototypes import FEWEST_DOCUMENTS, Prototypes
+from gensim_ot.core.inference.prototypes import Prototypes
+from gensim_ot.core.privacy import FEWEST_DOCUMENTS
 from gensim_ot.core.stc.max_margin import MeanCodes
 from gensim_ot.storage.values import State
 
@@ -131,8 +132,8 @@ def _embedding_profiles(fit: State) -> State | None:
         sizes=saved["sizes"],
         groups=saved["groups"],
         metric=saved["metric"],
-        has_singles=True,
-    ).without_singles()
+        has_small=True,
+    ).without_small()
     if not len(prototypes.means):
         return None
     sums = prototypes.means * prototypes.sizes[:, None].astype(np.float32)

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from gensim_ot.storage import container, format1
-from gensim_ot.storage.container import DamagedError, Source
+from gensim_ot.storage.container import DamagedError, SavedFile
 from gensim_ot.storage.schema import MODELS
 from gensim_ot.storage.values import NeedsPickleError, State
 
@@ -70,7 +70,7 @@ def _stub(name: str) -> bytes:
 
 
 def _read_container(
-    source: Source, mmap: str | None, trusted: bool, text_model: TextModelOpener | None
+    source: SavedFile, mmap: str | None, trusted: bool, text_model: TextModelOpener | None
 ) -> Any:
     try:
         name, state = source.read(trusted, mmap)
@@ -92,7 +92,7 @@ def _read_container(
     return model
 
 
-def _read_pickle(source: Source, mmap: str | None) -> Any:
+def _read_pickle(source: SavedFile, mmap: str | None) -> Any:
     """Return any pickled object. A model of format 1 has its arrays after its pickle."""
     model = format1.unpickle(source)
     state_without_arrays = getattr(model, "_unread", None)
@@ -124,5 +124,5 @@ def _public_class(name: str) -> type:
     return getattr(import_module(MODELS[name].module), name)
 
 
-def _not_a_model(source: Source, kind: str) -> TypeError:
+def _not_a_model(source: SavedFile, kind: str) -> TypeError:
     return TypeError(f"{source.name} holds a saved {kind}, not a model. Open it with {kind}.load.")

@@ -17,12 +17,14 @@ from gensim_ot.core.entropic_lda import EntropicOptions, EntropicSolver
 from gensim_ot.core.geometry.projection import Projection
 from gensim_ot.core.geometry.word_vectors import WordVectors
 from gensim_ot.core.inference.edited import TopicMapping
-from gensim_ot.core.inference.embedding_head import EmbeddingHead, Regression
+from gensim_ot.core.inference.embedding_head import EmbeddingHead
 from gensim_ot.core.inference.fit import Fit
 from gensim_ot.core.inference.mixture import MixtureModel, TopicCounts
 from gensim_ot.core.inference.prototypes import Prototypes
+from gensim_ot.core.inference.regression import Regression
 from gensim_ot.core.inference.typicality import Profiles, Typicality
-from gensim_ot.core.labels.classifier import KnownLabels, LabelClassifier, RidgeHead
+from gensim_ot.core.labels.classifier import LabelClassifier, RidgeHead
+from gensim_ot.core.labels.known_labels import KnownLabels
 from gensim_ot.core.otlda.dense_kernel import DenseGeometry
 from gensim_ot.core.otlda.exact_otlda import ExactTransportSolver
 from gensim_ot.core.otlda.fast import FastTransportSolver
@@ -279,7 +281,7 @@ def _prototypes(groups: str) -> Record:
         sizes=Array("f8", rows),
         groups=Array("i8", rows, into=groups),
         metric=Array("f4", "projected dimensions", "projected dimensions"),
-        has_singles=BOOL,
+        has_singles=Renamed("has_small", BOOL),
     )
 
 
@@ -326,7 +328,7 @@ def _topic_mapping(solvers: Tagged) -> Record:
 
     mapping = Record(
         TopicMapping,
-        heirs=Array("f4", "trained topics", "topics"),
+        heirs=Renamed("mapping", Array("f4", "trained topics", "topics")),
         splits=Array("f4", "some splits", "topics"),
         mixture=as_trained(_MIXTURE),
         solver=as_trained(solvers),
@@ -392,14 +394,14 @@ def _ridge_head(features: str) -> Record:
 _LABEL_CLASSIFIER = Record(
     LabelClassifier,
     sizes=Array("f8", "codes"),
-    codes=TupleAlong("codes"),
+    codes=Renamed("classes", TupleAlong("codes")),
     frequencies=Record(DocumentFrequencies, documents=INT, by_word=Array("i8", "coded words")),
     by_words=_ridge_head("word features"),
     by_embeddings=Nullable(_ridge_head("features")),
     labelled=Record(
         KnownLabels,
         keys=Array("i8", "some labels"),  # empty, unless it was migrated from format 3
-        codes=Array("i4", "some labels", into="codes"),
+        codes=Renamed("labels", Array("i4", "some labels", into="codes")),
         count=INT,
         is_only_copy=BOOL,
     ),
@@ -419,10 +421,10 @@ _RECENT = Record(
         sizes=Array("f8", "some candidates"),
         by_word=Sparse("some candidates", "words", "candidates' counts"),
         ages=Array("f8", "some candidates"),
-        same_text=Array("f8", "some candidates"),
-        points=Array("f8", "some candidates", "some dimensions"),
+        same_source=Array("f8", "some candidates"),
+        projected=Array("f8", "some candidates", "some dimensions"),
         embedded=Array("f8", "some candidates"),
-        reports=Array("f8", "some candidates"),
+        theme_marks=Array("f8", "some candidates"),
     ),
 )
 

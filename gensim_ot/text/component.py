@@ -98,7 +98,7 @@ class TopicComponent:
         from gensim_ot.storage import container, format1, model_file
         from gensim_ot.text.preprocessor import Preprocessor
 
-        source = container.Source(io.BytesIO(data), f"The saved component {self.name!r}")
+        source = container.SavedFile(io.BytesIO(data), f"The saved component {self.name!r}")
         if source.is_container:
             _, state = source.read(trusted=True)
         else:

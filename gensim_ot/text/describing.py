@@ -4,12 +4,12 @@ from collections.abc import Collection
 
 import numpy as np
 
-from gensim_ot.analysis.model_tables import with_texts
+from gensim_ot.analysis.given_texts import with_texts
 from gensim_ot.analysis.representatives import Representatives
 from gensim_ot.models.for_texts import suggest_names
 from gensim_ot.models.topic_model import TopicModel
 from gensim_ot.text.encoded import Encoded
-from gensim_ot.text.name_phrases import Lexicon
+from gensim_ot.text.name_phrases import NameRules
 from gensim_ot.text.naming import find_names
 from gensim_ot.text.preprocessor import Preprocessor
 
@@ -35,7 +35,7 @@ def describe(
 
     if to_name:
         taken = [name for topic, name in enumerate(data.names) if topic not in to_name]
-        lexicon = Lexicon.of(model.id2word, preprocessor)
+        lexicon = NameRules.of(model.id2word, preprocessor)
         names = find_names(passages, encoded.spans.texts, main_topics, to_name, taken, lexicon)
         suggest_names(model, names)
     return {

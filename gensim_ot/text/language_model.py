@@ -128,9 +128,6 @@ class NamingPrompts:
         return None
 
 
-Questions = NamingPrompts  # the name that the command imports
-
-
 def _open_language_model(name: str) -> Callable[[str], str]:
     """Return a function that sends a prompt to one of `llm`'s models, and returns the reply."""
     try:

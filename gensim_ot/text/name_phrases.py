@@ -149,9 +149,6 @@ class NameRules(NamedTuple):
         return joined in self.terms or joined.replace("-", "_") in self.terms
 
 
-Lexicon = NameRules  # the name that `describing` imports
-
-
 class CommonPhrases:
     """The phrases that at least `fewest` of some texts hold.
 

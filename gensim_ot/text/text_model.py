@@ -20,7 +20,7 @@ from gensim_ot.analysis.spans import Spans
 from gensim_ot.analysis.table import Table
 from gensim_ot.core.arrays import Floats
 from gensim_ot.core.checks import one_of, whole_number
-from gensim_ot.models.calls.refitting import successor, take_over
+from gensim_ot.models.calls.refitting import train_in_place_of, untrained_like
 from gensim_ot.models.for_texts import (
     reads_rare_words,
     remember_labels,
@@ -29,7 +29,7 @@ from gensim_ot.models.for_texts import (
 )
 from gensim_ot.models.medstc import MedStcModel
 from gensim_ot.models.otlda import OTLdaModel
-from gensim_ot.models.pretrained.encoder import Encoder, Record
+from gensim_ot.models.pretrained.encoder import Encoder, EncoderRecord
 from gensim_ot.models.pretrained.vector_sources import VectorSource, is_safe_to_open
 from gensim_ot.models.saving import saved_state
 from gensim_ot.models.topic_model import TopicModel
@@ -100,7 +100,7 @@ class TextModel(TextEstimator):
     preprocessor_: Any
     unit_: str = "text"
     codebook_: Mapping[Any, str] = {}
-    _encoder_record: Record | None = None  # of the encoder that the model was trained with
+    _encoder_record: EncoderRecord | None = None  # of the encoder that the model was trained with
     _fitted_source: FittedSource | None = None  # of the word vectors that it was trained with
     # These two are never saved.
     _descriptions: Mapping[int, str] = {}  # by topic; they are the user's own words
@@ -314,7 +314,7 @@ class TextModel(TextEstimator):
             preprocessor, old.passages, source_texts(old.spans), keep_rare_words
         )
 
-        model = successor(self.model, num_topics, preprocessor.dictionary)
+        model = untrained_like(self.model, num_topics, preprocessor.dictionary)
         refitted = self._with_model(model)
         refitted.preprocessor_ = preprocessor
         if num_topics is not None:
@@ -323,7 +323,7 @@ class TextModel(TextEstimator):
         fit_inputs.check_enough_texts(new, self._encoder_record is not None, model.num_topics)
 
         labels = fit_inputs.label_arguments(model, y).get("labels")
-        take_over(
+        train_in_place_of(
             model,
             self.model,
             old.by_text,
@@ -668,7 +668,7 @@ class TextModel(TextEstimator):
 
     @classmethod
     def of(
-        cls, model: Any, preprocessor: Any, encoder: Record | None = None, unit: str = "text"
+        cls, model: Any, preprocessor: Any, encoder: EncoderRecord | None = None, unit: str = "text"
     ) -> Self:
         """Join a fitted model and the `Preprocessor` that made its corpus.
 
@@ -735,7 +735,7 @@ class TextModel(TextEstimator):
             return None
         encoder = self._opened_encoder
         if encoder is None or not (self.encoder is encoder.given or self.encoder is encoder):
-            encoder = Encoder.again(self._encoder_record, self.encoder, earlier=encoder)
+            encoder = Encoder.reopen(self._encoder_record, self.encoder, earlier=encoder)
 
         embeddings = None
         embedding_head = self.model.snapshot().fit.embedding_head
@@ -767,7 +767,7 @@ def restored(cls: type[AnyTextModel], state: dict[str, Any], trusted: bool) -> A
 
     topics = cls.of(model, preprocessor, state["encoder"], state["unit"])
     topics.codebook_ = state["codebook"]
-    # A file's encoder must not pass for the user's choice. `Encoder.again` decides on it.
+    # A file's encoder must not pass for the user's choice. `Encoder.reopen` decides on it.
     arguments = state["arguments"] | {"encoder": None}
     topics.set_params(**arguments)
     with_saved_vectors(topics, state.get("word_vectors"))

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.cluster import hierarchy
 
-from gensim_ot.analysis.summary import Mixtures
+from gensim_ot.analysis.batches import Mixtures
 from gensim_ot.analysis.topic_data import TopicData
 
 TOPICS = 20

@@ -70,7 +70,7 @@ def test_ensemble_lda(kind, planted, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore::gensim_ot.ConvergenceWarning")
-def test_callbacks_fill_metrics_after_each_pass(kind, planted, poor_start):
+def test_callbacks_fill_metrics_after_each_pass(kind, planted, poor_initialization):
     metrics = [
         callbacks.CoherenceMetric(planted.corpus, coherence="u_mass"),
         callbacks.PerplexityMetric(planted.corpus),

@@ -152,7 +152,7 @@ def test_topics_of_0_3_get_the_embeddings_that_they_had(folder):
     then = oracle(folder)  # the mean of 256 tokens, with no prompt
     record = {"name": str(folder), "probe": then.encode(encoder._PROBE).tolist()}
     change(folder, {MODEL: PROMPTED, POOLING: {"pooling_mode": "max"}, TRANSFORMER: None})
-    assert_alike(Encoder.again(record, folder, None), then)
+    assert_alike(Encoder.reopen(record, folder, None), then)
 
 
 def module(kind):

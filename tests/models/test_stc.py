@@ -30,7 +30,7 @@ def default(planted):
 
 @every_word_norm
 @every_document_norm
-@pytest.mark.usefixtures("poor_start")
+@pytest.mark.usefixtures("poor_initialization")
 def test_every_pair_of_norms_finds_the_themes(planted, word_norm, document_norm):
     model = fit(planted, 4, word_norm=word_norm, document_norm=document_norm)
     themes = themes_of(model, 5)

@@ -37,7 +37,7 @@ def arrays_in(model):
                 yield from walk(item)
 
     file = io.BytesIO(saved(model, ignore=["labels"]))
-    _, state = container.Source(file, "model").read(trusted=False)
+    _, state = container.SavedFile(file, "model").read(trusted=False)
     return list(walk(state))
 
 

@@ -115,7 +115,7 @@ def test_a_candidate_theme_is_saved_only_as_a_sum_of_three(documents, embedded):
     model.update(corpus, embeddings=np.vstack((embeddings[:4], new_embeddings)))
     assert model.snapshot().learned.recent.candidates.sizes.tolist() == [documents]
     candidates = reloaded(model).snapshot().learned.recent.candidates
-    assert (len(candidates), candidates.points.any()) == (documents == 3, embedded == 3)
+    assert (len(candidates), candidates.projected.any()) == (documents == 3, embedded == 3)
 
 
 @pytest.mark.filterwarnings("ignore:.*came out empty")

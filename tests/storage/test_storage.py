@@ -107,7 +107,7 @@ def test_numbers_are_deflated_and_come_back_whole(value):
     container.write(file, "Test", {"value": value, "large": [2**64] * 200})
     assert file.tell() < 4500 + np.asarray(value).nbytes * 0.8
     file.seek(0)
-    _, state = container.Source(file, "test").read(trusted=False)
+    _, state = container.SavedFile(file, "test").read(trusted=False)
     assert state["large"] == [2**64] * 200
     assert type(state["value"]) is type(value)
     assert np.shape(state["value"]) == np.shape(value)

@@ -10,9 +10,9 @@ from text_helpers import TOY, saved_bytes
 from tickets import findings, letters, theme_of
 
 from gensim_ot import MedStcModel, TextModel
+from gensim_ot.analysis.batches import Mixtures
 from gensim_ot.analysis.passages import by_text
 from gensim_ot.analysis.spans import Spans
-from gensim_ot.analysis.summary import Mixtures
 from gensim_ot.models.pretrained.encoder import _PROBE
 
 TEXTS, THEMES, FIRST_SHARES = map(list, zip(*letters(), strict=True))

@@ -134,7 +134,7 @@ def test_a_source_that_json_could_hold_is_not_saved_either(in_options):
 
 
 def test_a_file_cannot_make_a_folder_be_opened(tmp_path, topics):
-    kind, state = container.Source(io.BytesIO(saved_bytes(topics)), "saved").read(trusted=False)
+    kind, state = container.SavedFile(io.BytesIO(saved_bytes(topics)), "saved").read(trusted=False)
     state["word_vectors"] = state["arguments"]["word_vectors"] = str(tmp_path)
     container.write(tmp_path / "edited", kind, state)
     assert gensim_ot.load(tmp_path / "edited").word_vectors is None

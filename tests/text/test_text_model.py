@@ -126,7 +126,7 @@ def test_the_encoder_is_never_forgotten():
 
 def test_a_file_cannot_choose_an_encoder_to_open(tmp_path):
     saved = saved_bytes(TextModel(3, TOY, ByTheme()).fit(TICKETS))
-    kind, state = container.Source(io.BytesIO(saved), "saved").read(trusted=False)
+    kind, state = container.SavedFile(io.BytesIO(saved), "saved").read(trusted=False)
     for name in "someone/model", "../model", "/models/mine":
         state["arguments"]["encoder"] = name
         state["encoder"] = {"name": name, "probe": [1.0]}

@@ -134,7 +134,7 @@ def test_an_untrusted_file_opens_if_it_needs_only_spacys_own_parts():
     ],
 )
 def test_an_untrusted_file_is_refused_before_anything_is_built(saved, monkeypatch, old, new, named):
-    kind, state = container.Source(io.BytesIO(saved), "saved").read(trusted=False)
+    kind, state = container.SavedFile(io.BytesIO(saved), "saved").read(trusted=False)
     state["pipeline"]["config"] = state["pipeline"]["config"].replace(old, new)
     file = io.BytesIO()
     container.write(file, kind, state)

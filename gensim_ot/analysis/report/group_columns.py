@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gensim_ot.analysis.batches import Mixtures
 from gensim_ot.analysis.group_words import rank_words
 from gensim_ot.analysis.groups import Groups
 from gensim_ot.analysis.main_topics import FEWEST_COMPARED
 from gensim_ot.analysis.report.excerpts import excerpt, short_name
-from gensim_ot.analysis.summary import Mixtures
 from gensim_ot.analysis.topic_data import TopicData
 from gensim_ot.core.arrays import Ints
 from gensim_ot.core.messages import counted

@@ -4,8 +4,8 @@ import datetime
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+from gensim_ot.analysis.given_texts import check_texts
 from gensim_ot.analysis.groups import Groups, check_length, filled_categories
-from gensim_ot.analysis.model_tables import check_texts
 from gensim_ot.analysis.report.excerpts import excerpt, short_name
 from gensim_ot.analysis.scores import read_scores
 from gensim_ot.analysis.timeline import Timeline, read_since, read_timeline

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gensim_ot.analysis.checking import Checked
-from gensim_ot.analysis.model_tables import as_text
+from gensim_ot.analysis.given_texts import as_text
 from gensim_ot.analysis.report.branches import branches
 from gensim_ot.analysis.report.comparisons import compare
 from gensim_ot.analysis.report.excerpts import excerpt, short_name

@@ -33,7 +33,7 @@ def assign(
 ) -> None:
     """Write a file's rows with their topics, as CSV, to `out` or else to standard output."""
     folder = Folder(path)
-    folder.check_fitted()
+    folder.check_gensim_model()
     if out:
         out = out.expanduser()
         _check_target(out, source, folder)

@@ -22,7 +22,7 @@ from gensim_ot.app.cli.row_identity import with_ids
 from gensim_ot.core.messages import counted
 from gensim_ot.models.for_texts import suggest_names
 from gensim_ot.text.describing import describe, newly_named
-from gensim_ot.text.language_model import Questions
+from gensim_ot.text.language_model import NamingPrompts
 from gensim_ot.text.text_model import TextModel
 
 
@@ -39,7 +39,7 @@ def name(path: Path, llm: str, quotations: int, is_dry_run: bool) -> None:
     with Folder.locked(path) as folder:
         content = open_content(folder)
         model = content.topics.model
-        questions = Questions(model, content.encoded, quotations)
+        questions = NamingPrompts(model, content.encoded, quotations)
         if is_dry_run:
             show("\n\n---\n\n".join(questions.prompt(topic) for topic in questions.topics))
             return
@@ -88,7 +88,7 @@ def drop(path: Path, topics: list[int]) -> None:
 def undo(path: Path) -> None:
     """Go back to the files before the latest edit, update or refit."""
     with Folder.locked(path) as folder:
-        folder.check_fitted()
+        folder.check_gensim_model()
         steps = folder.record["edits"]
         if not steps:
             raise ValueError(f"{folder.path} has no edit to undo.")

@@ -49,7 +49,7 @@ class Folder:
         """
         folder = cls(path)
         if not (folder.path / transaction.LOCK).exists():
-            folder.check_fitted()  # so that no lock is left in a folder that is not a fit's
+            folder.check_gensim_model()  # so that no lock is left in a folder that is not a fit's
         with folder._locking():
             folder.record = read_record(folder.path)
             yield folder
@@ -74,7 +74,7 @@ class Folder:
         steps = enumerate(self.record.get("edits", []), start=1)
         return [backup_name(number, name) for number, step in steps for name in step["files"]]
 
-    def check_fitted(self) -> None:
+    def check_gensim_model(self) -> None:
         """Refuse a folder that has no model of ours."""
         self.file(MODEL)
 

@@ -11,7 +11,7 @@ from datetime import datetime, timedelta, timezone
 import numpy as np
 from numpy.typing import NDArray
 
-from gensim_ot.analysis.missing import NO_DATE
+from gensim_ot.analysis.missing import MISSING_WORDS
 from gensim_ot.app.files.errors import ReadError, excerpt
 from gensim_ot.app.files.grid import Grid
 
@@ -84,7 +84,7 @@ def parse_dates(cells: list[str], date_format: str | None, grid: Grid) -> Dates:
     The cells are a column of `grid`, which says where each is, and takes any note.
     """
     cells = [" ".join(cell.split()) for cell in cells]
-    values = [value for value in dict.fromkeys(cells) if value.lower() not in NO_DATE]
+    values = [value for value in dict.fromkeys(cells) if value.lower() not in MISSING_WORDS]
 
     def cite(value: str) -> str:
         return f"{excerpt(value)}, on {grid.unit} {grid.lines[cells.index(value)]},"

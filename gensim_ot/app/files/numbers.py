@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from gensim_ot.analysis.missing import NO_DATE
+from gensim_ot.analysis.missing import MISSING_WORDS
 from gensim_ot.app.files.errors import excerpt
 
 _FULL_STARS = "★⭐*"
@@ -45,7 +45,7 @@ def parse_numbers(cells: Sequence[str], column: str) -> list[float | None]:
 def _numeral_in(cell: str, column: str) -> str | None:
     """Return the sign, digits, points and commas of a cell's number, or None if it is empty."""
     cell = " ".join(unicodedata.normalize("NFKC", cell).replace("−", "-").split())
-    if cell.lower() in NO_DATE or _SHEET_ERROR.fullmatch(cell):
+    if cell.lower() in MISSING_WORDS or _SHEET_ERROR.fullmatch(cell):
         return None
     if _SCIENTIFIC.fullmatch(cell):
         return cell

@@ -25,6 +25,7 @@ from gensim_ot.core.corpus.repeated_text import distinct_points
 from gensim_ot.core.corpus.training_set import TrainingSet
 from gensim_ot.core.corpus.weighting import DocumentFrequencies, typical_weight
 from gensim_ot.core.kernels.product import Padded, aligned, multiply_rows
+from gensim_ot.core.privacy import FEWEST_DOCUMENTS
 from gensim_ot.core.workers import Workers, tiles
 
 logger = logging.getLogger(__name__)
@@ -35,7 +36,6 @@ _STRETCH = 0.25  # each direction is weighted by this power of its singular valu
 _PRETRAINED_WEIGHT = np.float32(1.15)  # beside a word's vector from the corpus, which has one
 _PLACING_STEPS = 2  # for a word that has no vector
 _SENTENCE_DIMENSIONS = 64  # of the sentence embeddings, that help to place words
-_FEWEST_SENTENCES = 3
 _LEAST_VARIANCE = 1e-3  # of the largest; a direction with less holds only noise
 _TILE_ENTRIES = 2**16
 _TILE_ROWS = 2048
@@ -93,7 +93,7 @@ def with_sentences(data: TrainingSet, directions: Floats) -> Floats:
     is_distinct = distinct_points(sentences)
     by_word = data.tfidf[is_distinct].T.tocsr()
     means = unit_rows(multiply(by_word, sentences[is_distinct], data.workers))
-    means[by_word.getnnz(axis=1) < _FEWEST_SENTENCES] = 0  # it would give an embedding away
+    means[by_word.getnnz(axis=1) < FEWEST_DOCUMENTS] = 0  # it would give an embedding away
     return unit_rows(np.hstack((means, directions)))
 
 

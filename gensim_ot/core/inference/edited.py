@@ -12,10 +12,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gensim_ot.core.arrays import Floats, Ints, Mask, shares
-from gensim_ot.core.corpus.block import Block
+from gensim_ot.core.corpus.block import Block, has_content
 from gensim_ot.core.inference.embedding_head import EmbeddingHead
 from gensim_ot.core.inference.mixture import MixtureModel
-from gensim_ot.core.posteriors import has_content
 from gensim_ot.core.solver import Inferencer, Solver
 
 
@@ -27,7 +26,7 @@ class TopicMapping:
     solver: Solver | None  # only where there is no mixture model
     embedding_head: EmbeddingHead | None
     # Trained topics by present ones: one where the present topic holds some of the trained one.
-    heirs: Floats
+    mapping: Floats
     # Splits, the oldest first, by present topics: one where the topic is a part from that split.
     splits: Floats
     earlier: TopicMapping | None = None  # if the trained topics had been edited themselves
@@ -37,21 +36,21 @@ class TopicMapping:
         """How many topics there were before any edit."""
         if self.earlier is not None:
             return self.earlier.num_trained
-        return len(self.heirs)
+        return len(self.mapping)
 
     def renumbered(self, transfer: Floats) -> TopicMapping:
         """Follow one more edit, whose transfer matrix has new topics by old."""
-        mapping = (self.heirs @ transfer.T) > 0
+        mapping = (self.mapping @ transfer.T) > 0
 
         # A topic is a part from a split if it is made of that split's parts, and of nothing else.
         from_outside = (1 - self.splits) @ transfer.T
         is_part = (from_outside == 0) & transfer.any(axis=1)
         splits = is_part[is_part.sum(axis=1) > 1]
-        return replace(self, heirs=mapping.astype(np.float32), splits=splits.astype(np.float32))
+        return replace(self, mapping=mapping.astype(np.float32), splits=splits.astype(np.float32))
 
     def with_split(self, parts: Ints) -> TopicMapping:
         """Note that some of the present topics are the parts of one."""
-        is_part = np.zeros((1, self.heirs.shape[1]), np.float32)
+        is_part = np.zeros((1, self.mapping.shape[1]), np.float32)
         is_part[0, parts] = 1
         return replace(self, splits=np.vstack((self.splits, is_part)))
 
@@ -61,8 +60,8 @@ class TopicMapping:
         It is not if the topic is a part of a trained one, or if any topic was dropped: a dropped
         topic's share is divided among all the others.
         """
-        num_targets = self.heirs.sum(axis=1)
-        is_source = self.heirs[:, topic] > 0
+        num_targets = self.mapping.sum(axis=1)
+        is_source = self.mapping[:, topic] > 0
         return bool(num_targets.all() and (num_targets[is_source] == 1).all())
 
 

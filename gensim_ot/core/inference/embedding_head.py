@@ -8,12 +8,11 @@ import numpy as np
 
 from gensim_ot.core import posteriors
 from gensim_ot.core.arrays import Floats, Ints, one_hot, shares
-from gensim_ot.core.corpus.block import Block
+from gensim_ot.core.corpus.block import Block, has_content
 from gensim_ot.core.corpus.weighting import DocumentFrequencies
 from gensim_ot.core.geometry.projection import Projection
 from gensim_ot.core.inference.prototypes import Prototypes
-from gensim_ot.core.inference.regression import Regression as Regression
-from gensim_ot.core.inference.regression import ridge as ridge
+from gensim_ot.core.inference.regression import Regression
 from gensim_ot.core.solver import Inferencer
 
 # The weights in the blend of three scores, in which the regression has the weight one.
@@ -78,7 +77,7 @@ class EmbeddingInferencer(Inferencer):
     def proportions(self, block: Block) -> Floats:
         """Return documents by topics: the blend of the three scores, as shares."""
         words = _without_embeddings(block)
-        has_words = posteriors.has_content(words)[:, None]
+        has_words = has_content(words)[:, None]
         by_words = self.words.proportions(words)
 
         scores = by_words * np.float32(_WORDS_WEIGHT) * has_words

@@ -73,7 +73,7 @@ class Fit:
             return present
         words = self._transported(before.mixture) or before.solver or present
         trained = self._edited(self._blended(words, before.embedding_head), before.earlier)
-        return EditedInferencer(trained, present, before.heirs, before.splits)
+        return EditedInferencer(trained, present, before.mapping, before.splits)
 
     def _transported(self, mixture: MixtureModel | None) -> MixtureModel | None:
         if mixture is None or self.meanings is None or self.counts is None:

@@ -19,9 +19,8 @@ from gensim_ot.core.arrays import Floats, Ints, shares
 from gensim_ot.core.corpus.block import Block
 from gensim_ot.core.corpus.parsed import Cache
 from gensim_ot.core.corpus.weighting import relevance, sublinear_tf
-from gensim_ot.core.kernels.em import mixtures
+from gensim_ot.core.kernels.mixtures import mixtures, pseudo_count
 from gensim_ot.core.kernels.product import Padded, transposed_product
-from gensim_ot.core.kernels.word_topics import pseudo_count
 from gensim_ot.core.solver import Inferencer, Solver, as_topics
 
 _LEAST_MEMBERSHIP = 0.02  # of a document's largest; the cut keeps the counts sparse
@@ -213,7 +212,7 @@ class MixtureModel(Inferencer):
         return (self.background[block.words] + topical) / total
 
     @cached_property
-    def _common(self) -> Floats:
+    def background_chances(self) -> Floats:
         """The background against a topic, which it may not outweigh: that blurs the shares."""
         total = max(self.background.sum(), self.tokens.sum())
         return np.maximum(self.background / total, 1e-30).astype(np.float32)
@@ -221,7 +220,7 @@ class MixtureModel(Inferencer):
     @cached_property
     def evidence(self) -> WordEvidence:
         """What each word says about a document's topics."""
-        return WordEvidence.of(self.topics.T, self._common, self.word_weights)
+        return WordEvidence.of(self.topics.T, self.background_chances, self.word_weights)
 
 
 def _compressed(counts: Floats) -> sparse.csr_matrix:

@@ -13,7 +13,7 @@ import numpy as np
 from gensim_ot.core import posteriors
 from gensim_ot.core.arrays import Floats, Ints, Mask, membership, unit_rows
 from gensim_ot.core.corpus.repeated_text import distinct_points
-from gensim_ot.core.privacy import FEWEST_DOCUMENTS as FEWEST_DOCUMENTS
+from gensim_ot.core.privacy import FEWEST_DOCUMENTS
 from gensim_ot.core.workers import tiles
 
 SHARPNESS = 0.15  # the posterior's exponent: dimensions are not independent evidence
@@ -37,7 +37,7 @@ class Prototypes:
     sizes: Floats  # by prototype, in documents
     groups: Ints  # by prototype, ascending
     metric: Floats  # whitens the scatter within groups
-    has_singles: bool = False  # those of format 2 may be of one or two documents
+    has_small: bool = False  # those of format 2 may be of one or two documents
 
     @classmethod
     def fit(cls, embeddings: Floats, groups: Ints) -> Prototypes:
@@ -53,25 +53,20 @@ class Prototypes:
         )
         return empty.including(embeddings, groups)
 
-    def including(
-        self, embeddings: Floats, groups: Ints, rng: object = None, weight: float = 1.0
-    ) -> Prototypes:
-        """Add embeddings to their groups' means. Each counts once, as `weight` documents.
-
-        Nothing is drawn at random, so `rng` is not used.
-        """
+    def including(self, embeddings: Floats, groups: Ints, weight: float = 1.0) -> Prototypes:
+        """Add embeddings to their groups' means. Each counts once, as `weight` documents."""
         is_distinct = distinct_points(embeddings)
         if not is_distinct.any():
             return self
         sizes = np.full(np.count_nonzero(is_distinct), weight)
-        return self.without_singles()._pooled(embeddings[is_distinct], groups[is_distinct], sizes)
+        return self.without_small()._pooled(embeddings[is_distinct], groups[is_distinct], sizes)
 
-    def without_singles(self) -> Prototypes:
+    def without_small(self) -> Prototypes:
         """Pool any prototypes of too few documents into others, so that all may be saved."""
-        if not self.has_singles:
+        if not self.has_small:
             return self
         is_small = np.rint(self.sizes) < FEWEST_DOCUMENTS
-        large = replace(self, has_singles=False).regrouped(np.where(is_small, -1, self.groups))
+        large = replace(self, has_small=False).regrouped(np.where(is_small, -1, self.groups))
         if not is_small.any():
             return large
         return large._pooled(self.means[is_small], self.groups[is_small], self.sizes[is_small])

@@ -115,7 +115,7 @@ class TransportedMixture(MixtureModel):
         num_seen = len(self.background)
         num_unseen = len(words) - num_seen
         probabilities[:num_seen] += self.topics.T
-        background = np.pad(self._common, (0, num_unseen))
+        background = np.pad(self.background_chances, (0, num_unseen))
         word_weights = np.pad(self.word_weights, (0, num_unseen), constant_values=1)
         return WordEvidence.of(probabilities, background, word_weights)
 

@@ -19,8 +19,8 @@ from gensim_ot.core.corpus.block import Block
 from gensim_ot.core.corpus.repeated_text import distinct_points
 from gensim_ot.core.corpus.weighting import DocumentFrequencies
 from gensim_ot.core.geometry.word_vectors import VocabularyVectors
-from gensim_ot.core.inference.prototypes import FEWEST_DOCUMENTS
 from gensim_ot.core.kernels.product import Padded, aligned, product, whole
+from gensim_ot.core.privacy import FEWEST_DOCUMENTS
 from gensim_ot.core.workers import Workers
 
 _QUANTILES = 1000  # that are kept of the training documents' scores

@@ -27,7 +27,7 @@ _CLEAR_LEAD = 3  # standard errors
 _EMBEDDED_GAIN = 0.75  # of the mixture's: enough for clusters that were not fitted to the words
 
 
-def find_start(
+def find_first_topics(
     data: TrainingSet, space: WordSpace, count: int, seeds: Seeds | None
 ) -> Initialization:
     """Cluster the documents, and cut them into parts if that predicts held-out words better."""

@@ -8,13 +8,13 @@ from gensim_ot.core.kernels.product import product
 from gensim_ot.core.solver import Initialization, as_topics, with_background
 
 
-def random_start(data: TrainingSet, count: int) -> Initialization:
+def random_topics(data: TrainingSet, count: int) -> Initialization:
     """Draw each topic evenly from all distributions over the words."""
     weights = data.rng("random topics").exponential(size=(count, len(data.vocabulary)))
-    return start_from(data, weights)
+    return given_topics(data, weights)
 
 
-def start_from(data: TrainingSet, weights: Floats) -> Initialization:
+def given_topics(data: TrainingSet, weights: Floats) -> Initialization:
     """Take topics by words as they are, and give each document the likeliest."""
     topics = as_topics(weights, np.float64)
     logs = np.log(with_background(topics, data.sample.word_totals)).T

@@ -21,8 +21,8 @@ from gensim_ot.core.corpus.training_set import TrainingSet
 from gensim_ot.core.corpus.weighting import sublinear_tf, typical_weight
 from gensim_ot.core.geometry.clustering import assignment
 from gensim_ot.core.geometry.word_space import sample_semantics
+from gensim_ot.core.kernels.mixtures import ByWord, WordTopics, cut, pseudo_count
 from gensim_ot.core.kernels.product import product
-from gensim_ot.core.kernels.word_topics import ByWord, WordTopics, cut, pseudo_count
 from gensim_ot.core.solver import Initialization, with_background
 from gensim_ot.core.workers import Workers
 

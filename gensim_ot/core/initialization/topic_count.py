@@ -14,7 +14,7 @@ from gensim_ot.core.initialization.document_clusters import (
     vectors_from_words,
     vectors_with_embeddings,
 )
-from gensim_ot.core.initialization.first_topics import find_start
+from gensim_ot.core.initialization.first_topics import find_first_topics
 from gensim_ot.core.initialization.mixed_documents import HeldOut, factor_topics
 from gensim_ot.core.initialization.seeds import Seeds
 from gensim_ot.core.solver import Initialization
@@ -33,7 +33,7 @@ _LEAST_GAIN = 0.25  # of the mean topic's gain in likelihood, which a further to
 _ROUGH_COUNT = 20  # of clusters, against which the embeddings' words are weighed
 
 
-def counted_start(
+def find_count_and_topics(
     data: TrainingSet, space: WordSpace, grain: float, fewest: int, seeds: Seeds | None, kept: int
 ) -> Initialization:
     """Find first topics, as many as the sample has themes, times `grain`.
@@ -41,11 +41,11 @@ def counted_start(
     Seeds and labels need the `fewest` themes. A refit has at least its `kept` topics.
     """
     count = max(choose_count(data, space), fewest)
-    initial = find_start(data, space, count, seeds)
+    initial = find_first_topics(data, space, count, seeds)
     themes = count_for_mixtures(data, count) if initial.mixed else count
     wanted = min(round(grain * themes), int(data.placed.sum()))
     wanted = max(wanted, min(themes, 2), fewest, kept)
-    return initial if wanted == count else find_start(data, space, wanted, seeds)
+    return initial if wanted == count else find_first_topics(data, space, wanted, seeds)
 
 
 def choose_count(data: TrainingSet, space: WordSpace) -> int:

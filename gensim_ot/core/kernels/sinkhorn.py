@@ -36,7 +36,7 @@ class NearFar(NamedTuple):
     excess: Floats  # words by neighbours
 
 
-class Topics(NamedTuple):
+class PreparedTopics(NamedTuple):
     """Topics, with what every document's sweeps need of them under one kernel."""
 
     by_word: Floats  # β, topics by words
@@ -45,7 +45,7 @@ class Topics(NamedTuple):
 
 
 def transport_costs(
-    documents: Documents, near_far: NearFar, topics: Topics, candidates: Ints, sweeps: int
+    documents: Documents, near_far: NearFar, topics: PreparedTopics, candidates: Ints, sweeps: int
 ) -> Floats:
     """Return each document's cost to each of its candidate topics, in units of γ (equation 2).
 
@@ -60,7 +60,7 @@ def transport_costs(
 def barycenter_sums(
     documents: Documents,
     near_far: NearFar,
-    topics: Topics,
+    topics: PreparedTopics,
     candidates: Ints,
     weights: Floats,
     sweeps: int,
@@ -80,7 +80,7 @@ def barycenter_sums(
 def _solve(
     documents: Documents,
     near_far: NearFar,
-    topics: Topics,
+    topics: PreparedTopics,
     candidates: Ints,
     weights: Floats,
     sweeps: int,

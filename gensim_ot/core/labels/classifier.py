@@ -16,7 +16,7 @@ from gensim_ot.core.corpus.block import Block
 from gensim_ot.core.corpus.weighting import DocumentFrequencies, typical_weight
 from gensim_ot.core.geometry.word_space import multiply
 from gensim_ot.core.inference.regression import Regression
-from gensim_ot.core.labels.known_labels import KnownLabels as KnownLabels
+from gensim_ot.core.labels.known_labels import KnownLabels
 from gensim_ot.core.privacy import FEW_TEXTS, FEWEST_DOCUMENTS
 from gensim_ot.core.workers import Workers
 
@@ -68,7 +68,7 @@ class RidgeHead:
         row_targets = scales[:, None] * np.vstack((targets, earlier_scores))
         regression = earlier.regression.including(rows, row_targets, workers)
 
-        is_private = private_codes(new_sizes)
+        is_private = private_classes(new_sizes)
         if is_private.any() and not is_private.all():
             # The classes' weights add up to about zero, so the others' would give the private
             # texts away. They are fitted again without those.
@@ -119,7 +119,7 @@ class LabelClassifier:
     It has two heads, so that a document without an embedding is read by one that never had any.
     """
 
-    codes: Classes
+    classes: Classes
     sizes: Floats  # by class: the distinct documents that it was learned from
     frequencies: DocumentFrequencies
     by_words: RidgeHead
@@ -135,7 +135,7 @@ class LabelClassifier:
         by_word = np.bincount(documents.words, minlength=documents.num_words)
         head = RidgeHead.untrained(typical_weight(documents))
         return cls(
-            codes=(),
+            classes=(),
             sizes=np.zeros(0),
             frequencies=DocumentFrequencies(len(documents), by_word),
             by_words=head,
@@ -160,10 +160,10 @@ class LabelClassifier:
         self, classes: Classes, documents: Block, targets: Floats, workers: Workers
     ) -> LabelClassifier:
         """Learn from more documents. `classes` has the earlier ones first, and then any new."""
-        sizes = np.pad(self.sizes, (0, len(classes) - len(self.codes)))
+        sizes = np.pad(self.sizes, (0, len(classes) - len(self.classes)))
         new_sizes = sizes + targets.sum(axis=0)
         by_words = self.by_words.including(self.features(documents), targets, sizes, workers)
-        learned = replace(self, codes=classes, sizes=new_sizes, by_words=by_words)
+        learned = replace(self, classes=classes, sizes=new_sizes, by_words=by_words)
         if self.by_embeddings is None:
             return learned
 
@@ -182,7 +182,7 @@ class LabelClassifier:
 
     def redacted(self) -> LabelClassifier:
         """Return what may be saved: nothing by which one text could be known or guessed."""
-        is_private = private_codes(self.sizes)
+        is_private = private_classes(self.sizes)
         by_embeddings = self.by_embeddings
         return replace(
             self,
@@ -211,7 +211,7 @@ class LabelClassifier:
         return sparse.hstack((sparse.csr_matrix(leading), self.tfidf(block)), "csr")
 
 
-def private_codes(sizes: Floats) -> Mask:
+def private_classes(sizes: Floats) -> Mask:
     """Mark the classes whose weights and mean words would be those of one or two texts."""
     is_small = (sizes > 0) & (sizes < FEWEST_DOCUMENTS)
     return is_small & (sizes.sum() >= FEW_TEXTS)

@@ -25,7 +25,7 @@ class KnownLabels:
     """
 
     keys: Ints  # ascending
-    codes: Ints  # each key's label
+    labels: Ints  # each key's label
     count: int = 0  # of the labels that were learned, which is more than the keys after loading
     is_only_copy: bool = False  # they were gathered by `label`, and did not come with a corpus
     examples: Block | None = None  # the documents themselves, for a later call that lacks them
@@ -33,7 +33,7 @@ class KnownLabels:
     @classmethod
     def none(cls) -> KnownLabels:
         """Return a record without any label."""
-        return cls(keys=np.empty(0, np.int64), codes=np.empty(0, np.int64))
+        return cls(keys=np.empty(0, np.int64), labels=np.empty(0, np.int64))
 
     @property
     def are_incomplete(self) -> bool:
@@ -45,16 +45,16 @@ class KnownLabels:
         places = self.keys.searchsorted(keys)
         # The appended entries answer for a key that is beyond the last.
         is_known = np.append(self.keys, 0)[places] == keys
-        return np.where(is_known, np.append(self.codes, -1)[places], -1)
+        return np.where(is_known, np.append(self.labels, -1)[places], -1)
 
     def including(self, keys: Ints, labels: Ints) -> KnownLabels:
         """Add labels. The latest for a key replaces the others."""
         keys_latest_first = np.append(self.keys, keys)[::-1]
-        labels_latest_first = np.append(self.codes, labels)[::-1]
+        labels_latest_first = np.append(self.labels, labels)[::-1]
         distinct, latest = np.unique(keys_latest_first, return_index=True)
         num_new = len(distinct) - len(self.keys)
         return replace(
-            self, keys=distinct, codes=labels_latest_first[latest], count=self.count + num_new
+            self, keys=distinct, labels=labels_latest_first[latest], count=self.count + num_new
         )
 
     def with_documents(self, key_pairs: Ints, labels: Ints) -> KnownLabels:

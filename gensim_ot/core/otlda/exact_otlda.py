@@ -22,7 +22,7 @@ from gensim_ot.core.kernels.product import product
 from gensim_ot.core.messages import ConvergenceWarning, warn
 from gensim_ot.core.otlda.dense_kernel import LARGEST_EXPONENT, DenseGeometry
 from gensim_ot.core.otlda.exact_transport import Sinkhorn, Solution
-from gensim_ot.core.otlda.pairs import Pairs
+from gensim_ot.core.otlda.pairs import TransportPairs
 from gensim_ot.core.otlda.transport import (
     TRANSPORT_RATIO,
     Otlda,
@@ -49,7 +49,7 @@ class AllBlocks(NamedTuple):
 class _AssignedPairs(NamedTuple):
     """The outcome of steps 1 and 2: the pairs whose share is not negligible, in topics' order."""
 
-    pairs: Pairs
+    pairs: TransportPairs
     costs: Floats  # by pair
     shares: Floats  # by pair: the part of its document that its topic gets
     unsolved: int  # the number of costs that ran out of sweeps
@@ -133,7 +133,7 @@ class ExactTransportSolver(TransportSolver):
         """Return ``OT(β_k, d_i)``, documents by topics, and zero for an empty document."""
         num_topics = len(self.topics)
         documents = np.flatnonzero(block.sizes)
-        every_pair = Pairs.of(
+        every_pair = TransportPairs.of(
             block.take(documents.repeat(num_topics)),
             np.tile(np.arange(num_topics), len(documents)),
             self.smoothed,
@@ -170,7 +170,7 @@ class ExactTransportSolver(TransportSolver):
         ceilings = (likeliest_costs + margin)[:, None] - extra_costs
         rivals = self._solve_rivals(likeliest.pairs, ceilings)
 
-        pairs = Pairs.joined([likeliest.pairs, rivals.pairs])
+        pairs = TransportPairs.joined([likeliest.pairs, rivals.pairs])
         costs = np.full(ceilings.shape, np.inf)
         costs[_cells(pairs)] = np.concatenate((likeliest.values, rivals.values))
         costs[costs > ceilings] = np.inf  # those are only bounds
@@ -186,18 +186,18 @@ class ExactTransportSolver(TransportSolver):
             unsolved=likeliest.unsolved + rivals.unsolved,
         )
 
-    def _likeliest_pairs(self, block: Block, extra_costs: Floats) -> Pairs:
+    def _likeliest_pairs(self, block: Block, extra_costs: Floats) -> TransportPairs:
         """Pair each document with its main topic of the last pass, or else by half a sweep."""
         if self.last_pass is None:
             nearness = product(normalised(block).arrays, np.log(self.smoothed))
             rough_costs = extra_costs - self.geometry.cost_regularizer * nearness
-            return Pairs.of(block, rough_costs.argmin(axis=1), self.smoothed)
+            return TransportPairs.of(block, rough_costs.argmin(axis=1), self.smoothed)
         pairs = self.last_pass.pairs
         largest_first = np.lexsort((-self.last_pass.shares, pairs.documents))
         _, firsts = np.unique(pairs.documents[largest_first], return_index=True)
         return pairs.take(largest_first[firsts])
 
-    def _solve_rivals(self, likeliest: Pairs, ceilings: Floats) -> Solution:
+    def _solve_rivals(self, likeliest: TransportPairs, ceilings: Floats) -> Solution:
         """Solve each document for the other topics whose cost may be under their ceiling.
 
         Its scalings for its likeliest topic give a lower bound on every other topic's cost, which
@@ -210,7 +210,7 @@ class ExactTransportSolver(TransportSolver):
         # A pair starts from its scalings of the last pass, or else from its document's likeliest.
         solved = likeliest
         if self.last_pass is not None:
-            solved = Pairs.joined([likeliest, self.last_pass.pairs])
+            solved = TransportPairs.joined([likeliest, self.last_pass.pairs])
         sources = np.arange(len(likeliest))[:, None].repeat(len(self.topics), axis=1)
         sources[_cells(solved)] = np.arange(len(solved))
         rivals = replace(solved.take(sources[documents, topics]), topics=topics)
@@ -335,7 +335,7 @@ class ExactOtlda(Otlda):
         )
 
 
-def _cells(pairs: Pairs) -> tuple[Ints, Ints]:
+def _cells(pairs: TransportPairs) -> tuple[Ints, Ints]:
     """Return the pairs as an index into a table of documents by topics."""
     return pairs.documents, pairs.topics
 

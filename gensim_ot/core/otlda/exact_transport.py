@@ -28,7 +28,7 @@ from gensim_ot.core.arrays import Floats, Ints
 from gensim_ot.core.kernels.dense_sinkhorn import add_kernel_times_u, kernel_times_v
 from gensim_ot.core.otlda.anderson import Anderson
 from gensim_ot.core.otlda.dense_kernel import SLAB_WIDTH, DenseKernel
-from gensim_ot.core.otlda.pairs import Pairs
+from gensim_ot.core.otlda.pairs import TransportPairs
 from gensim_ot.core.workers import Workers, tiles
 
 # These two depend on the kernel's precision.
@@ -41,7 +41,7 @@ _MOST_TASKS = 8
 _TASK_PRODUCTS = 2**21  # multiply-adds in one task, at least
 
 # Takes some pairs and their weights. Returns Kᵀu by entry, and their problems' dual values over γ.
-_Sweep = Callable[[Pairs, Floats], tuple[Floats, Floats]]
+_Sweep = Callable[[TransportPairs, Floats], tuple[Floats, Floats]]
 # Takes a slab's number and log K v on it. Returns each pair's β there, or None if no Kᵀu is
 # wanted, and any array that is to be added up over the slabs.
 _OnSlab = Callable[[int, Floats], tuple[Floats | None, Floats]]
@@ -50,7 +50,7 @@ _OnSlab = Callable[[int, Floats], tuple[Floats | None, Floats]]
 class Solution(NamedTuple):
     """Where the sweeps ended."""
 
-    pairs: Pairs  # with their final scalings
+    pairs: TransportPairs  # with their final scalings
     values: Floats  # the costs by pair, or the barycenters by topic
     unsolved: int  # the number of problems that ran out of sweeps
 
@@ -69,7 +69,9 @@ class Sinkhorn:
     kernel: DenseKernel
     workers: Workers
 
-    def costs(self, pairs: Pairs, topics: Floats, ceilings: Floats | None = None) -> Solution:
+    def costs(
+        self, pairs: TransportPairs, topics: Floats, ceilings: Floats | None = None
+    ) -> Solution:
         """Find each pair's cost ``OT(β, d)``, which is the paper's equation 2.
 
         A cost that is certain to pass its ceiling is left at a lower bound above that ceiling.
@@ -78,7 +80,7 @@ class Sinkhorn:
         topic_slabs = self.kernel.in_slabs(topics)
         entropies = -xlogy(topics, topics).sum(axis=1)
 
-        def sweep(batch: Pairs, _: Floats) -> tuple[Floats, Floats]:
+        def sweep(batch: TransportPairs, _: Floats) -> tuple[Floats, Floats]:
             def look_up_topics(slab: int, log_kv: Floats) -> tuple[Floats, Floats]:
                 beta = topic_slabs[slab].take(batch.topics, axis=0)
                 return beta, np.einsum("pc,pc->p", beta, log_kv)
@@ -95,7 +97,7 @@ class Sinkhorn:
         )
         return solution._replace(values=gamma * solution.values)
 
-    def lower_bounds(self, pairs: Pairs, topics: Floats) -> Floats:
+    def lower_bounds(self, pairs: TransportPairs, topics: Floats) -> Floats:
         """Return pairs by topics: the dual value of each pair's ``v`` with every topic."""
         pairs = pairs.rescaled()
         topic_slabs = self.kernel.in_slabs(topics)
@@ -107,7 +109,7 @@ class Sinkhorn:
         beta_log_beta = xlogy(topics, topics).sum(axis=1)
         return self.kernel.regularizer * (_d_log_v(pairs)[:, None] - beta_log_kv + beta_log_beta)
 
-    def barycenters(self, pairs: Pairs, weights: Floats, log_priors: Floats) -> Solution:
+    def barycenters(self, pairs: TransportPairs, weights: Floats, log_priors: Floats) -> Solution:
         """Find each topic's ``argmin_β Σ_i weight_i OT(β, d_i)``, which is the paper's equation 5.
 
         The pairs are in the order of their topics. A topic's `weights` sum to one. Or they sum to
@@ -118,7 +120,7 @@ class Sinkhorn:
         is_word = self.kernel.in_slabs(np.ones((1, num_words)))  # zero in the padding
         barycenters = np.zeros_like(log_priors)
 
-        def sweep(batch: Pairs, batch_weights: Floats) -> tuple[Floats, Floats]:
+        def sweep(batch: TransportPairs, batch_weights: Floats) -> tuple[Floats, Floats]:
             # Topics by pairs: a product with it takes each topic's weighted mean.
             indptr = batch.topics.searchsorted(np.arange(num_topics + 1))
             averaging = sparse.csr_matrix(
@@ -145,7 +147,12 @@ class Sinkhorn:
         return solution._replace(values=barycenters)
 
     def _converge(
-        self, sweep: _Sweep, pairs: Pairs, problems: Ints, weights: Floats, ceilings: Floats
+        self,
+        sweep: _Sweep,
+        pairs: TransportPairs,
+        problems: Ints,
+        weights: Floats,
+        ceilings: Floats,
     ) -> Solution:
         """Sweep each problem until its marginals hold, or its dual value passes its ceiling.
 
@@ -192,7 +199,7 @@ class Sinkhorn:
             unsolved += len(open_problems)
         return Solution(pairs.with_scalings(log_v), duals, unsolved)
 
-    def _products(self, pairs: Pairs, on_slab: _OnSlab) -> _SlabSums:
+    def _products(self, pairs: TransportPairs, on_slab: _OnSlab) -> _SlabSums:
         """Take a sweep's two products, ``K v`` and then ``Kᵀu``, one slab of the kernel at a time.
 
         Between them, `on_slab` gives the ``β`` for ``u = β / K v``.
@@ -220,6 +227,6 @@ class Sinkhorn:
         return workers.total(sum_slabs, tiles(len(slabs), math.ceil(len(slabs) / tasks)))
 
 
-def _d_log_v(pairs: Pairs) -> Floats:
+def _d_log_v(pairs: TransportPairs) -> Floats:
     """Return ``d · log v`` of each pair, the document's term of the dual value."""
     return pairs.sums(pairs.masses * pairs.log_v)

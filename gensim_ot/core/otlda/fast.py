@@ -23,10 +23,10 @@ from gensim_ot.core.corpus.training_set import TrainingSet
 from gensim_ot.core.corpus.weighting import sublinear_tf, typical_weight, weigh, word_relevance
 from gensim_ot.core.geometry.word_space import WordSpace, fingerprint, with_sentences
 from gensim_ot.core.geometry.word_vectors import WordVectors
+from gensim_ot.core.kernels.mixtures import WordTopics, cut
 from gensim_ot.core.kernels.nearest import smallest_in_columns
 from gensim_ot.core.kernels.product import Padded, product
-from gensim_ot.core.kernels.sinkhorn import Topics, barycenter_sums, transport_costs
-from gensim_ot.core.kernels.word_topics import WordTopics, cut
+from gensim_ot.core.kernels.sinkhorn import PreparedTopics, barycenter_sums, transport_costs
 from gensim_ot.core.otlda.near_far import NearFarGeometry, build_kernels, count_groups
 from gensim_ot.core.otlda.transport import (
     TRANSPORT_RATIO,
@@ -173,8 +173,7 @@ class FastTransportSolver(TransportSolver):
     @property
     def smoothed(self) -> Floats:
         """``Kᵀβ`` under step 1's kernel."""
-        _, _, smoothed = self._for_costs
-        return smoothed
+        return self._for_costs.smoothed
 
     def as_distributions(self, block: Block) -> Block:
         """Weight by idf and relevance, so that common words do not decide where a document goes."""
@@ -243,7 +242,7 @@ class FastTransportSolver(TransportSolver):
         return costs * np.float32(kernel.regularizer)
 
     @cached_property
-    def _for_costs(self) -> Topics:
+    def _for_costs(self) -> PreparedTopics:
         return self.geometry.cost_kernel.prepare(self.topics)
 
     @cached_property
@@ -294,7 +293,7 @@ class FastTransportSolver(TransportSolver):
         return logs
 
     @cached_property
-    def _for_barycenters(self) -> Topics:
+    def _for_barycenters(self) -> PreparedTopics:
         if self.geometry.topic_kernel.regularizer == self.geometry.cost_kernel.regularizer:
             return self._for_costs
         return self.geometry.topic_kernel.prepare(self.topics)

@@ -19,7 +19,7 @@ from gensim_ot.core.arrays import Floats, Ints, Mask, unit_rows
 from gensim_ot.core.geometry import clustering
 from gensim_ot.core.kernels.nearest import smallest_in_columns
 from gensim_ot.core.kernels.product import Padded, aligned, product, whole
-from gensim_ot.core.kernels.sinkhorn import NearFar, Topics, group_totals
+from gensim_ot.core.kernels.sinkhorn import NearFar, PreparedTopics, group_totals
 from gensim_ot.core.otlda.transport import word_costs
 from gensim_ot.core.workers import Workers, tiles
 
@@ -92,7 +92,7 @@ class NearFarKernel:
         far = Padded.of(self.far[:], _FLOOR).storage
         return NearFar(group=self.group, far=far, near=self.near, excess=self.excess)
 
-    def prepare(self, topics: Floats) -> Topics:
+    def prepare(self, topics: Floats) -> PreparedTopics:
         """Return the topics with their mass by group, and with the kernel applied to them."""
         by_word = Padded.of(topics.T)
         by_group = clustering.sums(by_word.storage, self.group)[:, : by_word.width]
@@ -102,7 +102,9 @@ class NearFarKernel:
         columns = self.near.view(np.int32).ravel()
         smoothed = product((indptr, columns, self.excess.ravel()), by_word)
         smoothed += self.arrays.far[:, : len(by_group)] @ by_group
-        return Topics(by_word=topics, by_group=Padded.of(by_group.T).storage, smoothed=smoothed)
+        return PreparedTopics(
+            by_word=topics, by_group=Padded.of(by_group.T).storage, smoothed=smoothed
+        )
 
     def without(self, words: Mask) -> NearFarKernel:
         """Return a kernel in which some words are all alike, and no neighbours of any other."""

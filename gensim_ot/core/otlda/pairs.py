@@ -14,7 +14,7 @@ _BATCH_ENTRIES = 2**19  # of the pairs that are solved at once, which bounds the
 
 
 @dataclass(frozen=True, eq=False)
-class Pairs:
+class TransportPairs:
     """Transport problems, each between a document that has words and a topic.
 
     The block has a row for each pair, so a document is there once for each of its topics. Unlike
@@ -26,7 +26,7 @@ class Pairs:
     log_v: Floats  # by entry: the logarithm of Sinkhorn's scaling on the document's side
 
     @classmethod
-    def of(cls, documents: Block, topics: Ints, smoothed: Floats) -> Pairs:
+    def of(cls, documents: Block, topics: Ints, smoothed: Floats) -> TransportPairs:
         """Pair each document with a topic, with the scalings of half a sweep from ``u = β``.
 
         `smoothed` is ``Kᵀβ``, words by topics.
@@ -37,7 +37,7 @@ class Pairs:
         return cls(block, topics, log_v)
 
     @classmethod
-    def joined(cls, parts: Sequence[Pairs]) -> Pairs:
+    def joined(cls, parts: Sequence[TransportPairs]) -> TransportPairs:
         """Put some pairs after others."""
         return cls(
             block=concatenate([part.block for part in parts]),
@@ -72,15 +72,17 @@ class Pairs:
         shifts = self.block.indptr[pairs] - (sizes.cumsum() - sizes)
         return np.arange(sizes.sum()) + shifts.repeat(sizes)
 
-    def take(self, pairs: Ints) -> Pairs:
+    def take(self, pairs: Ints) -> TransportPairs:
         """Copy some of the pairs, in any order."""
-        return Pairs(self.block.take(pairs), self.topics[pairs], self.log_v[self.entries_of(pairs)])
+        return TransportPairs(
+            self.block.take(pairs), self.topics[pairs], self.log_v[self.entries_of(pairs)]
+        )
 
-    def with_scalings(self, log_v: Floats) -> Pairs:
+    def with_scalings(self, log_v: Floats) -> TransportPairs:
         """Return the same pairs with other scalings."""
-        return Pairs(self.block, self.topics, log_v)
+        return TransportPairs(self.block, self.topics, log_v)
 
-    def rescaled(self) -> Pairs:
+    def rescaled(self) -> TransportPairs:
         """Make each pair's largest ``v`` one. Its scale is free, and would otherwise drift."""
         largest = np.maximum.reduceat(self.log_v, self.block.indptr[:-1])
         return self.with_scalings(self.log_v - self.spread(largest))

@@ -15,7 +15,7 @@ from gensim_ot.core.corpus.training_set import TrainingSet
 from gensim_ot.core.corpus.vocabulary_index import VocabularyIndex
 from gensim_ot.core.geometry.word_space import WordSpace, corpus_space, extended_embedding
 from gensim_ot.core.geometry.word_vectors import WordVectors
-from gensim_ot.core.kernels.em import mixtures
+from gensim_ot.core.kernels.mixtures import mixtures
 from gensim_ot.core.kernels.product import Padded, product
 from gensim_ot.core.solver import Method, Solver
 

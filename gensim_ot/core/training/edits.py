@@ -28,7 +28,7 @@ def with_topic_mapping(fit: Fit) -> Fit:
         mixture=fit.mixture,
         solver=fit.solver if fit.mixture is None else None,
         embedding_head=fit.embedding_head,
-        heirs=np.eye(num_topics, dtype=np.float32),
+        mapping=np.eye(num_topics, dtype=np.float32),
         splits=np.zeros((0, num_topics), np.float32) if earlier is None else earlier.splits,
         earlier=earlier,
     )

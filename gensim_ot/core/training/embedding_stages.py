@@ -1,7 +1,7 @@
 """The stages of training that concern sentence embeddings.
 
-A first fit calls `without_blanks`, `with_first_points`, `first_head` and `with_posteriors`, in that
-order. An update has `with_later_points` and `updated_head` for the middle two.
+A first fit calls `without_blanks`, `with_first_projected`, `first_head` and `with_posteriors`, in that
+order. An update has `with_later_projected` and `updated_head` for the middle two.
 """
 
 from dataclasses import replace
@@ -48,26 +48,30 @@ def without_blanks(documents: Documents, earlier: Fit | None, workers: Workers) 
     return documents._replace(embeddings=replace(embeddings, blank=is_blank), blanks=known)
 
 
-def with_points(data: TrainingSet, embeddings: Embeddings, projection: Projection) -> TrainingSet:
+def with_projected(
+    data: TrainingSet, embeddings: Embeddings, projection: Projection
+) -> TrainingSet:
     """Give the sample its projected embeddings."""
     projected = embeddings.take(data.raw_sample.positions, data.workers, convert=projection)
     return replace(data, projected=projected)
 
 
-def with_first_points(data: TrainingSet, embeddings: Embeddings) -> tuple[TrainingSet, Projection]:
+def with_first_projected(
+    data: TrainingSet, embeddings: Embeddings
+) -> tuple[TrainingSet, Projection]:
     """Find the embeddings' principal axes, and project the sample's embeddings on them.
 
     Embeddings that disagree with the words are refused.
     """
     projection = Projection.fit(embeddings, data.raw_sample.positions, data.workers)
-    data = with_points(data, embeddings, projection)
+    data = with_projected(data, embeddings, projection)
     sample = _checked_sample(data)
     if len(sample):
         agreement.check_order(sample, embeddings.take(sample.positions, data.workers))
     return data, projection
 
 
-def with_later_points(data: TrainingSet, embeddings: Embeddings | None, fit: Fit) -> TrainingSet:
+def with_later_projected(data: TrainingSet, embeddings: Embeddings | None, fit: Fit) -> TrainingSet:
     """Project the sample's embeddings, if there are any, on the axes of an earlier fit.
 
     Embeddings that disagree with the words, or with the fit's topics, are refused.
@@ -75,7 +79,7 @@ def with_later_points(data: TrainingSet, embeddings: Embeddings | None, fit: Fit
     if embeddings is None or fit.embedding_head is None:
         return data
     projection = fit.embedding_head.projection
-    data = with_points(data, embeddings, projection)
+    data = with_projected(data, embeddings, projection)
     sample = _checked_sample(data)
     if not len(sample):
         return data

@@ -30,10 +30,10 @@ from gensim_ot.core.geometry.word_space import WordSpace
 from gensim_ot.core.inference.fit import Fit
 from gensim_ot.core.inference.mixture import CountingStep, MixtureModel, TopicCounts
 from gensim_ot.core.inference.typicality import Profiles, Typicality
-from gensim_ot.core.initialization.first_topics import find_start
-from gensim_ot.core.initialization.given import random_start, start_from
+from gensim_ot.core.initialization.first_topics import find_first_topics
+from gensim_ot.core.initialization.given import given_topics, random_topics
 from gensim_ot.core.initialization.seeds import Seeds
-from gensim_ot.core.initialization.topic_count import GRAINS, MOST_TOPICS, counted_start
+from gensim_ot.core.initialization.topic_count import GRAINS, MOST_TOPICS, find_count_and_topics
 from gensim_ot.core.messages import Progress
 from gensim_ot.core.solver import Inferencer, Initialization, Method, Solver
 from gensim_ot.core.training import embedding_stages
@@ -69,7 +69,7 @@ def first_fit(documents: Documents, settings: FitSettings) -> Fit:
     data = training_set(documents.corpus, settings, earlier=None)
     projection = None
     if documents.embeddings is not None:
-        data, projection = embedding_stages.with_first_points(data, documents.embeddings)
+        data, projection = embedding_stages.with_first_projected(data, documents.embeddings)
 
     # 2. Find the first topics in the sample. Meanwhile, test whether it has any themes at all.
     (initial, solver), is_themed = data.workers.together(
@@ -147,11 +147,11 @@ def initialize(data: TrainingSet, space: WordSpace, settings: FitSettings) -> In
     """Give the sample's words their first topics, and choose how many those are if need be."""
     seeds = settings.seed_words
     if isinstance(settings.init, np.ndarray):
-        return start_from(data, settings.init)
+        return given_topics(data, settings.init)
     if settings.init == "random":
-        return random_start(data, int(settings.num_topics))
+        return random_topics(data, int(settings.num_topics))
     if isinstance(settings.num_topics, int):
-        return find_start(data, space, settings.num_topics, seeds)
+        return find_first_topics(data, space, settings.num_topics, seeds)
 
     fewest = 0
     if seeds is not None:  # the seeded topics, and one for everything else
@@ -159,7 +159,7 @@ def initialize(data: TrainingSet, space: WordSpace, settings: FitSettings) -> In
     if "labels" in data.corpus.metadata:
         fewest = max(fewest, int(data.corpus.metadata["labels"].max()) + 1)
     grain = GRAINS[settings.num_topics]
-    return counted_start(data, space, grain, fewest, seeds, settings.kept_topics)
+    return find_count_and_topics(data, space, grain, fewest, seeds, settings.kept_topics)
 
 
 def look_for_themes(data: TrainingSet) -> bool | None:

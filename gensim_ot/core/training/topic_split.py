@@ -17,10 +17,11 @@ from gensim_ot.core.corpus.resampling import corpus_in_memory
 from gensim_ot.core.corpus.training_set import Documents, TrainingSet
 from gensim_ot.core.corpus.vocabulary_index import VocabularyIndex
 from gensim_ot.core.geometry.word_space import sample_space
-from gensim_ot.core.inference.embedding_head import EmbeddingHead, ridge
+from gensim_ot.core.inference.embedding_head import EmbeddingHead
 from gensim_ot.core.inference.fit import Fit
 from gensim_ot.core.inference.mixture import MixtureModel, TopicCounts
-from gensim_ot.core.initialization.first_topics import find_clusters
+from gensim_ot.core.inference.regression import ridge
+from gensim_ot.core.initialization.document_clusters import find_clusters
 from gensim_ot.core.renumbering import Renumbering
 from gensim_ot.core.solver import as_topics
 from gensim_ot.core.training import embedding_stages
@@ -112,7 +113,7 @@ def _sample(fit: Fit, documents: Documents, seed: tuple[int, int], workers: Work
     data = TrainingSet.sampling(documents.corpus, fit.vocabulary, workers, seed)
     data = replace(data, raw_sample=fit.boilerplate.strip(data.raw_sample))
     embeddings = embedding_stages.without_blanks(documents, fit, workers).embeddings
-    return embedding_stages.with_later_points(data, embeddings, fit)
+    return embedding_stages.with_later_projected(data, embeddings, fit)
 
 
 def _words_of_topic(fit: Fit, topic: int, data: TrainingSet) -> Block:
@@ -227,6 +228,5 @@ def _split_head(
     weight = max(prototypes.sizes[is_of_topic].sum() / len(parts.assignments), _LEAST_WEIGHT)
     of_other_topics = prototypes.regrouped(np.where(is_of_topic, -1, prototypes.groups))
     embeddings = data.projected[parts.members]
-    rng = data.rng("prototypes")
-    prototypes = of_other_topics.including(embeddings, parts.member_topics, rng, weight)
+    prototypes = of_other_topics.including(embeddings, parts.member_topics, weight)
     return replace(head, prototypes=prototypes)

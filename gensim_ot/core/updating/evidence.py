@@ -11,7 +11,7 @@ from scipy import sparse
 from gensim_ot.core.arrays import Floats, Ints, Mask, unit_rows
 from gensim_ot.core.corpus.weighting import DocumentFrequencies
 from gensim_ot.core.inference.fit import Fit
-from gensim_ot.core.inference.prototypes import FEWEST_DOCUMENTS
+from gensim_ot.core.privacy import FEWEST_DOCUMENTS
 from gensim_ot.core.updating.recent import Candidate, Candidates, Recent, Window
 from gensim_ot.core.updating.surges import rise_p_values
 

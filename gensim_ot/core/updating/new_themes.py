@@ -15,7 +15,7 @@ import numpy as np
 
 from gensim_ot.core.arrays import Ints, Mask
 from gensim_ot.core.corpus.block import Block
-from gensim_ot.core.inference.prototypes import FEWEST_DOCUMENTS
+from gensim_ot.core.privacy import FEWEST_DOCUMENTS
 from gensim_ot.core.updating.evidence import Theme, UpdateEvidence
 from gensim_ot.core.updating.gathering import gather
 from gensim_ot.core.updating.recent import Candidates

@@ -11,8 +11,8 @@ from gensim_ot.core.arrays import Floats, Ints, shares, unit_rows, whole_parts
 from gensim_ot.core.corpus.weighting import DocumentFrequencies
 from gensim_ot.core.inference.embedding_head import EmbeddingHead
 from gensim_ot.core.inference.fit import Fit
-from gensim_ot.core.inference.prototypes import FEWEST_DOCUMENTS
 from gensim_ot.core.inference.typicality import Typicality
+from gensim_ot.core.privacy import FEWEST_DOCUMENTS
 from gensim_ot.core.renumbering import Renumbering
 from gensim_ot.core.solver import Prior, Solver, with_background
 from gensim_ot.core.updating.evidence import Theme, UpdateEvidence

@@ -19,7 +19,7 @@ from gensim_ot.core.arrays import Floats, Ints, Mask, membership
 from gensim_ot.core.corpus.block import Block
 from gensim_ot.core.corpus.repeated_text import distinct_points
 from gensim_ot.core.corpus.weighting import DocumentFrequencies
-from gensim_ot.core.inference.prototypes import FEWEST_DOCUMENTS
+from gensim_ot.core.privacy import FEWEST_DOCUMENTS
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +33,10 @@ class Candidates:
     by_word: sparse.csr_matrix  # clusters by words: the documents that hold the word
     sizes: Floats  # the number of documents
     ages: Floats  # a document's age is the number of documents that have come since
-    same_text: Floats  # the ordered pairs of documents that share a source
-    points: Floats  # the projected embeddings; it has no columns if the model has none
+    same_source: Floats  # the ordered pairs of documents that share a source
+    projected: Floats  # the projected embeddings; it has no columns if the model has none
     embedded: Floats  # the number of documents in that sum
-    reports: Floats  # above zero once the cluster was found to be a theme, and got no topic
+    theme_marks: Floats  # above zero once the cluster was found to be a theme, and got no topic
 
     @classmethod
     def empty(cls, count: int, num_words: int, dimensions: int) -> Candidates:
@@ -45,10 +45,10 @@ class Candidates:
             by_word=sparse.csr_matrix((count, num_words), dtype=np.float32),
             sizes=np.zeros(count),
             ages=np.zeros(count),
-            same_text=np.zeros(count),
-            points=np.zeros((count, dimensions)),
+            same_source=np.zeros(count),
+            projected=np.zeros((count, dimensions)),
             embedded=np.zeros(count),
-            reports=np.zeros(count),
+            theme_marks=np.zeros(count),
         )
 
     @classmethod
@@ -72,10 +72,10 @@ class Candidates:
             by_word=(members @ sample.presence()) * np.float32(scale),
             sizes=sizes,
             ages=sizes * scale * len(sample) / 2,  # on average, half the update follows a document
-            same_text=by_source.power(2) @ np.full(len(sample), scale**2),
-            points=members @ (projected * is_embedded[:, None]).astype(np.float64),
+            same_source=by_source.power(2) @ np.full(len(sample), scale**2),
+            projected=members @ (projected * is_embedded[:, None]).astype(np.float64),
             embedded=members @ is_embedded.astype(np.float64),
-            reports=np.zeros(count),
+            theme_marks=np.zeros(count),
         )
 
     def __len__(self) -> int:
@@ -87,12 +87,12 @@ class Candidates:
     @property
     def dimensions(self) -> int:
         """The width of the projected embeddings, which is zero if the model has none."""
-        return self.points.shape[1]
+        return self.projected.shape[1]
 
     @property
     def are_themes(self) -> Mask:
         """Which clusters were found to be new themes, and have no topic yet."""
-        return self.reports > 0
+        return self.theme_marks > 0
 
     @property
     def word_totals(self) -> Floats:
@@ -142,7 +142,7 @@ class Candidates:
         has_enough = pooled.embedded >= FEWEST_DOCUMENTS
         pooled = replace(
             pooled,
-            points=pooled.points * has_enough[:, None],
+            projected=pooled.projected * has_enough[:, None],
             embedded=pooled.embedded * has_enough,
         )
         return pooled.select(~pooled._are_private())
@@ -177,7 +177,7 @@ class Candidate:
     @property
     def num_sources(self) -> float:
         """The effective number of sources. It is about one if most documents share a source."""
-        return self.size**2 / max(self.row.same_text[0], 1e-9)
+        return self.size**2 / max(self.row.same_source[0], 1e-9)
 
     @property
     def share_since_start(self) -> float:
@@ -192,7 +192,7 @@ class Candidate:
     @property
     def mean_embedding(self) -> Floats:
         """The mean of those documents' projected embeddings."""
-        return (self.row.points[0] / self.num_embedded).astype(np.float32)
+        return (self.row.projected[0] / self.num_embedded).astype(np.float32)
 
     @property
     def is_theme(self) -> bool:
@@ -201,7 +201,7 @@ class Candidate:
 
     def marked_as_theme(self) -> Candidate:
         """Return the same cluster, which later updates will know to be a theme."""
-        return Candidate(replace(self.row, reports=np.ones(1)))
+        return Candidate(replace(self.row, theme_marks=np.ones(1)))
 
 
 @dataclass(frozen=True, eq=False)

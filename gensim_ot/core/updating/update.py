@@ -83,7 +83,7 @@ def updated(
     """
     # 1. Prepare the documents, and a solver that has the earlier topics as its prior.
     data = training_set(documents.corpus, settings, earlier)
-    data = embedding_stages.with_later_points(data, documents.embeddings, earlier)
+    data = embedding_stages.with_later_projected(data, documents.embeddings, earlier)
     if settings.half_life is not None:
         earlier = faded(earlier, data.sample, half_lives=len(data.corpus) / settings.half_life)
     fit = _resumed(earlier, data, settings)

@@ -9,7 +9,7 @@ import numpy as np
 from gensim.models import LdaModel
 
 from gensim_ot.analysis.alignment import Side, alignment_table
-from gensim_ot.analysis.names import NAMING_WORDS, suggest
+from gensim_ot.analysis.names import NAMING_WORDS, names_from_words
 from gensim_ot.analysis.passages import Passages
 from gensim_ot.analysis.stability import Moments, Stability
 from gensim_ot.analysis.table import Table
@@ -212,12 +212,12 @@ def _topics_of(model: Any) -> Side:
     if hasattr(model, "snapshot"):
         return model.snapshot().side()
 
-    arguments.check_fitted(model)
+    arguments.check_gensim_model(model)
     ids, counts = arguments.word_counts(model)
     words = [dictionaries.word_of(model.id2word, word_id) for word_id in ids.tolist()]
     top_columns = np.argsort(-counts, axis=1)[:, :NAMING_WORDS].tolist()
     top_words = [[words[column] for column in columns] for columns in top_columns]
-    names = suggest(top_words, {})
+    names = names_from_words(top_words, {})
 
     tokens = counts.sum(axis=1, dtype=np.float64)
     topics = counts / tokens[:, None]

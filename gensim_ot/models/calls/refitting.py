@@ -77,8 +77,8 @@ def refit(
         old = self._with_learned(self._learned)
         old.id2word = id2word
 
-        new = successor(self, num_topics, id2word)
-        take_over(
+        new = untrained_like(self, num_topics, id2word)
+        train_in_place_of(
             new,
             old,
             old_corpus=parsed,
@@ -91,8 +91,8 @@ def refit(
     return new
 
 
-def successor(self: Model, num_topics: int | str | None, id2word: Any) -> Model:
-    """Return an untrained model with this one's settings, for `take_over` to train.
+def untrained_like(self: Model, num_topics: int | str | None, id2word: Any) -> Model:
+    """Return an untrained model with this one's settings, for `train_in_place_of` to train.
 
     Without `num_topics` it gets as many topics as this one has, unless the corpus is to choose.
     """
@@ -112,7 +112,7 @@ def successor(self: Model, num_topics: int | str | None, id2word: Any) -> Model:
     return model
 
 
-def take_over(
+def train_in_place_of(
     self: TopicModel,
     old: TopicModel,
     old_corpus: Any,
@@ -122,7 +122,7 @@ def take_over(
     texts: Any,
     keeps_count: bool,
 ) -> None:
-    """Train a `successor`, and give it an old model's topic numbers, names and labels.
+    """Train a `untrained_like`, and give it an old model's topic numbers, names and labels.
 
     Parameters
     ----------

@@ -9,9 +9,9 @@ from gensim_ot.analysis.report.request import read_request
 from gensim_ot.analysis.report.writing import write_report
 from gensim_ot.analysis.stability import Stability
 from gensim_ot.analysis.table import Table
-from gensim_ot.models import coded
-from gensim_ot.models.calls.coding import rereadable
+from gensim_ot.models import predicting
 from gensim_ot.models.calls.comparing import checked_stability
+from gensim_ot.models.calls.labelling import rereadable
 
 if TYPE_CHECKING:
     from gensim_ot.models.topic_model import TopicModel
@@ -96,6 +96,6 @@ def report(
             request,
             model_name=self._saved_as,
             stability=steadiness,
-            checked=coded.check(snapshot, parsed, texts, checked),
+            checked=predicting.compare_with_checked(snapshot, parsed, texts, checked),
             uncovered_topics=self.uncovered_topics,
         )

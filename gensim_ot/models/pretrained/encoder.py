@@ -29,7 +29,7 @@ from gensim_ot.models.pretrained.prefixes import prefix_of
 
 logger = logging.getLogger(__name__)
 
-Record = dict[str, Any]
+EncoderRecord = dict[str, Any]
 """What is saved of an encoder.
 
 - ``name``: its name or folder, or ``None`` for an object.
@@ -56,9 +56,9 @@ class Encoder:
         The record of a fit. A named model then reads texts as it did in that fit.
     """
 
-    def __init__(self, given: Any, fitted: Record | None = None) -> None:
+    def __init__(self, given: Any, fitted: EncoderRecord | None = None) -> None:
         self.given = given
-        self.record: Record = {"name": None, "prefix": "", "probe": None}
+        self.record: EncoderRecord = {"name": None, "prefix": "", "probe": None}
         self._remembered: dict[str, Floats] = {}  # embeddings by text
         self._first_text: str | None = None  # a user's own words, so never saved
         if isinstance(given, (str, os.PathLike)):
@@ -77,7 +77,7 @@ class Encoder:
         return given if isinstance(given, cls) else cls(given)
 
     @classmethod
-    def again(cls, record: Record, given: Any, earlier: Encoder | None) -> Encoder:
+    def reopen(cls, record: EncoderRecord, given: Any, earlier: Encoder | None) -> Encoder:
         """Open the encoder that a fit had, and refuse one that differs from it or from `earlier`.
 
         If none is `given`, the record's name is opened. That may come from anyone's file, so it
@@ -100,7 +100,7 @@ class Encoder:
         encoder.given = given
         return encoder
 
-    def remember(self, record: Record, texts: Sequence[str], embeddings: Floats) -> None:
+    def remember(self, record: EncoderRecord, texts: Sequence[str], embeddings: Floats) -> None:
         """Take over earlier embeddings, if their record shows that this very encoder made them."""
         if any(record.get(key) != self.record[key] for key in ("name", "prefix")):
             return
@@ -129,7 +129,7 @@ class Encoder:
         logger.info("Encoding %s", counted(len(words), "word"))
         return self._embed([word.replace("_", " ") for word in words])
 
-    def _open(self, name: str, fitted: Record | None) -> None:
+    def _open(self, name: str, fitted: EncoderRecord | None) -> None:
         """Load a named model, and fill in the record."""
         # A fit that named its encoder and saved no prefix followed only its basic settings.
         basic_settings_only = fitted is not None and bool(fitted["name"]) and "prefix" not in fitted
@@ -190,7 +190,7 @@ class Encoder:
             return None
         return first
 
-    def _differs(self, record: Record, earlier: Encoder | None) -> bool:
+    def _differs(self, record: EncoderRecord, earlier: Encoder | None) -> bool:
         """Say whether this is shown to be another encoder than a fit's.
 
         It is compared by the fit's probe, or else by a text that the `earlier` encoder has had.

@@ -128,7 +128,7 @@ def test_no_large_corpus_crashes_or_gives_nan(kind, seed, monkeypatch):
     assert_sound(model, corpus)
 
 
-@pytest.mark.usefixtures("poor_start", "small_sample")
+@pytest.mark.usefixtures("poor_initialization", "small_sample")
 def test_minibatches_find_the_themes_that_the_start_has_missed(kind, many):
     start, trained = (
         kind(many.corpus, 6, many.dictionary, labels=many.labels, passes=n) for n in (0, None)

@@ -84,9 +84,9 @@ def test_no_prototype_is_the_mean_of_under_three_distinct_documents():
         sizes=np.array([3.0, 2, 1, 1, 1, 1]),
         groups=np.array([0, 0, 1, 1, 1, 2]),
         metric=documents,
-        has_singles=True,
+        has_small=True,
     )
-    for prototypes in fitted, of_format_2.without_singles():
+    for prototypes in fitted, of_format_2.without_small():
         assert prototypes.groups.tolist() == [0, 1, 2]
         assert np.count_nonzero(prototypes.means, axis=1).min() >= 3
 

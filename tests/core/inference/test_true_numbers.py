@@ -7,7 +7,7 @@ from planted import Planted, random_block, themes_of
 from scipy import sparse
 
 from gensim_ot.core.corpus.weighting import relevance
-from gensim_ot.core.kernels.em import mixtures
+from gensim_ot.core.kernels.mixtures import mixtures
 
 
 @pytest.mark.parametrize("topics", [1, 5, 37])

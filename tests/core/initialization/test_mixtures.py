@@ -7,9 +7,9 @@ from planted import Joined, random_block, themes_of
 
 import gensim_ot
 from gensim_ot.core.initialization.mixed_documents import varimax
-from gensim_ot.core.kernels import word_topics
+from gensim_ot.core.kernels import mixtures
+from gensim_ot.core.kernels.mixtures import cut
 from gensim_ot.core.kernels.product import Padded
-from gensim_ot.core.kernels.word_topics import cut
 from gensim_ot.core.workers import Workers
 
 THEMES = 8
@@ -32,7 +32,7 @@ def assert_unmixed(model, data, **given):
 
 @pytest.mark.parametrize("topics", [1, 5, 37])
 def test_the_kernel_matches_its_formula(topics, monkeypatch):
-    monkeypatch.setattr(word_topics, "_RUN_ENTRIES", 7)
+    monkeypatch.setattr(mixtures, "_RUN_ENTRIES", 7)
     rng = np.random.default_rng(topics)
     block, odds = random_block(rng, 8, 30), rng.dirichlet(np.ones(topics), 30)
     information = rng.uniform(0.1, 2, 30).astype(np.float32)
@@ -41,13 +41,13 @@ def test_the_kernel_matches_its_formula(topics, monkeypatch):
     for entry, (row, word) in enumerate(zip(block.rows, block.words, strict=True)):
         others = (block.rows == row) & (block.words != word)
         company = evidence[others] @ odds[block.words[others]]
-        phi = odds[word] * np.maximum(company, word_topics.LEAST_EVIDENCE * evidence[entry])
+        phi = odds[word] * np.maximum(company, mixtures.LEAST_EVIDENCE * evidence[entry])
         counts[word] += block.weights[entry] * phi / phi.sum()
         likeliest.append(phi.argmax())
-    words = word_topics.WordTopics(Padded.of(odds), information)
+    words = mixtures.WordTopics(Padded.of(odds), information)
     for found in (
         words.counts(block),
-        words.counts_by_word(word_topics.ByWord.of(block), Workers(2)),
+        words.counts_by_word(mixtures.ByWord.of(block), Workers(2)),
     ):
         np.testing.assert_allclose(found, counts, rtol=1e-2, atol=1e-4)
     assert words.likeliest(block).tolist() == likeliest

@@ -10,7 +10,7 @@ from scipy.special import rel_entr, softmax
 from gensim_ot.core.arrays import unit_rows
 from gensim_ot.core.geometry.word_space import multiply
 from gensim_ot.core.kernels import rows
-from gensim_ot.core.kernels.em import mixtures
+from gensim_ot.core.kernels.mixtures import mixtures
 from gensim_ot.core.kernels.nearest import smallest_in_columns
 from gensim_ot.core.kernels.product import group_sums, transposed_product
 from gensim_ot.core.kernels.sinkhorn import barycenter_sums, transport_costs

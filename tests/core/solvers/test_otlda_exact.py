@@ -11,7 +11,7 @@ from scipy.special import entr, softmax, xlogy
 
 from gensim_ot import OTLdaModel
 from gensim_ot.core.otlda.exact_transport import Sinkhorn
-from gensim_ot.core.otlda.pairs import Pairs
+from gensim_ot.core.otlda.pairs import TransportPairs
 from gensim_ot.core.workers import Workers
 
 pytestmark = pytest.mark.filterwarnings("ignore::gensim_ot.ConvergenceWarning")
@@ -139,7 +139,7 @@ def test_the_papers_symbols_match_pot_in_each_precision(seed, dtype, error):
 def test_any_scalings_bound_every_cost_from_below(seed):
     counts, corpus, costs = wide_problem(seed, documents=8)
     solver = fit(corpus, costs, passes=0)._solver
-    pairs = Pairs.of(as_block(corpus), np.arange(8) % 3, solver.smoothed)
+    pairs = TransportPairs.of(as_block(corpus), np.arange(8) % 3, solver.smoothed)
     noise = np.random.default_rng(seed).normal(size=len(pairs.log_v))
     noisy = pairs.with_scalings(pairs.log_v + noise)
     sinkhorn = Sinkhorn(solver.geometry.cost_kernel, Workers())

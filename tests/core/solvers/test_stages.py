@@ -11,7 +11,7 @@ from gensim_ot.core.solver import Initialization
 def test_any_start_can_be_swapped_in(kind, planted, monkeypatch):
     clusters = (np.array(planted.labels) + 1) % 4
     monkeypatch.setattr(
-        "gensim_ot.core.training.fitting.find_start",
+        "gensim_ot.core.training.fitting.find_first_topics",
         lambda data, *_: Initialization(data.sample, clusters, 4),
     )
     assert themes_of(kind(planted.corpus, 4, planted.dictionary)) == [3, 0, 1, 2]

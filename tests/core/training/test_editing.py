@@ -12,7 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 from tickets import THEMES
 
 from gensim_ot import EntropicLdaModel, MedStcModel, OTLdaModel, StcModel, TextModel, search
-from gensim_ot.analysis.names import suggest
+from gensim_ot.analysis.names import names_from_words
 
 
 @pytest.fixture(scope="session")
@@ -235,8 +235,8 @@ def test_names_are_short_distinct_and_say_each_thing_once():
         ["x" * 99],
     ]
     expected = ["Card, top up, fee", "Fee, top up, bank", "X" + "x" * 39]
-    assert suggest(words, {}) == expected
-    assert suggest([["a"], ["a"], ["b"]], {2: "A"}) == ["A (0)", "A (1)", "A"]
+    assert names_from_words(words, {}) == expected
+    assert names_from_words([["a"], ["a"], ["b"]], {2: "A"}) == ["A (0)", "A (1)", "A"]
 
 
 def test_names_last_through_edits_updates_and_files(kind, model, planted):

@@ -27,7 +27,7 @@ def test_planted_topics_are_found(fitted, planted):
     np.testing.assert_allclose(fitted.alpha / fitted.alpha.sum(), 0.25, atol=0.08)
 
 
-@pytest.mark.usefixtures("poor_start")
+@pytest.mark.usefixtures("poor_initialization")
 def test_training_finds_the_themes_that_the_start_has_missed(kind, planted):
     start, trained = (kind(planted.corpus, 4, planted.dictionary, passes=n) for n in (0, None))
     assert set(themes_of(trained, 5)) == {0, 1, 2, 3}
@@ -47,7 +47,7 @@ def test_one_pass_is_enough_from_the_usual_start(kind, planted):
 
 
 @capped
-@pytest.mark.usefixtures("poor_start")
+@pytest.mark.usefixtures("poor_initialization")
 @pytest.mark.parametrize(
     "habit",
     [

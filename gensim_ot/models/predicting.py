@@ -12,14 +12,10 @@ from gensim_ot.analysis.checking import Checked
 from gensim_ot.core.arrays import Floats, Ints, Mask, one_hot, shares
 from gensim_ot.core.corpus.block import Block
 from gensim_ot.core.labels.classifier import FEWEST_CALIBRATING, LabelClassifier
-from gensim_ot.core.labels.known_labels import TEXT_KEY
-from gensim_ot.core.labels.known_labels import labels_in as labels_in
+from gensim_ot.core.labels.known_labels import TEXT_KEY, labels_in
 from gensim_ot.core.messages import warn
-from gensim_ot.models.classifier_input import gather as gather
-from gensim_ot.models.classifier_input import keys_of as keys_of
 from gensim_ot.models.classifier_input import read_documents
-from gensim_ot.models.given_labels import decode_labels, encode_by_position, labels_by_position
-from gensim_ot.models.labelling import knowing_texts as knowing_texts
+from gensim_ot.models.label_arguments import decode_labels, encode_by_position, labels_by_position
 from gensim_ot.models.snapshot import Snapshot
 
 _CERTAIN_LEAD = 30.0  # in logits: by so much a labelled document's class leads every other
@@ -37,7 +33,7 @@ class Predictions(NamedTuple):
 
     logits: Floats  # of each class; zero for an unlabelled document without content
     probabilities: Floats  # of each class
-    codes: Ints  # the predicted label, or -1 where the classifier abstains
+    labels: Ints  # the predicted label, or -1 where the classifier abstains
     is_labelled: Mask  # by the user, so that its prediction is that label
     has_content: Mask
     is_blank: Mask  # as far as any texts show
@@ -50,7 +46,7 @@ def classifier_of(snapshot: Snapshot) -> LabelClassifier:
     return snapshot.learned.classifier
 
 
-def code(snapshot: Snapshot, corpus: Any, texts: Any) -> Predictions:
+def predict(snapshot: Snapshot, corpus: Any, texts: Any) -> Predictions:
     """Predict the label of each document of a corpus. A labelled document keeps its label."""
     classifier = classifier_of(snapshot)
     by_block = [
@@ -63,7 +59,7 @@ def code(snapshot: Snapshot, corpus: Any, texts: Any) -> Predictions:
 
 def probabilities(snapshot: Snapshot, corpus: Any, texts: Any) -> Floats:
     """Return documents by classes, with NaN where too few labels back the figure."""
-    predictions = code(snapshot, corpus, texts)
+    predictions = predict(snapshot, corpus, texts)
     if not classifier_of(snapshot).is_calibrated:
         warn(
             f"Probabilities need {FEWEST_CALIBRATING} labels to be calibrated on, and are NaN "
@@ -73,22 +69,22 @@ def probabilities(snapshot: Snapshot, corpus: Any, texts: Any) -> Floats:
     return predictions.probabilities
 
 
-def check(snapshot: Snapshot, corpus: Any, texts: Any, checked: Any) -> Checked:
+def compare_with_checked(snapshot: Snapshot, corpus: Any, texts: Any, checked: Any) -> Checked:
     """Set a corpus's predictions beside the true labels of some `checked` documents.
 
     Those may bring classes that the classifier lacks, whose probability is zero.
     """
     classifier = classifier_of(snapshot)
-    predictions = code(snapshot, corpus, texts)
-    size = len(predictions.codes)
+    predictions = predict(snapshot, corpus, texts)
+    size = len(predictions.labels)
     given = labels_by_position("checked", checked, size)
-    truth = encode_by_position(given, classifier.codes, size)
+    truth = encode_by_position(given, classifier.classes, size)
 
-    num_unknown = len(truth.classes) - len(classifier.codes)
+    num_unknown = len(truth.classes) - len(classifier.classes)
     has_answer = predictions.has_content | predictions.is_labelled
     return Checked(
         probabilities=np.pad(predictions.probabilities, ((0, 0), (0, num_unknown))),
-        predicted=np.where(has_answer, predictions.codes, -1),
+        predicted=np.where(has_answer, predictions.labels, -1),
         is_labelled=predictions.is_labelled,
         truth=truth.by_document,
         is_counted=~predictions.is_blank,
@@ -99,7 +95,7 @@ def check(snapshot: Snapshot, corpus: Any, texts: Any, checked: Any) -> Checked:
 
 def names_of(labels: Ints, classifier: LabelClassifier) -> list[Hashable]:
     """Return the user's value for each of a classifier's labels, and ``None`` for -1."""
-    return decode_labels(labels, classifier.codes)
+    return decode_labels(labels, classifier.classes)
 
 
 def _predict_block(classifier: LabelClassifier, block: Block, has_texts: bool) -> Predictions:
@@ -112,7 +108,7 @@ def _predict_block(classifier: LabelClassifier, block: Block, has_texts: bool) -
 
     logits = classifier.logits(block) * has_content[:, None]
     lead = np.ptp(logits, axis=1, keepdims=True) + _CERTAIN_LEAD
-    logits = logits + lead * one_hot(labels, len(classifier.codes))
+    logits = logits + lead * one_hot(labels, len(classifier.classes))
     probabilities = softmax(logits, axis=1)
     # With nothing to go by, each class is as likely as it is common.
     probabilities[~has_content & ~is_labelled] = shares(classifier.sizes[None])
@@ -124,7 +120,7 @@ def _predict_block(classifier: LabelClassifier, block: Block, has_texts: bool) -
     return Predictions(
         logits=logits,
         probabilities=probabilities,
-        codes=predicted,
+        labels=predicted,
         is_labelled=is_labelled,
         has_content=has_content,
         is_blank=(keys[:, TEXT_KEY] == 0) & has_texts,

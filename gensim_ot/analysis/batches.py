@@ -22,13 +22,13 @@ class Mixtures(NamedTuple):
     typicality: Floats | None = None
     refitted: tuple[Floats, ...] = ()  # the same shares, by any refits
     cut: tuple[Mixtures, Spans] | None = None  # their passages, if they were read in passages
-    points: Floats | None = None  # their projected embeddings
+    projected: Floats | None = None  # their projected embeddings
 
     @classmethod
     def stacked(cls, batches: Sequence[Mixtures]) -> Mixtures:
         """Join some batches into one, without their passages."""
         typicality = [batch.typicality for batch in batches if batch.typicality is not None]
-        projected = [batch.points for batch in batches if batch.points is not None]
+        projected = [batch.projected for batch in batches if batch.projected is not None]
         by_refit = zip(*[batch.refitted for batch in batches], strict=True)
         return cls(
             shares=np.concatenate([batch.shares for batch in batches]),
@@ -37,7 +37,7 @@ class Mixtures(NamedTuple):
             hashes=np.concatenate([batch.hashes for batch in batches]),
             typicality=np.concatenate(typicality) if typicality else None,
             refitted=tuple(np.concatenate(shares) for shares in by_refit),
-            points=np.concatenate(projected) if projected else None,
+            projected=np.concatenate(projected) if projected else None,
         )
 
     def select(self, rows: slice | Mask) -> Mixtures:
@@ -49,7 +49,7 @@ class Mixtures(NamedTuple):
             hashes=self.hashes[rows],
             typicality=None if self.typicality is None else self.typicality[rows],
             refitted=tuple(shares[rows] for shares in self.refitted),
-            points=None if self.points is None else self.points[rows],
+            projected=None if self.projected is None else self.projected[rows],
         )
 
     def trimmed(self, with_counts: bool) -> Mixtures:
@@ -59,7 +59,7 @@ class Mixtures(NamedTuple):
         if self.cut is not None:
             passages, spans = self.cut
             cut = (passages.trimmed(with_counts), spans)
-        return self._replace(counts=counts, cut=cut, points=None)
+        return self._replace(counts=counts, cut=cut, projected=None)
 
     def passages(self, texts: list[str] | None) -> tuple[Mixtures, Spans, list[str] | None]:
         """Return the passages, where they are, and their part of any `texts`.

@@ -23,9 +23,9 @@ from gensim_ot.core.labels.label_sample import LabelSample
 from gensim_ot.core.labels.spreading import fit_label_classifier, spread_labels
 from gensim_ot.core.messages import warn
 from gensim_ot.core.workers import serial_blas
-from gensim_ot.models import coded, labelling
+from gensim_ot.models import label_merging, predicting
 from gensim_ot.models.classifier_input import codebook_cosines, draw_sample, keys_and_documents
-from gensim_ot.models.given_labels import labels_by_position
+from gensim_ot.models.label_arguments import labels_by_position
 from gensim_ot.models.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ def documents_to_label(
                 "them again. Pass labels=."
             )
         keys, documents = keys_and_documents(snapshot, corpus, texts, size)
-        merged = labelling.merge_labels(classifier, keys, given)
+        merged = label_merging.merge_labels(classifier, keys, given)
         sample = draw_sample(snapshot, documents, merged.by_document, self._seed, merged.outside)
         chosen = choose(
             vectors=unit_rows(sample.vectors_in_context),
@@ -128,20 +128,22 @@ def label(
         with rereadable(self, snapshot, corpus) as (corpus, size):
             given = labels_by_position("labels", labels, size)
             if earlier:
-                labelling.check_earlier_labels(earlier.labelled, given, has_texts=texts is not None)
+                label_merging.check_earlier_labels(
+                    earlier.labelled, given, has_texts=texts is not None
+                )
             keys, documents = keys_and_documents(snapshot, corpus, texts, size)
-            merged = labelling.merge_labels(earlier, keys, given, codebook)
+            merged = label_merging.merge_labels(earlier, keys, given, codebook)
             if len(merged.classes) < 2:
                 raise ValueError(
                     f"Coding needs at least two codes, and got {len(merged.classes)}. Label some "
                     "documents that have another, or give a codebook."
                 )
-            labelling.warn_of_unused_labels(merged, keys)
+            label_merging.warn_of_unused_labels(merged, keys)
 
             sample = draw_sample(
                 snapshot, documents, merged.by_document, self._seed, merged.outside
             )
-            labelled = labelling.with_examples(merged.labelled, sample.documents)
+            labelled = label_merging.with_examples(merged.labelled, sample.documents)
             sample = sample.without_copies()
             cosines = None
             if codebook:
@@ -169,8 +171,8 @@ def predict(
         codebook, empty documents and those in `uncovered_topics` get ``None``.
     """
     snapshot = self.snapshot(embeddings)
-    predictions = coded.code(snapshot, corpus, texts)
-    return coded.names_of(predictions.codes, coded.classifier_of(snapshot))
+    predictions = predicting.predict(snapshot, corpus, texts)
+    return predicting.names_of(predictions.labels, predicting.classifier_of(snapshot))
 
 
 def predict_proba(
@@ -190,7 +192,7 @@ def predict_proba(
         codebook alone, an unlabelled document's are NaN.
     """
     snapshot = self.snapshot(embeddings)
-    return coded.probabilities(snapshot, corpus, texts).astype(self.dtype)
+    return predicting.probabilities(snapshot, corpus, texts).astype(self.dtype)
 
 
 def code_table(
@@ -210,8 +212,8 @@ def code_table(
         ``labelled`` or checked it. An empty document has no code. Under ten labels, the
         probability is ``None``.
     """
-    comparison = coded.check(self.snapshot(embeddings), corpus, texts, checked)
-    return checking.document_table(comparison)
+    comparison = predicting.compare_with_checked(self.snapshot(embeddings), corpus, texts, checked)
+    return checking.label_table(comparison)
 
 
 def code_accuracy(
@@ -233,7 +235,7 @@ def code_accuracy(
         By ``code``: its ``precision`` and ``recall``, and the sample's documents that were
         ``checked`` as it and ``predicted`` as it. With none of those, a figure is ``None``.
     """
-    comparison = coded.check(self.snapshot(embeddings), corpus, texts, checked)
+    comparison = predicting.compare_with_checked(self.snapshot(embeddings), corpus, texts, checked)
     return checking.accuracy_table(comparison)
 
 
@@ -267,7 +269,7 @@ def code_shares(
         the group's ``checked`` documents. They are ``None`` where ``reason`` says why.
     """
     level = checks.number("level", level, 0.01, 0.9999)
-    comparison = coded.check(self.snapshot(embeddings), corpus, texts, checked)
+    comparison = predicting.compare_with_checked(self.snapshot(embeddings), corpus, texts, checked)
     return checking.share_table(comparison, by, period, level)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from gensim_ot.analysis.missing import is_missing
 from gensim_ot.core.arrays import Ints
 from gensim_ot.core.corpus.parsed import ParsedCorpus
-from gensim_ot.core.labels.classifier import Classes as Classes
+from gensim_ot.core.labels.classifier import Classes
 from gensim_ot.core.stc.supervised import Labels
 from gensim_ot.core.workers import Workers
 

@@ -14,7 +14,7 @@ from gensim_ot.core.labels.classifier import Classes, LabelClassifier
 from gensim_ot.core.labels.known_labels import TEXT_KEY, KnownLabels, labels_in, main_keys
 from gensim_ot.core.messages import counted, warn
 from gensim_ot.models.classifier_input import text_key
-from gensim_ot.models.given_labels import encode_by_position
+from gensim_ot.models.label_arguments import encode_by_position
 
 
 class MergedLabels(NamedTuple):
@@ -37,7 +37,7 @@ def merge_labels(
     `keys` has the pair of keys of each of the corpus's documents. The classes are numbered anew.
     """
     earlier = classifier.labelled if classifier else KnownLabels.none()
-    earlier_classes = classifier.codes if classifier else ()
+    earlier_classes = classifier.classes if classifier else ()
     size = len(keys)
 
     # A document that is labelled anew loses its earlier label, and so do its copies.
@@ -50,7 +50,7 @@ def merge_labels(
     # The labels of documents outside the corpus are encoded as if those came after it.
     is_outside = ~np.isin(earlier.keys, keys)
     outside_keys = earlier.keys[is_outside]
-    for row, label in enumerate(earlier.codes[is_outside], start=size):
+    for row, label in enumerate(earlier.labels[is_outside], start=size):
         values[row] = earlier_classes[label]
     encoded = encode_by_position(values, tuple(codebook), size + len(outside_keys))
     inside_labels = encoded.by_document[:size]
@@ -78,8 +78,8 @@ def knowing_texts(
     classifier: LabelClassifier, texts: list[str], labels: Iterable[Hashable]
 ) -> LabelClassifier:
     """Let a classifier that knows its labelled documents by their words know their texts too."""
-    given = {row: label for row, label in enumerate(labels) if label in classifier.codes}
-    encoded = encode_by_position(given, classifier.codes, len(texts))
+    given = {row: label for row, label in enumerate(labels) if label in classifier.classes}
+    encoded = encode_by_position(given, classifier.classes, len(texts))
     keys = np.zeros((len(texts), 2), np.int64)
     keys[:, TEXT_KEY] = [text_key(text) for text in texts]
     labelled = classifier.labelled.with_documents(keys, encoded.by_document)
