@@ -1,1 +1,1 @@
-"""What users hold: one facade, and one thin class per model."""
+"""The classes that replace ``LdaModel``: `topic_model.TopicModel`, and a small one per model."""

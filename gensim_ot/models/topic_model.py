@@ -831,13 +831,13 @@ chunks_as_numpy
         model = model_file.read(fname, mmap, trusted=True)
         if isinstance(model, cls._opens or cls):
             return cast("Self", model)
-        found = type(model).__name__
+        kind = type(model).__name__
         if isinstance(model, LdaModel) and not isinstance(model, TopicModel):
-            cure = f"Open it with gensim.models.{found}.load, and pass it to from_gensim."
-            raise TypeError(f"{fname} holds gensim's own {found}. {cure}")
+            cure = f"Open it with gensim.models.{kind}.load, and pass it to from_gensim."
+            raise TypeError(f"{fname} holds gensim's own {kind}. {cure}")
         raise TypeError(
-            f"{fname} holds a saved {found}, which {cls.__name__} cannot stand in for. "
-            f"Open it with {found}.load, or train a new {cls.__name__}."
+            f"{fname} holds a saved {kind}, which {cls.__name__} cannot stand in for. "
+            f"Open it with {kind}.load, or train a new {cls.__name__}."
         )
 
     def __getstate__(self) -> dict[str, Any]:
@@ -862,7 +862,8 @@ chunks_as_numpy
         """Finish what ``LdaModel.load`` has begun to open."""
         if self._unread is not None:
             model = type(self).load(fname, mmap)
-            self.__class__, self.__dict__ = type(model), vars(model)
+            self.__class__ = type(model)
+            self.__dict__ = vars(model)
 
     def _save_specials(self, *args: Any) -> list[Any]:
         """Tell an object of gensim's that holds this model that pickling is enough."""
@@ -976,7 +977,7 @@ chunks_as_numpy
                 learned = Learned(first_fit(documents, settings))
             else:
                 policy = new_topics or ("add" if self._chooses_topics else "report")
-                learned, found = _updated(before.learned, documents, settings, policy)
+                learned, changes = _updated(before.learned, documents, settings, policy)
             if self.callbacks:  # which were shown unfinished topics
                 self._store.learned = before.learned if before else None
             learned = self._with_classifier(learned, documents, workers)
@@ -984,8 +985,8 @@ chunks_as_numpy
         _warn_of_poor_fit(learned.fit, earlier, type(self).__name__)
         if before is None:
             return learned, None
-        changes = report_changes(before, learned, found)
-        return with_refit_advice(learned), changes
+        table = report_changes(before, learned, changes)
+        return with_refit_advice(learned), table
 
     def _settings(
         self,

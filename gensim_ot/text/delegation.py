@@ -1,6 +1,7 @@
 """Offers a topic model's calls as methods of `TextModel`, so that none is written twice.
 
-Each method keeps its call's signature and docstring, for ``help``, editors and type checkers.
+Each method keeps its call's signature and docstring, for ``help``, editors and type checkers. It
+looks the call up by name, since the model's own class may override it.
 """
 
 from __future__ import annotations
@@ -49,7 +50,6 @@ def on_texts(call: Callable[Concatenate[Any, Any, Others], Result]) -> TextCall[
         encoded = self.encode(arguments.pop("texts"))
         if call_takes_texts:
             arguments["texts"] = encoded.texts
-        # By name, since the model's own class may override the call.
         model_call = getattr(self.model, name)
         return model_call(encoded.by_text, embeddings=encoded.embeddings, **arguments)
 
@@ -65,7 +65,7 @@ def on_topics(
 
     @wraps(call)
     def method(self: TextModel, /, *args: Others.args, **kwargs: Others.kwargs) -> Result:
-        return call(self.model, *args, **kwargs)
+        return getattr(self.model, call.__name__)(*args, **kwargs)
 
     return method
 
@@ -78,7 +78,7 @@ def as_edit(
 
     @wraps(call)
     def method(self: TextModel, /, *args: Others.args, **kwargs: Others.kwargs) -> TextModel:
-        return wrap(self, call(self.model, *args, **kwargs))
+        return wrap(self, getattr(self.model, call.__name__)(*args, **kwargs))
 
     return method
 

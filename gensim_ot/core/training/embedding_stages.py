@@ -1,7 +1,7 @@
 """The stages of training that concern sentence embeddings.
 
-A first fit calls `without_blanks`, `with_first_projected`, `first_head` and `with_posteriors`, in that
-order. An update has `with_later_projected` and `updated_head` for the middle two.
+A first fit calls `without_blanks`, `with_first_projected`, `first_head` and `with_posteriors`, in
+that order. An update has `with_later_projected` and `updated_head` for the middle two.
 """
 
 from dataclasses import replace
