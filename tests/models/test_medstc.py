@@ -111,7 +111,7 @@ def test_the_hinge_steers_the_topics_beyond_the_start(planted):
 
 @pytest.mark.parametrize("classes", [2, 3])
 def test_the_classifier_minimises_the_papers_objective(classes, monkeypatch):
-    monkeypatch.setattr(max_margin, "_TOLERANCE", 1e-6)
+    monkeypatch.setattr(max_margin, "_SVM_TOLERANCE", 1e-6)
     rng = np.random.default_rng(classes)
     labels = np.arange(12) % classes
     weight = 0.5

@@ -244,12 +244,12 @@ def test_nothing_saved_is_the_words_of_a_code_that_has_one_text(copies):
 
 
 @pytest.mark.filterwarnings("ignore:The saved model cannot give")
-@pytest.mark.parametrize("copies", [1, 3])
-def test_a_class_of_one_text_gets_no_topic_of_its_words(copies):
+@pytest.mark.parametrize(("copies", "seed"), [(1, 0), (3, 0), (3, 2), (3, 3)])
+def test_a_class_of_one_text_gets_no_topic_of_its_words(copies, seed):
     data = Planted(themes=6, words=40, documents=601)
     corpus = data.corpus[1:] + data.corpus[:1] * copies
     labels = data.labels[1:] + [9] * copies
-    model = MedStcModel(corpus, 7, data.dictionary, labels=labels, random_state=0)
+    model = MedStcModel(corpus, 7, data.dictionary, labels=labels, random_state=seed)
     assert model.predict(corpus[-1:]) == [9]
     loaded = reloaded(model)
     assert min(row["documents"] for row in loaded.table()) > 10

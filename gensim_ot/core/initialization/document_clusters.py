@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gensim_ot.core.arrays import Floats, Ints, Mask, membership, unit_rows, without_gaps
+from gensim_ot.core.corpus.repeated_text import point_hashes
 from gensim_ot.core.corpus.training_set import TrainingSet
 from gensim_ot.core.corpus.weighting import word_relevance
 from gensim_ot.core.geometry import clustering, neighbours
@@ -211,8 +212,16 @@ def _clusters_by_class(
     first = 0
     for label, allowance in enumerate(allowances.tolist()):
         is_member = classes == label
-        members = vectors.select(is_member)
-        within = _merged_k_means(members, allowance, data.workers, data.rng("clusters"))
+        within = _clusters_within(data, vectors.select(is_member), allowance)
         clusters[is_member] = first + within
         first += within.max() + 1
     return clusters
+
+
+def _clusters_within(data: TrainingSet, members: DocumentVectors, count: int) -> Ints:
+    """Cluster one class's documents. Copies count once, or one text could become a topic."""
+    _, firsts, places = np.unique(
+        point_hashes(members.centred), return_index=True, return_inverse=True
+    )
+    distinct = members.select(firsts)
+    return _merged_k_means(distinct, count, data.workers, data.rng("clusters"))[places]

@@ -10,9 +10,7 @@ import numpy as np
 from gensim_ot.core.arrays import Floats
 from gensim_ot.core.corpus.training_set import TrainingSet
 from gensim_ot.core.geometry.word_space import WordSpace
-from gensim_ot.core.initialization.document_clusters import (
-    find_clusters,
-)
+from gensim_ot.core.initialization.document_clusters import find_clusters
 from gensim_ot.core.initialization.mixed_documents import (
     MOST_FACTORS,
     HeldOut,
@@ -31,7 +29,8 @@ def find_first_topics(
     data: TrainingSet, space: WordSpace, count: int, seeds: Seeds | None
 ) -> Initialization:
     """Cluster the documents, and cut them into parts if that predicts held-out words better."""
-    if count == 1 or "labels" in data.sample.metadata:
+    num_documents = np.count_nonzero(data.placed)
+    if count == 1 or num_documents == 1 or "labels" in data.sample.metadata:
         return Initialization(data.sample, find_clusters(data, space, count, seeds), count)
 
     held_out = HeldOut.of(data, None if seeds is None else seeds.fixed_shares(count))
@@ -50,7 +49,7 @@ def find_first_topics(
     # A near tie goes to the simpler model, or the answer would change with the seed.
     mixes_themes = _clearly_leads(mixture.likelihoods, by_clusters)
     if data.projected is None:
-        has_enough = np.count_nonzero(data.placed) >= _FEWEST_DOCUMENTS * count
+        has_enough = num_documents >= _FEWEST_DOCUMENTS * count
         return whole if has_enough and not mixes_themes else _in_parts(data, held_out, mixture)
 
     # Clusters of embeddings were not fitted to the words, so they are judged more leniently.

@@ -235,7 +235,7 @@ def extend_kernels(
 
     def fill_rows(words: Ints) -> None:
         places = np.flatnonzero(np.isin(by_group, words))
-        searches = (_NeighbourSearch(by_group, [tile]) for tile in _in_tiles(places))
+        searches = (_NearWordSearch(by_group, [tile]) for tile in _in_tiles(places))
         _fill(grown, embedding, cost_offset, searches, workers)
 
     fill_rows(new_words)
@@ -244,7 +244,7 @@ def extend_kernels(
     return grown
 
 
-class _NeighbourSearch(NamedTuple):
+class _NearWordSearch(NamedTuple):
     """One task of building a kernel: some words, each to be compared with all the candidates."""
 
     candidates: Ints  # words, sorted by group
@@ -255,16 +255,16 @@ def _in_tiles(places: Ints) -> list[Ints]:
     return [places[tile] for tile in tiles(len(places), _TILE_WORDS)]
 
 
-def _full_searches(group: Ints) -> Iterator[_NeighbourSearch]:
+def _full_searches(group: Ints) -> Iterator[_NearWordSearch]:
     """Compare each word with every other."""
     by_group = np.argsort(group, kind="stable")
     for task in tiles(len(by_group), _TILE_WORDS * _TILES_PER_TASK):
-        yield _NeighbourSearch(by_group, _in_tiles(np.arange(task.start, task.stop)))
+        yield _NearWordSearch(by_group, _in_tiles(np.arange(task.start, task.stop)))
 
 
 def _bounded_searches(
     embedding: Floats, group: Ints, rng: np.random.Generator
-) -> Iterator[_NeighbourSearch]:
+) -> Iterator[_NearWordSearch]:
     """Compare each word with the whole of the groups nearest its own, and a sample of the rest."""
     sizes = np.bincount(group)
     # The words by group, in a random order within each, so that a group's first few are a sample.
@@ -288,7 +288,7 @@ def _bounded_searches(
             is_kept = ~is_searching
             is_kept[part] = True
             places_among_kept = is_kept.cumsum()[part] - 1
-            yield _NeighbourSearch(candidates[is_kept], _in_tiles(places_among_kept))
+            yield _NearWordSearch(candidates[is_kept], _in_tiles(places_among_kept))
 
 
 def _groups_that_share_a_search(similarity: Floats, sizes: Ints) -> Iterator[Ints]:
@@ -320,12 +320,12 @@ def _fill(
     kernels: Sequence[NearFarKernel],
     embedding: Floats,
     cost_offset: float,
-    searches: Iterable[_NeighbourSearch],
+    searches: Iterable[_NearWordSearch],
     workers: Workers,
 ) -> None:
     """Write the kernels' rows for the words that the searches name."""
 
-    def run(search: _NeighbourSearch) -> None:
+    def run(search: _NearWordSearch) -> None:
         vectors = embedding[search.candidates]
         groups = kernels[0].group[search.candidates]
         for tile in search.tiles:
