@@ -124,7 +124,7 @@ class Prior(NamedTuple):
 class Method:
     """One kind of model, with the user's choices for it. It says how the solver is built.
 
-    This is all that differs between the models' fits. Subclasses are frozen dataclasses.
+    This is all that tells the core which model it is fitting. Subclasses are frozen dataclasses.
     """
 
     cleans: ClassVar[bool] = True  # a paper's own method takes the corpus as it is

@@ -719,7 +719,7 @@ chunks_as_numpy
             raise ValueError("The documents have no words to score. Pass at least one that does.")
         return likelihood / tokens
 
-    # The calls that LdaModel lacks. `TextModel` offers the same ones on raw texts.
+    # The calls that LdaModel lacks. `TextModel` offers most of them on raw texts.
 
     table = on_topics.table
     rename_topics = on_topics.rename_topics

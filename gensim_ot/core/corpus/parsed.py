@@ -26,7 +26,7 @@ Result = TypeVar("Result")
 DEFAULT_BUDGET = 2**25  # bytes of a corpus that stay in memory
 
 Cache = dict[str, Any]
-"""What a local step keeps about one block's documents. It may be emptied at any time."""
+"""What a local step keeps about one block's documents. A step must work if it is empty."""
 
 
 class LocalStep(Protocol):

@@ -82,7 +82,11 @@ class _Assigned(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FastTransportSolver(TransportSolver):
-    """Approximate OTLDA. The local step is steps 1 and 2, and the global step is step 3."""
+    """Approximate OTLDA. The docstring of `core.otlda` states the paper's three steps.
+
+    The local step takes step 1, the costs, and step 2, the proportions. It also adds up the sums
+    from which the global step takes step 3, the barycenters.
+    """
 
     tolerance = 0.05  # smaller moves do not change which documents belong together
 

@@ -72,15 +72,16 @@ def first_fit(documents: Documents, settings: FitSettings) -> Fit:
         data, projection = embedding_stages.with_first_projected(data, documents.embeddings)
 
     # 2. Find the first topics in the sample. Meanwhile, test whether it has any themes at all.
+    # `together` runs its functions side by side, and returns their results in order.
     (initial, solver), is_themed = data.workers.together(
         partial(first_solver, data, settings), partial(look_for_themes, data)
     )
-    head = None
+    head = None  # what reads topics from a sentence embedding, if the user gave any
     if projection is not None:
         head = embedding_stages.first_head(data, documents, projection, initial)
         data = embedding_stages.with_posteriors(data, documents.embeddings, head)
     del initial  # whose parts are as large as the sample
-    data.corpus.forget()
+    data.corpus.forget()  # frees the word vectors and transport kernels that it kept for reuse
     fit = untrained(solver, data, settings)
     fit = replace(fit, embedding_head=head, has_themes=is_themed is not False)
 
@@ -219,7 +220,10 @@ def train(
 
 
 def described(fit: Fit, data: TrainingSet, seeds: Seeds | None) -> Fit:
-    """Add the training set's words and documents to those that a fit has counted so far."""
+    """Return the fit with what users see: its printed topics, their sizes, and typicality.
+
+    The training set's words and documents are added to those that the fit has counted so far.
+    """
     if fit.counts is not None:
         counts = fit.counts.plus(data.total(CountingStep(fit.solver, fit.counts.unit)))
         mixture = MixtureModel.estimate(counts, fit.solver)
