@@ -56,9 +56,16 @@ class OTLdaModel(TopicModel):
     id2word : Dictionary or mapping, optional
         Word ids to words.
     *args, **kwargs
-        The other arguments of ``LdaModel`` and ``LdaMulticore``. ``passes`` is a cap, and left
-        out means until converged. ``workers`` defaults to the cores available. ``tolerance`` is
-        the share of its probability that a topic may still move in a pass when training stops.
+        The other arguments of ``LdaModel``, in its order, and by name those of ``LdaMulticore``.
+        ``random_state``, ``minimum_probability``, ``minimum_phi_value``, ``per_word_topics``,
+        ``callbacks`` and ``dtype`` are as in gensim. ``passes`` is a cap, and left out means until
+        converged. ``workers`` defaults to the cores available. ``alpha``, ``chunksize``,
+        ``update_every``, ``eval_every``, ``iterations``, ``gamma_threshold``, ``decay``,
+        ``offset`` and ``batch`` have no effect, nor has ``eta`` unless it is a matrix, which seeds
+        topics. ``distributed`` and ``ns_conf`` are refused.
+    tolerance : float, optional
+        The share of its probability that a topic may still move in a pass when training stops.
+        Every model takes it.
     init : "random" or array of shape (num_topics, num_terms), optional
         The first topics: random ones, as in the papers, or your own. By default they come from
         clusters of the documents, which gives better topics. Every model takes it.

@@ -571,15 +571,49 @@ chunks_as_numpy
             )
         return sorted(scored, key=lambda pair: -pair[1] if np.isfinite(pair[1]) else np.inf)
 
-    def diff(self, other: LdaModel, *args: Any, **kwargs: Any) -> tuple[Floats, Any]:
-        """Compare the topics with those of any ``LdaModel``, with that class's arguments."""
+    def diff(
+        self,
+        other: LdaModel,
+        distance: str = "kullback_leibler",
+        num_words: int = 100,
+        n_ann_terms: int = 10,
+        diagonal: bool = False,
+        annotation: bool = True,
+        normed: bool = True,
+    ) -> tuple[Floats, Any]:
+        """Compare the topics with those of any ``LdaModel``.
+
+        Parameters
+        ----------
+        other : LdaModel
+            One of gensim's or one of ours, with the same dictionary.
+        distance : {"kullback_leibler", "hellinger", "jaccard", "jensen_shannon"}
+            The measure.
+        num_words : int
+            The top words of each topic that ``"jaccard"`` and the annotation compare.
+        n_ann_terms : int
+            The most words in each list of the annotation.
+        diagonal : bool
+            Compare only topics of the same number.
+        annotation : bool
+            Also list the words that two topics share, and those that they do not.
+        normed : bool
+            Divide the distances by the largest.
+
+        Returns
+        -------
+        distances : ndarray
+            This model's topics by the other's; with `diagonal`, one per topic.
+        annotation : ndarray or None
+            The two lists of words for each distance.
+        """
         if not isinstance(other, LdaModel):
             raise ValueError(f"other must be a topic model; got {type(other).__name__}.")
         # gensim's method wants `other` to be of the caller's own class, so a plain one asks.
         plain: Any = LdaModel.__new__(LdaModel)
         plain.get_topics = self.get_topics
         plain.show_topic = self.show_topic
-        return plain.diff(other, *args, **kwargs)
+        return plain.diff(other, distance, num_words, n_ann_terms, diagonal, annotation, normed)
 
     # Documents. Inference never changes the model.
 

@@ -45,7 +45,10 @@ def on_texts(call: Callable[Concatenate[Any, Any, Others], Result]) -> TextCall[
     def method(self: TextModel, *args: Any, **kwargs: Any) -> Any:
         if not hasattr(self.model, name):
             raise AttributeError(f"{name} needs labels: fit with model_class=MedStcModel.")
-        arguments = signature.bind(self, *args, **kwargs).arguments
+        try:
+            arguments = signature.bind(self, *args, **kwargs).arguments
+        except TypeError as error:  # which does not name the call, as Python's own would
+            raise TypeError(f"{type(self).__name__}.{name}(): {error}") from None
         del arguments["self"]
         encoded = self.encode(arguments.pop("texts"))
         if call_takes_texts:

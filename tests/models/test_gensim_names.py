@@ -3,6 +3,7 @@
 import copy
 import inspect
 import pickle
+import re
 
 import gensim.models
 import numpy as np
@@ -92,6 +93,24 @@ def test_a_script_runs_with_only_its_import_changed(name, planted, tmp_path):
     for our_result, their_result in zip(ours["result"], theirs["result"], strict=True):
         assert outline(our_result) == outline(their_result)
     assert set(themes_of(ours["lda"])) == {0, 1, 2, 3}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_help_names_each_of_gensims_arguments(name):
+    described = re.findall(r"\w+", getattr(gensim_ot, name).__doc__)
+    assert set(inspect.signature(getattr(gensim.models, name)).parameters) <= set(described)
+
+
+def test_diff_shows_gensims_arguments_and_passes_them_on(lda):
+    def defaults(call):
+        return [(name, each.default) for name, each in inspect.signature(call).parameters.items()]
+
+    assert defaults(gensim_ot.LdaModel.diff) == defaults(gensim.models.LdaModel.diff)
+    arguments = lda, "jaccard", 20, 2, False, True, False
+    for ours, theirs in zip(
+        lda.diff(*arguments), gensim.models.LdaModel.diff(lda, *arguments), strict=True
+    ):
+        assert ours.tolist() == theirs.tolist()
 
 
 def test_each_fits_what_otldamodel_fits(lda, planted):

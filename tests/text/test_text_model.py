@@ -86,6 +86,13 @@ def test_it_gives_what_the_gensim_side_gives(shared):
     assert list(inspect.signature(shared.split_topic).parameters) == ["topic", "texts", "into"]
 
 
+def test_a_wrong_argument_is_refused_with_the_name_of_the_call(shared):
+    with pytest.raises(TypeError, match=r"TextModel\.prevalence\(\): missing .* 'by'"):
+        shared.prevalence(TICKETS)
+    with pytest.raises(TypeError, match=r"TextModel\.assign\(\): .* 'treshold'"):
+        shared.assign(TICKETS, treshold=0.1)
+
+
 def test_the_report_quotes_the_texts(shared, tmp_path):
     shared.report(pd.Series(TICKETS), tmp_path / "report.html", dates=DATES)
     report = findings(tmp_path / "report.html")
