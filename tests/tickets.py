@@ -80,3 +80,21 @@ class Fitted:
         _, dictionary, self.corpus = Preprocessor("en", phrases=False).fit_transform(self.texts)
         self.model = OTLdaModel(self.corpus, 3, dictionary, random_state=0)
         self.topics = {theme_of(name): topic for topic, name in enumerate(self.model.names)}
+
+
+def answers(count=300, seed=0):
+    """Return survey answers, and the codes of each. It has up to three, and some have none.
+
+    Whoever speaks of delivery is likely to speak of billing too.
+    """
+    rng = np.random.default_rng(seed)
+    texts, codes = [], []
+    for _ in range(count):
+        has_delivery = rng.random() < 0.3
+        chances = {"billing": 0.8 if has_delivery else 0.2, "delivery": has_delivery, "login": 0.3}
+        own = [theme for theme, chance in chances.items() if rng.random() < chance]
+        words = [word for theme in own for word in rng.choice(THEMES[theme].split(), 3, False)]
+        words += list(rng.choice(["today", "shop", "staff", "week", "phone", "town"], 2, False))
+        texts.append("The " + " and the ".join(words) + ".")
+        codes.append(own)
+    return texts, codes

@@ -1,11 +1,11 @@
-"""What a random sample of checked documents says of a classifier, and of the labels' true shares.
+"""What a random sample of checked documents says of a classifier, and of the classes' true shares.
 
-The tables call a label a "code", as their users do.
+The tables call a class a "code", as their users do.
 """
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,24 +13,26 @@ import numpy as np
 from gensim_ot.analysis.groups import read_groups
 from gensim_ot.analysis.intervals import Estimates
 from gensim_ot.analysis.table import Table, none_for_nan
-from gensim_ot.core.arrays import Floats, Ints, Mask, one_hot
+from gensim_ot.core.arrays import Floats, Ints, Mask
+from gensim_ot.core.labels.scheme import LabelScheme
 
 _FEWEST_CHECKED = 10  # documents, to correct a share by
 _CHECKED_PER_PERIOD = 2 * _FEWEST_CHECKED  # on average, so that nearly every period has enough
 
 
 class Checked(NamedTuple):
-    """A classifier's labels for some documents, beside the true labels of a random sample.
+    """A classifier's answers for some documents, beside the truth for a random sample of them.
 
-    A label is a place in `names`, or -1 for none.
+    The matrices are documents by classes, whether a document can have one class or several.
     """
 
-    probabilities: Floats  # documents by labels
-    predicted: Ints
+    probabilities: Floats
+    predicted: Mask
+    truth: Mask  # empty outside the sample
     is_labelled: Mask  # for training, so its label is certain, and says nothing of the others'
-    truth: Ints  # -1 outside the sample
+    is_checked: Mask  # it is in the sample
     is_counted: Mask  # a blank text is not
-    names: Sequence[Hashable]
+    scheme: LabelScheme
     is_calibrated: bool = True  # if not, the probabilities still serve to correct shares
 
     def select(self, rows: Ints) -> Checked:
@@ -38,51 +40,66 @@ class Checked(NamedTuple):
         return self._replace(
             probabilities=self.probabilities[rows],
             predicted=self.predicted[rows],
-            is_labelled=self.is_labelled[rows],
             truth=self.truth[rows],
+            is_labelled=self.is_labelled[rows],
+            is_checked=self.is_checked[rows],
             is_counted=self.is_counted[rows],
         )
 
     @property
-    def labels(self) -> Ints:
-        """Each document's true label if it was checked, or else the predicted one."""
-        return np.where(self.truth >= 0, self.truth, self.predicted)
+    def has_class(self) -> Mask:
+        """Each document's true classes if it was checked, or else the predicted ones."""
+        return np.where(self.is_checked[:, None], self.truth, self.predicted)
+
+    @property
+    def is_certain(self) -> Mask:
+        """Whether the user gave each document its classes."""
+        return self.is_labelled | self.is_checked
 
     @property
     def is_held_out(self) -> Mask:
         """Whether each document was checked, and the classifier did not learn from it."""
-        return (self.truth >= 0) & ~self.is_labelled
+        return self.is_checked & ~self.is_labelled
+
+
+def named_classes(has_class: Mask, scheme: LabelScheme) -> list[Any]:
+    """Return the user's value for each document's class, or a list if it can have several."""
+    if scheme.is_multilabel:
+        return [list(compress(scheme.classes, row)) for row in has_class]
+    values = (*scheme.classes, None)
+    places = np.where(has_class.any(axis=1), has_class.argmax(axis=1), -1)
+    return [values[place] for place in places.tolist()]
 
 
 def label_table(checked: Checked) -> Table:
-    """Return each document's label, and how likely that is to be right."""
-    is_certain = checked.is_labelled | (checked.truth >= 0)
-    has_probability = (checked.labels >= 0) & checked.is_calibrated
-    probabilities = np.where(has_probability, checked.probabilities.max(axis=1), np.nan)
+    """Return each document's classes, and how likely each is to be right."""
+    has_class = checked.has_class
+    is_certain = checked.is_certain
+    probabilities = np.where(checked.is_calibrated, checked.probabilities, np.nan)
     probabilities[is_certain] = 1
-    rows = zip(
-        checked.labels.tolist(), none_for_nan(probabilities), is_certain.tolist(), strict=True
-    )
+    if checked.scheme.is_multilabel:
+        pairs = zip(probabilities, has_class, strict=True)
+        of_codes: list[Any] = [none_for_nan(row[is_given]) for row, is_given in pairs]
+    else:
+        of_given = probabilities[np.arange(len(has_class)), has_class.argmax(axis=1)]
+        of_codes = none_for_nan(np.where(has_class.any(axis=1), of_given, np.nan))
+
+    rows = zip(named_classes(has_class, checked.scheme), of_codes, is_certain.tolist(), strict=True)
     return Table(
-        {
-            "document": document,
-            "code": checked.names[label] if label >= 0 else None,
-            "probability": probability,
-            "labelled": is_labelled,
-        }
-        for document, (label, probability, is_labelled) in enumerate(rows)
+        {"document": document, "code": code, "probability": probability, "labelled": is_labelled}
+        for document, (code, probability, is_labelled) in enumerate(rows)
     )
 
 
 def accuracy_table(checked: Checked) -> Table:
-    """Return each label's precision and recall, on documents that the classifier has not seen."""
+    """Return each class's precision and recall, on documents that the classifier has not seen."""
     truth = checked.truth[checked.is_held_out]
     predicted = checked.predicted[checked.is_held_out]
     table = Table(percentages=("precision", "recall"))
-    for label, name in enumerate(checked.names):
-        num_true = int(np.count_nonzero(truth == label))
-        num_predicted = int(np.count_nonzero(predicted == label))
-        num_right = int(np.count_nonzero((truth == label) & (predicted == label)))
+    for place, name in enumerate(checked.scheme.classes):
+        num_true = int(np.count_nonzero(truth[:, place]))
+        num_predicted = int(np.count_nonzero(predicted[:, place]))
+        num_right = int(np.count_nonzero(truth[:, place] & predicted[:, place]))
         table.append(
             {
                 "code": name,
@@ -96,7 +113,7 @@ def accuracy_table(checked: Checked) -> Table:
 
 
 def share_table(checked: Checked, by: Any, period: str | None, level: float) -> Table:
-    """Return each label's share, as counted and as corrected, overall or in each group.
+    """Return each class's share, as counted and as corrected, overall or in each group.
 
     Unless a `period` is given, dates are put in periods that have enough checked documents.
     """
@@ -118,23 +135,22 @@ def share_table(checked: Checked, by: Any, period: str | None, level: float) -> 
 
 
 def _share_rows(checked: Checked, level: float) -> list[dict[str, Any]]:
-    """Return a row per label for one group of documents, or none if it is empty."""
+    """Return a row per class for one group of documents, or none if it is empty."""
     num_documents = len(checked.truth)
     if not num_documents:
         return []
-    labels = checked.labels
-    counts = np.bincount(labels[labels >= 0], minlength=len(checked.names)).tolist()
+    counts = checked.has_class.sum(axis=0).tolist()
     figures = _corrected_shares(checked, level)
     num_checked = int(np.count_nonzero(checked.is_held_out))
     too_few = f"only {num_checked} checked, where it needs {_FEWEST_CHECKED}"
     rows = []
-    for label, name in enumerate(checked.names):
-        share, low, high = none_for_nan(figures[:, label])
+    for place, name in enumerate(checked.scheme.classes):
+        share, low, high = none_for_nan(figures[:, place])
         rows.append(
             {
                 "code": name,
-                "documents": counts[label],
-                "counted": counts[label] / num_documents,
+                "documents": counts[place],
+                "counted": counts[place] / num_documents,
                 "share": share,
                 "low": low,
                 "high": high,
@@ -146,28 +162,27 @@ def _share_rows(checked: Checked, level: float) -> list[dict[str, Any]]:
 
 
 def _corrected_shares(checked: Checked, level: float) -> Floats:
-    """Return three rows, by label: the share, and the limits of its interval. NaN is unknown.
+    """Return three rows, by class: the share, and the limits of its interval. NaN is unknown.
 
     This is the difference estimator: the mean probability, plus its mean error in the sample.
     """
-    num_documents, num_labels = checked.probabilities.shape
-    labelled = checked.labels[checked.is_labelled]
-    certain_shares = one_hot(labelled, num_labels).sum(axis=0) / num_documents
+    num_documents, num_classes = checked.probabilities.shape
+    certain_shares = checked.has_class[checked.is_labelled].sum(axis=0) / num_documents
 
     is_unlabelled = ~checked.is_labelled
     probabilities = checked.probabilities[is_unlabelled].astype(np.float64)
     truth = checked.truth[is_unlabelled]
-    is_sampled = truth >= 0
+    is_sampled = checked.is_checked[is_unlabelled]
     if is_sampled.all():
-        exact = certain_shares + one_hot(truth, num_labels).sum(axis=0) / num_documents
+        exact = certain_shares + truth.sum(axis=0) / num_documents
         return np.array([exact, exact, exact])
-    errors = one_hot(truth[is_sampled], num_labels) - probabilities[is_sampled]
+    errors = truth[is_sampled] - probabilities[is_sampled]
     sample_size = len(errors)
     if sample_size < _FEWEST_CHECKED:
-        return np.full((3, num_labels), np.nan)
+        return np.full((3, num_classes), np.nan)
 
     means = np.clip(probabilities.mean(axis=0) + errors.mean(axis=0), 0, 1)
-    # A small sample may have met none of a rare label's errors, so half of one is imagined.
+    # A small sample may have met none of a rare class's errors, so half of one is imagined.
     squares = errors.var(axis=0) * sample_size + np.abs(means - 0.5)
     variances = squares / (sample_size - 1) * (1 / sample_size - 1 / len(probabilities))
     estimates = Estimates(

@@ -20,6 +20,8 @@ from gensim_ot.storage.opening import replacing
 _LONGEST_CELL = 160  # characters, on display
 _SHARES = ("share", "low", "high")  # the columns that are shown as percentages by default
 _REMARKS = ("reason", "advice")  # the columns that are shown only if some row has one
+_BY_CODE = ("code", "probability")  # the columns that have a list if a text has several codes
+CODE_SEPARATOR = "; "  # between those, as a sheet of labels has them
 _UNPRINTABLE = {"Cc", "Cs", "Zl", "Zp"}  # Unicode's controls, surrogates and line breaks
 # They would turn the rest of a line around.
 _DIRECTION_MARKS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
@@ -57,7 +59,11 @@ class Table(list[dict[str, Any]]):
             If writing fails, any earlier file stays as it was.
         """
         columns = list(self[0]) if self else []
-        write_csv(path, columns, ([row[column] for column in columns] for row in self))
+
+        def cell(row: dict[str, Any], column: str) -> Any:
+            return in_one_cell(row[column]) if column in _BY_CODE else row[column]
+
+        write_csv(path, columns, ([cell(row, column) for column in columns] for row in self))
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
@@ -101,7 +107,8 @@ class Table(list[dict[str, Any]]):
         return columns
 
     def _cells(self, column: str) -> list[str]:
-        return [_displayed(row[column], column in self._percentages) for row in self]
+        separator = CODE_SEPARATOR if column in _BY_CODE else " "
+        return [_displayed(row[column], column in self._percentages, separator) for row in self]
 
     def _has_numbers(self, column: str) -> bool:
         return any(isinstance(row[column], numbers.Real) for row in self)
@@ -110,6 +117,14 @@ class Table(list[dict[str, Any]]):
 def none_for_nan(values: Floats) -> list[float | None]:
     """Return numbers for a table's rows, with ``None`` for NaN."""
     return [None if math.isnan(value) else value for value in values.tolist()]
+
+
+def in_one_cell(value: Any) -> Any:
+    """Join a text's several codes, or their probabilities. Any other value stays as it is."""
+    if not isinstance(value, list):
+        return value
+    items = (f"{item:.4g}" if isinstance(item, float) else str(item) for item in value)
+    return None if None in value else CODE_SEPARATOR.join(items)
 
 
 def printable(text: object, longest: int = _LONGEST_CELL) -> str:
@@ -127,7 +142,7 @@ def _is_control(char: str) -> bool:
     )
 
 
-def _displayed(value: Any, is_percentage: bool) -> str:
+def _displayed(value: Any, is_percentage: bool, separator: str = " ") -> str:
     """Return a value as a terminal or a notebook shows it."""
     if value is None:
         return ""
@@ -135,8 +150,8 @@ def _displayed(value: Any, is_percentage: bool) -> str:
         if is_percentage:
             return f"{value:.1%}"
         return f"{value:.3f}" if 0.01 <= abs(value) < 1e5 else f"{value:.3g}"
-    if isinstance(value, list):  # words, of which the caller chose the number
-        return " ".join(printable(word) for word in value)
+    if isinstance(value, list):  # such as words, of which the caller chose the number
+        return separator.join(_displayed(item, is_percentage) for item in value)
     return printable(value)
 
 

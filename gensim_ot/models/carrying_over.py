@@ -23,6 +23,7 @@ from gensim_ot.core.updating.refit_matching import RefitMatching, match_topics, 
 from gensim_ot.core.workers import serial_blas
 from gensim_ot.models import label_merging, predicting
 from gensim_ot.models.classifier_input import keys_of, sample_and_keys
+from gensim_ot.models.label_arguments import decode_labels
 from gensim_ot.models.learned import Learned
 from gensim_ot.models.redaction import without_lost_names
 from gensim_ot.models.snapshot import Snapshot
@@ -77,8 +78,9 @@ def carried_over(
     new = new.with_learned(learned)
     table = _refit_table(old_snapshot, new.snapshot, matching)
 
-    # A supervised model has trained a classifier of its own.
-    if old_snapshot.learned.classifier is not None and learned.classifier is None:
+    # A supervised model has trained a classifier of its own, which gives one class to a document.
+    old_classifier = old_snapshot.learned.classifier
+    if old_classifier and (learned.classifier is None or old_classifier.scheme.is_multilabel):
         with serial_blas():
             classifier = _carried_classifier(old.model, new, texts, seed)
         learned = replace(learned, classifier=classifier)
@@ -181,14 +183,14 @@ def warn_of_lost_names(table: Table) -> None:
 def known_labels(old: ModelWithCorpus, texts: Any) -> list[Any] | None:
     """Return the label that a model remembers for each document, with None where it has none.
 
-    Return no list at all if saving has dropped some of its labels.
+    Return no list at all if saving has dropped some of its labels, or if they are sets of classes.
     """
     classifier = old.snapshot.learned.classifier
-    if classifier is None or classifier.labelled.are_incomplete:
+    if classifier is None or classifier.labelled.are_incomplete or classifier.scheme.is_multilabel:
         return None
     keys = keys_of(old.snapshot, old.corpus, texts)
     labels = labels_in(keys, classifier.labelled)
-    return predicting.names_of(labels, classifier)
+    return decode_labels(labels, classifier.classes)
 
 
 def _carried_classifier(
@@ -200,7 +202,7 @@ def _carried_classifier(
     """
     old_classifier = predicting.classifier_of(old.snapshot)
     answers = predicting.predict(old.snapshot, old.corpus, texts)
-    labels = np.where(answers.is_labelled, answers.labels, -1)
+    labels = answers.labels
     sample, keys = sample_and_keys(new.snapshot, new.corpus, texts, labels, seed)
 
     # Without texts, every label was found by its document's words. With them, only another reading
@@ -219,7 +221,7 @@ def _carried_classifier(
 
     sample = sample.without_copies()
     old_probabilities = answers.probabilities[sample.documents.positions]
-    classifier = imitating(sample, old_classifier.classes, old_probabilities)
+    classifier = imitating(sample, old_classifier.scheme, old_probabilities)
     return replace(
         classifier,
         labelled=labelled,

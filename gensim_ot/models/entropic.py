@@ -16,7 +16,7 @@ from gensim_ot.core.arrays import Floats
 from gensim_ot.core.checks import number
 from gensim_ot.core.corpus.vocabulary_index import VocabularyIndex
 from gensim_ot.core.entropic_lda import EntropicLda, EntropicOptions
-from gensim_ot.core.labels.classifier import Classes
+from gensim_ot.core.labels.scheme import Classes
 from gensim_ot.core.solver import Method, Solver
 from gensim_ot.models.arguments import ALPHA_WORDS, SharedArguments, check_prior, review_eta
 from gensim_ot.models.topic_model import TopicModel

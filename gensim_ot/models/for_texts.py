@@ -37,8 +37,7 @@ def forget_labels(model: TopicModel) -> None:
     with model._store.changing():
         learned = model._learned
         if learned.classifier:
-            labelled = learned.classifier.labelled.forgotten()
-            classifier = replace(learned.classifier, labelled=labelled)
+            classifier = learned.classifier.without_labels()
             model._store.learned = replace(learned, classifier=classifier)
 
 

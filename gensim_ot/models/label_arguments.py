@@ -1,17 +1,27 @@
 """Checks the labels that a user passes to a call, and numbers their classes."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Set
+from itertools import chain
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gensim_ot.analysis.missing import is_missing
 from gensim_ot.core.arrays import Ints
 from gensim_ot.core.corpus.parsed import ParsedCorpus
-from gensim_ot.core.labels.classifier import Classes
+from gensim_ot.core.labels.scheme import Classes, LabelScheme
 from gensim_ot.core.stc.supervised import Labels
 from gensim_ot.core.workers import Workers
+
+_SEVERAL = (list, Set, np.ndarray)  # the types of a label with several codes; a tuple is one code
+
+
+class EncodedLabels(NamedTuple):
+    """Some documents' labels as numbers, and what the numbers stand for."""
+
+    scheme: LabelScheme
+    by_document: Ints
 
 
 def encode_labels(
@@ -46,15 +56,35 @@ def encode_labels(
     return Labels(classes=classes, by_document=by_document)
 
 
-def encode_by_position(labels: Mapping[int, Hashable], earlier: Classes, count: int) -> Labels:
-    """Do as `encode_labels` does, for `count` documents of which only some are in `labels`.
+def encode_by_position(
+    labels: Mapping[int, Hashable], earlier: Classes, count: int
+) -> EncodedLabels:
+    """Encode the labels of some of `count` documents. The `earlier` classes come first.
 
-    The order in which they were labelled has no bearing on the order of the classes.
+    If any label is a set, all are taken for sets. The order in which the documents were labelled
+    has no bearing on the numbers.
     """
-    encoded = encode_labels(labels.values(), earlier, mixed_by_repr=True)
+    given = {position: label for position, label in labels.items() if label is not None}
     by_document = np.full(count, -1)
-    by_document[list(labels)] = encoded.by_document
-    return Labels(classes=encoded.classes, by_document=by_document)
+    if not any(isinstance(label, frozenset) for label in given.values()):
+        encoded = encode_labels(given.values(), earlier, mixed_by_repr=True)
+        by_document[list(given)] = encoded.by_document
+        return EncodedLabels(LabelScheme(encoded.classes), by_document)
+
+    sets = [as_set(label) for label in given.values()]
+    classes = encode_labels(chain.from_iterable(sets), earlier, mixed_by_repr=True).classes
+    places = {value: place for place, value in enumerate(classes)}
+    distinct = sorted(set(sets), key=lambda label: sorted(places[value] for value in label))
+    by_document[list(given)] = encode_labels(sets, tuple(distinct)).by_document
+    scheme = LabelScheme(classes, is_multilabel=True, sets=tuple(distinct))
+    return EncodedLabels(scheme, by_document)
+
+
+def as_set(label: Any) -> frozenset[Hashable]:
+    """Return the classes of a label of either kind."""
+    if isinstance(label, np.ndarray):
+        label = label.tolist()
+    return frozenset(label if isinstance(label, _SEVERAL) else [label])
 
 
 def decode_labels(labels: Ints, classes: Classes) -> list[Hashable]:
@@ -78,6 +108,11 @@ def labels_of_corpus(
 
     def usable_labels() -> Iterator[Hashable]:
         for position, label in enumerate(labels):
+            if isinstance(label, _SEVERAL):
+                raise TypeError(
+                    f"Document {position} has the label {label!r}, and MedSTC trains on one code "
+                    "to a document. For several, give the labels to a fitted model's label."
+                )
             _check_label(label, position)
             is_usable = position < len(has_words) and has_words[position]
             yield label if is_usable else None
@@ -95,7 +130,7 @@ def labels_by_position(name: str, labels: Any, count: int) -> dict[int, Hashable
     """Check the argument `name`, a list or a mapping of labels, for a corpus of `count` documents.
 
     A missing value in a list is left out. In a mapping it becomes ``None``, which takes an earlier
-    label away.
+    label away. A list or a set of codes becomes a frozenset.
     """
     if labels is None:
         return {}
@@ -108,9 +143,8 @@ def labels_by_position(name: str, labels: Any, count: int) -> dict[int, Hashable
             f"{name} must be a list with one label per document, or a mapping from positions; "
             f"got {type(labels).__name__}."
         )
-    for position, label in by_position.items():
-        _check_label(label, position)
-    return by_position
+    _check_not_ticks(name, list(by_position.values()))
+    return {position: _checked_label(label, position) for position, label in by_position.items()}
 
 
 def _from_mapping(name: str, labels: Mapping[Any, Any], count: int) -> dict[int, Hashable]:
@@ -136,14 +170,41 @@ def _is_sequence(labels: Any) -> bool:
     return isinstance(labels, Iterable) and not isinstance(labels, (str, bytes, Mapping, Set))
 
 
+def _check_not_ticks(name: str, labels: list[Any]) -> None:
+    """Refuse rows of zeros and ones, which would pass for the codes 0 and 1."""
+    are_rows = len(labels) > 1 and all(isinstance(row, (list, np.ndarray)) for row in labels)
+    if not are_rows or {len(row) for row in labels} != {len(labels[0])} or len(labels[0]) < 2:
+        return
+    if all(np.isscalar(cell) and cell in (0, 1) for row in labels for cell in row):
+        raise ValueError(
+            f"{name} has a row of zeros and ones for each document. Give each a list of its "
+            'codes\' names, such as ["Delay", "Refund"].'
+        )
+
+
+def _checked_label(label: Any, position: int) -> Hashable:
+    """Return a label as one value that can be looked up."""
+    if not isinstance(label, _SEVERAL):
+        _check_label(label, position)
+        return label
+    for code in label:
+        if is_missing(code):
+            raise ValueError(
+                f"Document {position} has the label {label!r}, in which a code is missing. Leave "
+                "it out: an empty list says that no code applies."
+            )
+        _check_label(code, position)
+    return as_set(label)
+
+
 def _check_label(label: Any, position: int) -> None:
     """Refuse a label that cannot be looked up: one that is not hashable, or is NaN."""
     try:
         hash(label)
     except TypeError as error:
         raise TypeError(
-            f"Document {position} has the label {label!r}, which is not hashable. Give each "
-            "document one string, number or tuple."
+            f"Document {position} has the label {label!r}, which is not hashable. A code is a "
+            "string, a number or a tuple."
         ) from error
     try:
         equals_itself = bool(label == label)

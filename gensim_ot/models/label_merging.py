@@ -4,23 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
+from gensim_ot.analysis.checking import named_classes
 from gensim_ot.core.arrays import Ints
 from gensim_ot.core.corpus.block import Block
-from gensim_ot.core.labels.classifier import Classes, LabelClassifier
+from gensim_ot.core.labels.classifier import LabelClassifier
 from gensim_ot.core.labels.known_labels import TEXT_KEY, KnownLabels, labels_in, main_keys
+from gensim_ot.core.labels.scheme import LabelScheme
 from gensim_ot.core.messages import counted, warn
 from gensim_ot.models.classifier_input import text_key
-from gensim_ot.models.label_arguments import encode_by_position
+from gensim_ot.models.label_arguments import as_set, encode_by_position, encode_labels
 
 
 class MergedLabels(NamedTuple):
     """All the labels so far: of a corpus's documents, and of any documents outside it."""
 
-    classes: Classes  # those of the codebook, and then any others that still have a label
+    scheme: LabelScheme  # the codebook's classes, and then any others that still have a label
     by_document: Ints  # the corpus's labels
     labelled: KnownLabels  # all of them, by key
     outside: Block | None  # the labelled documents that were kept, and that the corpus lacks
@@ -37,21 +39,21 @@ def merge_labels(
     `keys` has the pair of keys of each of the corpus's documents. The classes are numbered anew.
     """
     earlier = classifier.labelled if classifier else KnownLabels.none()
-    earlier_classes = classifier.classes if classifier else ()
+    earlier_values = classifier.scheme.values if classifier else ()
     size = len(keys)
 
     # A document that is labelled anew loses its earlier label, and so do its copies.
     document_keys = main_keys(keys)
     is_relabelled = np.isin(document_keys, document_keys[list(given)])
     kept = np.where(is_relabelled, -1, labels_in(keys, earlier))
-    values = {row: earlier_classes[kept[row]] for row in np.flatnonzero(kept >= 0).tolist()}
+    values = {row: earlier_values[kept[row]] for row in np.flatnonzero(kept >= 0).tolist()}
     values.update(given)
 
     # The labels of documents outside the corpus are encoded as if those came after it.
     is_outside = ~np.isin(earlier.keys, keys)
     outside_keys = earlier.keys[is_outside]
     for row, label in enumerate(earlier.labels[is_outside], start=size):
-        values[row] = earlier_classes[label]
+        values[row] = earlier_values[label]
     encoded = encode_by_position(values, tuple(codebook), size + len(outside_keys))
     inside_labels = encoded.by_document[:size]
     outside_labels = encoded.by_document[size:]
@@ -60,7 +62,7 @@ def merge_labels(
     labelled = outside.with_documents(keys, inside_labels)
     with_copies = np.where(inside_labels >= 0, inside_labels, labels_in(keys, labelled))
     return MergedLabels(
-        classes=encoded.classes,
+        scheme=encoded.scheme,
         by_document=with_copies,
         labelled=labelled,
         outside=_examples_among(earlier.examples, outside),
@@ -78,13 +80,35 @@ def knowing_texts(
     classifier: LabelClassifier, texts: list[str], labels: Iterable[Hashable]
 ) -> LabelClassifier:
     """Let a classifier that knows its labelled documents by their words know their texts too."""
-    given = {row: label for row, label in enumerate(labels) if label in classifier.classes}
-    encoded = encode_by_position(given, classifier.classes, len(texts))
+    scheme = classifier.scheme
+    classes = set(scheme.classes)
+    usable = [label if as_set(label) <= classes else None for label in labels]
+    if scheme.is_multilabel:
+        usable = [None if label is None else as_set(label) for label in usable]
+    encoded = encode_labels(usable, earlier=scheme.values)
+    if scheme.is_multilabel:
+        scheme = replace(scheme, sets=cast("tuple[frozenset[Hashable], ...]", encoded.classes))
+
     keys = np.zeros((len(texts), 2), np.int64)
     keys[:, TEXT_KEY] = [text_key(text) for text in texts]
     labelled = classifier.labelled.with_documents(keys, encoded.by_document)
     # There are more keys, but no more labels.
-    return replace(classifier, labelled=replace(labelled, count=classifier.labelled.count))
+    labelled = replace(labelled, count=classifier.labelled.count)
+    return replace(classifier, scheme=scheme, labelled=labelled)
+
+
+def check_enough_codes(scheme: LabelScheme, has_codebook: bool) -> None:
+    """Refuse labels that tell no two documents apart."""
+    if not scheme.is_multilabel and len(scheme.classes) < 2:
+        raise ValueError(
+            f"Coding needs at least two codes, and got {len(scheme.classes)}. Label some "
+            "documents that have another, or give a codebook."
+        )
+    if scheme.is_multilabel and len(scheme.sets) < 2 and not has_codebook:
+        raise ValueError(
+            "All the labels are the same, so there is nothing to learn. Label some documents that "
+            "have other codes or none, or give a codebook."
+        )
 
 
 def check_earlier_labels(
@@ -133,8 +157,9 @@ def warn_of_unused_labels(merged: MergedLabels, keys: Ints) -> None:
     remembered = merged.labelled.find(document_keys[is_labelled & has_key])
     overruled = np.flatnonzero(given != remembered)
     if len(overruled):
-        first = merged.classes[given[overruled[0]]]
-        last = merged.classes[remembered[overruled[0]]]
+        scheme = merged.scheme
+        both = np.array([given[overruled[0]], remembered[overruled[0]]])
+        first, last = named_classes(scheme.indicators(both) > 0, scheme)
         warn(
             f"{counted(len(overruled), 'labelled text')} came again with another label, such as "
             f"{first!r} and then {last!r}. Both are learned, and any further copy gets the last."

@@ -20,8 +20,9 @@ from gensim_ot.core.corpus.repeated_text import bag_hashes
 from gensim_ot.core.corpus.training_set import Documents
 from gensim_ot.core.corpus.vocabulary_index import VocabularyIndex
 from gensim_ot.core.inference.fit import Fit
-from gensim_ot.core.labels.classifier import Classes, LabelClassifier
+from gensim_ot.core.labels.classifier import LabelClassifier
 from gensim_ot.core.labels.known_labels import labels_in
+from gensim_ot.core.labels.scheme import Classes, LabelScheme
 from gensim_ot.core.labels.spreading import fit_label_classifier, updated_classifier
 from gensim_ot.core.privacy import FEW_TEXTS
 from gensim_ot.core.solver import Method, Solver
@@ -281,22 +282,28 @@ def _taught_classifier(
 ) -> LabelClassifier:
     """Fit a label classifier, or update the snapshot's. `labels` are among the solver's classes."""
     earlier = snapshot.learned.classifier
+    if earlier and earlier.scheme.is_multilabel:
+        raise ValueError(
+            "This model gives several codes to a document, and update takes only one. Leave the "
+            "labels out here, and give them to label."
+        )
     solver_classes = snapshot.solver.classes
     # A call of `label` may have given the classifier other classes, in another order.
     renumbered = encode_labels(
         solver_classes, earlier.classes if earlier else solver_classes, mixed_by_repr=True
     )
     labels = np.append(renumbered.by_document, -1)[labels]
+    scheme = LabelScheme(renumbered.classes)
 
     sample, keys = sample_and_keys(snapshot, corpus, None, labels, seed)
     sample = sample.without_copies()
     if earlier is None:
-        classifier = fit_label_classifier(sample, renumbered.classes)
+        classifier = fit_label_classifier(sample, scheme)
     else:
         # A document that is labelled again is not learned twice.
         is_new = labels_in(sample.documents.metadata["keys"], earlier.labelled) < 0
         new_labels = np.where(is_new, sample.labels, -1)
-        classifier = updated_classifier(earlier, sample, renumbered.classes, new_labels)
+        classifier = updated_classifier(earlier, sample, scheme, new_labels)
     return replace(classifier, labelled=classifier.labelled.with_documents(keys, labels))
 
 

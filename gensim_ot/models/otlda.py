@@ -22,7 +22,7 @@ from gensim_ot.core.corpus.vocabulary_index import VocabularyIndex
 from gensim_ot.core.geometry.word_vectors import WordVectors
 from gensim_ot.core.inference.transported import TransportedMixture
 from gensim_ot.core.initialization.topic_count import MOST_TOPICS
-from gensim_ot.core.labels.classifier import Classes
+from gensim_ot.core.labels.scheme import Classes
 from gensim_ot.core.otlda.exact_otlda import ExactOtlda
 from gensim_ot.core.otlda.fast import FastOtlda
 from gensim_ot.core.otlda.transport import OtldaOptions, Regularizers

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
 from gensim_ot.analysis.checking import Checked
-from gensim_ot.core.arrays import Floats, Ints, Mask, one_hot, shares
+from gensim_ot.core.arrays import Floats, Ints, Mask, shares
 from gensim_ot.core.corpus.block import Block
 from gensim_ot.core.labels.classifier import FEWEST_CALIBRATING, LabelClassifier
 from gensim_ot.core.labels.known_labels import TEXT_KEY, labels_in
 from gensim_ot.core.messages import warn
 from gensim_ot.models.classifier_input import read_documents
-from gensim_ot.models.label_arguments import decode_labels, encode_by_position, labels_by_position
+from gensim_ot.models.label_arguments import encode_by_position, labels_by_position
 from gensim_ot.models.snapshot import Snapshot
 
-_CERTAIN_LEAD = 30.0  # in logits: by so much a labelled document's class leads every other
+_CERTAIN_LEAD = 30.0  # in logits: by so much a labelled document's classes lead the others
 
 
 class NoCodesError(RuntimeError, AttributeError):
@@ -33,10 +32,15 @@ class Predictions(NamedTuple):
 
     logits: Floats  # of each class; zero for an unlabelled document without content
     probabilities: Floats  # of each class
-    labels: Ints  # the predicted label, or -1 where the classifier abstains
-    is_labelled: Mask  # by the user, so that its prediction is that label
+    has_class: Mask  # documents by classes: those that are predicted
+    labels: Ints  # the user's, which is then the prediction, or -1
     has_content: Mask
     is_blank: Mask  # as far as any texts show
+
+    @property
+    def is_labelled(self) -> Mask:
+        """Whether the user has labelled each document."""
+        return self.labels >= 0
 
 
 def classifier_of(snapshot: Snapshot) -> LabelClassifier:
@@ -80,22 +84,21 @@ def compare_with_checked(snapshot: Snapshot, corpus: Any, texts: Any, checked: A
     given = labels_by_position("checked", checked, size)
     truth = encode_by_position(given, classifier.classes, size)
 
-    num_unknown = len(truth.classes) - len(classifier.classes)
+    scheme = truth.scheme
+    if classifier.scheme.is_multilabel:
+        scheme = replace(scheme, is_multilabel=True)
+    with_unknown = (0, 0), (0, len(scheme.classes) - len(classifier.classes))
     has_answer = predictions.has_content | predictions.is_labelled
     return Checked(
-        probabilities=np.pad(predictions.probabilities, ((0, 0), (0, num_unknown))),
-        predicted=np.where(has_answer, predictions.labels, -1),
+        probabilities=np.pad(predictions.probabilities, with_unknown),
+        predicted=np.pad(predictions.has_class & has_answer[:, None], with_unknown),
+        truth=truth.scheme.indicators(truth.by_document) > 0,
         is_labelled=predictions.is_labelled,
-        truth=truth.by_document,
+        is_checked=truth.by_document >= 0,
         is_counted=~predictions.is_blank,
-        names=truth.classes,
+        scheme=scheme,
         is_calibrated=classifier.is_calibrated,
     )
-
-
-def names_of(labels: Ints, classifier: LabelClassifier) -> list[Hashable]:
-    """Return the user's value for each of a classifier's labels, and ``None`` for -1."""
-    return decode_labels(labels, classifier.classes)
 
 
 def _predict_block(classifier: LabelClassifier, block: Block, has_texts: bool) -> Predictions:
@@ -106,22 +109,29 @@ def _predict_block(classifier: LabelClassifier, block: Block, has_texts: bool) -
     labels = labels_in(keys, classifier.labelled)
     is_labelled = labels >= 0
 
+    given = classifier.scheme.indicators(labels)
     logits = classifier.logits(block) * has_content[:, None]
-    lead = np.ptp(logits, axis=1, keepdims=True) + _CERTAIN_LEAD
-    logits = logits + lead * one_hot(labels, len(classifier.classes))
-    probabilities = softmax(logits, axis=1)
+    if classifier.scheme.is_multilabel:
+        logits[is_labelled] = _CERTAIN_LEAD * (2 * given[is_labelled] - 1)
+        rates = np.minimum(classifier.sizes / classifier.frequencies.documents, 1)
+    else:
+        logits += (np.ptp(logits, axis=1, keepdims=True) + _CERTAIN_LEAD) * given
+        rates = shares(classifier.sizes[None])
+    probabilities = classifier.probabilities(logits)
     # With nothing to go by, each class is as likely as it is common.
-    probabilities[~has_content & ~is_labelled] = shares(classifier.sizes[None])
+    probabilities[~has_content & ~is_labelled] = rates
 
-    predicted = probabilities.argmax(axis=1)
+    has_class = classifier.decisions(probabilities)
+    if classifier.scheme.is_multilabel:
+        has_class[~has_content & ~is_labelled] = False
     if classifier.abstains:
         is_covered = has_content & classifier.covered[topics]
-        predicted[~is_covered & ~is_labelled] = -1
+        has_class[~is_covered & ~is_labelled] = False
     return Predictions(
         logits=logits,
         probabilities=probabilities,
-        labels=predicted,
-        is_labelled=is_labelled,
+        has_class=has_class,
+        labels=labels,
         has_content=has_content,
         is_blank=(keys[:, TEXT_KEY] == 0) & has_texts,
     )

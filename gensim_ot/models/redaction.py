@@ -23,7 +23,7 @@ from gensim_ot.core.geometry.word_vectors import WordVectors
 from gensim_ot.core.inference.edited import TopicMapping
 from gensim_ot.core.inference.embedding_head import EmbeddingHead
 from gensim_ot.core.inference.fit import Fit
-from gensim_ot.core.labels.classifier import LabelClassifier, private_classes
+from gensim_ot.core.labels.classifier import LabelClassifier
 from gensim_ot.core.messages import counted, warn
 from gensim_ot.core.otlda.exact_otlda import ExactTransportSolver
 from gensim_ot.core.otlda.fast import FastTransportSolver
@@ -212,7 +212,7 @@ def warn_of_what_is_left_out(classifier: LabelClassifier, are_labels_ignored: bo
         )
 
     has_weights = classifier.by_words.regression.weights.any(axis=0)
-    too_small = np.flatnonzero(private_classes(classifier.sizes) & has_weights)
+    too_small = np.flatnonzero(classifier.is_private & has_weights)
     if len(too_small):
         listed = ", ".join(repr(classifier.classes[label]) for label in too_small[:_MOST_LISTED])
         ending = ", ..." if len(too_small) > _MOST_LISTED else "."

@@ -15,7 +15,7 @@ from gensim_ot.core.checks import one_of, optional_number, whole_number
 from gensim_ot.core.corpus.block import Block
 from gensim_ot.core.corpus.parsing import parse_document
 from gensim_ot.core.corpus.vocabulary_index import VocabularyIndex
-from gensim_ot.core.labels.classifier import Classes
+from gensim_ot.core.labels.scheme import Classes
 from gensim_ot.core.solver import Method
 from gensim_ot.core.stc.exact_stc import ExactStc
 from gensim_ot.core.stc.penalties import StcOptions

@@ -32,7 +32,7 @@ from gensim_ot.core.corpus.parsing import parse_document
 from gensim_ot.core.corpus.training_set import Documents
 from gensim_ot.core.corpus.vocabulary_index import NO_WORDS, VocabularyIndex
 from gensim_ot.core.inference.fit import Fit
-from gensim_ot.core.labels.classifier import Classes
+from gensim_ot.core.labels.scheme import Classes
 from gensim_ot.core.messages import ConvergenceWarning, progress_line, warn
 from gensim_ot.core.solver import Method, Solver
 from gensim_ot.core.training import embedding_stages
@@ -787,6 +787,7 @@ chunks_as_numpy
     code_table = labelling.code_table
     code_accuracy = labelling.code_accuracy
     code_shares = labelling.code_shares
+    code_pairs = labelling.code_pairs
 
     plot_topics = plotting.plot_topics
     plot_shares = plotting.plot_shares

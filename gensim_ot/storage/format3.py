@@ -79,7 +79,11 @@ def _solver(solver: State) -> State:
 def _label_classifier(classifier: State) -> State:
     """Keep the digests of the labelled texts, which last until the model is saved again."""
     count = len(classifier["labelled"]["keys"])
+    by_embeddings = classifier["by_embeddings"]
     return classifier | {
+        "scheme": {"classes": classifier["codes"], "is_multilabel": False},
+        "by_words": classifier["by_words"] | {"offsets": None},
+        "by_embeddings": by_embeddings and by_embeddings | {"offsets": None},
         "labelled": classifier["labelled"] | {"count": count, "is_only_copy": True},
         "is_calibrated": count >= FEWEST_CALIBRATING,
     }

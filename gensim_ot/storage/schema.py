@@ -25,6 +25,7 @@ from gensim_ot.core.inference.regression import Regression
 from gensim_ot.core.inference.typicality import Profiles, Typicality
 from gensim_ot.core.labels.classifier import LabelClassifier, RidgeHead
 from gensim_ot.core.labels.known_labels import KnownLabels
+from gensim_ot.core.labels.scheme import LabelScheme
 from gensim_ot.core.otlda.dense_kernel import DenseGeometry
 from gensim_ot.core.otlda.exact_otlda import ExactTransportSolver
 from gensim_ot.core.otlda.fast import FastTransportSolver
@@ -388,13 +389,14 @@ def _ridge_head(features: str) -> Record:
         regression=_regression(features, "codes"),
         means=Sparse("codes", features, f"means of {features}"),
         sharpness=FLOAT,
+        offsets=Nullable(Array("f4", "codes")),
     )
 
 
 _LABEL_CLASSIFIER = Record(
     LabelClassifier,
     sizes=Array("f8", "codes"),
-    codes=Renamed("classes", TupleAlong("codes")),
+    scheme=Record(LabelScheme, classes=TupleAlong("codes"), is_multilabel=BOOL),
     frequencies=Record(DocumentFrequencies, documents=INT, by_word=Array("i8", "coded words")),
     by_words=_ridge_head("word features"),
     by_embeddings=Nullable(_ridge_head("features")),

@@ -613,6 +613,7 @@ class TextModel(TextEstimator):
     code_table = on_texts(TopicModel.code_table)
     code_accuracy = on_texts(TopicModel.code_accuracy)
     code_shares = on_texts(TopicModel.code_shares)
+    code_pairs = on_texts(TopicModel.code_pairs)
     plot_prevalence = on_texts(TopicModel.plot_prevalence)
     plot_effects = on_texts(TopicModel.plot_effects)
     report = on_texts(TopicModel.report)

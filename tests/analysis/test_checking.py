@@ -5,6 +5,7 @@ import pytest
 from scipy.special import softmax
 
 from gensim_ot.analysis.checking import Checked, accuracy_table, share_table
+from gensim_ot.core.labels.scheme import LabelScheme
 
 SIZE = 3000
 RNG = np.random.default_rng(0)
@@ -18,8 +19,17 @@ PREDICTED = np.where(IS_LABELLED, TRUTH, PROBABILITIES.argmax(axis=1))
 
 
 def checked(rows):
-    truth = np.where(np.isin(np.arange(SIZE), rows), TRUTH, -1)
-    return Checked(PROBABILITIES, PREDICTED, IS_LABELLED, truth, np.ones(SIZE, bool), "abc")
+    is_checked = np.isin(np.arange(SIZE), rows)
+    classes = np.eye(3, dtype=bool)
+    return Checked(
+        probabilities=PROBABILITIES,
+        predicted=classes[PREDICTED],
+        truth=classes[TRUTH] & is_checked[:, None],
+        is_labelled=IS_LABELLED,
+        is_checked=is_checked,
+        is_counted=np.ones(SIZE, bool),
+        scheme=LabelScheme(tuple("abc")),
+    )
 
 
 @pytest.mark.parametrize("by", [None, GROUPS])

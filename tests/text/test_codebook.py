@@ -118,7 +118,8 @@ def test_the_report_has_the_tables_figures(topics, tmp_path):
         [by_group[group["label"], "billing"] for group in report["groups"][0]]
     )
     assert report["uncovered"] == topics.uncovered_topics
-    assert all(theme_of(row[-1]) == shares[row[-3]]["code"] for row in report["examples"])
+    for row, examples in zip(shares, report["examples"], strict=True):
+        assert {theme_of(example[-1]) for example in examples} == {row["code"]}
 
 
 def test_a_codebook_alone_gives_no_probability(topics):

@@ -7,6 +7,7 @@ import numpy as np
 
 from gensim_ot.analysis.checking import Checked, accuracy_table, share_table
 from gensim_ot.analysis.groups import Groups
+from gensim_ot.analysis.label_pairs import pair_table
 from gensim_ot.analysis.report.comparisons import LEVEL
 from gensim_ot.analysis.report.excerpts import short_name
 from gensim_ot.analysis.report.group_columns import GroupColumn
@@ -16,6 +17,7 @@ from gensim_ot.analysis.timeline import Timeline
 
 _EXAMPLES = 2  # of a label
 _CONSIDERED = 10  # texts, among which those are sought, since some are copies
+_MOST_PAIRS = 20
 _FIGURES = ("counted", "share", "low", "high")
 
 
@@ -29,25 +31,38 @@ def label_findings(
             accuracy | shares | {"code": short_name(shares["code"])} for accuracy, shares in rows
         ],
         "labelled": int(checked.is_labelled.sum()),
-        "uncoded": int(np.count_nonzero(checked.is_counted & (checked.labels < 0))),
+        "uncoded": int(np.count_nonzero(checked.is_counted & ~checked.has_class.any(axis=1))),
+        "pairs": _pairs(checked) if checked.scheme.is_multilabel else None,
         "groups": [_shares_by_group(checked, column.shown) for column in columns],
         "periods": None if timeline is None else _shares_by_period(checked, timeline.days),
     }
 
 
-def label_examples(checked: Checked, texts: Sequence[str]) -> list[Quotation]:
+def label_examples(checked: Checked, texts: Sequence[str]) -> list[list[Quotation]]:
     """Return each label's likeliest short texts."""
     lengths = np.array([len(text) for text in texts]) / QUOTABLE_CHARACTERS
-    ratings = checked.probabilities.max(axis=1) * checked.is_counted / np.maximum(lengths, 1)
-    labels = checked.labels
+    brevity = checked.is_counted / np.maximum(lengths, 1)
+    has_class = checked.has_class
     examples = []
-    for label in range(len(checked.names)):
-        documents = np.flatnonzero(labels == label)
-        best = documents[np.argsort(-ratings[documents], kind="stable")[:_CONSIDERED]]
+    for place in range(len(checked.scheme.classes)):
+        documents = np.flatnonzero(has_class[:, place])
+        # A text with no other code shows this one best.
+        num_codes = has_class[documents].sum(axis=1)
+        ratings = checked.probabilities[documents, place] * brevity[documents] / num_codes
+        best = documents[np.argsort(-ratings, kind="stable")[:_CONSIDERED]]
         by_text = {quote(texts[document]): document for document in best.tolist()}
-        for text in list(by_text)[:_EXAMPLES]:
-            examples.append(Quotation(position=by_text[text], topic=-1, text=text))
+        shown = list(by_text)[:_EXAMPLES]
+        examples.append([Quotation(position=by_text[text], topic=-1, text=text) for text in shown])
     return examples
+
+
+def _pairs(checked: Checked) -> list[dict[str, Any]]:
+    """Return the codes that go together, by their places."""
+    places = {name: place for place, name in enumerate(checked.scheme.classes)}
+    return [
+        row | {"code": places[row["code"]], "other": places[row["other"]]}
+        for row in pair_table(checked)[:_MOST_PAIRS]
+    ]
 
 
 def _shares_by_group(checked: Checked, groups: Groups) -> list[dict[str, Any]]:

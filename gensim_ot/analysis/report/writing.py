@@ -19,7 +19,7 @@ from gensim_ot.analysis.stability import SHAKY
 from gensim_ot.analysis.table import Table
 from gensim_ot.analysis.timeline import Timeline
 from gensim_ot.analysis.topic_data import TopicData
-from gensim_ot.core.arrays import Floats, Ints
+from gensim_ot.core.arrays import Floats, Mask
 from gensim_ot.storage.opening import replacing
 
 MOST_BYTES = 9_900_000  # of the file
@@ -62,10 +62,10 @@ def write_report(
         )
     columns = group_columns(data, request.groupings)
     tables, findings = compare(data, request, columns)
-    labels = None if checked is None else checked.labels
+    has_class = None if checked is None else checked.has_class
 
     def cited(chosen: Iterable[Quotation]) -> list[list[Any]]:
-        return [_citation(quotation, request, columns, labels) for quotation in chosen]
+        return [_citation(quotation, request, columns, has_class) for quotation in chosen]
 
     share_sums = data.sum_shares(np.zeros(data.num_documents, np.int8), num_groups=1)[0]
     topics = _topic_rows(data, share_sums, request.descriptions)
@@ -93,7 +93,7 @@ def write_report(
         if data.texts is not None:
             examples = label_examples(checked, [as_text(text) for text in data.texts])
         findings["codes"] = label_findings(checked, columns, request.timeline)
-        findings["codes"].update(uncovered=uncovered_topics, examples=cited(examples))
+        findings["codes"].update(uncovered=uncovered_topics, examples=list(map(cited, examples)))
 
     positions = [quotation.position for quotation in sample]
     _write_page(path, request.title, findings, cited(sample), positions)
@@ -172,7 +172,7 @@ def _citation(
     quotation: Quotation,
     request: ReportRequest,
     columns: Sequence[GroupColumn],
-    labels: Ints | None,
+    has_class: Mask | None,
 ) -> list[Any]:
     """Return a text with all that is known of it.
 
@@ -185,9 +185,9 @@ def _citation(
     score = None
     if request.scores is not None and not np.isnan(request.scores[document]):
         score = float(request.scores[document])
-    label = -1 if labels is None else int(labels[document])
+    codes = [] if has_class is None else np.flatnonzero(has_class[document]).tolist()
     is_odd = int(quotation.is_odd)
-    return [source, quotation.topic, day, groups, score, label, is_odd, quotation.text]
+    return [source, quotation.topic, day, groups, score, codes, is_odd, quotation.text]
 
 
 def _write_page(

@@ -384,13 +384,16 @@ def sample(
         bool,
         Option("--random", help="Draw at random, to check the codes and correct their shares."),
     ] = False,
+    ticks: Annotated[
+        bool, Option("--ticks", help="Give each code a column to tick, in place of one for all.")
+    ] = False,
 ) -> None:
     """Write the texts most worth labelling, for a spreadsheet."""
     from gensim_ot.app.cli import label_commands
 
     if count is None:
         count = _TEXTS_TO_CHECK if random else _TEXTS_TO_LABEL
-    label_commands.sample(folder, out, count, is_random=random)
+    label_commands.sample(folder, out, count, is_random=random, with_ticks=ticks)
 
 
 @app.command(cls=_SingleUseCommand)
@@ -400,7 +403,12 @@ def label(
     source: Annotated[
         str | None, Argument(metavar="[FILE]", help="What sample wrote, with your codes.")
     ] = None,
-    column: Annotated[str, Option(metavar="NAME", help="The column of codes.")] = "code",
+    column: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME", help="A column of codes, or of ticks. By default code, or all ticks."
+        ),
+    ] = None,
     id: FittedIdFlag = None,
     codebook: CodebookFlag = None,
     new_code: Annotated[
@@ -422,10 +430,10 @@ def label(
         folder,
         source,
         _read_options(context),
-        label_column=column,
+        label_columns=column or [],
         id_name=id,
         codebook_path=codebook,
-        new_labels=new_code or [],
+        new_codes=new_code or [],
         encoder=encoder,
     )
 

@@ -8,7 +8,7 @@ from typing import TextIO
 import numpy as np
 
 from gensim_ot.analysis.stability import Stability
-from gensim_ot.analysis.table import Table, write_csv
+from gensim_ot.analysis.table import Table, in_one_cell, write_csv
 from gensim_ot.app.cli.console import say
 from gensim_ot.app.cli.folder_content import FolderContent
 from gensim_ot.app.cli.folder_files import (
@@ -16,7 +16,7 @@ from gensim_ot.app.cli.folder_files import (
     LABEL_SHARES_BY_GROUP,
     LABEL_SHARES_BY_PERIOD,
 )
-from gensim_ot.app.cli.kept_labels import LabelsByRow
+from gensim_ot.app.cli.kept_labels import NO_CODE
 from gensim_ot.app.files.user_rows import Rows
 from gensim_ot.text.describing import describe
 
@@ -39,7 +39,7 @@ def write_documents(
         for row, cells in enumerate(rows.cells):
             line = [*cells, *_rounded_values(documents[row], _TOPIC_COLUMNS)]
             if predictions:
-                line += _rounded_values(predictions[row], _LABEL_COLUMNS)
+                line += _label_cells(predictions[row], has_text=bool(rows.texts[row].strip()))
             yield line
 
     write_csv(target, header, lines())
@@ -64,6 +64,28 @@ def _unused_names(names: list[str], user_header: list[str]) -> list[str]:
 def _rounded_values(row: Mapping[str, object], columns: list[str]) -> list[object]:
     values = [row[column] for column in columns]
     return [round(value, _DECIMALS) if isinstance(value, float) else value for value in values]
+
+
+def _label_cells(prediction: Mapping[str, object], has_text: bool) -> list[object]:
+    """Return a text's codes as a sheet of labels has them, and what else is known of those."""
+    code, *others = map(in_one_cell, _rounded_values(prediction, _LABEL_COLUMNS))
+    if prediction["code"] == [] and has_text:
+        code = NO_CODE
+    return [code, *others]
+
+
+def write_ticks(path: Path, content: FolderContent, predictions: Table) -> None:
+    """Write a column for each of several codes, with 1 for the texts that have it and else 0."""
+    given = (code for row in predictions for code in row["code"])
+    codes = list(dict.fromkeys([*content.topics.classes, *given]))  # a check can bring more
+
+    def ticks(row: int) -> list[int | None]:
+        if not content.rows.texts[row].strip():
+            return [None] * len(codes)
+        return [int(code in predictions[row]["code"]) for code in codes]
+
+    lines = ([row_id, *ticks(row)] for row, row_id in enumerate(content.rows.ids))
+    write_csv(path, ["source", *codes], lines)
 
 
 def write_passages(path: Path, content: FolderContent) -> None:
@@ -123,7 +145,9 @@ def topic_table(
 
 
 def label_tables(
-    content: FolderContent, checked: LabelsByRow, groups: Mapping[str, Sequence[str | None]]
+    content: FolderContent,
+    checked: Mapping[int, object],
+    groups: Mapping[str, Sequence[str | None]],
 ) -> dict[str, Table]:
     """Return the labels' shares, overall and by any groups and periods, by their files' names."""
     topics, rows, encoded = content

@@ -23,8 +23,12 @@ PASSAGES = "passages.csv"
 LABEL_SHARES = "code-shares.csv"
 LABEL_SHARES_BY_GROUP = "code-shares-by-group.csv"
 LABEL_SHARES_BY_PERIOD = "code-shares-by-period.csv"
+LABEL_PAIRS = "code-pairs.csv"
+TICKS = "codes-by-document.csv"
 OPTIONAL = (
     PASSAGES,
+    TICKS,
+    LABEL_PAIRS,
     LABEL_SHARES,
     LABEL_SHARES_BY_GROUP,
     LABEL_SHARES_BY_PERIOD,

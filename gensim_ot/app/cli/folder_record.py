@@ -28,8 +28,8 @@ class RowChoices(TypedDict, total=False):
 class SavedLabels(TypedDict):
     """`KeptLabels`, as JSON has them: the rows' numbers are strings."""
 
-    labels: dict[str, str]
-    checks: dict[str, str]
+    labels: dict[str, str | list[str]]  # a list has several codes
+    checks: dict[str, str | list[str]]
     codebook: dict[str, str]
 
 

@@ -1,6 +1,7 @@
 """The labels that a folder keeps for its rows: how they are spelled, changed and learned.
 
-Messages call a label a "code", as people who code survey answers do.
+A row's label is one or more codes. As long as no row has several, "none" is a code like any other.
+Once one has, it stands for no code.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
+from gensim_ot.analysis.table import CODE_SEPARATOR
 from gensim_ot.app.cli.console import say
 from gensim_ot.app.cli.folder_content import FolderContent
 from gensim_ot.app.cli.folder_record import FolderRecord, SavedLabels
@@ -21,12 +23,15 @@ from gensim_ot.core.messages import counted, warn
 from gensim_ot.models.for_texts import remember_labels
 from gensim_ot.text.text_model import TextModel
 
-LabelsByRow = dict[int, str]
+Label = tuple[str, ...]  # a row's codes
+LabelsByRow = dict[int, Label]
+CellsByRow = dict[int, str]  # labels as the user typed them, such as "Delay; Refund"
 
+NO_CODE = "none"  # what the user writes where no code applies
 _NO_LABEL = "-"  # what the user writes to take a row's label away
-_SLIP_SIMILARITY = 0.8  # difflib's ratio, from which a new label may be a slip for a known one
-_MOST_SLIP_USES = 2  # a label that is used more often is meant
-_MOST_LABELS = 1000  # different ones; a column with more holds something else
+_SLIP_SIMILARITY = 0.8  # difflib's ratio, from which a new code may be a slip for a known one
+_MOST_SLIP_USES = 2  # a code that is used more often is meant
+_MOST_CODES = 1000  # different ones; a column with more holds something else
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,7 @@ class KeptLabels:
     checks
         The labels of a random sample. They correct the labels' shares, and are never learned from.
     codebook
-        A sentence about each label.
+        A sentence about each code.
     """
 
     training: LabelsByRow = field(default_factory=dict)
@@ -51,18 +56,26 @@ class KeptLabels:
     def from_record(cls, record: FolderRecord) -> KeptLabels:
         """Return the labels in a folder's record."""
         saved = record["coding"]
-        return cls(
-            training={int(row): label for row, label in saved["labels"].items()},
-            checks={int(row): label for row, label in saved["checks"].items()},
-            codebook=saved["codebook"],
-        )
+
+        def restored(labels: dict[str, str | list[str]]) -> LabelsByRow:
+            return {
+                int(row): (label,) if isinstance(label, str) else tuple(label)
+                for row, label in labels.items()
+            }
+
+        return cls(restored(saved["labels"]), restored(saved["checks"]), saved["codebook"])
 
     def saved(self) -> SavedLabels:
         """Return the labels as a folder's record has them."""
+
+        def as_json(labels: LabelsByRow) -> dict[str, str | list[str]]:
+            return {
+                str(row): label[0] if len(label) == 1 else list(label)
+                for row, label in labels.items()
+            }
+
         return SavedLabels(
-            labels={str(row): label for row, label in self.training.items()},
-            checks={str(row): label for row, label in self.checks.items()},
-            codebook=self.codebook,
+            labels=as_json(self.training), checks=as_json(self.checks), codebook=self.codebook
         )
 
     @property
@@ -75,12 +88,28 @@ class KeptLabels:
         """Whether there is anything to learn from."""
         return bool(self.training or self.codebook)
 
+    @property
+    def codes(self) -> list[str]:
+        """The codebook's codes, and then any others that a row has."""
+        return list(dict.fromkeys([*self.codebook, *sorted(_codes_of(self.by_row))]))
+
+    @property
+    def has_several(self) -> bool:
+        """Whether any row has several codes."""
+        return any(len(label) > 1 for label in self.by_row.values())
+
+    def for_topics(self, labels: LabelsByRow) -> dict[int, str | list[str]]:
+        """Return some of these labels as a `TextModel` takes them."""
+        if self.has_several:
+            return {row: without_none(label) for row, label in labels.items()}
+        return {row: code for row, (code,) in labels.items()}
+
     def including(
         self,
-        given: LabelsByRow,
+        given: CellsByRow,
         codebook: dict[str, str] | None = None,
         drawn: Collection[int] = (),
-        new_labels: Collection[str] = (),
+        new_codes: Collection[str] = (),
     ) -> KeptLabels:
         """Return these labels with more, each in place of any that its row had.
 
@@ -93,15 +122,16 @@ class KeptLabels:
         drawn
             The rows of the random sample. Their labels become checks, unless they are a few among
             others: whoever picked those did not pick at random.
-        new_labels
-            Labels that are meant, even if they look like slips.
+        new_codes
+            Codes that are meant, even if they look like slips or have a semicolon.
         """
         if codebook is None:
             codebook = self.codebook
         before = self.by_row
-        earlier = respelled(before, known=codebook, accepted=set(before.values()))
-        later = respelled(given, known=[*earlier.values(), *codebook], accepted=new_labels)
-        labels = {row: label for row, label in (earlier | later).items() if label != _NO_LABEL}
+        earlier = respelled(before, known=codebook, accepted=_codes_of(before))
+        known = [*sorted(_codes_of(earlier)), *codebook]
+        later = respelled(_split(given, whole=[*known, *new_codes]), known, accepted=new_codes)
+        labels = {row: label for row, label in (earlier | later).items() if label != (_NO_LABEL,)}
 
         checked_rows = set(self.checks)
         awaiting_check = set(drawn) - before.keys()
@@ -123,40 +153,74 @@ class KeptLabels:
         return KeptLabels(moved(self.training), moved(self.checks), self.codebook)
 
 
-def labels_in_column(rows: Rows, column: str) -> LabelsByRow:
+def labels_in_column(rows: Rows, column: str) -> CellsByRow:
     """Return the labels that came with the texts."""
     labels = merge_spellings(rows.column(column, flag="labels"))
     return {row: label for row, label in enumerate(labels) if label}
 
 
-def respelled(labels: LabelsByRow, known: Iterable[str], accepted: Collection[str]) -> LabelsByRow:
-    """Spell labels as the `known` ones are spelled, and leave out those that look like slips.
+def without_none(codes: Iterable[str]) -> list[str]:
+    """Return some codes, less the word for none."""
+    return [code for code in codes if normalized(code) != NO_CODE]
 
-    An `accepted` label is never taken for a slip.
+
+def codes_in(cell: str) -> Label:
+    """Return the codes between a cell's semicolons."""
+    codes = (code.strip() for code in re.split("[;；]", cell))
+    return tuple(code for code in codes if code)
+
+
+def _split(cells: CellsByRow, whole: Iterable[str]) -> LabelsByRow:
+    """Split each cell into its codes, unless it is one of the codes that stay `whole`."""
+    whole_keys = set(map(_spelling_key, whole))
+    labels = {}
+    for row, cell in cells.items():
+        codes = (cell,) if _spelling_key(cell) in whole_keys else codes_in(cell)
+        if len(codes) > 1 and (_NO_LABEL in codes or len(without_none(codes)) < len(codes)):
+            raise ValueError(
+                f"The label {cell!r} gives a code, and also says that there is none. Keep one."
+            )
+        if codes:
+            labels[row] = codes
+    return labels
+
+
+def _codes_of(labels: LabelsByRow) -> set[str]:
+    return {code for label in labels.values() for code in label}
+
+
+def respelled(labels: LabelsByRow, known: Iterable[str], accepted: Collection[str]) -> LabelsByRow:
+    """Spell codes as the `known` ones are spelled, and leave out the labels that have a slip.
+
+    An `accepted` code is never taken for a slip. A label goes as a whole, since the rest of it
+    would say that the code which was meant does not apply.
     """
-    uses = Counter(label for label in labels.values() if label != _NO_LABEL)
-    if len(uses) > _MOST_LABELS:
+    uses = Counter(code for label in labels.values() for code in label if code != _NO_LABEL)
+    if len(uses) > _MOST_CODES:
         raise ValueError(f"There are {len(uses):,} different codes. Is that the right column?")
 
-    spellings = {_spelling_key(label): label for label in [*accepted, *known]}
+    spellings = {_spelling_key(code): code for code in [*accepted, *known]}
+    all_keys = spellings.keys() | map(_spelling_key, uses)
     slips = set()
-    for label, count in uses.most_common():
-        key = _spelling_key(label)
+    for code, count in uses.most_common():
+        key = _spelling_key(code)
         if key in spellings:
             continue
-        meant = _near_miss(key, spellings) if count <= _MOST_SLIP_USES else None
+        meant = _meant_by_commas(code, all_keys)
+        if meant is None and count <= _MOST_SLIP_USES:
+            meant = _near_miss(key, spellings)
         if meant is None:
-            spellings[key] = label
+            spellings[key] = code
             continue
-        slips.add(label)
+        slips.add(code)
         warn(
-            f"{label!r} looks like a slip for {spellings[meant]!r}, and was left out. Correct it, "
-            f"and give the file to gensim-ot label; there, --new-code {label!r} keeps it."
+            f"{code!r} looks like a slip for {meant!r}, and was left out. Correct it, and give "
+            f"the file to gensim-ot label; there, --new-code {code!r} keeps it."
         )
     return {
-        row: spellings.get(_spelling_key(label), label)
+        row: tuple(sorted({spellings.get(_spelling_key(code), code) for code in label}))
         for row, label in labels.items()
-        if label not in slips
+        if slips.isdisjoint(label)
     }
 
 
@@ -165,11 +229,19 @@ def _spelling_key(label: str) -> str:
     return normalized(re.sub(r"(?<=\w)[_-](?=\w)", " ", label))
 
 
-def _near_miss(key: str, known_keys: Iterable[str]) -> str | None:
-    """Return the known key that `key` is probably a slip for, if there is one."""
-    for similar in difflib.get_close_matches(key, known_keys, cutoff=_SLIP_SIMILARITY):
+def _meant_by_commas(code: str, all_keys: Collection[str]) -> str | None:
+    """Return a code with semicolons for its commas, if there are other codes between those."""
+    parts = [part.strip() for part in code.split(",")]
+    if len(parts) > 1 and all(_spelling_key(part) in all_keys for part in parts):
+        return CODE_SEPARATOR.join(parts)
+    return None
+
+
+def _near_miss(key: str, spellings: dict[str, str]) -> str | None:
+    """Return the known code that `key` is probably a slip for, if there is one."""
+    for similar in difflib.get_close_matches(key, spellings, cutoff=_SLIP_SIMILARITY):
         if _numbers_and_letters(similar) == _numbers_and_letters(key):
-            return similar
+            return spellings[similar]
     return None
 
 
@@ -205,13 +277,17 @@ def learn_labels(content: FolderContent, labels: KeptLabels) -> None:
     basis = counted(len(labels.training), "label")
     if labels.codebook:
         basis += " and the codebook"
+    codebook = labels.codebook
+    if labels.has_several:
+        basis += ". Each text gets as many codes as apply"
+        codebook = {code: codebook[code] for code in without_none(codebook)}
     say(f"Coding from {basis}")
     texts = content.rows.texts
     with_text = {row: label for row, label in labels.training.items() if texts[row].strip()}
-    content.topics.label(content.encoded, with_text, labels.codebook, replace=True)
+    content.topics.label(content.encoded, labels.for_topics(with_text), codebook, replace=True)
 
 
 def restore_labels(topics: TextModel, rows: Rows, labels: KeptLabels) -> None:
     """Tell a loaded model which texts were labelled, since its file does not say."""
     texts = [rows.texts[row] for row in labels.training]
-    remember_labels(topics.model, texts, list(labels.training.values()))
+    remember_labels(topics.model, texts, list(labels.for_topics(labels.training).values()))

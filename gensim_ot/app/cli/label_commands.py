@@ -24,7 +24,7 @@ from gensim_ot.app.files.read_options import ReadOptions
 from gensim_ot.core.messages import counted, warn
 
 
-def sample(path: Path, out: Path, count: int, is_random: bool) -> None:
+def sample(path: Path, out: Path, count: int, is_random: bool, with_ticks: bool) -> None:
     """Write a sheet of the texts that are most worth labelling, or of a random sample.
 
     The folder records the rows of a random sample, whose labels will be checks.
@@ -39,17 +39,17 @@ def sample(path: Path, out: Path, count: int, is_random: bool) -> None:
         with Folder.locked(path) as folder:
             content = open_content(folder)
             chosen = _random_rows(content, folder.record, count)
-            _write_sample(out, content, chosen)
+            _write_sample(out, content, chosen, folder.record, with_ticks)
             folder.change_record({"drawn": sorted({*folder.record["drawn"], *chosen})})
     else:
         folder = Folder(path)
         content = open_content(folder)
         chosen = _most_useful_rows(content, folder.record, count)
-        _write_sample(out, content, chosen)
-    say(
-        f"Wrote {counted(len(chosen), 'text')}. Fill in the column code, and run: "
-        f"gensim-ot label {path} {out}"
-    )
+        _write_sample(out, content, chosen, folder.record, with_ticks)
+    task = "Fill in the column code, with a semicolon between several, or none"
+    if with_ticks:
+        task = "Put an x under each code that applies, or under none"
+    say(f"Wrote {counted(len(chosen), 'text')}. {task}. Then run: gensim-ot label {path} {out}")
 
 
 def _random_rows(content: FolderContent, record: FolderRecord, count: int) -> list[int]:
@@ -63,17 +63,26 @@ def _random_rows(content: FolderContent, record: FolderRecord, count: int) -> li
 
 def _most_useful_rows(content: FolderContent, record: FolderRecord, count: int) -> list[int]:
     """Choose the rows that would teach most, apart from those of the random sample."""
-    labelled = KeptLabels.from_record(record).by_row
+    labels = KeptLabels.from_record(record)
+    labelled = labels.for_topics(labels.by_row)
     awaiting_check = set(record["drawn"]) - labelled.keys()
     best = content.topics.documents_to_label(content.encoded, count + len(awaiting_check), labelled)
     return [row for row in best if row not in awaiting_check][:count]
 
 
-def _write_sample(out: Path, content: FolderContent, chosen: list[int]) -> None:
+def _write_sample(
+    out: Path, content: FolderContent, chosen: list[int], record: FolderRecord, with_ticks: bool
+) -> None:
     if not chosen:
         raise ValueError("Every text has a label already, or is in the random sample.")
-    documents = content.topics.document_table(content.encoded)
-    write_sheet(out, content.rows, chosen, topic_names=[row["name"] for row in documents])
+    ticks = KeptLabels.from_record(record).codes if with_ticks else []
+    if with_ticks and not ticks:
+        raise ValueError(
+            "The folder has no codes to tick yet. Give gensim-ot label a --codebook first. Or "
+            "leave --ticks out, and add a column for each code yourself."
+        )
+    topic_names = [row["name"] for row in content.topics.document_table(content.encoded)]
+    write_sheet(out, content.rows, chosen, topic_names, ticks)
 
 
 def label(
@@ -81,10 +90,10 @@ def label(
     source: str | None,
     options: ReadOptions,
     *,
-    label_column: str,
+    label_columns: list[str],
     id_name: str | None,
     codebook_path: Path | None,
-    new_labels: list[str],
+    new_codes: list[str],
     encoder: str | None,
 ) -> None:
     """Take in a sheet of labels or a codebook, label every text, and rewrite the outputs."""
@@ -96,11 +105,11 @@ def label(
             asked["id"] = id_name
             rows = with_checked_ids(rows, id_name)
 
-        given = read_sheet(source, label_column, options, rows) if source else {}
+        given = read_sheet(source, label_columns, options, rows) if source else {}
         codebook = read_codebook(codebook_path.expanduser()) if codebook_path else None
         earlier = KeptLabels.from_record(folder.record)
         drawn = folder.record["drawn"]
-        labels = earlier.including(given, codebook, drawn, new_labels)
+        labels = earlier.including(given, codebook, drawn, new_codes)
         announce_label_changes(earlier, labels, drawn)
         _warn_of_unchecked_rows(labels, drawn)
 
@@ -126,5 +135,5 @@ def _warn_of_unchecked_rows(labels: KeptLabels, drawn: list[int]) -> None:
     if labels.checks and unchecked:
         warn(
             f"Of the random sample, {counted(len(unchecked), 'text')} got no code. If those are "
-            "the hard ones, the shares are biased: code them all, if only as other."
+            "the hard ones, the shares are biased: code them all, if only as other or none."
         )

@@ -2,58 +2,71 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from pathlib import Path
 
 from gensim_ot.analysis.table import write_csv
 from gensim_ot.app.cli.console import say
-from gensim_ot.app.cli.kept_labels import LabelsByRow
+from gensim_ot.app.cli.kept_labels import NO_CODE, CellsByRow, codes_in, without_none
+from gensim_ot.app.cli.label_columns import CODE_COLUMN, label_columns, labels_in_columns
 from gensim_ot.app.cli.row_identity import as_number, plain
-from gensim_ot.app.files.columns import merge_spellings, tidied
 from gensim_ot.app.files.errors import ReadError, excerpt, restated
-from gensim_ot.app.files.grid import normalized
+from gensim_ot.app.files.grid import Grid, normalized
 from gensim_ot.app.files.read_options import ReadOptions
-from gensim_ot.app.files.reader import read_rows
+from gensim_ot.app.files.reader import read_table
 from gensim_ot.app.files.user_rows import Rows
 from gensim_ot.core.messages import counted, warn
 
 _LONGEST_CELL = 30_000  # characters; a spreadsheet takes little more
 _COMPARED_LETTERS = 500  # of a text that may have been corrected in the sheet
 _LEAST_SIMILARITY = 0.8  # difflib's ratio, from which it is still the same text
+_AFTER_THE_LABELS = ("topic", "source")  # the last columns of a sheet
 
 _CellsByColumn = dict[str, list[str]]  # by the column's normalized name
 
 
-def write_sheet(path: Path, rows: Rows, chosen: list[int], topic_names: list[str]) -> None:
-    """Write the chosen rows, with an empty column for their labels.
+def write_sheet(
+    path: Path, rows: Rows, chosen: list[int], topic_names: list[str], ticks: Sequence[str] = ()
+) -> None:
+    """Write the chosen rows, with an empty column for their labels or for each code of `ticks`.
 
     `topic_names` has the name of the main topic of each of all the rows.
     """
-    header = [_id_headings(rows)[-1], "text", "code", "topic", "source"]
+    to_fill = [*without_none(ticks), NO_CODE] if ticks else [CODE_COLUMN]
+    header = [_id_headings(rows)[-1], "text", *to_fill, *_AFTER_THE_LABELS]
+    taken = {normalized(name) for name in _other_headings(rows)}
+    for code in ticks:
+        if normalized(code) in taken:
+            raise ValueError(f"The code {code!r} has the name of a column. Leave --ticks out.")
+    empty = [""] * len(to_fill)
     lines = (
-        [rows.ids[row], rows.texts[row][:_LONGEST_CELL], "", topic_names[row], rows.places[row]]
+        [rows.ids[row], rows.texts[row][:_LONGEST_CELL], *empty, topic_names[row], rows.places[row]]
         for row in chosen
     )
     write_csv(path, header, lines)
 
 
-def read_sheet(source: str, label_column: str, options: ReadOptions, rows: Rows) -> LabelsByRow:
+def read_sheet(
+    source: str, column_names: Sequence[str], options: ReadOptions, rows: Rows
+) -> CellsByRow:
     """Return a sheet's labels, by the rows of the folder that they belong to.
 
     A label is placed by its id, or else by its text, and then goes to all copies of that. If one
     cannot be placed for certain, the whole sheet is refused.
     """
-    sheet = _read_sheet_rows(source, label_column, options)
+    sheet = _read_grid(source, column_names, options)
+    columns = label_columns(source, sheet, column_names, _other_headings(rows))
+    sheet_labels = labels_in_columns(source, sheet, columns, are_named=bool(column_names))
     finder = _RowFinder(rows)
-    ids, texts = _ids_and_texts(source, sheet, rows, finder)
-    sheet_labels = merge_spellings([tidied(cell) for cell in sheet.texts])
+    ids, texts = _ids_and_texts(source, sheet, columns, rows, finder)
 
-    labels: LabelsByRow = {}
+    labels: CellsByRow = {}
     placed_by_id = 0
     placed_by_text = 0
     unknown_ids = 0
-    for label, row_id, text, place in zip(sheet_labels, ids, texts, sheet.places, strict=True):
+    for label, row_id, text, place in zip(sheet_labels, ids, texts, sheet.places(), strict=True):
         if not label:
             continue
         where = f"{source}, {place}"
@@ -77,10 +90,11 @@ def read_sheet(source: str, label_column: str, options: ReadOptions, rows: Rows)
 
         for row in labelled_rows:
             earlier_label = labels.setdefault(row, label)
-            if earlier_label != label:
+            if set(codes_in(earlier_label)) != set(codes_in(label)):
                 raise ValueError(
                     f"{where}: {rows.citations[row]} gets both {earlier_label!r} and {label!r}. "
-                    "Give it one code or, if it has copies, keep the column of ids."
+                    "Give it one label, with semicolons between its codes. Or, if it has copies, "
+                    "keep the column of ids."
                 )
 
     _announce_matches(placed_by_id, placed_by_text, len(labels))
@@ -154,31 +168,25 @@ def _letters(text: str) -> str:
     return re.sub(r"\W+", "", normalized(text))
 
 
-def _read_sheet_rows(source: str, label_column: str, options: ReadOptions) -> Rows:
-    """Read a sheet with its labels in the place of a file's texts, and word errors to suit."""
+def _read_grid(source: str, column_names: Sequence[str], options: ReadOptions) -> Grid:
+    """Read a sheet, whose header is found by the name of a column of labels if it has that."""
+    name = column_names[0] if column_names else CODE_COLUMN
     try:
-        return read_rows(source, replace(options, text=label_column)).rows
+        return read_table(source, replace(options, text=name))
     except ReadError as error:
-        if error.option != "text":
-            problem = error.problem.replace("The texts could", "The labels could")
-            raise restated(error, problem) from None
-        if " is empty" in error.problem:
-            problem = f"{source} has no label yet. Fill in its column {label_column!r}."
-            raise ValueError(problem) from None
-        problem = error.problem.replace(", for the text", "")
-        raise ValueError(f"{problem} Name the column of codes with --column.") from None
+        problem = error.problem.replace("The texts could", "The labels could")
+        raise restated(error, problem) from None
 
 
 def _ids_and_texts(
-    source: str, sheet: Rows, rows: Rows, finder: _RowFinder
+    source: str, sheet: Grid, with_labels: list[int], rows: Rows, finder: _RowFinder
 ) -> tuple[list[str], list[str]]:
     """Return a sheet's ids and its texts. It may lack one of them, which is then all empty."""
     columns = {
         normalized(name): [line[position] for line in sheet.cells]
         for position, name in enumerate(sheet.header)
+        if position not in with_labels
     }
-    del columns[normalized(sheet.header[sheet.text_column])]  # the labels
-
     ids = _first_column(columns, _id_headings(rows))
     texts = _first_column(columns, ["text", rows.header[rows.text_column]])
     if texts is None:
@@ -188,7 +196,7 @@ def _ids_and_texts(
             f"{source} has neither the column {_id_headings(rows)[0]!r} nor this folder's texts. "
             "If another column names the rows, in both, give it with --id."
         )
-    empty = [""] * len(sheet)
+    empty = [""] * len(sheet.cells)
     return [row_id.strip() for row_id in ids or empty], texts or empty
 
 
@@ -205,6 +213,11 @@ def _id_headings(rows: Rows) -> list[str]:
         return ["id"]
     id_means_another_column = normalized(rows.id_name) != "id" and rows.has_column("id")
     return [rows.id_name] if id_means_another_column else [rows.id_name, "id"]
+
+
+def _other_headings(rows: Rows) -> list[str]:
+    """Return the names of the columns that a sheet has from us, or from the user's own file."""
+    return ["id", "text", *_AFTER_THE_LABELS, "name", "share", "labelled", *rows.header]
 
 
 def _why_unknown(row_id: str, text: str, rows: Rows) -> str:

@@ -108,6 +108,8 @@ def write_folder(
     absent = set(files.OPTIONAL) - results.tables.keys()
     if content.encoded.spans.are_cut:
         absent.remove(files.PASSAGES)
+    if results.predictions and KeptLabels.from_record(record).has_several:
+        absent.remove(files.TICKS)
     written = [name for name in names if name not in absent]
     stale = [name for name in sorted(absent) if folder.is_ours(name)]
 
@@ -150,9 +152,12 @@ def _compute_results(
         restore_labels(topics, rows, labels)
         # A row that was learned from is no check, but so it keeps its label where its copies
         # have another.
-        checked = labels.by_row
+        checked = labels.for_topics(labels.by_row)
         predictions = topics.code_table(encoded, checked)
         tables |= csv_files.label_tables(content, checked, compared.groups)
+        pairs = topics.code_pairs(encoded, checked) if labels.has_several else None
+        if pairs:
+            tables[files.LABEL_PAIRS] = pairs
 
     page = io.BytesIO()
     report_tables = topics.report(
@@ -195,6 +200,8 @@ def _write_files(drafts: Path, names: list[str], content: FolderContent, results
     )
     if files.PASSAGES in names:
         csv_files.write_passages(drafts / files.PASSAGES, content)
+    if files.TICKS in names and results.predictions:
+        csv_files.write_ticks(drafts / files.TICKS, content, results.predictions)
     for name, table in results.tables.items():
         table.to_csv(drafts / name)
     csv_files.write_shares(drafts / files.SHARES, content)

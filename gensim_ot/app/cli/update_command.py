@@ -13,8 +13,8 @@ from gensim_ot.app.cli.folder_record import FolderRecord, RowChoices
 from gensim_ot.app.cli.folder_rows import packed
 from gensim_ot.app.cli.input_file import read_input, refuse_input_as_output, source_name
 from gensim_ot.app.cli.kept_labels import (
+    CellsByRow,
     KeptLabels,
-    LabelsByRow,
     announce_label_changes,
     labels_in_column,
     learn_labels,
@@ -155,7 +155,7 @@ def _with_same_ids(
 
 def _new_labels(
     earlier: Rows, later: Rows, merged: Rows, record: FolderRecord, labels_flag: str | None
-) -> LabelsByRow:
+) -> CellsByRow:
     """Return the labels that have changed in their column. So a sheet's corrections stay."""
     known_column = record["asked"].get("labels")
     column = labels_flag or known_column
@@ -220,7 +220,7 @@ def _announce_rows(
 
 
 def _carry_labels_over(
-    record: FolderRecord, given: LabelsByRow, kept: list[int], has_new_rows: bool
+    record: FolderRecord, given: CellsByRow, kept: list[int], has_new_rows: bool
 ) -> tuple[KeptLabels, list[int]]:
     """Return all labels and the random sample, by the numbers that the `kept` rows will have."""
     before = KeptLabels.from_record(record)

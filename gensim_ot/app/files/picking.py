@@ -29,7 +29,7 @@ def pick_rows(grid: Grid, options: ReadOptions, expected_text: str | None) -> Pa
 
     If the options name no column of texts, `expected_text` is tried before any is looked for.
     """
-    blank_rows = _drop_blank_rows(grid)
+    blank_rows = drop_blank_rows(grid)
     if not grid.cells:
         cure = " A scan needs OCR first." if grid.unit == "page" else ""
         raise ReadError(f"It has no rows of data.{cure}")
@@ -72,7 +72,7 @@ def pick_rows(grid: Grid, options: ReadOptions, expected_text: str | None) -> Pa
     return ParsedFile(rows, grid.lines, columns, skipped)
 
 
-def _drop_blank_rows(grid: Grid) -> int:
+def drop_blank_rows(grid: Grid) -> int:
     """Take the rows without any value out of a grid, and return their number."""
     is_kept = [is_filled(row) for row in grid.cells]
     grid.cells = list(compress(grid.cells, is_kept))

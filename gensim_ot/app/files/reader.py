@@ -6,6 +6,8 @@ NumPy and pandas are imported only when a file is read.
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +16,7 @@ from gensim_ot.app.files.read_options import ReadOptions
 from gensim_ot.core.messages import warn
 
 if TYPE_CHECKING:
+    from gensim_ot.app.files.grid import Grid
     from gensim_ot.app.files.picking import ParsedFile
     from gensim_ot.app.files.texts import Texts
 
@@ -93,6 +96,25 @@ def read_rows(
     If the options name no column of texts, `expected_text` is tried before any is looked for.
     """
     from gensim_ot.app.files.picking import pick_rows
+
+    with _reading(source, options) as (grid, checked_options):
+        return pick_rows(grid, checked_options, expected_text)
+
+
+def read_table(source: str | os.PathLike[str], options: ReadOptions) -> Grid:
+    """Read a table that need have no texts. Any columns that are named only help to find it."""
+    from gensim_ot.app.files.picking import drop_blank_rows
+
+    with _reading(source, options) as (grid, _):
+        drop_blank_rows(grid)
+        return grid
+
+
+@contextmanager
+def _reading(
+    source: str | os.PathLike[str], options: ReadOptions
+) -> Iterator[tuple[Grid, ReadOptions]]:
+    """Yield a source's cells and the checked options. Put its name before errors and warnings."""
     from gensim_ot.app.files.sources import read_grid
 
     if not isinstance(source, (str, os.PathLike)):
@@ -107,7 +129,7 @@ def read_rows(
 
     try:
         grid = read_grid(path, options)
-        parsed = pick_rows(grid, options, expected_text)
+        yield grid, options
     except ReadError as error:
         raise restated(error, f"{name}: {error.problem}") from error.__cause__
     except OSError as error:
@@ -115,4 +137,3 @@ def read_rows(
         raise ReadError(problem) from error
     for note in grid.notes:
         warn(f"{name}: {note}")
-    return parsed

@@ -1,8 +1,9 @@
 """Learning the user's own categories from a few labelled documents.
 
-A category is a *class*, and a document's class is its *label*. Public names and messages call a
-class a "code". Here a label is a place among the classes, with -1 for none.
+A category is a *class*, which public names and messages call a "code". A document's *label* is its
+class or, in multilabel classification, its set of classes.
 
+- `scheme` numbers the labels of either kind.
 - `label_sample` holds the documents that are learned from, and gives each a vector.
 - `choosing` picks the documents that are most worth labelling.
 - `spreading` carries the labels to the other documents, and fits the classifier to all of them.

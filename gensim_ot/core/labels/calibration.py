@@ -1,20 +1,29 @@
-"""Calibrates a label classifier's probabilities, by temperature scaling on held-out labels."""
+"""Calibrates a label classifier's probabilities on held-out labels.
+
+Exclusive classes get temperature scaling. Others get Platt scaling, with one slope for all.
+"""
 
 import math
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_softmax
+from scipy.special import expit, log_softmax
 
 from gensim_ot.core.arrays import Floats, Ints, Mask
 from gensim_ot.core.corpus.block import Block
-from gensim_ot.core.labels.classifier import FEWEST_CALIBRATING, LabelClassifier
+from gensim_ot.core.labels.classifier import (
+    FEWEST_CALIBRATING,
+    LabelClassifier,
+    RidgeHead,
+    straightened,
+)
 
 _FOLDS = 5  # into which the labels are dealt
 _ENOUGH_HELD_OUT = 400  # labels, after which no further fold is tried
 _LEAST_SHARPNESS = 0.5  # logits for each unit of a head's score
 _MOST_SHARPNESS = 100.0
+_OFFSET_SPREAD = 0.5  # in logits: the prior's standard deviation of an offset around the common one
 
 
 class CalibrationFold(NamedTuple):
@@ -27,7 +36,7 @@ class CalibrationFold(NamedTuple):
 def held_out_folds(labels: Ints, hashes: Ints) -> list[Mask]:
     """Mark each fold of the labels in turn, until enough are held out. Too few labels give none.
 
-    Every fold has its share of each class. The documents' `hashes` order them, so that one more
+    Every fold has its share of each label. The documents' `hashes` order them, so that one more
     label leaves the folds much as they were.
     """
     labelled = np.flatnonzero(labels >= 0)
@@ -43,18 +52,18 @@ def held_out_folds(labels: Ints, hashes: Ints) -> list[Mask]:
 def calibrated(
     classifier: LabelClassifier, documents: Block, targets: Floats, folds: list[CalibrationFold]
 ) -> LabelClassifier:
-    """Give each head the sharpness under which the held-out targets are likeliest.
+    """Scale each head's scores so that the held-out targets are likeliest.
 
-    Without folds, it is the sharpness that suits all the targets that the classifier learned.
+    Without folds, they are scaled to suit all the targets that the classifier learned.
     """
     if not folds:
         folds = [CalibrationFold(np.ones(len(documents), bool), classifier)]
     held_out = np.vstack([targets[fold.is_held_out] for fold in folds])
-    held_out += 1 / held_out.size  # one imagined error, in case there is none
+    scaled = _platt_scaled if classifier.scheme.is_multilabel else _temperature_scaled
 
     features = classifier.features(documents)
     scores = [fold.classifier.by_words.scores(features[fold.is_held_out]) for fold in folds]
-    by_words = replace(classifier.by_words, sharpness=_best_sharpness(np.vstack(scores), held_out))
+    by_words = scaled(classifier.by_words, np.vstack(scores), held_out)
     if classifier.by_embeddings is None:
         return replace(classifier, by_words=by_words)
 
@@ -63,16 +72,45 @@ def calibrated(
     for fold in folds:
         assert fold.classifier.by_embeddings is not None
         scores.append(fold.classifier.by_embeddings.scores(features[fold.is_held_out]))
-    sharpness = _best_sharpness(np.vstack(scores), held_out)
-    by_embeddings = replace(classifier.by_embeddings, sharpness=sharpness)
+    by_embeddings = scaled(classifier.by_embeddings, np.vstack(scores), held_out)
     return replace(classifier, by_words=by_words, by_embeddings=by_embeddings)
 
 
-def _best_sharpness(scores: Floats, targets: Floats) -> float:
-    """Return the factor on some scores whose softmax has the least cross-entropy with `targets`."""
+def _temperature_scaled(head: RidgeHead, scores: Floats, targets: Floats) -> RidgeHead:
+    """Give a head the sharpness at which its softmax has the least cross-entropy with `targets`."""
     from scipy.optimize import minimize_scalar
+
+    targets = targets + 1 / targets.size  # one imagined error, in case there is none
 
     def cross_entropy(sharpness: float) -> float:
         return -float((targets * log_softmax(sharpness * scores, axis=1)).sum())
 
-    return float(minimize_scalar(cross_entropy, bounds=(_LEAST_SHARPNESS, _MOST_SHARPNESS)).x)
+    best = minimize_scalar(cross_entropy, bounds=(_LEAST_SHARPNESS, _MOST_SHARPNESS))
+    return replace(head, sharpness=float(best.x))
+
+
+def _platt_scaled(head: RidgeHead, scores: Floats, targets: Floats) -> RidgeHead:
+    """Give a head the sharpness and offsets at which its sigmoids fit `targets` best.
+
+    A rare class has few examples to tell its offset by, so a prior holds the offsets together.
+    """
+    from scipy.optimize import minimize
+
+    evidence = straightened(scores).astype(np.float64)
+    # One imagined error, in case there is none.
+    targets = targets + (1 - 2 * targets.astype(np.float64)) / max(targets.size, 4)
+
+    def loss_and_gradient(parameters: Floats) -> tuple[float, Floats]:
+        sharpness, common, own = parameters[0], parameters[1], parameters[2:]
+        logits = sharpness * evidence + common + _OFFSET_SPREAD * own
+        loss = (np.logaddexp(0, logits) - targets * logits).sum() + own @ own / 2
+        errors = expit(logits) - targets
+        by_own = _OFFSET_SPREAD * errors.sum(axis=0) + own
+        return loss, np.concatenate(([(errors * evidence).sum(), errors.sum()], by_own))
+
+    num_classes = targets.shape[1]
+    first = np.append(_LEAST_SHARPNESS, np.zeros(1 + num_classes))
+    bounds = [(_LEAST_SHARPNESS, _MOST_SHARPNESS), *[(None, None)] * (1 + num_classes)]
+    best = minimize(loss_and_gradient, first, jac=True, bounds=bounds).x
+    offsets = best[1] + _OFFSET_SPREAD * best[2:]
+    return replace(head, sharpness=float(best[0]), offsets=offsets.astype(np.float32))

@@ -47,8 +47,16 @@ def choose(
     return chosen
 
 
-def uncertainty_of(probabilities: Floats) -> Floats:
-    """Return the odds of each document's second likeliest class against its likeliest."""
+def uncertainty_of(probabilities: Floats, is_multilabel: bool) -> Floats:
+    """Return how far each document's label is in doubt.
+
+    Among exclusive classes, that is the odds of the second likeliest against the likeliest. Among
+    others it is the sum of their variances, in which a rare class counts as much as a common one.
+    """
+    if is_multilabel:
+        sizes = np.maximum(probabilities.sum(axis=0), 1)
+        uncertainty = (probabilities * (1 - probabilities)) @ (1 / sizes)
+        return uncertainty if uncertainty.any() else np.ones_like(uncertainty)
     if probabilities.shape[1] < 2:
         return np.ones(len(probabilities), np.float32)
     ascending = np.sort(probabilities, axis=1)

@@ -5,26 +5,37 @@ It learns from *targets*: documents by classes, with each document's probability
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.special import expit, softmax
 
-from gensim_ot.core.arrays import Floats, Mask, unit_rows
+from gensim_ot.core.arrays import Floats, Mask, one_hot, unit_rows
 from gensim_ot.core.corpus.block import Block
 from gensim_ot.core.corpus.weighting import DocumentFrequencies, typical_weight
 from gensim_ot.core.geometry.word_space import multiply
 from gensim_ot.core.inference.regression import Regression
 from gensim_ot.core.labels.known_labels import KnownLabels
+from gensim_ot.core.labels.scheme import Classes, LabelScheme
 from gensim_ot.core.privacy import FEW_TEXTS, FEWEST_DOCUMENTS
 from gensim_ot.core.workers import Workers
 
-Classes = tuple[Hashable, ...]
-"""The user's own value for each class."""
-
 FEWEST_CALIBRATING = 10  # labels, from which some are held out to calibrate probabilities on
 _INTERCEPT = 0.3  # a feature of every document; its words and its embedding each have length one
+# The probability from which one of several classes is given. The threshold with the best F1 is half
+# of that F1 (Lipton, Elkan and Naryanaswamy, 2014), and some hundred labels reach about 0.6.
+LEAST_PROBABILITY = 0.3
+
+
+class Lesson(NamedTuple):
+    """What both heads are to learn about some further documents."""
+
+    targets: Floats
+    earlier_sizes: Floats  # by class
+    row_weights: Floats  # of each document, and then of each class's earlier documents together
+    is_private: Mask  # by class
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +48,7 @@ class RidgeHead:
     regression: Regression
     means: sparse.csr_matrix  # classes by features
     sharpness: float = 1.0  # the factor that turns its scores into calibrated logits
+    offsets: Floats | None = None  # of each class's logit, if a document can have several classes
 
     @classmethod
     def untrained(cls, unit: float) -> RidgeHead:
@@ -51,27 +63,30 @@ class RidgeHead:
         seen = features[:, : self.regression.num_features]
         return multiply(seen, self.regression.weights, Workers())
 
-    def including(
-        self, features: sparse.csr_matrix, targets: Floats, sizes: Floats, workers: Workers
-    ) -> RidgeHead:
-        """Fit more documents. `sizes` counts each class's earlier ones."""
+    def logits(self, features: sparse.csr_matrix) -> Floats:
+        """Return the scores, calibrated."""
+        scores = self.scores(features)
+        if self.offsets is None:
+            return self.sharpness * scores
+        return self.sharpness * straightened(scores) + self.offsets
+
+    def including(self, features: sparse.csr_matrix, lesson: Lesson, workers: Workers) -> RidgeHead:
+        """Fit more documents."""
+        targets, sizes, row_weights, is_private = lesson
         earlier = self._widened(num_features=features.shape[1], num_classes=len(sizes))
         new_sizes = sizes + targets.sum(axis=0)
 
         # After the documents comes a row for each class: its earlier mean, which should keep
         # the scores that it has. Scaling a row by a root weights its squared error.
-        class_weights = _class_weights(new_sizes)
-        row_weights = np.append(targets @ class_weights, sizes * class_weights)
         scales = np.sqrt(row_weights).astype(np.float32)
         earlier_scores = earlier.means @ earlier.regression.weights
         rows = sparse.diags(scales) @ sparse.vstack((features, earlier.means), "csr")
         row_targets = scales[:, None] * np.vstack((targets, earlier_scores))
         regression = earlier.regression.including(rows, row_targets, workers)
 
-        is_private = private_classes(new_sizes)
         if is_private.any() and not is_private.all():
-            # The classes' weights add up to about zero, so the others' would give the private
-            # texts away. They are fitted again without those.
+            # The classes' weights may add up to about zero, so that the others' would give the
+            # private texts away. They are fitted again without those.
             is_public = np.append(targets @ is_private < 0.5, ~is_private)
             public = earlier.regression.including(rows[is_public], row_targets[is_public], workers)
             weights = np.where(is_private, regression.weights, public.weights)
@@ -119,7 +134,7 @@ class LabelClassifier:
     It has two heads, so that a document without an embedding is read by one that never had any.
     """
 
-    classes: Classes
+    scheme: LabelScheme
     sizes: Floats  # by class: the distinct documents that it was learned from
     frequencies: DocumentFrequencies
     by_words: RidgeHead
@@ -135,7 +150,7 @@ class LabelClassifier:
         by_word = np.bincount(documents.words, minlength=documents.num_words)
         head = RidgeHead.untrained(typical_weight(documents))
         return cls(
-            classes=(),
+            scheme=LabelScheme(classes=()),
             sizes=np.zeros(0),
             frequencies=DocumentFrequencies(len(documents), by_word),
             by_words=head,
@@ -145,25 +160,55 @@ class LabelClassifier:
             abstains=False,
         )
 
+    @property
+    def classes(self) -> Classes:
+        """The user's value for each class."""
+        return self.scheme.classes
+
+    @property
+    def is_private(self) -> Mask:
+        """By class: whether its weights and mean words would be those of one or two texts."""
+        is_small = (self.sizes > 0) & (self.sizes < FEWEST_DOCUMENTS)
+        num_documents = max(self.frequencies.documents, self.sizes.sum())
+        return is_small & (num_documents >= FEW_TEXTS)
+
     def logits(self, block: Block) -> Floats:
         """Return documents by classes. A document that has an embedding is read with it."""
-        logits = self.by_words.sharpness * self.by_words.scores(self.features(block))
+        logits = self.by_words.logits(self.features(block))
         if self.by_embeddings is None or "projected" not in block.metadata:
             return logits
         projected = block.metadata["projected"]
-        scores = self.by_embeddings.scores(self.features(block, projected))
+        with_embeddings = self.by_embeddings.logits(self.features(block, projected))
         has_embedding = projected.any(axis=1)
-        logits[has_embedding] = self.by_embeddings.sharpness * scores[has_embedding]
+        logits[has_embedding] = with_embeddings[has_embedding]
         return logits
 
+    def probabilities(self, logits: Floats) -> Floats:
+        """Return documents by classes. A row adds up to one only if the classes are exclusive."""
+        return expit(logits) if self.scheme.is_multilabel else softmax(logits, axis=1)
+
+    def decisions(self, probabilities: Floats) -> Mask:
+        """Mark the classes that each document gets."""
+        if self.scheme.is_multilabel:
+            return probabilities >= LEAST_PROBABILITY
+        return one_hot(probabilities.argmax(axis=1), len(self.classes)) > 0
+
     def including(
-        self, classes: Classes, documents: Block, targets: Floats, workers: Workers
+        self, scheme: LabelScheme, documents: Block, targets: Floats, workers: Workers
     ) -> LabelClassifier:
-        """Learn from more documents. `classes` has the earlier ones first, and then any new."""
-        sizes = np.pad(self.sizes, (0, len(classes) - len(self.classes)))
+        """Learn from more documents. The scheme has the earlier classes first, and then any new."""
+        sizes = np.pad(self.sizes, (0, len(scheme.classes) - len(self.classes)))
         new_sizes = sizes + targets.sum(axis=0)
-        by_words = self.by_words.including(self.features(documents), targets, sizes, workers)
-        learned = replace(self, classes=classes, sizes=new_sizes, by_words=by_words)
+        learned = replace(self, scheme=scheme, sizes=new_sizes)
+        if scheme.is_multilabel:  # a document says as much of the classes that it lacks
+            row_weights = np.append(np.ones(len(targets)), sizes)
+        else:
+            class_weights = _class_weights(new_sizes)
+            row_weights = np.append(targets @ class_weights, sizes * class_weights)
+        lesson = Lesson(targets, sizes, row_weights, learned.is_private)
+
+        by_words = self.by_words.including(self.features(documents), lesson, workers)
+        learned = replace(learned, by_words=by_words)
         if self.by_embeddings is None:
             return learned
 
@@ -174,7 +219,7 @@ class LabelClassifier:
             )
             projected = np.zeros((len(documents), width), np.float32)
         features = self.features(documents, projected)
-        head = self.by_embeddings.including(features, targets, sizes, workers)
+        head = self.by_embeddings.including(features, lesson, workers)
         # The weights of a class with one or two documents would give their embeddings away.
         is_small = new_sizes < FEWEST_DOCUMENTS
         head = head.without_embeddings_of(is_small, projected.shape[1], by_words)
@@ -182,14 +227,18 @@ class LabelClassifier:
 
     def redacted(self) -> LabelClassifier:
         """Return what may be saved: nothing by which one text could be known or guessed."""
-        is_private = private_classes(self.sizes)
+        is_private = self.is_private
         by_embeddings = self.by_embeddings
         return replace(
-            self,
+            self.without_labels(),
             by_words=self.by_words.blanked(is_private),
             by_embeddings=None if by_embeddings is None else by_embeddings.blanked(is_private),
-            labelled=self.labelled.forgotten(),
         )
+
+    def without_labels(self) -> LabelClassifier:
+        """Forget which documents were labelled, and with what."""
+        scheme = replace(self.scheme, sets=())
+        return replace(self, scheme=scheme, labelled=self.labelled.forgotten())
 
     def renumbered(self, transfer: Floats) -> LabelClassifier:
         """Follow an edit of the topics, given as new topics by old."""
@@ -211,10 +260,12 @@ class LabelClassifier:
         return sparse.hstack((sparse.csr_matrix(leading), self.tfidf(block)), "csr")
 
 
-def private_classes(sizes: Floats) -> Mask:
-    """Mark the classes whose weights and mean words would be those of one or two texts."""
-    is_small = (sizes > 0) & (sizes < FEWEST_DOCUMENTS)
-    return is_small & (sizes.sum() >= FEW_TEXTS)
+def straightened(scores: Floats) -> Floats:
+    """Turn the scores of classes that are not exclusive into what their logits are linear in.
+
+    Such a score is itself a rough probability, and mostly near zero, where logits change fastest.
+    """
+    return np.sqrt(np.maximum(scores, 0))
 
 
 def _class_weights(sizes: Floats) -> Floats:

@@ -46,10 +46,14 @@ class CodebookGuesses:
         stands_out = leads.max(axis=1) >= usual_best_lead / 2
         return is_often_guessed | stands_out
 
-    def upheld_by(self, labels: Ints) -> Ints:
-        """Return the guesses, less a class's in any topic where labels mostly contradict them."""
+    def upheld_by(self, indicators: Floats, is_labelled: Mask) -> Ints:
+        """Return the guesses, less a class's in any topic where labels mostly contradict them.
+
+        `indicators` are the documents by classes, as they were labelled.
+        """
         nearest = self.cosines.argmax(axis=1)
         cells = self.topics * self.cosines.shape[1] + nearest  # one for each topic and class
-        votes = np.where(labels == nearest, 1, -1) * (labels >= 0)
+        has_nearest = indicators[np.arange(len(nearest)), nearest] > 0
+        votes = np.where(has_nearest, 1, -1) * is_labelled
         is_contradicted = np.bincount(cells, votes)[cells] < 0
         return np.where(is_contradicted, -1, self.guesses)

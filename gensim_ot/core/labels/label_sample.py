@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from gensim_ot.core.arrays import Floats, Ints, first_copies, unit_rows
 from gensim_ot.core.corpus.block import Block
@@ -17,6 +18,7 @@ from gensim_ot.core.workers import Workers
 _DIMENSIONS = 128  # of the words' latent semantics
 _NEIGHBOURS = 20  # of each document; in a small sample, only one document in so many is one
 _SMOOTHING_STEPS = 4  # times that a document's vector is averaged with its neighbours'
+_WORD_SHARE = 0.3  # of a document's squared length, where its words stand beside its meaning
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +62,15 @@ class LabelSample:
         graph = neighbours.neighbour_graph(nearest)
         context = neighbours.smoothed(self.vectors, graph, _SMOOTHING_STEPS, self.workers)
         return np.hstack((self.vectors, context))
+
+    @cached_property
+    def meaning_and_words(self) -> sparse.csr_matrix:
+        """Each document's embedding, or else its latent semantics, and beside it its tf-idf."""
+        projected = self.documents.metadata.get("projected")
+        meaning = self.vectors if projected is None else unit_rows(projected)
+        words = self.untrained_classifier.tfidf(self.documents)
+        parts = sparse.csr_matrix(meaning * (1 - _WORD_SHARE) ** 0.5), words * _WORD_SHARE**0.5
+        return sparse.hstack(parts, "csr", dtype=np.float32)
 
     def vectors_of(self, block: Block) -> Floats:
         """Place any documents in the sample's space, by their words and any embeddings equally."""

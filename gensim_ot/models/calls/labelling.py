@@ -14,12 +14,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gensim_ot.analysis import checking
+from gensim_ot.analysis.label_pairs import pair_table
 from gensim_ot.analysis.passages import Passages
 from gensim_ot.analysis.table import Table
 from gensim_ot.core import checks
 from gensim_ot.core.arrays import Floats, unit_rows
 from gensim_ot.core.labels.choosing import choose, uncertainty_of
 from gensim_ot.core.labels.label_sample import LabelSample
+from gensim_ot.core.labels.scheme import LabelScheme
 from gensim_ot.core.labels.spreading import fit_label_classifier, spread_labels
 from gensim_ot.core.messages import warn
 from gensim_ot.core.workers import serial_blas
@@ -76,7 +78,7 @@ def documents_to_label(
         chosen = choose(
             vectors=unit_rows(sample.vectors_in_context),
             is_labelled=sample.labels >= 0,
-            uncertainty=_uncertainty(sample, len(merged.classes)),
+            uncertainty=_uncertainty(sample, merged.scheme),
             count=count,
             rng=sample.rng(),
         )
@@ -106,7 +108,9 @@ def label(
     labels : list or mapping, optional
         A list has one per document, with ``None`` where there is none. A mapping has them by
         position, and its ``None`` takes a label away. They are added to the model's earlier
-        labels, and a document's new label replaces its old one.
+        labels, and a document's new label replaces its old one. A label is one code, or a list or
+        set of codes, which may be empty. If any is a list or a set, the model gives each document
+        as many codes as apply.
     codebook : mapping, optional
         For each code, the bag of words of its name and a sentence about it. Documents in a
         topic that no code covers then get none.
@@ -133,11 +137,7 @@ def label(
                 )
             keys, documents = keys_and_documents(snapshot, corpus, texts, size)
             merged = label_merging.merge_labels(earlier, keys, given, codebook)
-            if len(merged.classes) < 2:
-                raise ValueError(
-                    f"Coding needs at least two codes, and got {len(merged.classes)}. Label some "
-                    "documents that have another, or give a codebook."
-                )
+            label_merging.check_enough_codes(merged.scheme, has_codebook=bool(codebook))
             label_merging.warn_of_unused_labels(merged, keys)
 
             sample = draw_sample(
@@ -148,7 +148,7 @@ def label(
             cosines = None
             if codebook:
                 cosines = codebook_cosines(snapshot, sample, codebook, codebook_embeddings)
-            classifier = fit_label_classifier(sample, merged.classes, cosines)
+            classifier = fit_label_classifier(sample, merged.scheme, cosines)
 
         classifier = dataclasses.replace(classifier, labelled=labelled)
         self._store.learned = dataclasses.replace(snapshot.learned, classifier=classifier)
@@ -156,8 +156,8 @@ def label(
 
 def predict(
     self: TopicModel, corpus: Any, *, texts: Any = None, embeddings: Any = None
-) -> list[Hashable]:
-    """Return each document's code.
+) -> list[Any]:
+    """Return each document's code, or the list of its codes.
 
     Parameters
     ----------
@@ -169,10 +169,13 @@ def predict(
     list
         Values of `classes`. An empty document gets the commonest. If the model learned from a
         codebook, empty documents and those in `uncovered_topics` get ``None``.
+
+        If it learned from lists of codes, each document gets a list: the codes whose probability
+        is at least 0.3. That of an empty document is empty.
     """
     snapshot = self.snapshot(embeddings)
     predictions = predicting.predict(snapshot, corpus, texts)
-    return predicting.names_of(predictions.labels, predicting.classifier_of(snapshot))
+    return checking.named_classes(predictions.has_class, predicting.classifier_of(snapshot).scheme)
 
 
 def predict_proba(
@@ -189,7 +192,8 @@ def predict_proba(
     -------
     ndarray of shape (documents, classes)
         They are calibrated by cross-validation. That takes ten labels: with fewer, or with a
-        codebook alone, an unlabelled document's are NaN.
+        codebook alone, an unlabelled document's are NaN. Where a document can have several codes,
+        each code has a probability of its own, and a row need not add up to one.
     """
     snapshot = self.snapshot(embeddings)
     return predicting.probabilities(snapshot, corpus, texts).astype(self.dtype)
@@ -210,7 +214,8 @@ def code_table(
     Table
         The ``document``'s position, its ``code``, that code's ``probability``, and whether you
         ``labelled`` or checked it. An empty document has no code. Under ten labels, the
-        probability is ``None``.
+        probability is ``None``. Where a document can have several codes, ``code`` and
+        ``probability`` are lists.
     """
     comparison = predicting.compare_with_checked(self.snapshot(embeddings), corpus, texts, checked)
     return checking.label_table(comparison)
@@ -273,6 +278,31 @@ def code_shares(
     return checking.share_table(comparison, by, period, level)
 
 
+def code_pairs(
+    self: TopicModel, corpus: Any, checked: Any = None, *, texts: Any = None, embeddings: Any = None
+) -> Table:
+    """Return the pairs of codes that go together, where a document can have several.
+
+    A classifier gives similar codes together by mistake. So a pair is listed only if the documents
+    that you labelled or checked show it, by Fisher's test at 5% for all pairs together.
+
+    Parameters
+    ----------
+    corpus, checked, texts, embeddings
+        As for `code_accuracy`.
+
+    Returns
+    -------
+    Table
+        A ``code`` and a commoner ``other``, with the largest excess over chance first. Of the
+        documents that got the code, so many ``documents`` got the other too, which is their
+        ``share``; ``otherwise`` is its share of the rest. ``yours`` counts those to which you gave
+        both.
+    """
+    comparison = predicting.compare_with_checked(self.snapshot(embeddings), corpus, texts, checked)
+    return pair_table(comparison)
+
+
 @contextmanager
 def rereadable(self: TopicModel, snapshot: Snapshot, corpus: Any) -> Iterator[tuple[Any, int]]:
     """Parse a corpus so that it can be read again, and yield it with its number of documents.
@@ -286,8 +316,8 @@ def rereadable(self: TopicModel, snapshot: Snapshot, corpus: Any) -> Iterator[tu
             yield documents.corpus, len(documents.corpus)
 
 
-def _uncertainty(sample: LabelSample, num_classes: int) -> Floats:
-    """Return how far each document's class is in doubt, given the labels so far."""
+def _uncertainty(sample: LabelSample, scheme: LabelScheme) -> Floats:
+    """Return how far each document's label is in doubt, given the labels so far."""
     if (sample.labels < 0).all():
         return np.ones(len(sample.labels), np.float32)
-    return uncertainty_of(spread_labels(sample.vectors_in_context, sample.labels, num_classes))
+    return uncertainty_of(spread_labels(sample, scheme, sample.labels), scheme.is_multilabel)

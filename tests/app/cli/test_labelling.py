@@ -132,10 +132,10 @@ def test_slips_are_flagged_and_near_namesakes_are_not():
         "refunds",
         "Refund",
     ]
-    labels = dict(enumerate(typed))
+    labels = {row: (code,) for row, code in enumerate(typed)}
     with pytest.warns(UserWarning, match="looks like a slip") as caught:
         kept = respelled(labels, ["Late flight", "Type A"], ["Last flight"])
-    assert list(kept.values()) == ["Late flight", *typed[2:7], "Refund"]
+    assert [code for (code,) in kept.values()] == ["Late flight", *typed[2:7], "Refund"]
     assert len(caught) == 2
 
 

@@ -18,7 +18,7 @@ function passes(source) {
   const day = data.days?.[source.day]?.[0];
   const { from, to, before, column, group, code, odd, scored } = filters;
   return (!(from || to || before) || (day && !(day < from) && !(to && day > to) && !(before && day >= before))) &&
-    (!group || source.groups[column] === Number(group)) && (!code || source.code === Number(code)) &&
+    (!group || source.groups[column] === Number(group)) && (!code || code.split(",").every((own) => source.codes.includes(Number(own)))) &&
     (!odd || source.isOdd) && (!scored || source.score !== null);
 }
 
@@ -29,7 +29,7 @@ function narrowedTo() {
     to && `to ${to}`,
     before && `before ${before}`,
     group && ["in ", make("bdi", data.columns[column]?.labels[group])],
-    code && ["coded as ", make("bdi", data.codes?.rows[code]?.code)],
+    code && ["coded as ", joined(code.split(",").map((own) => make("bdi", data.codes?.rows[own]?.code)), " and ")],
     odd && "that fit their topic poorly",
     scored && [`with the ${scored} `, make("bdi", data.scoreName), " first"],
   ];

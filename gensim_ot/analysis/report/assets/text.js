@@ -5,7 +5,7 @@ const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("findings").textContent);
 const topics = data.topics;
 const bySize = [...topics].sort((a, b) => b.share - a.share);
-const asDocument = ([citation, topic, day, groups, score, code, isOdd, text]) => ({ citation, topic, day, groups, score, code, isOdd, text });
+const asDocument = ([citation, topic, day, groups, score, codes, isOdd, text]) => ({ citation, topic, day, groups, score, codes, isOdd, text });
 
 /** Make an element from a name such as "p.quiet", and elements or strings to put in it. */
 function make(name, ...children) {
