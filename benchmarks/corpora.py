@@ -8,6 +8,7 @@ vectors.npz        `words` and `vectors`, from spaCy's en_core_web_lg
 raw/NAME.jsonl.gz  objects with a text and, where they apply, a split, label, group, date and lang
 raw/NAME.npy       a sentence embedding for each of those rows
 wild/NAME.jsonl.gz objects with a text, a label and, where they apply, a lang and a document
+several/NAME.jsonl.gz  objects with a text and a list of labels; embeddings as in raw/
 
 A line of a TSV holds a split ("train" or "test"), a label, and space-separated tokens.
 """

@@ -6,7 +6,9 @@ import re
 import shutil
 
 import pytest
-from tickets import Fitted, theme_of
+from tickets import Fitted, answers, theme_of
+
+from gensim_ot import TextModel
 
 pytestmark = pytest.mark.browser
 
@@ -290,3 +292,18 @@ def test_codes_show_their_corrected_shares_as_text(case, visit, tmp_path, width)
     ]
     assert page.locator("#codes p a").all_inner_texts() == [model.names[case.topics["login"]]]
     assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_codes_that_go_together_lead_to_the_texts_with_both(visit, tmp_path):
+    texts, codes = answers()
+    topics = TextModel(3, "xx", stop_words=["the", "and"]).fit(texts)
+    topics.label(texts, dict(enumerate(codes[:150])))
+    topics.report(texts, tmp_path / "report.html")
+    (pair,) = topics.code_pairs(texts)
+    page = visit(tmp_path / "report.html")
+    assert "several codes, or none" in page.locator("#codes-intro").inner_text()
+    row = page.locator("#codes table", has_text="Codes that go together").locator("tbody tr")
+    assert row.inner_text().split()[:3] == ["delivery", "billing", str(pair["documents"])]
+    row.locator("a").click()
+    page.get_by_text("coded as delivery and billing").wait_for()
+    assert page.locator("#found").inner_text().startswith(f"{pair['documents']} of")

@@ -174,7 +174,7 @@ def test_no_weight_gives_away_the_embedding_of_a_class_of_one():
         (["a", "b"], ValueError, "2 values for"),
         ({-1: "a"}, IndexError, "position -1"),
         ("ab", TypeError, "mapping from positions"),
-        ({0: ["a"]}, TypeError, "not hashable"),
+        ({0: {"a": 1}}, TypeError, "not hashable"),
     ],
 )
 def test_bad_labels_are_refused_and_change_nothing(stc, labels, error, message):

@@ -5,6 +5,7 @@ Exclusive classes get temperature scaling. Others get Platt scaling, with one sl
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,11 @@ class CalibrationFold(NamedTuple):
 
     is_held_out: Mask
     classifier: LabelClassifier
+
+    @property
+    def is_known(self) -> Mask:
+        """The held-out documents by classes: whether the classifier had an example of the class."""
+        return np.tile(self.classifier.sizes > 0, (np.count_nonzero(self.is_held_out), 1))
 
 
 def held_out_folds(labels: Ints, hashes: Ints) -> list[Mask]:
@@ -59,11 +65,14 @@ def calibrated(
     if not folds:
         folds = [CalibrationFold(np.ones(len(documents), bool), classifier)]
     held_out = np.vstack([targets[fold.is_held_out] for fold in folds])
-    scaled = _platt_scaled if classifier.scheme.is_multilabel else _temperature_scaled
+    scaled = partial(_temperature_scaled, targets=held_out)
+    if classifier.scheme.is_multilabel:
+        is_known = np.vstack([fold.is_known for fold in folds])
+        scaled = partial(_platt_scaled, targets=held_out, is_known=is_known)
 
     features = classifier.features(documents)
     scores = [fold.classifier.by_words.scores(features[fold.is_held_out]) for fold in folds]
-    by_words = scaled(classifier.by_words, np.vstack(scores), held_out)
+    by_words = scaled(classifier.by_words, np.vstack(scores))
     if classifier.by_embeddings is None:
         return replace(classifier, by_words=by_words)
 
@@ -72,7 +81,7 @@ def calibrated(
     for fold in folds:
         assert fold.classifier.by_embeddings is not None
         scores.append(fold.classifier.by_embeddings.scores(features[fold.is_held_out]))
-    by_embeddings = scaled(classifier.by_embeddings, np.vstack(scores), held_out)
+    by_embeddings = scaled(classifier.by_embeddings, np.vstack(scores))
     return replace(classifier, by_words=by_words, by_embeddings=by_embeddings)
 
 
@@ -89,10 +98,12 @@ def _temperature_scaled(head: RidgeHead, scores: Floats, targets: Floats) -> Rid
     return replace(head, sharpness=float(best.x))
 
 
-def _platt_scaled(head: RidgeHead, scores: Floats, targets: Floats) -> RidgeHead:
+def _platt_scaled(head: RidgeHead, scores: Floats, targets: Floats, is_known: Mask) -> RidgeHead:
     """Give a head the sharpness and offsets at which its sigmoids fit `targets` best.
 
-    A rare class has few examples to tell its offset by, so a prior holds the offsets together.
+    A rare class has few examples to tell its offset by, so a prior holds the offsets together. Only
+    the scores that `is_known` marks count: a fold that had no example of a class says nothing of
+    the classifier, which has one.
     """
     from scipy.optimize import minimize
 
@@ -103,8 +114,8 @@ def _platt_scaled(head: RidgeHead, scores: Floats, targets: Floats) -> RidgeHead
     def loss_and_gradient(parameters: Floats) -> tuple[float, Floats]:
         sharpness, common, own = parameters[0], parameters[1], parameters[2:]
         logits = sharpness * evidence + common + _OFFSET_SPREAD * own
-        loss = (np.logaddexp(0, logits) - targets * logits).sum() + own @ own / 2
-        errors = expit(logits) - targets
+        loss = (np.logaddexp(0, logits) - targets * logits).sum(where=is_known) + own @ own / 2
+        errors = (expit(logits) - targets) * is_known
         by_own = _OFFSET_SPREAD * errors.sum(axis=0) + own
         return loss, np.concatenate(([(errors * evidence).sum(), errors.sum()], by_own))
 

@@ -74,16 +74,16 @@ def test_the_whole_loop(run):
     )
 
     write_rows(
-        "new.csv", [[999, TEXTS[CELLS.index("delivery; login")] + " Staff", "2025-01-01", "A"]]
+        "new.csv", [[999, TEXTS[CELLS.index("billing; login")] + " Staff", "2025-01-01", "A"]]
     )
     run("assign out new.csv --out assigned.csv")
     (assigned,) = read_rows("assigned.csv")
-    assert (assigned["code"], assigned["probability"].count(";")) == ("delivery; login", 1)
+    assert (assigned["code"], assigned["probability"].count(";")) == ("billing; login", 1)
     run("update out new.csv")
     run("refit out")
     run("sample out --count 5 --out c.csv")
     assert given()[:60] == CELLS[:60]
-    assert given()[-1] == "delivery; login"
+    assert given()[-1] == "billing; login"
     for _ in range(4):
         run("undo out")
     assert not Path("out/codes-by-document.csv").exists()
