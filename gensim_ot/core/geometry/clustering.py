@@ -10,11 +10,12 @@ import numpy as np
 from scipy import sparse
 
 from gensim_ot.core.arrays import Floats, Ints, membership, unit_rows, without_gaps
-from gensim_ot.core.kernels.nearest import cheapest_merges
+from gensim_ot.core.kernels.nearest import cheapest_merges, hartigan_moves, smallest_in_columns
 from gensim_ot.core.kernels.product import Padded, group_sums, product
 from gensim_ot.core.workers import Workers, tiles
 
-_LLOYD_STEPS = 3
+_SHORTLIST = 4  # nearest centres, among whose clusters a point may move
+_SWEEPS = 4
 _TILE_POINTS = 1000
 _SEEDING_POINTS = 12  # for each centre, in the sample that k-means++ chooses from
 _SEEDING_ROUNDS = 16
@@ -30,11 +31,15 @@ def k_means(points: Floats, count: int, workers: Workers, rng: np.random.Generat
 
 
 def refine(points: Floats, centres: Floats, workers: Workers) -> Ints:
-    """Give each point its nearest centre, and take a few of Lloyd's steps."""
-    labels = without_gaps(nearest(points, centres, workers))
-    for _ in range(_LLOYD_STEPS):
-        labels = without_gaps(nearest(points, centres_of(points, labels), workers))
-    return labels
+    """Start each point at its nearest centre, and move it among the clusters of the nearest few."""
+    opposite = -centres
+    length = min(_SHORTLIST, len(centres))
+
+    def shortlists_of(tile: slice) -> Ints:
+        return smallest_in_columns(opposite @ points[tile].T, length)
+
+    shortlists = np.concatenate(list(workers.map(shortlists_of, tiles(len(points), _TILE_POINTS))))
+    return without_gaps(hartigan_moves(points, shortlists, _SWEEPS))
 
 
 def nearest(points: Floats, centres: Floats, workers: Workers) -> Ints:

@@ -1,4 +1,4 @@
-"""Two searches that clustering spends its time in: for a few smallest values, and for merges."""
+"""The searches that clustering spends its time in: for near centres, for moves, and for merges."""
 
 import math
 
@@ -6,10 +6,12 @@ import numpy as np
 
 from gensim_ot.core.arrays import Floats, Ints
 from gensim_ot.core.kernels.jit import helper, kernel
-from gensim_ot.core.kernels.lanes import LANES, any_less, load, splat, store, where_less
-from gensim_ot.core.kernels.product import Padded
+from gensim_ot.core.kernels.lanes import LANES, any_less, load, splat, store, total, where_less
+from gensim_ot.core.kernels.product import Padded, aligned, group_sums, whole
+from gensim_ot.core.kernels.rows import ZERO, dot_rows, index
 
 LEAST_COSINE = 0.02  # which keeps the odds against unrelated clusters finite
+_LEAST_GAIN = 1e-4  # of a move; less may be rounding
 # In place of a cluster's cheapest partner.
 _UNKNOWN = -1
 _MERGED_AWAY = -2
@@ -52,6 +54,77 @@ def select_smallest(values: Floats, best: Floats, rows: Floats) -> None:
                 carried = where_less(value, held, held, carried)
                 carried_row = where_less(value, held, held_row, carried_row)
                 place += width
+
+
+def hartigan_moves(points: Floats, shortlists: Ints, sweeps: int) -> Ints:
+    """Start each point in the first cluster on its shortlist, and move it among those.
+
+    This is Hartigan's k-means on the sphere: a point moves if that lengthens the clusters' sums.
+    Unlike in Lloyd's steps, a point is no reason for itself to stay, which matters in small ones.
+    """
+    table = Padded.of(points).storage
+    lists = shortlists.astype(np.int32)
+    first_sums = group_sums(table, lists[:, 0])
+    sums = np.zeros((int(lists.max()) + 1, table.shape[1]), np.float32)
+    sums[: len(first_sums)] = first_sums
+    point_squares = np.einsum("ij,ij->i", table, table)
+    squares = np.einsum("ij,ij->i", sums, sums)
+    dots = aligned(whole(lists.shape[1]) + LANES)
+    move_points(table, point_squares, lists, sums, squares, sweeps, dots)
+    return lists[:, 0]
+
+
+@kernel
+def move_points(
+    points: Floats,
+    point_squares: Floats,
+    shortlists: Ints,
+    sums: Floats,
+    squares: Floats,
+    sweeps: int,
+    dots: Floats,
+) -> None:
+    """Keep each point's cluster first on its shortlist, and `sums` and their `squares` current."""
+    width = points.shape[1]
+    for _ in range(sweeps):
+        is_settled = True
+        for i in range(len(points)):
+            clusters = shortlists[index(i)]
+            size = point_squares[index(i)]
+            dot_rows(sums, clusters, points[index(i)], dots)
+            best = 0
+            largest = ZERO
+            for j in range(len(clusters)):
+                # The length that the point adds to the sum, in a form in which no digits cancel.
+                square = squares[index(clusters[index(j)])]
+                growth = dots[index(j)] + dots[index(j)] + (size if j else -size)
+                other_square = square + growth if j else square - growth
+                gain = growth / (math.sqrt(square) + math.sqrt(abs(other_square)))
+                if j == 0 or gain > largest + _LEAST_GAIN:
+                    best = j
+                    largest = gain
+            if best == 0:
+                continue
+
+            is_settled = False
+            old = clusters[0]
+            new = clusters[index(best)]
+            clusters[0] = new
+            clusters[index(best)] = old
+            old_square = splat(ZERO)
+            new_square = splat(ZERO)
+            for c in range(0, width, LANES):
+                point = load(points, i * width + c)
+                less = load(sums, old * width + c) - point
+                more = load(sums, new * width + c) + point
+                store(sums, old * width + c, less)
+                store(sums, new * width + c, more)
+                old_square = old_square + less * less
+                new_square = new_square + more * more
+            squares[index(old)] = total(old_square)
+            squares[index(new)] = total(new_square)
+        if is_settled:
+            break
 
 
 def cheapest_merges(gram: Floats, plain_gram: Floats) -> Ints:

@@ -29,7 +29,7 @@ _INTERCEPT = 0.3  # a feature of every document; its words and its embedding eac
 LEAST_PROBABILITY = 0.3
 
 
-class Lesson(NamedTuple):
+class RidgeBatch(NamedTuple):
     """What both heads are to learn about some further documents."""
 
     targets: Floats
@@ -70,9 +70,11 @@ class RidgeHead:
             return self.sharpness * scores
         return self.sharpness * straightened(scores) + self.offsets
 
-    def including(self, features: sparse.csr_matrix, lesson: Lesson, workers: Workers) -> RidgeHead:
+    def including(
+        self, features: sparse.csr_matrix, batch: RidgeBatch, workers: Workers
+    ) -> RidgeHead:
         """Fit more documents."""
-        targets, sizes, row_weights, is_private = lesson
+        targets, sizes, row_weights, is_private = batch
         earlier = self._widened(num_features=features.shape[1], num_classes=len(sizes))
         new_sizes = sizes + targets.sum(axis=0)
 
@@ -205,9 +207,9 @@ class LabelClassifier:
         else:
             class_weights = _class_weights(new_sizes)
             row_weights = np.append(targets @ class_weights, sizes * class_weights)
-        lesson = Lesson(targets, sizes, row_weights, learned.is_private)
+        batch = RidgeBatch(targets, sizes, row_weights, learned.is_private)
 
-        by_words = self.by_words.including(self.features(documents), lesson, workers)
+        by_words = self.by_words.including(self.features(documents), batch, workers)
         learned = replace(learned, by_words=by_words)
         if self.by_embeddings is None:
             return learned
@@ -219,7 +221,7 @@ class LabelClassifier:
             )
             projected = np.zeros((len(documents), width), np.float32)
         features = self.features(documents, projected)
-        head = self.by_embeddings.including(features, lesson, workers)
+        head = self.by_embeddings.including(features, batch, workers)
         # The weights of a class with one or two documents would give their embeddings away.
         is_small = new_sizes < FEWEST_DOCUMENTS
         head = head.without_embeddings_of(is_small, projected.shape[1], by_words)

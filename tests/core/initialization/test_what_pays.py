@@ -52,12 +52,12 @@ def equal_weights(data, runs):
     [
         ("faint", "initialization.document_clusters._mean_relevance", equal_weights),
         ("faint", "geometry.word_space.WordSpace.weighted", property(lambda s: s.directions)),
-        ("faint", "geometry.clustering._LLOYD_STEPS", 0),
+        ("faint", "geometry.clustering._SWEEPS", 0),
         ("faint", "otlda.fast.word_relevance", lambda parts, topics: None),
         ("many", "geometry.word_space._POWER_STEPS", 0),
         ("mixed", "initialization.mixed_documents._FINAL_PASSES", 0),
     ],
-    ids=["rough runs", "salience", "Lloyd", "relevance", "power steps", "final passes"],
+    ids=["rough runs", "salience", "moves", "relevance", "power steps", "final passes"],
 )
 def test_the_themes_are_found_less_well_without(corpus, choice, without, monkeypatch):
     default = default_agreement(corpus)
