@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from gensim_ot.analysis.report import shaky_warning
 from gensim_ot.core.corpus.block import RareWords
 from gensim_ot.models.label_merging import knowing_texts
 from gensim_ot.models.pretrained.dictionary_vectors import pool_rare_words
@@ -55,6 +56,19 @@ def reads_rare_words(model: TopicModel) -> bool:
 def pooled_rare_words(model: Any, words: list[list[str]]) -> list[RareWords | None]:
     """Average the vectors of each text's words, which are too rare for the dictionary."""
     return pool_rare_words(words, model._vector_source, model._pretrained)
+
+
+def unused_remedies(model: TopicModel) -> list[str]:
+    """Return what helps against shaky topics, as far as the model can use it and does not."""
+    learned = model.snapshot().learned
+    remedies = []
+    if hasattr(model, "word_vectors") and vectors_fingerprint(model) is None:
+        remedies.append(shaky_warning.WORD_VECTORS)
+    if learned.fit.embedding_head is None:
+        remedies.append(shaky_warning.ENCODER)
+    if learned.classifier is None:
+        remedies.append(shaky_warning.LABELS)
+    return remedies
 
 
 def vectors_fingerprint(model: TopicModel) -> bytes | None:

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 Others = ParamSpec("Others")  # the parameters of a call that its method keeps
 Result = TypeVar("Result", covariant=True)
 
-_MADE_FROM_TEXTS = ("corpus", "texts", "embeddings")  # the parameters that a TextModel fills in
+# The parameters that a TextModel fills in
+_MADE_FROM_TEXTS = ("corpus", "texts", "embeddings", "non_answers")
 _TEXTS_ENTRY = "texts : iterable of str\n    Raw texts, or what `encode` has returned for them.\n"
 # An entry in a NumPy docstring: some names, and then any type and the indented description.
 _DOCSTRING_ENTRY = re.compile(
@@ -39,7 +40,7 @@ def on_texts(call: Callable[Concatenate[Any, Any, Others], Result]) -> TextCall[
     """Return a method that takes raw ``texts`` for a call's corpus, texts and embeddings."""
     name = call.__name__
     signature = _signature_for_texts(call)
-    call_takes_texts = "texts" in inspect.signature(call).parameters
+    call_parameters = inspect.signature(call).parameters
 
     @wraps(call)
     def method(self: TextModel, *args: Any, **kwargs: Any) -> Any:
@@ -48,8 +49,10 @@ def on_texts(call: Callable[Concatenate[Any, Any, Others], Result]) -> TextCall[
         arguments = signature.bind(self, *args, **kwargs).arguments
         del arguments["self"]
         encoded = self.encode(arguments.pop("texts"))
-        if call_takes_texts:
+        if "texts" in call_parameters:
             arguments["texts"] = encoded.texts
+        if "non_answers" in call_parameters:
+            arguments["non_answers"] = encoded.non_answers
         model_call = getattr(self.model, name)
         return model_call(encoded.by_text, embeddings=encoded.embeddings, **arguments)
 

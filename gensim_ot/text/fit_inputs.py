@@ -16,6 +16,7 @@ from gensim_ot.models.topic_model import TopicModel
 from gensim_ot.text.cutting import UNITS
 from gensim_ot.text.encoded import Encoded
 from gensim_ot.text.languages import guess_language, language_name, pipeline_for
+from gensim_ot.text.non_answers.rule import NonAnswerRule
 from gensim_ot.text.preprocessing.options import as_texts
 from gensim_ot.text.preprocessor import Preprocessor
 
@@ -58,11 +59,17 @@ def opened_vectors(word_vectors: Any, model_class: type[TopicModel]) -> VectorSo
 
 
 def new_preprocessor(
-    texts: list[str], language: Any, stop_words: Iterable[str], options: Mapping[str, Any] | None
+    texts: list[str],
+    language: Any,
+    stop_words: Iterable[str],
+    options: Mapping[str, Any] | None,
+    rule: NonAnswerRule,
 ) -> Preprocessor:
     """Return an unfitted preprocessor for a language, or for the one that the texts seem in."""
     if language is None:
-        language = guess_language(texts)
+        non_answers = set(rule.by_words(texts, preprocessor=None))
+        answers = [text for position, text in enumerate(texts) if position not in non_answers]
+        language = guess_language(answers)
     arguments = {"extra_stop_words": stop_words, **(options or {})}
     try:
         preprocessor = Preprocessor(pipeline_for(language), **arguments)
@@ -72,10 +79,24 @@ def new_preprocessor(
     return preprocessor
 
 
+def has_only_non_answers(encoded: Encoded) -> bool:
+    """Say whether some texts were set aside, and all the others are blank."""
+    return bool(encoded.non_answers) and not any(map(str.strip, encoded.passages_to_read))
+
+
+def check_some_answer(encoded: Encoded) -> None:
+    """Refuse to fit texts that all decline to answer."""
+    if has_only_non_answers(encoded):
+        raise ValueError(
+            'Every text is empty or only declines to answer, as "n/a" does. Check the texts, or '
+            "pass keep_non_answers=True."
+        )
+
+
 def check_enough_texts(encoded: Encoded, has_encoder: bool, num_topics: int | str) -> None:
     """Refuse more topics than there are usable texts, and warn if those are few."""
     # An encoder can place a passage that has no word of the dictionary.
-    documents = encoded.passages if has_encoder else encoded.corpus
+    documents = encoded.passages_to_read if has_encoder else encoded.corpus
     num_usable = sum(1 for document in documents if document)
     usable = counted(num_usable, "usable passage" if encoded.spans.are_cut else "usable text")
     if isinstance(num_topics, int) and num_topics > num_usable:

@@ -1,7 +1,8 @@
 """`TextModel`: a preprocessor, any encoder and a topic model, which together read raw texts.
 
-Each call cuts the texts into passages, counts their words and embeds them, and then hands the
-result, an `Encoded`, to the model. The functions after the class are for the rest of the package.
+Each call cuts the texts into passages, sets non-answers aside, embeds the passages and counts their
+words, and then hands the result, an `Encoded`, to the model. The functions after the class are for
+the rest of the package.
 """
 
 from __future__ import annotations
@@ -39,10 +40,10 @@ from gensim_ot.text.codebooks import check_codebook, codebook_bags, codebook_tex
 from gensim_ot.text.cutting import UNITS
 from gensim_ot.text.delegation import as_edit, on_texts, on_topics
 from gensim_ot.text.describing import describe, newly_named, unnamed_topics
-from gensim_ot.text.encoded import Encoded, Origin, source_texts, spans_of
+from gensim_ot.text.encoded import Encoded, Origin, source_texts, unread, with_embeddings
 from gensim_ot.text.estimator import TextEstimator
 from gensim_ot.text.language_model import NamingPrompts
-from gensim_ot.text.preprocessing.bags import Corpus
+from gensim_ot.text.non_answers.rule import NonAnswerRule
 from gensim_ot.text.preprocessor import Preprocessor, fit_vocabulary, vocabulary_of
 from gensim_ot.text.rare_words import FittedSource, with_rare_words
 from gensim_ot.text.saved_arguments import only_json, without_unknown_words
@@ -82,6 +83,11 @@ class TextModel(TextEstimator):
         name. Every word that has one counts, even if it is too rare for the dictionary.
     stop_words : list of str
         More words to ignore.
+    non_answers : list of str
+        More replies that only decline to answer, such as ``"see above"``. Like "n/a" and "don't
+        know", they shape no topic and get none. ``encode(texts).non_answers`` says which they are.
+    keep_non_answers : bool
+        Read such replies as any other text.
     seed_topics : list of lists of str, optional
         Words to build the first topics around, in any form that the texts have.
     model_options, preprocessor_options : dict, optional
@@ -102,11 +108,15 @@ class TextModel(TextEstimator):
     codebook_: Mapping[Any, str] = {}
     _encoder_record: EncoderRecord | None = None  # of the encoder that the model was trained with
     _fitted_source: FittedSource | None = None  # of the word vectors that it was trained with
+    _non_answer_rule: NonAnswerRule = NonAnswerRule()
     # These two are never saved.
     _descriptions: Mapping[int, str] = {}  # by topic; they are the user's own words
     _opened_encoder: Encoder | None = None
 
-    word_vectors: Any = None  # an argument, which a pickle of release 0.3 lacks
+    # Arguments that a pickle of release 0.3 lacks
+    word_vectors: Any = None
+    non_answers: Iterable[str] = ()
+    keep_non_answers: bool = False
 
     def __init__(
         self,
@@ -119,6 +129,8 @@ class TextModel(TextEstimator):
         model_class: type[TopicModel] = OTLdaModel,
         word_vectors: Any = None,
         stop_words: Iterable[str] = (),
+        non_answers: Iterable[str] = (),
+        keep_non_answers: bool = False,
         seed_topics: Any = None,
         model_options: Mapping[str, Any] | None = None,
         preprocessor_options: Mapping[str, Any] | None = None,
@@ -131,6 +143,8 @@ class TextModel(TextEstimator):
         self.model_class = model_class
         self.word_vectors = word_vectors
         self.stop_words = stop_words
+        self.non_answers = non_answers
+        self.keep_non_answers = keep_non_answers
         self.seed_topics = seed_topics
         self.model_options = model_options
         self.preprocessor_options = preprocessor_options
@@ -173,40 +187,36 @@ class TextModel(TextEstimator):
         fit_inputs.check_model_class(self.model_class)
         raw_texts = fit_inputs.listed_texts(texts)
         unit = fit_inputs.checked_unit(self.unit, self.model_class)
+        rule = NonAnswerRule.of_arguments(self.non_answers, self.keep_non_answers)
         # Opened first, so that a wrong name fails before the long work begins.
         vectors = fit_inputs.opened_vectors(self.word_vectors, self.model_class)
         preprocessor = fit_inputs.new_preprocessor(
-            raw_texts, self.language, self.stop_words, self.preprocessor_options
+            raw_texts, self.language, self.stop_words, self.preprocessor_options, rule
         )
 
         # 1. Cut the texts into passages, and learn their words.
-        spans = spans_of(raw_texts, unit, preprocessor)
-        passages = spans.pieces(raw_texts)
-        has_vectors = vectors is not None or "word_vectors" in (self.model_options or {})
-        counted = fit_vocabulary(
-            preprocessor, passages, source_texts(spans), keep_rare_words=has_vectors
-        )
-        unembedded = Encoded(raw_texts, spans, counted.corpus, embeddings=None)
-        fit_inputs.check_enough_texts(unembedded, self.encoder is not None, self.num_topics)
-        model = self._untrained_model(preprocessor, vectors)
-        corpus = with_rare_words(counted, model)
+        encoded = unread(raw_texts, unit, preprocessor, rule)
+        model, encoded = self._learn_words(encoded, preprocessor, vectors)
 
-        # 2. Embed the passages.
+        # 2. Embed the passages. That is slow, so it comes after all that may be refused.
         encoder = None
         encoder_record = None
-        embeddings = None
         if self.encoder is not None:
             encoder = Encoder.of(self.encoder)
-            embeddings = encoder(vocabulary_of(preprocessor).without_speakers(passages))
+            spoken = vocabulary_of(preprocessor).without_speakers(encoded.passages_to_read)
+            found_by_words = encoded.non_answers
+            encoded = with_embeddings(encoded, encoder(spoken), encoder, rule)
             encoder_record = encoder.record
+            if encoded.non_answers != found_by_words:  # the dictionary has the others' words
+                model, encoded = self._learn_words(encoded, preprocessor, vectors)
         word_ids = preprocessor.dictionary.token2id
-        origin = Origin(word_ids, encoder_record, unit, vectors_fingerprint(model))
-        encoded = Encoded(raw_texts, spans, corpus, embeddings, origin)
+        origin = Origin(word_ids, encoder_record, unit, vectors_fingerprint(model), rule)
+        encoded = encoded._replace(origin=origin)
 
         # 3. Train the model, and name its topics.
         logger.info("Finding topics")
         label_arguments = fit_inputs.label_arguments(model, y)
-        model.update(corpus, embeddings=embeddings, **label_arguments)
+        model.update(encoded.corpus, embeddings=encoded.embeddings, **label_arguments)
         remember_labels(model, raw_texts, label_arguments.get("labels"))
         descriptions = describe(model, encoded, preprocessor, range(model.num_topics))
 
@@ -216,9 +226,24 @@ class TextModel(TextEstimator):
         self.codebook_ = {}
         self._encoder_record = encoder_record
         self._fitted_source = FittedSource.of(model)
+        self._non_answer_rule = rule
         self._descriptions = descriptions
         self._opened_encoder = encoder
         return encoded
+
+    def _learn_words(
+        self, encoded: Encoded, preprocessor: Preprocessor, vectors: VectorSource | None
+    ) -> tuple[Any, Encoded]:
+        """Fit a preprocessor. Return an untrained model of its words, and the texts with theirs."""
+        fit_inputs.check_some_answer(encoded)
+        has_vectors = vectors is not None or "word_vectors" in (self.model_options or {})
+        counted = fit_vocabulary(
+            preprocessor, encoded.passages_to_read, source_texts(encoded.spans), has_vectors
+        )
+        encoded = encoded._replace(corpus=counted.corpus)
+        fit_inputs.check_enough_texts(encoded, self.encoder is not None, self.num_topics)
+        model = self._untrained_model(preprocessor, vectors)
+        return model, encoded._replace(corpus=with_rare_words(counted, model))
 
     def _untrained_model(self, preprocessor: Preprocessor, vectors: VectorSource | None) -> Any:
         """Return the model that the arguments ask for, with a fitted preprocessor's dictionary."""
@@ -253,25 +278,25 @@ class TextModel(TextEstimator):
         """Call `update` and `encode`, and read and encode the texts only once."""
         model = self.model
         earlier_names = model.names
-        raw_texts = fit_inputs.listed_texts(texts)
-        spans = spans_of(raw_texts, self.unit_, self.preprocessor)
-        passages = spans.pieces(raw_texts)
-        if isinstance(texts, Encoded):
-            embeddings = self.encode(texts).embeddings
-        else:
-            embeddings = self._embed_passages(passages)
+        encoded = self.encode(texts) if isinstance(texts, Encoded) else self._uncounted(texts)
+        if fit_inputs.has_only_non_answers(encoded):  # which is nothing to learn, and no mistake
+            return Table(), self._counted(encoded)
 
         # A copy learns the words, since the model may yet refuse the texts. It shares the pipeline.
         nlp = self.preprocessor.nlp
         preprocessor = copy.deepcopy(self.preprocessor, memo={id(nlp): nlp})
         keep_rare_words = self._attach_word_vectors()
-        counted = vocabulary_of(preprocessor).update(passages, source_texts(spans), keep_rare_words)
-        encoded = Encoded(raw_texts, spans, with_rare_words(counted, model), embeddings)
+        counted = vocabulary_of(preprocessor).update(
+            encoded.passages_to_read, source_texts(encoded.spans), keep_rare_words
+        )
+        encoded = encoded._replace(corpus=with_rare_words(counted, model))
         del counted  # whose lists of terms would take memory through the training
 
         label_arguments = fit_inputs.label_arguments(model, y)
-        changes = model.update(encoded.by_text, embeddings=embeddings, **label_arguments, **options)
-        remember_labels(model, raw_texts, label_arguments.get("labels"))
+        changes = model.update(
+            encoded.by_text, embeddings=encoded.embeddings, **label_arguments, **options
+        )
+        remember_labels(model, encoded.texts, label_arguments.get("labels"))
         self.preprocessor_ = preprocessor
         model.id2word = preprocessor.dictionary
         encoded = encoded._replace(origin=self._origin)
@@ -308,10 +333,11 @@ class TextModel(TextEstimator):
     ) -> tuple[Self, Encoded]:
         """Call `refit` and the new model's `encode`, and encode the texts only once."""
         old = self.encode(texts)
+        fit_inputs.check_some_answer(old)
         preprocessor = copy.copy(self.preprocessor)  # for its options; the fit replaces the rest
         keep_rare_words = self._attach_word_vectors()
         counted = fit_vocabulary(
-            preprocessor, old.passages, source_texts(old.spans), keep_rare_words
+            preprocessor, old.passages_to_read, source_texts(old.spans), keep_rare_words
         )
 
         model = untrained_like(self.model, num_topics, preprocessor.dictionary)
@@ -398,17 +424,12 @@ class TextModel(TextEstimator):
         if isinstance(texts, Encoded):
             if texts.origin and not texts.origin.suits(self._origin):
                 raise ValueError(
-                    "These texts were encoded with another dictionary, encoder, unit or word "
-                    "vectors, as before a new fit. Pass the texts themselves, or call encode "
-                    "again."
+                    "These texts were encoded with another dictionary, encoder, unit, word vectors "
+                    "or non-answers, as before a new fit. Pass the texts themselves, or call "
+                    "encode again."
                 )
             return texts
-        raw_texts = fit_inputs.listed_texts(texts)
-        spans = spans_of(raw_texts, self.unit_, self.preprocessor)
-        passages = spans.pieces(raw_texts)
-        corpus = self._count_words(passages)
-        embeddings = self._embed_passages(passages)
-        return Encoded(raw_texts, spans, corpus, embeddings, self._origin)
+        return self._counted(self._uncounted(texts))
 
     def transform(self, texts: Any) -> Floats:
         """Return each text's share of each topic, as an array of texts by topics."""
@@ -642,6 +663,7 @@ class TextModel(TextEstimator):
             "preprocessor": preprocessor_file.getvalue(),
             **sources_of(self),
             "unit": self.unit_,
+            "non_answers": saved_non_answers(self),
             "codebook": dict(self.codebook_),
         }
         container.write(path, "TextModel", state)
@@ -711,23 +733,34 @@ class TextModel(TextEstimator):
             encoder=self._encoder_record,
             unit=self.unit_,
             vectors=vectors_fingerprint(self.model),
+            non_answer_rule=self._non_answer_rule,
         )
 
-    def _count_words(self, passages: list[str]) -> Corpus:
-        """Return a bag of words per passage, with its rare words if the model reads them."""
+    def _uncounted(self, texts: Any) -> Encoded:
+        """Cut raw texts, set their non-answers aside, and embed the others without any speakers."""
+        rule = self._non_answer_rule
+        encoded = unread(fit_inputs.listed_texts(texts), self.unit_, self.preprocessor, rule)
+        if self._encoder_record is None:
+            return encoded
+        spoken = vocabulary_of(self.preprocessor).without_speakers(encoded.passages_to_read)
+        embeddings = self._embed(spoken)
+        if embeddings is None or self._opened_encoder is None:
+            return encoded
+        return with_embeddings(encoded, embeddings, self._opened_encoder, rule)
+
+    def _counted(self, encoded: Encoded) -> Encoded:
+        """Add a bag of words per passage, with its rare words if the model reads them."""
         keep_rare_words = self._attach_word_vectors()
-        counted = vocabulary_of(self.preprocessor).transform(passages, keep_rare_words)
-        return with_rare_words(counted, self.model)
+        counted = vocabulary_of(self.preprocessor).transform(
+            encoded.passages_to_read, keep_rare_words
+        )
+        return encoded._replace(corpus=with_rare_words(counted, self.model), origin=self._origin)
 
     def _attach_word_vectors(self) -> bool:
         """Give the model its source of word vectors, and say whether it then reads rare words."""
         if self._fitted_source is not None:
             self._fitted_source.attach(self.word_vectors, self.model)
         return reads_rare_words(self.model)
-
-    def _embed_passages(self, passages: list[str]) -> Floats | None:
-        """Embed what the passages say, without the labels of any speakers."""
-        return self._embed(vocabulary_of(self.preprocessor).without_speakers(passages))
 
     def _embed(self, texts: list[str]) -> Floats | None:
         """Return the texts' embeddings, if the model uses any. Open the encoder, if need be."""
@@ -771,6 +804,7 @@ def restored(cls: type[AnyTextModel], state: dict[str, Any], trusted: bool) -> A
     arguments = state["arguments"] | {"encoder": None}
     topics.set_params(**arguments)
     with_saved_vectors(topics, state.get("word_vectors"))
+    with_saved_non_answers(topics, state.get("non_answers"))
     return topics
 
 
@@ -789,6 +823,16 @@ def with_saved_vectors(topics: TextModel, name: str | None) -> None:
     topics.set_params(word_vectors=name if name and is_safe_to_open(name) else None)
 
 
+def saved_non_answers(topics: TextModel) -> list[str] | None:
+    """Return what is saved of non-answers: the user's own, or None if all are kept."""
+    return topics._non_answer_rule.saved()
+
+
+def with_saved_non_answers(topics: TextModel, saved: list[str] | None) -> None:
+    """Set aside the non-answers that a saved fit did."""
+    topics._non_answer_rule = NonAnswerRule.from_saved(saved)
+
+
 def joined(topics: TextModel, parts: Sequence[Encoded], order: Sequence[int]) -> Encoded:
     """Take texts from several encoded parts, and count their words in the present dictionary.
 
@@ -798,7 +842,8 @@ def joined(topics: TextModel, parts: Sequence[Encoded], order: Sequence[int]) ->
     all_spans = reduce(Spans.followed_by, (part.spans for part in parts))
     texts = [all_texts[position] for position in order]
     spans, passage_rows = all_spans.take(order)
-    corpus = topics._count_words(spans.pieces(texts))
+    is_non_answer = np.concatenate([part.is_non_answer for part in parts])
+    non_answers = np.flatnonzero(is_non_answer[list(order)]).tolist()
     embedded_parts = [part.embeddings for part in parts if part.embeddings is not None]
     embeddings = np.vstack(embedded_parts)[passage_rows] if embedded_parts else None
-    return Encoded(texts, spans, corpus, embeddings)
+    return topics._counted(Encoded(texts, spans, None, embeddings, non_answers=non_answers))

@@ -4,12 +4,14 @@ import datetime
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from gensim_ot.analysis.given_texts import check_texts
 from gensim_ot.analysis.groups import Groups, check_length, filled_categories
 from gensim_ot.analysis.report.excerpts import excerpt, short_name
 from gensim_ot.analysis.scores import read_scores
 from gensim_ot.analysis.timeline import Timeline, read_since, read_timeline
-from gensim_ot.core.arrays import Floats
+from gensim_ot.core.arrays import Floats, Mask
 
 
 class ReportRequest(NamedTuple):
@@ -24,6 +26,7 @@ class ReportRequest(NamedTuple):
     score_name: str
     notes: list[str]
     descriptions: Mapping[int, str]  # of some topics
+    non_answers: frozenset[int]  # the positions of the documents that were set aside
 
     def check_length(self, num_documents: int) -> None:
         """Refuse an argument that has not one value per document."""
@@ -35,6 +38,14 @@ class ReportRequest(NamedTuple):
             check_length("sources", len(self.sources), num_documents)
         if self.scores is not None:
             check_length("scores", len(self.scores), num_documents)
+
+    def check_non_answers(self, has_content: Mask) -> None:
+        """Refuse a non-answer that is no empty document, since the figures would count it."""
+        if not self.non_answers <= set(np.flatnonzero(~has_content).tolist()):
+            raise ValueError(
+                "non_answers must be the positions of empty documents. Give those no words and no "
+                "embedding, or leave non_answers out."
+            )
 
 
 def read_request(
@@ -49,6 +60,7 @@ def read_request(
     score_name: str = "score",
     notes: Iterable[str] = (),
     descriptions: Mapping[int, str] | None = None,
+    non_answers: Iterable[int] = (),
 ) -> ReportRequest:
     """Check the arguments that ``TopicModel.report`` describes. The `texts` stay unread."""
     check_texts(texts)
@@ -67,6 +79,7 @@ def read_request(
         score_name=short_name(score_name),
         notes=[excerpt(str(note)) for note in notes],
         descriptions=descriptions or {},
+        non_answers=frozenset(non_answers),
     )
 
 

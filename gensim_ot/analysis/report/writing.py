@@ -15,6 +15,7 @@ from gensim_ot.analysis.report.label_section import label_examples, label_findin
 from gensim_ot.analysis.report.page import as_json, page_around_findings
 from gensim_ot.analysis.report.quotations import Quotation, Quotations, scored_examples
 from gensim_ot.analysis.report.request import ReportRequest
+from gensim_ot.analysis.report.shaky_warning import shaky_warning
 from gensim_ot.analysis.stability import SHAKY
 from gensim_ot.analysis.table import Table
 from gensim_ot.analysis.timeline import Timeline
@@ -31,6 +32,7 @@ def write_report(
     request: ReportRequest,
     model_name: str,
     stability: Floats | None = None,
+    remedies: Sequence[str] = (),
     checked: Checked | None = None,
     uncovered_topics: Sequence[int] = (),
 ) -> dict[str, Table]:
@@ -48,6 +50,8 @@ def write_report(
         The kind of model, for the section on the method.
     stability : ndarray, optional
         Each topic's score, so that the page marks the shaky ones.
+    remedies : list of str
+        What would help, if most are shaky.
     checked : Checked, optional
         The documents' labels, which then get a section.
     uncovered_topics : list of int
@@ -77,9 +81,10 @@ def write_report(
         hasThemes=data.has_themes,
         hasTexts=data.texts is not None,
         unit="passage" if any(batch.cut for batch in data.batches()) else "text",
-        counts=_counts(data, topics, quotations, request.timeline),
+        counts=_counts(data, topics, quotations, request),
         topics=topics,
         shaky=None if stability is None else np.flatnonzero(stability < SHAKY).tolist(),
+        shakyWarning=shaky_warning(stability, data.has_themes, remedies),
         tree=branches(data, share_sums),
         examples=cited(quotations.examples(topics)),
         oddest=cited(quotations.oddest()),
@@ -108,6 +113,7 @@ def _read_corpus(data: TopicData, request: ReportRequest) -> TopicData:
     with_counts = has_texts or has_new_words or has_group_words
     data = data.in_memory(with_counts, with_typicality=has_texts)
     request.check_length(data.num_documents)
+    request.check_non_answers(data.has_content)
     return data
 
 
@@ -139,13 +145,15 @@ def _counts(
     data: TopicData,
     topics: Sequence[dict[str, Any]],
     quotations: Quotations,
-    timeline: Timeline | None,
+    request: ReportRequest,
 ) -> dict[str, int]:
     """Count what the figures are of, and what they leave out."""
+    timeline = request.timeline
     counts = {
         "all": data.num_documents,
         "used": int(data.has_content.sum()),
         "blank": quotations.num_blank,
+        "nonAnswers": len(request.non_answers),
         "passages": sum(topic["passages"] for topic in topics),
         "pieces": quotations.num_quotable,
         "odd": quotations.num_odd,

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import platformdirs
 
+from gensim_ot.app.cli.caveats import announce_non_answers
 from gensim_ot.app.cli.console import say
-from gensim_ot.app.cli.csv_files import write_documents
+from gensim_ot.app.cli.csv_files import document_table, write_documents
 from gensim_ot.app.cli.folder import Folder
 from gensim_ot.app.cli.folder_content import has_classifier, open_for_new_texts, open_rows
 from gensim_ot.app.cli.folder_files import ALL_FILES, ROWS
@@ -45,9 +46,10 @@ def assign(
         fitted_rows, _ = open_rows(folder)
         restore_labels(topics, fitted_rows, labels)
     encoded = topics.encode(rows.texts)
-    documents = topics.document_table(encoded, threshold=threshold)
+    documents = document_table(topics, encoded, threshold)
     predictions = topics.code_table(encoded) if has_classifier(topics) else None
 
+    announce_non_answers(encoded)
     with_topic = sum(document["topic"] >= 0 for document in documents)
     summary = f"{with_topic:,} of {counted(len(documents), 'row')} got a topic"
     if out:

@@ -170,6 +170,17 @@ def fit(
     stop_words: Annotated[
         list[str] | None, Option(metavar="WORD,...", help="More words to ignore.")
     ] = None,
+    non_answer: Annotated[
+        list[str] | None,
+        Option(
+            metavar="REPLY",
+            help='A further reply to set aside, as "n/a" is. It can be repeated.',
+        ),
+    ] = None,
+    keep_non_answers: Annotated[
+        bool,
+        Option("--keep-non-answers", help='Read replies such as "don\'t know" as any other text.'),
+    ] = False,
     seed_words: Annotated[
         list[str] | None,
         Option(metavar="WORD,...", help="Words to build a topic around. Repeat for more topics."),
@@ -224,6 +235,8 @@ def fit(
         model_class=getattr(gensim_ot, _MODEL_CLASSES[model]),
         word_vectors=word_vectors,
         stop_words=[word for listed in stop_words or [] for word in _split_words(listed)],
+        non_answers=non_answer or [],
+        keep_non_answers=keep_non_answers,
         seed_topics=[_split_words(listed) for listed in seed_words] if seed_words else None,
     )
     # The reader takes one column of groups, and the report any others.

@@ -19,10 +19,22 @@ from gensim_ot.app.cli.folder_files import (
 from gensim_ot.app.cli.kept_labels import LabelsByRow
 from gensim_ot.app.files.user_rows import Rows
 from gensim_ot.text.describing import describe
+from gensim_ot.text.encoded import Encoded
+from gensim_ot.text.text_model import TextModel
+
+NON_ANSWER = "(non-answer)"  # in the place of a topic's name
 
 _TOPIC_COLUMNS = ["topic", "name", "share"]  # from `document_table`
 _LABEL_COLUMNS = ["code", "probability", "labelled"]  # from `code_table`
 _DECIMALS = 4  # of a text's shares and probabilities
+
+
+def document_table(topics: TextModel, encoded: Encoded, threshold: float = 0.0) -> Table:
+    """Return each text's topic. A non-answer has none, and says so in the place of the name."""
+    documents = topics.document_table(encoded, threshold=threshold)
+    for position in encoded.non_answers:
+        documents[position]["name"] = NON_ANSWER
+    return documents
 
 
 def write_documents(

@@ -22,7 +22,7 @@ from gensim_ot.core.messages import counted
 from gensim_ot.models.for_texts import known_seed_words
 from gensim_ot.models.pretrained.encoder import Encoder
 from gensim_ot.text.languages import language_name
-from gensim_ot.text.text_model import TextModel, sources_of
+from gensim_ot.text.text_model import TextModel, saved_non_answers, sources_of
 
 _PLAIN_TITLE = "Topics"  # of a report whose file has no name to use
 
@@ -73,6 +73,7 @@ def fit(
         columns=parsed.columns | {"text": rows.text_name},
         edits=[],
         unit=topics.unit_,
+        non_answers=saved_non_answers(topics),
         descriptions={},
         coding=labels.saved(),
         drawn=[],
@@ -156,6 +157,9 @@ def _notes_on_method(topics: TextModel) -> list[str]:
     notes = [f"Language: {language}. {ignored} were ignored."]
     if topics.stop_words:
         notes.append(f"Also ignored: {', '.join(topics.stop_words)}.")
+    if topics.non_answers:
+        replies = ", ".join(f"“{reply}”" for reply in topics.non_answers)
+        notes.append(f"Also taken as non-answers: {replies}.")
     seed_words = _used_seed_words(topics)
     if seed_words:
         notes.append(f"Topics were built around these words: {'; '.join(seed_words)}.")

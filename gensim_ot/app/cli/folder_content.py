@@ -11,7 +11,7 @@ from gensim_ot.app.cli.row_identity import with_ids
 from gensim_ot.app.files.user_rows import Rows
 from gensim_ot.text.encoded import Encoded
 from gensim_ot.text.preprocessor import Preprocessor
-from gensim_ot.text.text_model import TextModel, with_saved_vectors
+from gensim_ot.text.text_model import TextModel, with_saved_non_answers, with_saved_vectors
 
 
 class FolderContent(NamedTuple):
@@ -63,6 +63,7 @@ def open_for_new_texts(
     topics = TextModel.of(model, preprocessor, record["encoder"], record["unit"])
     topics.set_params(encoder=encoder)
     with_saved_vectors(topics, record["word_vectors"] or None)
+    with_saved_non_answers(topics, record.get("non_answers"))
     if word_vectors:
         topics.model.word_vectors = word_vectors  # which refuses other vectors than the fit's
         topics.set_params(word_vectors=word_vectors)

@@ -50,6 +50,7 @@ class FolderRecord(TypedDict, total=False):
     word_vectors: str  # their name; empty if there were none
     columns: dict[str, str | None]  # the file's names for "text", "date" and "group"
     unit: str  # what gets a topic: a text, a passage or a sentence
+    non_answers: list[str] | None  # the user's own; None, or no such key, if all are kept
     asked: RowChoices
     coding: SavedLabels
     drawn: list[int]  # the rows of the random sample
@@ -102,6 +103,8 @@ def _is_sound(record: object) -> bool:
     if not isinstance(record, dict):
         return False
     if any(type(record.get(key)) is not kind for key, kind in _REQUIRED_TYPES.items()):
+        return False
+    if not isinstance(record.get("non_answers"), (list, type(None))):
         return False
     return all(_is_harmless_step(step) for step in record["edits"])
 

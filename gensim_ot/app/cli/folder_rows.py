@@ -38,7 +38,9 @@ def packed(rows: Rows, encoded: Encoded) -> Encoded:
     # Only the bags of a model with word vectors carry rare words.
     rare_words = np.array([getattr(bag, "rare_words", None) for bag in bags])
     corpus = _corpus_of(counts, rare_words if any(rare_words) else None)
-    return Encoded(rows.texts, encoded.spans, corpus, encoded.embeddings)
+    return Encoded(
+        rows.texts, encoded.spans, corpus, encoded.embeddings, non_answers=encoded.non_answers
+    )
 
 
 def _corpus_of(counts: sparse.csr_matrix, rare_words: _RareWordsByPassage | None) -> KeptCorpus:
@@ -54,6 +56,8 @@ def save_rows(path: Path, rows: Rows, encoded: Encoded) -> None:
     if rows.dates is not None:
         arrays["dates"] = rows.dates
     arrays["spans"] = encoded.spans
+    if encoded.non_answers:
+        arrays["non_answers"] = encoded.non_answers
     if encoded.embeddings is not None:
         arrays["embeddings"] = encoded.embeddings
 
@@ -98,7 +102,9 @@ def load_rows(path: Path) -> tuple[Rows, Encoded]:
             places=places,
         )
         corpus = _corpus_of(counts, _load_rare_words(archive))
-        return rows, Encoded(rows.texts, spans, corpus, archive.get("embeddings"))
+        embeddings = archive.get("embeddings")
+        non_answers = archive["non_answers"].tolist() if "non_answers" in archive else []
+        return rows, Encoded(rows.texts, spans, corpus, embeddings, non_answers=non_answers)
 
 
 def _load_rare_words(archive: Mapping[str, NDArray[Any]]) -> _RareWordsByPassage | None:

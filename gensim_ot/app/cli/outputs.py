@@ -12,6 +12,7 @@ from gensim_ot.analysis.stability import Stability
 from gensim_ot.analysis.table import Table
 from gensim_ot.app.cli import csv_files
 from gensim_ot.app.cli import folder_files as files
+from gensim_ot.app.cli.caveats import announce_non_answers, announce_shaky_topics
 from gensim_ot.app.cli.console import say, show
 from gensim_ot.app.cli.folder import Folder
 from gensim_ot.app.cli.folder_content import FolderContent, has_classifier
@@ -115,6 +116,8 @@ def write_folder(
         for name, source in copies.items():
             shutil.copy(source, drafts / name)
         _write_files(drafts, written, content, results)
+    announce_shaky_topics(content.topics, stability)
+    announce_non_answers(content.encoded)
     _announce(results.tables, folder.path)
 
 
@@ -139,7 +142,7 @@ def _compute_results(
     topics, rows, encoded = content
     asked = record["asked"]
     descriptions = _written_descriptions(content, record)
-    documents = topics.document_table(encoded)
+    documents = csv_files.document_table(topics, encoded)
     tables = {files.TOPICS: csv_files.topic_table(content, documents, stability, descriptions)}
     compared = compared_columns(rows, asked, first_group=record["columns"]["group"])
 

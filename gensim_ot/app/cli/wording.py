@@ -56,6 +56,15 @@ REWORDINGS = (
         "check the texts, their language, and parts_of_speech.",
         {"the texts, their language, and parts_of_speech": "--text and --language"},
     ),
+    # Non-answers
+    Rewording(
+        "Every text is empty or {details} Check the texts, or pass keep_non_answers=True.",
+        {"the texts": "--text", "keep_non_answers=True": "--keep-non-answers"},
+    ),
+    Rewording(
+        "non_answers lists replies to set aside, but keep_non_answers keeps {details}",
+        {"keep_non_answers": "--keep-non-answers", "non_answers": "--non-answer"},
+    ),
     # The number of topics
     Rewording(
         "{count} usable {texts} cannot have {topics} topics. Lower num_topics.",

@@ -12,6 +12,7 @@ from gensim_ot.analysis.table import Table
 from gensim_ot.models import predicting
 from gensim_ot.models.calls.comparing import checked_stability
 from gensim_ot.models.calls.labelling import rereadable
+from gensim_ot.models.for_texts import unused_remedies
 
 if TYPE_CHECKING:
     from gensim_ot.models.topic_model import TopicModel
@@ -35,6 +36,7 @@ def report(
     score_name: str = "score",
     notes: Iterable[str] = (),
     descriptions: Mapping[int, str] | None = None,
+    non_answers: Iterable[int] = (),
 ) -> dict[str, Table]:
     """Write the findings as one web page, which works offline and stays under 10 MB.
 
@@ -62,6 +64,8 @@ def report(
         Lines to add under "How this was made", such as where the texts came from.
     descriptions : mapping, optional
         A sentence about each of some topics, by their numbers.
+    non_answers : list of int
+        The positions of those empty documents that declined to answer, to be counted as such.
 
     Returns
     -------
@@ -81,11 +85,13 @@ def report(
         score_name=score_name,
         notes=notes,
         descriptions=descriptions,
+        non_answers=non_answers,
     )
     steadiness = None if stability is None else checked_stability(stability, snapshot.fit).scores
+    remedies = unused_remedies(self)
     if snapshot.learned.classifier is None and checked is None:
         data = snapshot.topic_data(corpus, texts)
-        return write_report(data, path, request, self._saved_as, steadiness)
+        return write_report(data, path, request, self._saved_as, steadiness, remedies)
 
     # The classifier reads the corpus and the texts too, so neither can stay a generator.
     texts = list(texts) if isinstance(texts, Iterator) else texts
@@ -96,6 +102,7 @@ def report(
             request,
             model_name=self._saved_as,
             stability=steadiness,
+            remedies=remedies,
             checked=predicting.compare_with_checked(snapshot, parsed, texts, checked),
             uncovered_topics=self.uncovered_topics,
         )

@@ -105,7 +105,9 @@ class Encoder:
         if any(record.get(key) != self.record[key] for key in ("name", "prefix")):
             return
         if _cosine(self.record["probe"], record.get("probe") or ()) >= _IDENTICAL:
-            self._remembered = dict(zip(texts, embeddings, strict=True))
+            rows = zip(texts, embeddings, strict=True)
+            # A text that was set aside has zeros, and may be wanted this time.
+            self._remembered = {text: embedding for text, embedding in rows if embedding.any()}
 
     def __call__(self, texts: Sequence[str], width: int = 1) -> Floats:
         """Return a row per text, with zeros for a blank one. Copies are encoded once.
@@ -128,6 +130,14 @@ class Encoder:
             return np.zeros((0, 1), np.float32)
         logger.info("Encoding %s", counted(len(words), "word"))
         return self._embed([word.replace("_", " ") for word in words])
+
+    def if_known(self, texts: Sequence[str]) -> Floats | None:
+        """Return a row for each of some texts of our own, or ``None`` if the encoder lacks any."""
+        try:
+            embeddings = self._embed(list(texts))
+        except Exception:  # a lookup table knows only its own texts, and may raise anything
+            return None
+        return embeddings if embeddings.any(axis=1).all() else None
 
     def _open(self, name: str, fitted: EncoderRecord | None) -> None:
         """Load a named model, and fill in the record."""
@@ -174,11 +184,8 @@ class Encoder:
 
     def _embedding_if_any(self, text: str) -> Floats | None:
         """Return a text's embedding, or ``None`` if the encoder has none for it."""
-        try:
-            (embedding,) = self._embed([text])
-        except Exception:  # a lookup table knows only its own texts, and may raise anything
-            return None
-        return embedding if embedding.any() else None
+        embeddings = self.if_known([text])
+        return None if embeddings is None else embeddings[0]
 
     def _repeatable_embedding(self, text: str) -> Floats | None:
         """Return a text's embedding if it comes out the same twice. Others can be held to that."""

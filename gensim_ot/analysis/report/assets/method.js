@@ -1,12 +1,13 @@
 // How the report was made, and what it left out.
 
 function showMethod() {
-  const { all, used, blank, passages, pieces, undated, oddDates } = data.counts;
+  const { all, used, blank, nonAnswers, passages, pieces, undated, oddDates } = data.counts;
   const ungrouped = (column) => used - column.all.reduce((total, count) => total + count, 0);
   const rows = [
     ["Texts given", all],
     ["Left out: empty", blank],
-    [`Left out: ${data.hasTexts ? "" : "empty, or "}no word that the topics know`, all - used - blank],
+    nonAnswers > 0 && ["Left out: only declined to answer", nonAnswers],
+    [`Left out: ${data.hasTexts ? "" : "empty, or "}no word that the topics know`, all - used - blank - nonAnswers],
     ["Texts in this report", used],
     undated > 0 && ["Of those, without a date", undated],
     oddDates > 0 && ["Of those, dated far from all the rest, and so taken as undated", oddDates],

@@ -45,8 +45,11 @@ function treeNode(branch) {
 }
 
 function showTopics() {
+  if (data.shakyWarning) fill(byId("warning"), data.shakyWarning);
+  else byId("warning").remove();
   const span = data.span && ` from ${[...new Set(data.span)].join(" to ")}`;
   fill(byId("lede"), make("b", counted(data.counts.used, "text")), span, ", sorted into ", make("b", counted(topics.length, "topic")), ".");
+  if (data.counts.nonAnswers) fill(byId("lede"), " Not counted: ", make("b", counted(data.counts.nonAnswers, "non-answer")), ", such as “n/a” or “don’t know”.");
   if (!data.hasThemes) fill(byId("lede"), " ", make("b", "These texts have no themes."), " Their words go together only by chance, so claim nothing from the topics below.");
   fill(byId("ranking"), bySize.map(topicRow));
   if (data.tree.some((branch) => branch.children)) fill(byId("tree"), make("ul", data.tree.map(treeNode)));
