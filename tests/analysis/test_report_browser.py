@@ -260,6 +260,18 @@ def test_a_shaky_topic_says_so(case, visit, tmp_path):
     assert page.locator("#ranking .shaky").count() == page.locator("#topic-1 .shaky").count() == 1
     page.click("#topic-1 summary")
     page.wait_for_selector("text=This topic is shaky")
+    assert page.locator("#warning").count() == 0
+
+
+def test_the_top_says_that_most_topics_are_shaky_and_counts_non_answers(case, visit, tmp_path):
+    stability = case.model.stability(case.corpus, 1)
+    stability.scores[1:] = 0.3
+    corpus = [*case.corpus, [], [], []]
+    case.model.report(corpus, tmp_path / "top.html", stability=stability, non_answers=[240, 242])
+    page = visit(tmp_path / "top.html")
+    assert page.inner_text("header > p >> nth=0").startswith("Most topics are shaky: 2 of 3")
+    assert "240 texts, sorted into 3 topics. Not counted: 2 non-answers" in page.inner_text("#lede")
+    assert page.locator("#counts td").all_inner_texts() == ["243", "0", "2", "1", "240"]
 
 
 @pytest.mark.parametrize("width", [1200, 360])

@@ -30,6 +30,12 @@ class _Landmarks(NamedTuple):
     answers: Floats
     unrelated_distance: float
 
+    def are_non_answers(self, embeddings: Floats) -> Mask:
+        to_non_answer = _nearest_distance(embeddings, self.non_answers)
+        to_answer = _nearest_distance(embeddings, self.answers)
+        is_close = to_non_answer < _OF_UNRELATED * self.unrelated_distance
+        return is_close & (to_non_answer < _OF_NEAREST_ANSWER * to_answer)
+
 
 _landmarks_by_encoder: WeakKeyDictionary[Encoder, _Landmarks | None] = WeakKeyDictionary()
 
@@ -43,13 +49,8 @@ def declining_passages(passages: Sequence[str], embeddings: Floats, encoder: Enc
     if encoder not in _landmarks_by_encoder:
         _landmarks_by_encoder[encoder] = _find_landmarks(encoder)
     landmarks = _landmarks_by_encoder[encoder]
-    if landmarks is None:
-        return declines
-
-    to_non_answer = _nearest_distance(embeddings[short], landmarks.non_answers)
-    to_answer = _nearest_distance(embeddings[short], landmarks.answers)
-    is_close = to_non_answer < _OF_UNRELATED * landmarks.unrelated_distance
-    declines[short] = is_close & (to_non_answer < _OF_NEAREST_ANSWER * to_answer)
+    if landmarks is not None:
+        declines[short] = landmarks.are_non_answers(embeddings[short])
     return declines
 
 
@@ -67,15 +68,22 @@ def _find_landmarks(encoder: Encoder) -> _Landmarks | None:
         return None
     num_meanings = len(examples.TRANSLATIONS)
     by_meaning = translations.reshape(num_meanings, -1, translations.shape[1])
-    english = by_meaning[:, 0]
-    distances = 1 - by_meaning[:, 1:] @ english.T  # meanings by languages by English meanings
+    originals = by_meaning[:, 0]
+    distances = 1 - by_meaning[:, 1:] @ originals.T  # meanings by languages by English meanings
     is_matched = distances.argmin(axis=2) == np.arange(num_meanings)[:, None]
     if is_matched.mean() < _FEWEST_TRANSLATED:
         return None
 
-    non_answers = encoder.if_known(examples.NON_ANSWERS)
+    english = encoder.if_known(examples.ENGLISH_NON_ANSWERS)
+    others = encoder.if_known(examples.OTHER_NON_ANSWERS)
     answers = encoder.if_known(examples.ANSWERS)
-    if non_answers is None or answers is None:
+    if english is None or others is None or answers is None:
         return None
-    # Most of the pairs differ in meaning.
-    return _Landmarks(non_answers, answers, unrelated_distance=float(np.median(distances)))
+    # An encoder puts all the words that it does not know close together. An example among those
+    # would draw in real answers.
+    is_understood = _nearest_distance(others, english) < _nearest_distance(others, answers)
+    return _Landmarks(
+        non_answers=np.vstack([english, others[is_understood]]),
+        answers=answers,
+        unrelated_distance=float(np.median(distances)),  # most of the pairs differ in meaning
+    )

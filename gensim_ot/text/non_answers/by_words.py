@@ -7,14 +7,16 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum, auto
 from functools import cache
+from string import ascii_lowercase
 
 import regex
 
-from gensim_ot.text.non_answers import english
+from gensim_ot.text.non_answers import english, examples
 from gensim_ot.text.preprocessing.cleaning import clean
 
 _LONGEST = 200  # characters of a text that is looked at, unless the user's own reply is longer
 _APOSTROPHES = re.compile("['’‘`´]")
+_ACCENTS = re.compile("[\u0300-\u036f\ufe0f]")  # and the mark that makes a symbol an emoji
 # A word, a number, an emoticon, or a symbol that can mean something, such as "$" or an emoji.
 _TOKEN = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*|[:;]-?[()]|[\p{Sc}\p{So}+]")
 _SCRIBBLE = re.compile(r"x+|zz+|asd[asdfghjkl]*|sdf[asdfghjkl]*|qwer[tyuiop]*")
@@ -43,8 +45,8 @@ class DecliningWords:
     """
 
     def __init__(self, own_replies: Iterable[str], is_english: bool) -> None:
-        own_phrases = {" ".join(_tokens(reply)): Role.DECLINES for reply in own_replies}
-        self._roles = {**_english_roles(is_english), **own_phrases}
+        own_phrases = _declining_phrases(own_replies)
+        self._roles = {**_known_roles(is_english), **own_phrases}
         self._most_words = max(phrase.count(" ") + 1 for phrase in self._roles)
         self._longest = _LONGEST + max(map(len, own_phrases), default=0)
 
@@ -84,12 +86,17 @@ class DecliningWords:
 
 def _tokens(text: str) -> list[str]:
     plain = _APOSTROPHES.sub("", clean(text, ["html"]))
-    return _TOKEN.findall(unicodedata.normalize("NFKC", plain).casefold())
+    decomposed = unicodedata.normalize("NFKD", plain.casefold())
+    return _TOKEN.findall(_ACCENTS.sub("", decomposed))
+
+
+def _declining_phrases(replies: Iterable[str]) -> dict[str, Role]:
+    return {" ".join(_tokens(reply)): Role.DECLINES for reply in replies}
 
 
 @cache
-def _english_roles(is_english: bool) -> Mapping[str, Role]:
-    """Return the role of each English word and phrase, and of the ways to mistype it."""
+def _known_roles(is_english: bool) -> Mapping[str, Role]:
+    """Return the role of each word and phrase, and of the ways to mistype an English one."""
     declines = english.DECLINES | (english.DECLINES_IN_ENGLISH if is_english else frozenset())
     spelled = (
         dict.fromkeys(english.FILLER, Role.FILLS)
@@ -98,25 +105,32 @@ def _english_roles(is_english: bool) -> Mapping[str, Role]:
         | dict.fromkeys(declines, Role.DECLINES)
     )
 
-    mistyped = {}
+    mistyped: dict[str, Role] = {}
     for word, role in spelled.items():
         if len(word) >= _LONG_WORD or word in english.OFTEN_MISTYPED:
             mistyped |= dict.fromkeys(_slips(word), role)
+        if word in english.OFTEN_MISSPELLED:
+            mistyped |= dict.fromkeys(_misspellings(word), role)
     run_together = {
         negation + word: Role.DECLINES
         for negation in ("no", "not", "dont", "idont", "cant")
         for word in english.ANSWERING
     }
-    return mistyped | run_together | spelled
+    return mistyped | run_together | _declining_phrases(examples.OTHER_NON_ANSWERS) | spelled
 
 
 def _slips(word: str) -> Iterator[str]:
-    """Yield a word with one letter, after its first, left out, doubled or swapped with the next.
-
-    A wrong letter is no such slip, since it often makes another word: "insure" for "unsure".
-    """
+    """Yield a word with a later letter left out, doubled, or swapped with the next."""
     for place in range(1, len(word)):
         before, letter, after = word[:place], word[place], word[place + 1 :]
         yield before + after
         yield before + letter + letter + after
         yield before + after[:1] + letter + after[1:]
+
+
+def _misspellings(word: str) -> Iterator[str]:
+    """Yield a word with a later letter replaced, or with another before it."""
+    for place in range(1, len(word)):
+        for letter in ascii_lowercase:
+            yield word[:place] + letter + word[place + 1 :]
+            yield word[:place] + letter + word[place:]

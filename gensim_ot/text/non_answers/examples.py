@@ -1,7 +1,7 @@
 """Short replies in many languages, which an encoder compares a text with. A model wrote them.
 
 An encoder carries them over to other wordings and languages. The answers are those that it finds
-most like a non-answer: negations, complaints, verdicts, and single common words.
+most like a non-answer: negations, verdicts, single words, and words that it does not know.
 """
 
 
@@ -10,19 +10,35 @@ def _listed(entries: str) -> list[str]:
     return [entry.strip() for entry in entries.replace("\n", ";").split(";") if entry.strip()]
 
 
-NON_ANSWERS = _listed("""
+ENGLISH_NON_ANSWERS = _listed("""
     I don't know; no idea; I'm not sure; no comment; no opinion; nothing; none; no; no, thank you
     nothing to add; nothing to say; nothing in particular; nothing else; not applicable; hard to say
     I prefer not to answer; I can't think of anything; no suggestions; I don't remember
-    Ich weiß nicht; keine Ahnung; kein Kommentar; keine Angabe; k.A.; nichts; nein
-    mir fällt nichts ein
+    I can't say; I have nothing to say about that; I don't want to say; no answer; nothing more
+    I don't know what to say; I don't know what to write; I really don't know
+""")
+
+# These are also known by their spelling, since an encoder makes nothing of "k.A." or "boh".
+OTHER_NON_ANSWERS = _listed("""
+    Ich weiß nicht; keine Ahnung; kein Kommentar; keine Angabe; keine Angaben; k.A.; nichts; nix
+    nein danke; mir fällt nichts ein; dazu kann ich nichts sagen; möchte ich nicht sagen
+    nein; entfällt
     je ne sais pas; aucune idée; sans commentaire; sans avis; rien; rien à signaler; RAS; NSP; non
-    no sé; ni idea; sin comentarios; nada; ninguno; no sabe, no contesta
-    non lo so; nessun commento; niente; não sei; sem comentários; nada a declarar
-    weet ik niet; geen idee; niets; n.v.t.; vet inte; nie wiem; brak uwag; nic
-    не знаю; затрудняюсь ответить; без комментариев; ничего; нет
-    bilmiyorum; fikrim yok; yorum yok; yok; لا أعرف; لا شيء; पता नहीं; कुछ नहीं
-    不知道; 不清楚; 没有; 无; 没什么; わからない; 特になし; なし; 모르겠어요; 없음
+    R.A.S.; aucun; néant; sans objet; ne se prononce pas; je ne souhaite pas répondre
+    no sé; ni idea; sin comentarios; nada; ninguno; no sabe, no contesta; ns/nc; no aplica
+    no, gracias; prefiero no responder
+    non lo so; nessun commento; niente; nessuno; boh; preferisco non rispondere
+    não sei; sem comentários; nada a declarar; nenhum; sei lá; não se aplica; não
+    weet ik niet; geen idee; niets; geen; n.v.t.; nee; vet inte; inget; nej; en tiedä; nevím
+    nie wiem; brak; brak uwag; nic; nie dotyczy; nie mam zdania
+    не знаю; затрудняюсь ответить; без комментариев; ничего; нет; нет ответа; хз; немає
+    bilmiyorum; fikrim yok; yorum yok; yok; hayır; tidak tahu; không biết; không có; ไม่มี
+    لا أعرف; لا شيء; لا يوجد; لا تعليق; पता नहीं; कुछ नहीं
+    不知道; 不清楚; 没有; 没有了; 无; 暂无; 没什么; 没意见; 无可奉告; 不想回答
+    わからない; 特になし; なし; ない; ありません; 모르겠어요; 없음; 없습니다; 없어요; 몰라요
+    nichts hinzuzufügen; rien à ajouter; nada que añadir; niente da aggiungere; нечего добавить
+    keine Meinung; pas d'avis; sin opinión; geen mening; нет мнения; 没有意见; 特にありません
+    keine Vorschläge; ich weiß nicht, was ich sagen soll; 잘 모르겠습니다; nvt
 """)
 
 ANSWERS = _listed("""
@@ -34,7 +50,10 @@ ANSWERS = _listed("""
     I don't know where it is; I don't know how it works; I don't understand it; it is missing
     insecurity; uncertainty; ignorance; poverty; silence; empty; useless; wrong; bad; terrible
     yes; good; very good; okay; so-so; fine; thank you; hello; of course; I know; everything; a lot
+    unemploymint; goverment; fleece; beige; Zuzahlung
     no problems; price; work; people; things; quality; the comments; the questions
+    no signal; no food; no water; no furniture; no seats; no refund; not available; not included
+    keine Hilfe; pas de service; sin servicio; без мебели; нет в наличии; 没有货
     nichts funktioniert; nicht gut; rien ne marche; pas bien; nada funciona; no me gusta
     ничего не работает; плохо; iyi değil; 不好; 不行; 不错; 没用; 一般; 还行; 良くない; 별로
 """)

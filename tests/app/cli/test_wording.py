@@ -70,6 +70,10 @@ def provoke_on_languages(listening):
 
 
 def provoke_on_topics(listening, vectors):
+    with listening():
+        text_model().fit(["n/a", "nope"])
+    with listening():
+        text_model(non_answers=["same"], keep_non_answers=True).fit(TEXTS)
     seeds = [["parcel"], ["invoice"]]
     with listening():
         text_model(1, seed_topics=seeds).fit(TEXTS)
