@@ -16,6 +16,11 @@ ENGLISH_NON_ANSWERS = _listed("""
     I prefer not to answer; I can't think of anything; no suggestions; I don't remember
     I can't say; I have nothing to say about that; I don't want to say; no answer; nothing more
     I don't know what to say; I don't know what to write; I really don't know
+    nothing for now; nothing at the moment; not at the moment; nothing really; nothing special
+    nothing at all; nothing comes to mind; nothing to report; nothing, thank you
+    honestly, no idea; sorry, I don't know; I have no idea; I don't know exactly; I wouldn't know
+    I don't know yet; I am unsure; I haven't thought about it; I have no opinion on that
+    no further comments; I have no comments; no remarks; I have no suggestions; I'd rather not say
 """)
 
 # These are also known by their spelling, since an encoder makes nothing of "k.A." or "boh".
@@ -39,6 +44,7 @@ OTHER_NON_ANSWERS = _listed("""
     nichts hinzuzufügen; rien à ajouter; nada que añadir; niente da aggiungere; нечего добавить
     keine Meinung; pas d'avis; sin opinión; geen mening; нет мнения; 没有意见; 特にありません
     keine Vorschläge; ich weiß nicht, was ich sagen soll; 잘 모르겠습니다; nvt
+    vet ej; ved ikke; bilmem; 无意见; 没啥; ないです; 特にないです; 없다; 모름; 모르겠습니다
 """)
 
 ANSWERS = _listed("""
