@@ -31,7 +31,7 @@ class Checked(NamedTuple):
     truth: Mask  # empty outside the sample
     is_labelled: Mask  # for training, so its label is certain, and says nothing of the others'
     is_checked: Mask  # it is in the sample
-    is_counted: Mask  # a blank text is not
+    is_counted: Mask  # a blank text is not, nor is a non-answer
     scheme: LabelScheme
     is_calibrated: bool = True  # if not, the probabilities still serve to correct shares
 
@@ -58,8 +58,8 @@ class Checked(NamedTuple):
 
     @property
     def is_held_out(self) -> Mask:
-        """Whether each document was checked, and the classifier did not learn from it."""
-        return self.is_checked & ~self.is_labelled
+        """Whether each document counts and was checked, and the classifier did not learn it."""
+        return self.is_counted & self.is_checked & ~self.is_labelled
 
 
 def named_classes(has_class: Mask, scheme: LabelScheme) -> list[Any]:

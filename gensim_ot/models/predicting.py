@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -73,7 +74,9 @@ def probabilities(snapshot: Snapshot, corpus: Any, texts: Any) -> Floats:
     return predictions.probabilities
 
 
-def compare_with_checked(snapshot: Snapshot, corpus: Any, texts: Any, checked: Any) -> Checked:
+def compare_with_checked(
+    snapshot: Snapshot, corpus: Any, texts: Any, checked: Any, non_answers: Iterable[int] = ()
+) -> Checked:
     """Set a corpus's predictions beside the true labels of some `checked` documents.
 
     Those may bring classes that the classifier lacks, whose probability is zero.
@@ -95,7 +98,7 @@ def compare_with_checked(snapshot: Snapshot, corpus: Any, texts: Any, checked: A
         truth=truth.scheme.indicators(truth.by_document) > 0,
         is_labelled=predictions.is_labelled,
         is_checked=truth.by_document >= 0,
-        is_counted=~predictions.is_blank,
+        is_counted=~predictions.is_blank & ~np.isin(np.arange(size), list(non_answers)),
         scheme=scheme,
         is_calibrated=classifier.is_calibrated,
     )

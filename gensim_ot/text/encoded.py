@@ -71,6 +71,12 @@ class Encoded(NamedTuple):
         return np.isin(np.arange(len(self.texts)), self.non_answers)
 
     @property
+    def has_answer(self) -> Mask:
+        """By text: whether it is neither blank nor a non-answer."""
+        has_text = np.array([bool(text.strip()) for text in self.texts], bool)
+        return has_text & ~self.is_non_answer
+
+    @property
     def passages(self) -> list[str]:
         """The passages of all the texts."""
         return self.spans.pieces(self.texts)

@@ -16,7 +16,7 @@ from gensim_ot.storage.container import FORMAT
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from planted import Planted
-from tickets import HEADER, read_rows, theme_of, tickets, write_rows
+from tickets import HEADER, answers, read_rows, theme_of, tickets, write_rows
 
 FOLDER = Path(__file__).parent / str(FORMAT)
 WORDS = dict(enumerate(["cat", "dog", "fox", "bus", "car", "van", "the", "unused"]))
@@ -149,6 +149,18 @@ def write_text_model(path):
     path.with_suffix(".json").write_text(json.dumps(expected) + "\n")
 
 
+def write_several_codes(path):
+    """Give forty answers their lists of codes. Some other texts are non-answers."""
+    texts, codes = answers(90)
+    texts += ["dont know", "pending"]
+    topics = TextModel(3, "en", non_answers=["pending"]).fit(texts)
+    topics.label(texts, dict(enumerate(codes[:40])))
+    topics.model.lifecycle_events.clear()
+    topics.save(path, ignore=["labels"])
+    expected = {"texts": texts, "codes": TextModel.load(path).predict(texts)}
+    path.with_suffix(".json").write_text(json.dumps(expected) + "\n")
+
+
 def write_labelled_folder(path, has_ids):
     """Fit with some labels, update, and take in chosen labels and a random check."""
     first = 0 if has_ids else 1  # of the columns
@@ -183,6 +195,7 @@ WRITERS |= {
     "component.gz": write_component,
     "folder": write_folder,
     "text-model.gz": write_text_model,
+    "several-codes.gz": write_several_codes,
     "labelled-folder": partial(write_labelled_folder, has_ids=True),
     "labelled-folder-without-ids": partial(write_labelled_folder, has_ids=False),
 }

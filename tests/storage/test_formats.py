@@ -218,6 +218,14 @@ def test_a_text_model_keeps_its_topics_and_codes(path):
     assert not spelled_out(saved(topics))
 
 
+@every("several-codes.gz")
+def test_a_text_model_keeps_its_several_codes_and_its_non_answers(path):
+    expected = recorded(path)
+    topics = gensim_ot.load(path)
+    assert topics.predict(expected["texts"]) == expected["codes"]
+    assert topics.encode(expected["texts"]).non_answers == [90, 91]
+
+
 def test_the_labels_of_format_3_are_carried_over_as_the_changelog_says():
     topics = gensim_ot.load(FOLDER / "3/text-model.gz")
     texts = [row[1] for row in tickets(90)]

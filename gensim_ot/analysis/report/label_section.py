@@ -30,7 +30,7 @@ def label_findings(
         "rows": [
             accuracy | shares | {"code": short_name(shares["code"])} for accuracy, shares in rows
         ],
-        "labelled": int(checked.is_labelled.sum()),
+        "labelled": int(np.count_nonzero(checked.is_labelled & checked.is_counted)),
         "uncoded": int(np.count_nonzero(checked.is_counted & ~checked.has_class.any(axis=1))),
         "pairs": _pairs(checked) if checked.scheme.is_multilabel else None,
         "groups": [_shares_by_group(checked, column.shown) for column in columns],

@@ -51,7 +51,8 @@ def write_documents(
         for row, cells in enumerate(rows.cells):
             line = [*cells, *_rounded_values(documents[row], _TOPIC_COLUMNS)]
             if predictions:
-                line += _label_cells(predictions[row], has_text=bool(rows.texts[row].strip()))
+                has_answer = rows.texts[row].strip() != "" and documents[row]["name"] != NON_ANSWER
+                line += _label_cells(predictions[row], has_answer)
             yield line
 
     write_csv(target, header, lines())
@@ -78,10 +79,10 @@ def _rounded_values(row: Mapping[str, object], columns: list[str]) -> list[objec
     return [round(value, _DECIMALS) if isinstance(value, float) else value for value in values]
 
 
-def _label_cells(prediction: Mapping[str, object], has_text: bool) -> list[object]:
+def _label_cells(prediction: Mapping[str, object], has_answer: bool) -> list[object]:
     """Return a text's codes as a sheet of labels has them, and what else is known of those."""
     code, *others = map(in_one_cell, _rounded_values(prediction, _LABEL_COLUMNS))
-    if prediction["code"] == [] and has_text:
+    if prediction["code"] == [] and has_answer:
         code = NO_CODE
     return [code, *others]
 
@@ -90,9 +91,10 @@ def write_ticks(path: Path, content: FolderContent, predictions: Table) -> None:
     """Write a column for each of several codes, with 1 for the texts that have it and else 0."""
     given = (code for row in predictions for code in row["code"])
     codes = list(dict.fromkeys([*content.topics.classes, *given]))  # a check can bring more
+    has_answer = content.encoded.has_answer
 
     def ticks(row: int) -> list[int | None]:
-        if not content.rows.texts[row].strip():
+        if not has_answer[row]:
             return [None] * len(codes)
         return [int(code in predictions[row]["code"]) for code in codes]
 

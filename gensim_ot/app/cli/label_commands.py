@@ -53,12 +53,12 @@ def sample(path: Path, out: Path, count: int, is_random: bool, with_ticks: bool)
 
 
 def _random_rows(content: FolderContent, record: FolderRecord, count: int) -> list[int]:
-    """Draw rows that have a text and no label."""
+    """Draw rows that have an answer and no label."""
     labelled = KeptLabels.from_record(record).by_row
-    texts = content.rows.texts
+    has_answer = content.encoded.has_answer
     # Every draw has the same order, so that a second sample goes on where the first ended.
-    order = np.random.default_rng(0).permutation(len(texts)).tolist()
-    return [row for row in order if row not in labelled and texts[row].strip()][:count]
+    order = np.random.default_rng(0).permutation(len(has_answer)).tolist()
+    return [row for row in order if row not in labelled and has_answer[row]][:count]
 
 
 def _most_useful_rows(content: FolderContent, record: FolderRecord, count: int) -> list[int]:

@@ -7,7 +7,7 @@ they call a category a "code".
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -222,7 +222,13 @@ def code_table(
 
 
 def code_accuracy(
-    self: TopicModel, corpus: Any, checked: Any, *, texts: Any = None, embeddings: Any = None
+    self: TopicModel,
+    corpus: Any,
+    checked: Any,
+    *,
+    texts: Any = None,
+    embeddings: Any = None,
+    non_answers: Iterable[int] = (),
 ) -> Table:
     """Return each code's precision and recall.
 
@@ -233,6 +239,8 @@ def code_accuracy(
     checked : list or mapping
         The true codes of a random sample, in either form that ``labels`` takes. Do not give
         them to `label`: a document that was labelled there is left out.
+    non_answers : list of int
+        The positions of documents that only decline to answer. They are left out too.
 
     Returns
     -------
@@ -240,7 +248,8 @@ def code_accuracy(
         By ``code``: its ``precision`` and ``recall``, and the sample's documents that were
         ``checked`` as it and ``predicted`` as it. With none of those, a figure is ``None``.
     """
-    comparison = predicting.compare_with_checked(self.snapshot(embeddings), corpus, texts, checked)
+    snapshot = self.snapshot(embeddings)
+    comparison = predicting.compare_with_checked(snapshot, corpus, texts, checked, non_answers)
     return checking.accuracy_table(comparison)
 
 
@@ -254,12 +263,13 @@ def code_shares(
     level: float = 0.95,
     texts: Any = None,
     embeddings: Any = None,
+    non_answers: Iterable[int] = (),
 ) -> Table:
     """Return each code's share of the documents, corrected for the classifier's errors.
 
     Parameters
     ----------
-    corpus, checked, texts, embeddings
+    corpus, checked, texts, embeddings, non_answers
         As for `code_accuracy`. Empty documents are left out, if `texts` shows them.
     by, period : optional
         As for `prevalence`. By default a period has 20 checked documents or more, on average.
@@ -274,12 +284,19 @@ def code_shares(
         the group's ``checked`` documents. They are ``None`` where ``reason`` says why.
     """
     level = checks.number("level", level, 0.01, 0.9999)
-    comparison = predicting.compare_with_checked(self.snapshot(embeddings), corpus, texts, checked)
+    snapshot = self.snapshot(embeddings)
+    comparison = predicting.compare_with_checked(snapshot, corpus, texts, checked, non_answers)
     return checking.share_table(comparison, by, period, level)
 
 
 def code_pairs(
-    self: TopicModel, corpus: Any, checked: Any = None, *, texts: Any = None, embeddings: Any = None
+    self: TopicModel,
+    corpus: Any,
+    checked: Any = None,
+    *,
+    texts: Any = None,
+    embeddings: Any = None,
+    non_answers: Iterable[int] = (),
 ) -> Table:
     """Return the pairs of codes that go together, where a document can have several.
 
@@ -288,7 +305,7 @@ def code_pairs(
 
     Parameters
     ----------
-    corpus, checked, texts, embeddings
+    corpus, checked, texts, embeddings, non_answers
         As for `code_accuracy`.
 
     Returns
@@ -299,7 +316,8 @@ def code_pairs(
         ``share``; ``otherwise`` is its share of the rest. ``yours`` counts those to which you gave
         both.
     """
-    comparison = predicting.compare_with_checked(self.snapshot(embeddings), corpus, texts, checked)
+    snapshot = self.snapshot(embeddings)
+    comparison = predicting.compare_with_checked(snapshot, corpus, texts, checked, non_answers)
     return pair_table(comparison)
 
 

@@ -103,6 +103,8 @@ def report(
             model_name=self._saved_as,
             stability=steadiness,
             remedies=remedies,
-            checked=predicting.compare_with_checked(snapshot, parsed, texts, checked),
+            checked=predicting.compare_with_checked(
+                snapshot, parsed, texts, checked, request.non_answers
+            ),
             uncovered_topics=self.uncovered_topics,
         )

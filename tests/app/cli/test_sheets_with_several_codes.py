@@ -173,3 +173,19 @@ def test_an_unclear_sheet_is_refused(run, columns, message):
 
 def test_ticks_need_codes(run):
     assert "no codes to tick yet" in run("sample out --ticks --out a.csv", code=1).err
+
+
+def test_non_answers_are_no_part_of_the_shares(run):
+    declines = [[300 + row, reply, "", ""] for row, reply in enumerate(["dont know", "nope"] * 30)]
+    write_rows("more.csv", ROWS + declines)
+    shutil.rmtree("out")
+    run(f"fit more.csv --out out --topics 3 {QUICK}")
+    sheet(code=CELLS).to_csv("a.csv", index=False)
+    run("label out a.csv")
+    assert set(given()[300:]) == {""}
+    assert pd.read_csv("out/codes-by-document.csv")["login"].count() == 300
+    page_rows = findings(Path("out/report.html"))["codes"]["rows"]
+    for row in *read_rows("out/code-shares.csv"), *page_rows:
+        assert float(row["counted"]) == pytest.approx(int(row["documents"]) / 300)
+    run("sample out --random --count 300 --out b.csv")
+    assert {int(row["id"]) for row in read_rows("b.csv")} == set(range(60, 300))
