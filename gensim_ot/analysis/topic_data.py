@@ -100,6 +100,15 @@ class TopicData:
         """Documents by topics: a one at the main topic, or divided among those of the passages."""
         return sparse.vstack([batch.main_topic_weights() for batch in self._kept], "csr")
 
+    @cached_property
+    def has_main_topics(self) -> bool:
+        """Whether a document's main topic usually has at least half of it.
+
+        That is so unless the documents are long, and their passages are on many topics.
+        """
+        largest_weights = self.main_topic_weights.max(axis=1).toarray()[:, 0]
+        return bool(largest_weights.sum() >= np.count_nonzero(self.has_content) / 2)
+
     def count_documents(self, group_ids: Ints, num_groups: int) -> Ints:
         """Count each group's documents that are not empty. The id -1 is in no group."""
         is_counted = self.has_content & (group_ids >= 0)

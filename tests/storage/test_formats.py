@@ -126,7 +126,8 @@ def test_the_schema_leaves_no_lasting_field_out(kind):
             continue
         is_solver = hasattr(record.kind, "local_step")  # whose defaults mark what training needs
         lasting = {f.name for f in fields(record.kind) if f.default is MISSING or not is_solver}
-        assert lasting - {"examples", "meanings"} <= {name for name, _ in record.fields.values()}
+        unsaved = {"examples", "meanings", "sets"}
+        assert lasting - unsaved <= {name for name, _ in record.fields.values()}
 
 
 @every("preprocessor.gz")

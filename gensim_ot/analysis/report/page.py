@@ -8,9 +8,11 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
+_STYLES = ("report", "texts", "media")
 # In the order in which they run.
 _SCRIPTS = (
     "text",
+    "quotations",
     "charts",
     "topics",
     "changes",
@@ -28,7 +30,7 @@ def page_around_findings(title: str) -> tuple[bytes, bytes]:
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     parts = {
         "title": html.escape(title),
-        "style": _asset("report.css"),
+        "style": "\n".join(_asset(f"{name}.css") for name in _STYLES),
         "script": script,
         "hashes": _policy_hash(script),
     }

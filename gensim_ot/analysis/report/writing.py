@@ -8,9 +8,10 @@ import numpy as np
 from gensim_ot.analysis.checking import Checked
 from gensim_ot.analysis.given_texts import as_text
 from gensim_ot.analysis.report.branches import branches
+from gensim_ot.analysis.report.citations import citation
 from gensim_ot.analysis.report.comparisons import compare
 from gensim_ot.analysis.report.excerpts import excerpt, short_name
-from gensim_ot.analysis.report.group_columns import GroupColumn, group_columns, shows_words
+from gensim_ot.analysis.report.group_columns import group_columns, shows_words
 from gensim_ot.analysis.report.label_section import label_examples, label_findings
 from gensim_ot.analysis.report.page import as_json, page_around_findings
 from gensim_ot.analysis.report.quotations import Quotation, Quotations, scored_examples
@@ -20,7 +21,7 @@ from gensim_ot.analysis.stability import SHAKY
 from gensim_ot.analysis.table import Table
 from gensim_ot.analysis.timeline import Timeline
 from gensim_ot.analysis.topic_data import TopicData
-from gensim_ot.core.arrays import Floats, Mask
+from gensim_ot.core.arrays import Floats
 from gensim_ot.storage.opening import replacing
 
 MOST_BYTES = 9_900_000  # of the file
@@ -69,7 +70,7 @@ def write_report(
     has_class = None if checked is None else checked.has_class
 
     def cited(chosen: Iterable[Quotation]) -> list[list[Any]]:
-        return [_citation(quotation, request, columns, has_class) for quotation in chosen]
+        return [citation(quotation, request, columns, has_class) for quotation in chosen]
 
     share_sums = data.sum_shares(np.zeros(data.num_documents, np.int8), num_groups=1)[0]
     topics = _topic_rows(data, share_sums, request.descriptions)
@@ -79,6 +80,7 @@ def write_report(
         notes=request.notes,
         scoreName=request.score_name,
         hasThemes=data.has_themes,
+        hasMainTopics=data.has_main_topics,
         hasTexts=data.texts is not None,
         unit="passage" if any(batch.cut for batch in data.batches()) else "text",
         counts=_counts(data, topics, quotations, request),
@@ -176,28 +178,6 @@ def _dates(timeline: Timeline, has_texts: bool) -> dict[str, Any]:
     }
 
 
-def _citation(
-    quotation: Quotation,
-    request: ReportRequest,
-    columns: Sequence[GroupColumn],
-    has_class: Mask | None,
-) -> list[Any]:
-    """Return a text with all that is known of it.
-
-    It is a list, to save room. The page's ``asDocument`` names the fields.
-    """
-    document = quotation.position
-    source = short_name(request.sources[document]) if request.sources else f"text {document + 1:,}"
-    day = -1 if request.timeline is None else int(request.timeline.all_days.ids[document])
-    groups = [int(column.shown.ids[document]) for column in columns]
-    score = None
-    if request.scores is not None and not np.isnan(request.scores[document]):
-        score = float(request.scores[document])
-    codes = [] if has_class is None else np.flatnonzero(has_class[document]).tolist()
-    is_odd = int(quotation.is_odd)
-    return [source, quotation.topic, day, groups, score, codes, is_odd, quotation.text]
-
-
 def _write_page(
     path: Any, title: str, findings: dict[str, Any], sample: list[list[Any]], positions: list[int]
 ) -> None:
@@ -212,7 +192,7 @@ def _write_page(
             f"{len(findings['topics']):,} topics are too many for one page. Report on fewer, as "
             "with reduce_topics(200)."
         )
-    sizes = [len(as_json(citation)) + len(",") for citation in sample]
+    sizes = [len(as_json(each)) + len(",") for each in sample]
     num_fitting = np.cumsum(sizes).searchsorted(room, "right")
     held = [sample[place] for place in np.argsort(positions[:num_fitting], kind="stable")]
     with replacing(path) as file:

@@ -36,7 +36,7 @@ class CalibrationFold(NamedTuple):
     @property
     def is_known(self) -> Mask:
         """The held-out documents by classes: whether the classifier had an example of the class."""
-        return np.tile(self.classifier.sizes > 0, (np.count_nonzero(self.is_held_out), 1))
+        return np.tile(self.classifier.sizes > 0, (int(self.is_held_out.sum()), 1))
 
 
 def held_out_folds(labels: Ints, hashes: Ints) -> list[Mask]:
