@@ -50,7 +50,7 @@ def own_cache(tmp_path_factory, monkeypatch):
 def no_refits():
     """The command's ten refits would take most of its tests' time. One test asks for them."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("gensim_ot.app.cli.outputs.MOST_REFITTED_ENTRIES", 0)
+        patch.setattr("gensim_ot.app.cli.folder_stability.MOST_REFITTED_ENTRIES", 0)
         yield
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from gensim_ot.analysis.spans import Spans
-from gensim_ot.core.arrays import Floats, Ints, Mask
+from gensim_ot.core.arrays import Floats, Ints, Mask, one_hot
 
 
 class Mixtures(NamedTuple):
@@ -60,6 +60,11 @@ class Mixtures(NamedTuple):
             passages, spans = self.cut
             cut = (passages.trimmed(with_counts), spans)
         return self._replace(counts=counts, cut=cut, projected=None)
+
+    def rounded(self) -> Mixtures:
+        """Give each document wholly to its main topic, whatever its passages are about."""
+        main_topics = self.shares.argmax(axis=1)
+        return self._replace(shares=one_hot(main_topics, self.shares.shape[1]), cut=None)
 
     def passages(self, texts: list[str] | None) -> tuple[Mixtures, Spans, list[str] | None]:
         """Return the passages, where they are, and their part of any `texts`.

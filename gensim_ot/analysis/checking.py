@@ -17,6 +17,7 @@ from gensim_ot.core.arrays import Floats, Ints, Mask
 from gensim_ot.core.labels.scheme import LabelScheme
 
 _FEWEST_CHECKED = 10  # documents, to correct a share by
+_FEWEST_JUDGED = 3  # checked documents that have or got a code, to call it unreliable by
 _CHECKED_PER_PERIOD = 2 * _FEWEST_CHECKED  # on average, so that nearly every period has enough
 
 
@@ -34,6 +35,7 @@ class Checked(NamedTuple):
     is_counted: Mask  # a blank text is not, nor is a non-answer
     scheme: LabelScheme
     is_calibrated: bool = True  # if not, the probabilities still serve to correct shares
+    num_skipped: int = 0  # documents of the sample that the user did not check
 
     def select(self, rows: Ints) -> Checked:
         """Return some of the documents."""
@@ -107,9 +109,16 @@ def accuracy_table(checked: Checked) -> Table:
                 "recall": num_right / num_true if num_true else None,
                 "checked": num_true,
                 "predicted": num_predicted,
+                "right": num_right,
             }
         )
     return table
+
+
+def is_unreliable(accuracy: dict[str, Any]) -> bool:
+    """Say of a row of `accuracy_table` whether its code was mostly wrong, or mostly missed."""
+    num_cases = max(accuracy["checked"], accuracy["predicted"])
+    return bool(num_cases >= _FEWEST_JUDGED and 2 * accuracy["right"] < num_cases)
 
 
 def share_table(checked: Checked, by: Any, period: str | None, level: float) -> Table:
@@ -150,6 +159,7 @@ def _share_rows(checked: Checked, level: float) -> list[dict[str, Any]]:
             {
                 "code": name,
                 "documents": counts[place],
+                "all": num_documents,
                 "counted": counts[place] / num_documents,
                 "share": share,
                 "low": low,

@@ -32,6 +32,7 @@ def pair_table(checked: Checked) -> Table:
                 "code": checked.scheme.classes[code],
                 "other": checked.scheme.classes[other],
                 "documents": int(together[pair]),
+                "all": int(sizes[code]),
                 "share": float(together[pair] / sizes[code]),
                 "otherwise": float((sizes[other] - together[pair]) / num_others),
                 "yours": int(by_user[pair]),

@@ -109,6 +109,21 @@ class TopicData:
         largest_weights = self.main_topic_weights.max(axis=1).toarray()[:, 0]
         return bool(largest_weights.sum() >= np.count_nonzero(self.has_content) / 2)
 
+    def as_reported(self) -> TopicData:
+        """Return data whose mean shares are counts of documents, which a reader can check.
+
+        Documents without main topics keep their shares. The data must be `in_memory`.
+        """
+        if not self.has_main_topics:
+            return self
+        return replace(self, read=lambda _: map(Mixtures.rounded, self.batches()))
+
+    @cached_property
+    def mean_shares(self) -> Floats:
+        """Each topic's mean share of the documents that are not empty."""
+        as_one_group = np.zeros(self.num_documents, np.int8)
+        return self.sum_shares(as_one_group, num_groups=1)[0] / max(self.has_content.sum(), 1)
+
     def count_documents(self, group_ids: Ints, num_groups: int) -> Ints:
         """Count each group's documents that are not empty. The id -1 is in no group."""
         is_counted = self.has_content & (group_ids >= 0)

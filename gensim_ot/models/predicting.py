@@ -101,6 +101,7 @@ def compare_with_checked(
         is_counted=~predictions.is_blank & ~np.isin(np.arange(size), list(non_answers)),
         scheme=scheme,
         is_calibrated=classifier.is_calibrated,
+        num_skipped=sum(label is None for label in given.values()),
     )
 
 

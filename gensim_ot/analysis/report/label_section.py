@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gensim_ot.analysis.checking import Checked, accuracy_table, share_table
+from gensim_ot.analysis.checking import Checked, accuracy_table, is_unreliable, share_table
 from gensim_ot.analysis.groups import Groups
 from gensim_ot.analysis.label_pairs import pair_table
 from gensim_ot.analysis.report.comparisons import LEVEL
@@ -18,7 +18,7 @@ from gensim_ot.analysis.timeline import Timeline
 _EXAMPLES = 2  # of a label
 _CONSIDERED = 10  # texts, among which those are sought, since some are copies
 _MOST_PAIRS = 20
-_FIGURES = ("counted", "share", "low", "high")
+_FIGURES = ("documents", "counted", "share", "low", "high")
 
 
 def label_findings(
@@ -27,14 +27,25 @@ def label_findings(
     """Return the labels' shares and accuracy, and their shares in any groups and periods."""
     rows = zip(accuracy_table(checked), share_table(checked, None, None, LEVEL), strict=True)
     return {
-        "rows": [
-            accuracy | shares | {"code": short_name(shares["code"])} for accuracy, shares in rows
-        ],
+        "rows": [_code_row(accuracy, shares) for accuracy, shares in rows],
+        "all": int(checked.is_counted.sum()),
+        "checked": int(checked.is_held_out.sum()),
+        "skipped": checked.num_skipped,
         "labelled": int(np.count_nonzero(checked.is_labelled & checked.is_counted)),
         "uncoded": int(np.count_nonzero(checked.is_counted & ~checked.has_class.any(axis=1))),
         "pairs": _pairs(checked) if checked.scheme.is_multilabel else None,
         "groups": [_shares_by_group(checked, column.shown) for column in columns],
         "periods": None if timeline is None else _shares_by_period(checked, timeline.days),
+    }
+
+
+def _code_row(accuracy: dict[str, Any], shares: dict[str, Any]) -> dict[str, Any]:
+    return shares | {
+        "code": short_name(shares["code"]),
+        "due": accuracy["checked"],
+        "given": accuracy["predicted"],
+        "right": accuracy["right"],
+        "isUnreliable": is_unreliable(accuracy),
     }
 
 
@@ -66,9 +77,12 @@ def _pairs(checked: Checked) -> list[dict[str, Any]]:
 
 
 def _shares_by_group(checked: Checked, groups: Groups) -> list[dict[str, Any]]:
-    # A group's name goes in a tuple, so that one that looks like a date is not taken for one.
-    by_name = _shares_by(checked, groups._replace(values=[(name,) for name in groups.values]))
-    return [{"label": name} | figures for (name,), figures in by_name.items()]
+    numbered = groups._replace(values=[(group,) for group in range(groups.num_groups)])
+    by_number = _shares_by(checked, numbered)  # in tuples, which are never taken for years
+    return [
+        {"label": groups.values[group], "group": group} | figures
+        for (group,), figures in sorted(by_number.items())
+    ]
 
 
 def _shares_by_period(checked: Checked, days: Groups) -> list[dict[str, Any]]:
@@ -83,6 +97,7 @@ def _shares_by(checked: Checked, groups: Groups) -> dict[Any, dict[str, Any]]:
     by = [groups.values[group] if group >= 0 else None for group in groups.ids.tolist()]
     by_group: dict[Any, dict[str, Any]] = {}
     for row in share_table(checked, by, None, LEVEL):
-        figures = by_group.setdefault(row["by"], {"checked": row["checked"], "cells": []})
+        sizes = {"all": row["all"], "checked": row["checked"]}
+        figures = by_group.setdefault(row["by"], sizes | {"cells": []})
         figures["cells"].append({column: row[column] for column in _FIGURES})
     return by_group

@@ -23,6 +23,7 @@ class ReportRequest(NamedTuple):
     scores: Floats | None
     sources: list[Any] | None  # what each document is cited as
     title: str
+    subset: str  # which texts these are, if they were picked from more
     score_name: str
     notes: list[str]
     descriptions: Mapping[int, str]  # of some topics
@@ -57,6 +58,7 @@ def read_request(
     scores: Any = None,
     sources: Any = None,
     title: str = "Topics",
+    subset: str = "",
     score_name: str = "score",
     notes: Iterable[str] = (),
     descriptions: Mapping[int, str] | None = None,
@@ -76,6 +78,7 @@ def read_request(
         groupings=_read_groupings(groups, timeline),
         sources=None if sources is None else list(sources),
         title=short_name(title),
+        subset=excerpt(str(subset or "")),
         score_name=short_name(score_name),
         notes=[excerpt(str(note)) for note in notes],
         descriptions=descriptions or {},

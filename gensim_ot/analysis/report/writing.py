@@ -66,18 +66,19 @@ def write_report(
             "Check that a generator was not used up, and that the dictionary is the model's."
         )
     columns = group_columns(data, request.groupings)
-    tables, findings = compare(data, request, columns)
-    has_class = None if checked is None else checked.has_class
+    reported = data.as_reported()
+    tables, findings = compare(reported, request, columns)
+    has_class = None if checked is None else checked.has_class & checked.is_counted[:, None]
 
     def cited(chosen: Iterable[Quotation]) -> list[list[Any]]:
         return [citation(quotation, request, columns, has_class) for quotation in chosen]
 
-    share_sums = data.sum_shares(np.zeros(data.num_documents, np.int8), num_groups=1)[0]
-    topics = _topic_rows(data, share_sums, request.descriptions)
+    topics = _topic_rows(reported, request.descriptions)
     sample = quotations.sample()
     findings.update(
         model=model_name,
         notes=request.notes,
+        subset=request.subset,
         scoreName=request.score_name,
         hasThemes=data.has_themes,
         hasMainTopics=data.has_main_topics,
@@ -87,7 +88,7 @@ def write_report(
         topics=topics,
         shaky=None if stability is None else np.flatnonzero(stability < SHAKY).tolist(),
         shakyWarning=shaky_warning(stability, data.has_themes, remedies),
-        tree=branches(data, share_sums),
+        tree=branches(data, reported.mean_shares),
         examples=cited(quotations.examples(topics)),
         oddest=cited(quotations.oddest()),
     )
@@ -119,9 +120,7 @@ def _read_corpus(data: TopicData, request: ReportRequest) -> TopicData:
     return data
 
 
-def _topic_rows(
-    data: TopicData, share_sums: Floats, descriptions: Mapping[int, str]
-) -> list[dict[str, Any]]:
+def _topic_rows(data: TopicData, descriptions: Mapping[int, str]) -> list[dict[str, Any]]:
     """Describe the topics, by number."""
     num_texts = np.bincount(data.main_topics[data.has_content], minlength=data.num_topics)
     num_passages = np.zeros_like(num_texts)  # the same, if no text is cut
@@ -134,7 +133,7 @@ def _topic_rows(
             "number": topic,
             "name": short_name(name),
             "description": excerpt(str(descriptions.get(topic, ""))),
-            "share": float(share_sums[topic] / num_texts.sum()),
+            "share": float(data.mean_shares[topic]),
             "texts": int(num_texts[topic]),
             "passages": int(num_passages[topic]),
             "words": [short_name(word.replace("_", " ")) for word in data.top_words[topic]],
@@ -160,6 +159,8 @@ def _counts(
         "pieces": quotations.num_quotable,
         "odd": quotations.num_odd,
     }
+    if request.scores is not None:
+        counts["scored"] = int((data.has_content & ~np.isnan(request.scores)).sum())
     if timeline is not None:
         is_dated = timeline.all_days.ids >= 0
         is_stray = is_dated & (timeline.days.ids < 0)
@@ -172,9 +173,11 @@ def _dates(timeline: Timeline, has_texts: bool) -> dict[str, Any]:
     """Return the days that texts are cited with, and the first and last of the trends."""
     days = timeline.all_days.values if has_texts else []
     labels = timeline.day_labels(days)
+    ends = [timeline.days.values[0], timeline.days.values[-1]]
     return {
         "days": [[str(day), label] for day, label in zip(days, labels, strict=True)],
-        "span": timeline.day_labels([timeline.days.values[0], timeline.days.values[-1]]),
+        "span": timeline.day_labels(ends),
+        "ends": [str(day) for day in ends],
     }
 
 

@@ -138,16 +138,17 @@ def topic_table(
     count the words that it was trained on. A topic without a description by a language model gets
     its most central passage.
     """
-    topics, rows, encoded = content
-    overall = topics.prevalence(encoded, [0] * len(rows))  # all the texts as one group
+    topics, _, encoded = content
+    snapshot = topics.model.snapshot(encoded.embeddings)
+    shares = snapshot.topic_data(encoded.by_text).in_memory().as_reported().mean_shares
     sizes = Counter(document["topic"] for document in documents)
     descriptions = describe(topics.model, encoded) | written_descriptions
-    classifier = topics.model.snapshot().learned.classifier
+    classifier = snapshot.learned.classifier
 
     table = list(topics.model.table())
     for row in table:
         topic = row["topic"]
-        row["share"] = overall[topic]["share"]
+        row["share"] = float(shares[topic])
         row["documents"] = sizes[topic]
         if stability:
             row["stability"] = stability[topic]["stability"]
@@ -169,6 +170,9 @@ def label_tables(
     for row, accuracy in zip(overall, topics.code_accuracy(encoded, checked), strict=True):
         row["precision"] = accuracy["precision"]
         row["recall"] = accuracy["recall"]
+        row["due_in_check"] = accuracy["checked"]
+        row["given_in_check"] = accuracy["predicted"]
+        row["right_in_check"] = accuracy["right"]
     overall.sort(key=lambda row: -row["documents"])
 
     tables = {LABEL_SHARES: overall}

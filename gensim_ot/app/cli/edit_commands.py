@@ -18,6 +18,7 @@ from gensim_ot.app.cli.folder_content import (
 from gensim_ot.app.cli.folder_files import MODEL, OUTPUTS, ROWS, WRITTEN_BY_EDIT, backup_name
 from gensim_ot.app.cli.folder_record import FolderRecord
 from gensim_ot.app.cli.folder_rows import load_rows
+from gensim_ot.app.cli.folder_stability import as_saved, stability_after_edit
 from gensim_ot.app.cli.row_identity import with_ids
 from gensim_ot.core.messages import counted
 from gensim_ot.models.for_texts import suggest_names
@@ -120,11 +121,14 @@ def _command_line(verb: str, topics: Iterable[int]) -> str:
 
 def _write_edit(folder: Folder, before: FolderContent, after: TextModel, command: str) -> None:
     """Write a folder with other topics, and say what became of their numbers and names."""
+    content = before._replace(topics=after)
+    stability = stability_after_edit(before, content, folder.record)
     outputs.write_undoably(
         folder,
-        before._replace(topics=after),
+        content,
         command=command,
         names=WRITTEN_BY_EDIT,
+        changes=FolderRecord(stability=as_saved(stability)),
         note=outputs.EDITED_NOTE,
     )
     old_count = len(before.topics.names)

@@ -76,7 +76,7 @@ _REQUIRED_TYPES = {
     "edits": list,
     "sha256": dict,
 }
-_UNDOABLE_KEYS = {"notes", "descriptions", "coding", "drawn", "asked", "word_vectors"}
+_UNDOABLE_KEYS = {"notes", "descriptions", "coding", "drawn", "asked", "word_vectors", "stability"}
 
 
 def read_record(folder: Path) -> FolderRecord:

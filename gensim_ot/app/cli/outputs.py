@@ -6,8 +6,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, cast
 
-import numpy as np
-
 from gensim_ot.analysis.stability import Stability
 from gensim_ot.analysis.table import Table
 from gensim_ot.app.cli import csv_files
@@ -18,14 +16,11 @@ from gensim_ot.app.cli.folder import Folder
 from gensim_ot.app.cli.folder_content import FolderContent, has_classifier
 from gensim_ot.app.cli.folder_record import FolderRecord, UndoStep
 from gensim_ot.app.cli.folder_rows import save_rows
+from gensim_ot.app.cli.folder_stability import as_saved, stability_of
 from gensim_ot.app.cli.kept_labels import KeptLabels, restore_labels
 from gensim_ot.app.cli.row_choices import compared_columns
 
 EDITED_NOTE = "Afterwards, topics were merged, split or dropped by hand."
-
-# The topics' stability is checked, by refits, only if that takes about ten seconds on two cores.
-MOST_REFITTED_ENTRIES = 300_000  # of the matrix of word counts
-_USUAL_TOPICS = 50  # with more, an entry costs more in proportion
 
 # The table on standard output
 _PERCENTAGES = "counted", "share", "low", "high", "precision", "recall"
@@ -100,9 +95,8 @@ def write_folder(
         Files to remove.
     """
     copies = copies or {}
-    stability = _stability(content, record)
-    saved_stability = [stability.digest, stability.scores.tolist()] if stability else None
-    record = record | {"stability": saved_stability}
+    stability = stability_of(content, record)
+    record = record | {"stability": as_saved(stability)}
     say("Writing the report")
     results = _compute_results(content, record, stability)
 
@@ -123,21 +117,6 @@ def write_folder(
     _announce(results.tables, folder.path)
 
 
-def _stability(content: FolderContent, record: FolderRecord) -> Stability | None:
-    """Return the record's scores if they are of these very topics, or else refit a small corpus."""
-    topics = content.topics
-    fit = topics.model.snapshot().fit
-    saved = record.get("stability")
-    if isinstance(saved, list) and saved and saved[0] == fit.digest:
-        return Stability(topics.names, np.array(saved[1], float), fit.digest, fit.has_themes)
-
-    cost_per_entry = max(len(topics.names) / _USUAL_TOPICS, 1)
-    if content.encoded.corpus.sparse.nnz * cost_per_entry > MOST_REFITTED_ENTRIES:
-        return None
-    say("Checking which topics come back")
-    return topics.stability(content.encoded)
-
-
 def _compute_results(
     content: FolderContent, record: FolderRecord, stability: Stability | None
 ) -> _Results:
@@ -155,7 +134,7 @@ def _compute_results(
         restore_labels(topics, rows, labels)
         # A row that was learned from is no check, but so it keeps its label where its copies
         # have another.
-        checked = labels.for_topics(labels.by_row)
+        checked = dict.fromkeys(record["drawn"]) | labels.for_topics(labels.by_row)
         predictions = topics.code_table(encoded, checked)
         tables |= csv_files.label_tables(content, checked, compared.groups)
         pairs = topics.code_pairs(encoded, checked) if labels.has_several else None
@@ -167,6 +146,7 @@ def _compute_results(
         encoded,
         page,
         title=record["title"],
+        subset="where " + " and ".join(asked["where"]) if asked["where"] else "",
         notes=record["notes"],
         descriptions=descriptions,
         sources=rows.citations,

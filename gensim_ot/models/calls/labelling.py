@@ -246,7 +246,8 @@ def code_accuracy(
     -------
     Table
         By ``code``: its ``precision`` and ``recall``, and the sample's documents that were
-        ``checked`` as it and ``predicted`` as it. With none of those, a figure is ``None``.
+        ``checked`` as it, ``predicted`` as it, and both, so ``right``. With none of the first
+        two, a figure is ``None``.
     """
     snapshot = self.snapshot(embeddings)
     comparison = predicting.compare_with_checked(snapshot, corpus, texts, checked, non_answers)
@@ -279,9 +280,10 @@ def code_shares(
     Returns
     -------
     Table
-        By any group, and ``code``: the ``documents`` that got it, and their ``counted`` share,
-        which is biased. ``share``, ``low`` and ``high`` are from the difference estimator, on
-        the group's ``checked`` documents. They are ``None`` where ``reason`` says why.
+        By any group, and ``code``: the ``documents`` that got it out of ``all``, and their
+        ``counted`` share, which is biased. ``share``, ``low`` and ``high`` are from the difference
+        estimator, on the group's ``checked`` documents. They are ``None`` where ``reason`` says
+        why.
     """
     level = checks.number("level", level, 0.01, 0.9999)
     snapshot = self.snapshot(embeddings)
@@ -311,7 +313,7 @@ def code_pairs(
     Returns
     -------
     Table
-        A ``code`` and a commoner ``other``, with the largest excess over chance first. Of the
+        A ``code`` and a commoner ``other``, with the largest excess over chance first. Of ``all`` the
         documents that got the code, so many ``documents`` got the other too, which is their
         ``share``; ``otherwise`` is its share of the rest. ``yours`` counts those to which you gave
         both.

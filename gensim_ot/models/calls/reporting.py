@@ -33,6 +33,7 @@ def report(
     checked: Any = None,
     embeddings: Any = None,
     title: str = "Topics",
+    subset: str = "",
     score_name: str = "score",
     notes: Iterable[str] = (),
     descriptions: Mapping[int, str] | None = None,
@@ -57,9 +58,13 @@ def report(
     stability : Stability, optional
         What `stability` returned, so that the page marks the shaky topics.
     checked : list or mapping, optional
-        As for `code_shares`. A model that has codes gives them a section.
+        As for `code_shares`. A model that has codes gives them a section. In a mapping, give
+        ``None`` for a document that was drawn and not checked, and the page says how many.
     title, score_name : str
         The page's heading, and what it calls the scores.
+    subset : str
+        If you picked these texts from more, words to follow "Only the texts", such as
+        ``"with one or two stars"``. The page says so beside its figures.
     notes : list of str
         Lines to add under "How this was made", such as where the texts came from.
     descriptions : mapping, optional
@@ -71,7 +76,8 @@ def report(
     -------
     dict of Table
         The page's figures, as far as it has them: ``"changes"``, ``"since"``, ``"scores"``,
-        ``"shares-by-period"`` and ``"shares-by-group"``.
+        ``"shares-by-period"`` and ``"shares-by-group"``. A share in them is that of the documents
+        whose main topic it is, unless the documents are too long to have one.
     """
     snapshot = self.snapshot(embeddings)
     request = read_request(
@@ -82,6 +88,7 @@ def report(
         scores=scores,
         sources=sources,
         title=title,
+        subset=subset,
         score_name=score_name,
         notes=notes,
         descriptions=descriptions,

@@ -73,7 +73,7 @@ def test_mostly_shaky_topics_come_with_the_unused_remedies(
     def stability(topics, texts):
         return Stability(topics.names, np.array(scores), topics.model.snapshot().fit.digest, True)
 
-    monkeypatch.setattr("gensim_ot.app.cli.outputs.MOST_REFITTED_ENTRIES", 10_000)
+    monkeypatch.setattr("gensim_ot.app.cli.folder_stability.MOST_REFITTED_ENTRIES", 10_000)
     monkeypatch.setattr(TextModel, "stability", stability)
     write_texts("a.csv", TEXTS)
     meanings.write("words.vec")

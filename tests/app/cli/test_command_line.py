@@ -452,7 +452,7 @@ def test_an_encoder_places_texts_that_share_no_word(out, run):
 
 
 def test_shaky_topics_are_marked_and_a_new_name_refits_nothing(out, run, monkeypatch):
-    monkeypatch.setattr("gensim_ot.app.cli.outputs.MOST_REFITTED_ENTRIES", 10_000)
+    monkeypatch.setattr("gensim_ot.app.cli.folder_stability.MOST_REFITTED_ENTRIES", 10_000)
     assert "shaky" in run(f"fit tickets.csv --topics FINE --out fine {QUICK}").out
     rows = read_rows("fine/topics.csv")
     shaky = sorted(int(row["topic"]) for row in rows if row["verdict"] == "shaky")

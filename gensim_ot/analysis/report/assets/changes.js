@@ -8,48 +8,68 @@ function verbOf({ change, before, after, all_before, all_after }) {
   return { spike, dip: "dipped", trend: `${way} steadily`, "new theme": "is new" }[change] ?? way;
 }
 
-function changeSentence(row) {
-  const [start, end, until, from] = row.when;
-  const [before, after] = [percent(row.before), percent(row.after)];
-  const passing = `${start === end ? `in ${start}` : `from ${start} to ${end}`}, to ${after} of the texts, against ${before} at other times`;
-  const rest = {
-    spike: passing,
-    dip: passing,
-    step: `around ${start}, from ${before} of the texts to ${after}`,
-    "new theme": `since ${start}, with ${after} of the texts`,
-  }[row.change] ?? `from ${before} of the texts up to ${until}, to ${after} from ${from} on`;
-  return [topicLink(topics[row.topic]), ` ${verbOf(row)} ${rest}.`];
+const between = (first, last) => (first === last ? `in ${first}` : `from ${first} to ${last}`);
+
+/** Show one side of a change: "before" or "after". */
+function sideOf(row, side, dates) {
+  return shareOfTexts(row[side], row[`documents_${side}`], row[`all_${side}`], { topic: row.topic, ...dates });
 }
 
-function changeCard(row) {
-  const after = outOf(row.documents_after, row.all_after);
-  const before = outOf(row.documents_before, row.all_before);
-  const counts = row.after_from
-    ? [`It was the main topic of ${before} texts up to ${row.when[2]}, and of ${after} from ${row.when[3]} on. `, toTexts({ topic: row.topic }, data.hasTexts && "Read them")]
-    : ["It was the main topic of ", toTexts({ topic: row.topic, from: row.start, to: row.end }, after), ` texts then, and ${before} ${["spike", "dip"].includes(row.change) ? "at other times" : "before"}.`];
-  return make("article.card.change", make("p", changeSentence(row)), trend(topics[row.topic], row), make("p.quiet", counts));
+/** Say which dates each of the two figures is of. */
+function changeSentence(row) {
+  const [start, end, until, from] = row.when;
+  const [first, last] = data.ends;
+  const opening = [topicLink(topics[row.topic]), ` ${verbOf(row)}`];
+  if (row.after_from) {
+    const before = sideOf(row, "before", { from: first, to: row.before_until });
+    const after = sideOf(row, "after", { from: row.after_from, to: last });
+    return [opening, ": ", before, ` ${between(start, until)}, and `, after, ` ${between(from, end)}.`];
+  }
+  const during = sideOf(row, "after", { from: row.start, to: row.end });
+  if (["spike", "dip"].includes(row.change)) {
+    const otherwise = sideOf(row, "before", { from: first, to: last, except: [row.start, row.end] });
+    return [opening, ` ${between(start, end)}: `, during, ", against ", otherwise, " at other times."];
+  }
+  const before = sideOf(row, "before", { from: first, before: row.start });
+  return [opening, ` ${row.change === "step" ? "around" : "since"} ${start}: `, during, " from then on, against ", before, " before."];
+}
+
+const quotationsOf = (row) => row.examples?.map((own) => quotation(asDocument(own)));
+const changeCard = (row) => make("article.card.change", make("p", changeSentence(row)), trend(topics[row.topic], row), quotationsOf(row));
+
+/** Say how many texts the comparisons over time rest on, if those are not all. */
+function datedTexts() {
+  const { used, undated, oddDates } = data.counts;
+  return undated + oddDates > 0 && `Only ${number(used - undated - oddDates)} of the ${counted(used, "text")} have a usable date. `;
 }
 
 function sinceSection() {
   const title = `Since ${data.since[0].when[0]}`;
   const words = (row) => row.new_words.length > 0 && make("bdi", row.new_words.join(", ").replaceAll("_", " "));
-  const hadSpiked = (row) => row.change === "down" && data.changes.some((own) => own.topic === row.topic && own.change === "spike" && own.start < row.start);
+  const isEarlierSpike = (own, row) => own.topic === row.topic && own.change === "spike" && own.start < row.start;
+  const hadSpiked = (row) => row.change === "down" && data.changes.some((own) => isEarlierSpike(own, row));
   const way = (row) => row.change + (hadSpiked(row) ? " after an earlier high" : "");
-  const side = (row, name, filters) => [percent(row[name]), make("div.quiet", toTexts({ topic: row.topic, ...filters }, counted(row[`documents_${name}`], "text")))];
-  const line = (row) => [topicLink(topics[row.topic]), side(row, "before", { before: row.start }), side(row, "after", { from: row.start }), way(row), words(row)];
+  const before = (row) => sideOf(row, "before", { from: data.ends[0], before: row.start });
+  const after = (row) => sideOf(row, "after", { from: row.start, to: row.end });
+  const line = (row) => [topicLink(topics[row.topic]), before(row), after(row), way(row), words(row)];
   const table = (rows) => figureTable("", ["Topic", "Before", "Since", "Change", "New words in it"], rows.map(line));
   const clear = data.since.filter((row) => row.change !== "unclear" || words(row));
   const rest = data.since.filter((row) => !clear.includes(row));
   const sentence = (row) => [
     topicLink(topics[row.topic]),
-    joined([row.change !== "unclear" && ` is ${way(row)}, from ${percent(row.before)} to ${percent(row.after)}`, words(row) && [" has new words: ", words(row)]], ", and"),
+    joined([
+      row.change !== "unclear" && [` is ${way(row)}: `, after(row), " since, against ", before(row), " before"],
+      words(row) && [" has new words: ", words(row)],
+    ], ", and"),
     ".",
   ];
-  summarise(title, "changes", clear.map(sentence), 3, "No topic is clearly up or down.");
+  const quoted = clear.filter((row) => row.examples?.length).map((row) => make("article.card", make("p", sentence(row)), quotationsOf(row)));
+  summarise(title, "changes", clear.map(sentence), 3, "No topic is clearly up or down.", datedTexts());
   return make(
     "div.since",
     make("h3", title),
     clear.length ? table(clear) : make("p", "No topic is clearly up or down, and none has new words."),
+    quoted.length > 0 && make("div.cards.pairs", firstFew(quoted, 2, "topic", "div.cards.pairs")),
     rest.length > 0 && make("details.rest", make("summary", `${counted(rest.length, "topic")} with no clear change`), table(rest)),
     make("h3", "Over the whole time"),
   );
@@ -58,11 +78,13 @@ function sinceSection() {
 function showChanges() {
   if (!data.changes) return removeSection("changes");
   const none = "Every topic was tested, and none has changed by more than chance could explain.";
+  const some = "Every topic was tested. These changed by more than chance could explain, the clearest first.";
   fill(
     byId("changes"),
+    datedTexts() && make("p.basis", datedTexts()),
     data.since && sinceSection(),
-    make("p.intro", data.changes.length ? "Every topic was tested. These changed by more than chance could explain, the clearest first." : none),
+    make("p.intro", data.changes.length ? some : none),
     make("div.cards.pairs", firstFew(data.changes.map(changeCard), CHARTED_CHANGES, "change", "div.cards.pairs")),
   );
-  summarise("What changed", "changes", data.changes.map(changeSentence), 3, none);
+  summarise("What changed", "changes", data.changes.map(changeSentence), 3, none, datedTexts());
 }

@@ -16,40 +16,68 @@ function codesBy(caption, columns, ranked) {
 
 function codePairs(pairs, rows) {
   if (!pairs.length) return make("p", "No two codes clearly go together in the texts that were coded by hand.");
-  const cells = ({ code, other, documents, share, otherwise }) =>
-    [rows[code].code, make("bdi", rows[other].code), toTexts({ code: [code, other] }, number(documents)), percent(share), percent(otherwise)];
+  const cells = ({ code, other, documents, all, share, otherwise }) => [
+    rows[code].code,
+    make("bdi", rows[other].code),
+    toTexts({ code: [code, other] }, `${percent(share, all)} (${number(documents)} of ${number(all)})`),
+    percent(otherwise, data.codes.all - all),
+  ];
   return [
-    figureTable("Codes that go together", ["Texts coded", "are also coded", "Texts", "Of those texts", "Of the others"], pairs.map(cells)),
+    figureTable("Codes that go together", ["Texts coded", "Are also coded", "How often", "Other texts"], pairs.map(cells)),
     make("p.quiet", "These figures are counted, and not corrected. A pair is listed only if the texts that were coded by hand show it too."),
   ];
 }
 
+/** Say who gave the codes, and how far anyone has checked them. */
+function codesBasis() {
+  const { rows, all, labelled, checked, skipped, pairs } = data.codes;
+  const total = (key) => rows.reduce((sum, row) => sum + row[key], 0);
+  const outOfAll = (key) => `${number(total("right"))} of the ${number(total(key))}`;
+  if (labelled === all) return `All ${counted(all, "text")} were coded by hand.`;
+  const source = labelled
+    ? `Of ${counted(all, "text")}, ${number(labelled)} came coded, and a program coded the rest. `
+    : `A program guessed the codes of ${counted(all, "text")} from a codebook alone. `;
+  if (rows[0].share === null) {
+    return `${source}${checked ? `Only ${number(checked)} were` : "None were"} checked at random, so these counts may be far off.`;
+  }
+  const accuracy = pairs
+    ? `${outOfAll("given")} codes that it gave were right, and it found ${outOfAll("due")} that were due`
+    : `it was right for ${number(total("right"))} (${percent(total("right") / checked, checked)})`;
+  const gaps = skipped ? ` ${counted(skipped, "more text")} drawn for the check got no code. If those are the hard ones, the shares are biased.` : "";
+  return `${source}In a random check of ${number(checked)}, ${accuracy}. The shares are corrected for that, with 95% ranges.${gaps}`;
+}
+
 function showCodes() {
   if (!data.codes) return removeSection("codes");
-  const { rows, labelled, uncoded, uncovered, pairs, groups, periods } = data.codes;
+  const { rows, all, labelled, checked, uncoded, uncovered, pairs, groups, periods } = data.codes;
   const ranked = rows.map((row, place) => ({ ...row, place })).sort((a, b) => (b.share ?? b.counted) - (a.share ?? a.counted));
-  const isCorrected = rows[0].share !== null;
-  byId("codes-intro").append(
-    `${counted(labelled, "text")} came with ${pairs ? "codes" : "a code"}, and a program coded the rest. `,
-    pairs ? "A text can have several codes, or none, so the shares need not add up to 100%. " : "",
-    !isCorrected ? "It makes mistakes, so its counts are biased. Check a random sample of its codes to correct them."
-      : rows[0].checked ? `A random ${number(rows[0].checked)} of those were checked, and the shares are corrected for the mistakes found. ` +
-        "Precision is how often a code was right when given; recall is how often it was given when right." : "",
-  );
-  const headings = ["Code", "Texts", "Counted", ...(isCorrected ? ["Corrected", "Likely range", "Precision", "Recall"] : [])];
-  const cells = (row) => [row.code, toTexts({ code: row.place }, number(row.documents)), percent(row.counted), orDash(row.share), rangeIn(row), orDash(row.precision), orDash(row.recall)];
+  const isCorrected = rows[0].share !== null && labelled < all;
+  const basis = codesBasis() + (pairs ? " A text can have several codes, or none, so the shares need not add up to 100%." : "");
+  const caution = (row) => row.isUnreliable && [" ", make("span.badge.shaky", "unreliable")];
+  const count = (row) => toTexts({ code: row.place }, `${percent(row.counted, all)}, ${counted(row.documents, "text")}`);
+  const range = (row) => `${percent(row.low, checked)} to ${percent(row.high, checked)}`;
+  const outOfChecked = (row, key) => (row[key] ? `${number(row.right)} of ${number(row[key])}` : "–");
+
+  const headings = isCorrected ? ["Code", "Share", "95% range", "As coded", "Right when given", "Found when due"] : ["Code", "As coded"];
+  const cells = (row) => [
+    [make("bdi", row.code), caution(row)],
+    ...(isCorrected ? [make("b", percent(row.share, checked)), range(row), count(row), outOfChecked(row, "given"), outOfChecked(row, "due")] : [count(row)]),
+  ];
   const quotes = data.codes.examples.map((own) => own.map(asDocument));
-  const cards = ranked.map((row) => make("article.card", make("h3", make("bdi", row.code)), quotes[row.place]?.map((own) => quotation(own, null))));
-  const line = (row) => [make("bdi", row.code), `: ${percent(row.share ?? row.counted)}`, isCorrected ? ` (${rangeIn(row)})` : ", as counted"];
-  summarise("By code", "codes", ranked.map(line), 4);
+  const card = (row) => make("article.card", make("h3", make("bdi", row.code)), quotes[row.place]?.map((own) => quotation(own, null)));
+  const figure = (row) => (isCorrected ? `about ${percent(row.share, checked)} (${range(row)})` : count(row));
+  summarise("By code", "codes", ranked.map((row) => [make("bdi", row.code), caution(row), ": ", figure(row)]), 4, "", basis);
+  byId("codes-intro").append(basis);
   fill(
     byId("codes"),
-    figureTable("All texts", headings, ranked.map((row) => cells(row).slice(0, headings.length))),
+    figureTable("All texts", headings, ranked.map(cells)),
+    isCorrected && make("p.quiet", "Quote the share, and not the count as coded, which has the program’s mistakes in it. " +
+      "A code is unreliable if it was mostly wrong when given, or mostly missed: its share still holds, but its texts do not."),
     uncoded > 0 && make("p", `${counted(uncoded, "text")} got no code.`),
     uncovered.length > 0 && make("p", "No code covers these topics: ", joined(uncovered.map((topic) => topicLink(topics[topic])), " · ")),
     pairs && codePairs(pairs, rows),
     groups.map((own, place) => codesBy(make("bdi", `By ${data.columns[place].title || "group"}`), own, ranked)),
     codesBy("Over time", periods, ranked),
-    quotes.length > 0 && make("details.rest", make("summary", "Examples of each code"), make("div.cards", cards)),
+    quotes.length > 0 && make("details.rest", make("summary", "Examples of each code"), make("div.cards", ranked.map(card))),
   );
 }

@@ -1,22 +1,26 @@
 // The topics whose texts score lower or higher than a typical topic's.
 
-/** Return a function that writes numbers of up to this size with two digits. */
-function formatFor(values) {
-  const largest = Math.max(...values.map(Math.abs), 1e-6);
-  const digits = Math.min(Math.max(1 - Math.floor(Math.log10(largest)), 0), 4);
-  return (value) => value.toLocaleString("en", { maximumFractionDigits: digits, minimumFractionDigits: digits });
+/** Return a function that writes scores no more finely than the usual topic's is known. */
+function scoreFormat() {
+  const widths = data.scores.filter((row) => !row.reason).map((row) => row.gap_high - row.gap_low).sort((a, b) => a - b);
+  const width = widths[widths.length >> 1] || Math.abs(data.scores[0].overall) / 10 || 1;
+  const digits = Math.min(Math.max(-Math.floor(Math.log10(width)), 0), 6);
+  return (value) => plainNumber(value, digits).replace("-", "−");
 }
 
 function showScores() {
   if (!data.scores) return removeSection("scores");
   const name = () => make("bdi", data.scoreName);
   const { overall, typical } = data.scores[0];
-  const plain = formatFor(data.scores.map((row) => row.gap ?? 0).filter(Boolean).concat(typical === null ? [overall] : []));
-  const finer = formatFor(data.scores.map((row) => row.pull ?? 0));
-  const signed = (value, format = plain) => (value < 0 ? "−" : "+") + format(Math.abs(value));
+  const { used, scored } = data.counts;
+  const plain = scoreFormat();
+  const signed = (value) => (value < 0 ? "−" : "+") + plain(Math.abs(value));
+  const basis = () => scored < used && [`Only ${number(scored)} of the ${counted(used, "text")} have a value for `, name(), ". These figures are of those alone."];
+  const toScored = (row, label) => toTexts({ topic: row.topic, scored: row.gap > 0 ? "highest" : "lowest" }, label);
+  const textsOf = (row) => toScored(row, data.hasMainTopics ? counted(row.documents, "text") : "texts");
   const sentence = (row) => [
-    topicLink(topics[row.topic]),
-    `: its texts average ${plain(row.mean)}, which is ${plain(Math.abs(row.gap))} ${row.gap < 0 ? "below" : "above"} a typical topic’s.`,
+    [topicLink(topics[row.topic]), ": its ", textsOf(row), ` average ${plain(row.mean)}, `],
+    `which is ${plain(Math.abs(row.gap))} ${row.gap < 0 ? "below" : "above"} a typical topic’s.`,
   ];
   const quotes = data.scored.map(asDocument);
   const card = (row) => make("article.card", make("p", sentence(row)), quotes.filter((own) => own.topic === row.topic).map((own) => quotation(own)));
@@ -24,20 +28,24 @@ function showScores() {
   const up = data.scores.filter((row) => row.isClear && row.gap > 0).reverse();
   const line = (row) => [
     topicLink(topics[row.topic]),
-    toTexts({ topic: row.topic, scored: row.gap > 0 ? "highest" : "lowest" }, number(row.documents)),
+    textsOf(row),
     row.mean === null ? "–" : plain(row.mean),
     row.reason ? "not compared" : row.isClear ? make("b", signed(row.gap)) : signed(row.gap),
     row.reason ? "too few texts" : `${signed(row.gap_low)} to ${signed(row.gap_high)}`,
-    row.reason ? "–" : signed(row.pull, finer),
   ];
-  fill(byId("scores").querySelector("h2"), "What moves ", name(), "?");
+  fill(byId("scores").querySelector("h2"), "What goes with high or low ", name(), "?");
   fill(
     byId("scores"),
-    make("p.intro", `All texts average ${plain(overall)}. `,
-      typical !== null && `Those of a typical topic average ${plain(typical)}, and a topic’s gap is its distance from that. `,
-      "Gaps in bold are more than chance could explain. A topic’s pull is how far its texts move the average of all. Neither proves a cause."),
-    figureTable("", ["Topic", "Texts", "Their average", "Gap", "Likely range", "Pull"], data.scores.map(line)),
+    basis() && make("p.basis", basis()),
+    make(
+      "p.intro",
+      `The average is ${plain(overall)}. `,
+      typical !== null && `That of a typical topic is ${plain(typical)}, and a topic’s gap is its distance from that. `,
+      "Gaps in bold are more than chance could explain, but prove no cause. The topics that lower the average most come first.",
+    ),
+    figureTable("", ["Topic", "Of", "Average", "Gap", "95% range"], data.scores.map(line)),
     make("div.cards.pairs", firstFew([...down, ...up].map(card), 4, "topic", "div.cards.pairs")),
   );
-  summarise(["Average ", name(), `: ${plain(overall)}`], "scores", [...down, ...up].map(sentence), 3, "No topic is clearly lower or higher than the others.");
+  const none = "No topic is clearly lower or higher than the others.";
+  summarise(["Average ", name(), `: ${plain(overall)}`], "scores", [...down, ...up].map(sentence), 3, none, basis());
 }

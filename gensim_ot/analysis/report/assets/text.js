@@ -26,10 +26,17 @@ function styled(element, properties) {
 
 const number = (count) => count.toLocaleString("en");
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
-const percent = (share) => `${(100 * share).toFixed(1)}%`;
+const plainNumber = (value, digits) => value.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
 const joined = (parts, separator) => parts.filter(Boolean).map((part, i) => [i ? separator : "", part]);
 const link = (hash, ...children) => Object.assign(make("a", children), { href: hash });
 const topicLink = (topic) => link(`#topic-${topic.number}`, make("bdi.name", topic.name));
+
+/** A share of under a thousand texts has no decimal, unless it would pass for none or all. */
+function percent(share, base = data.counts.used) {
+  const isNearAnEnd = share % 1 > 0 && Math.min(share, 1 - share) < 0.005;
+  if (isNearAnEnd && Math.min(share, 1 - share) < 0.0005) return share < 0.5 ? "<0.1%" : ">99.9%";
+  return `${plainNumber(100 * share, base >= 1000 || isNearAnEnd ? 1 : 0)}%`;
+}
 
 /** Lead from a figure to the texts behind it. */
 const toTexts = (filters, ...children) => (data.hasTexts ? link(`#texts?${new URLSearchParams(filters)}`, children) : children);
@@ -48,11 +55,17 @@ function figureTable(caption, headings, rows) {
   return Object.assign(make("div.wide", make("table", caption && make("caption", caption), head, make("tbody", body))), { tabIndex: 0 });
 }
 
-/** Put a section's first findings on the opening page. */
-function summarise(title, section, lines, shown, otherwise) {
+/** Put a section's first findings on the opening page, under what they rest on. */
+function summarise(title, section, lines, shown, otherwise, basis) {
   const rest = lines.length - shown;
   const list = lines.length ? make("ul", lines.slice(0, shown).map((line) => make("li", line))) : make("p", otherwise);
-  byId("summary").append(make("article.card", make("h2", title), list, rest > 0 && make("p.quiet", link(`#${section}`, `and ${rest} more`))));
+  byId("summary").append(make("article.card", make("h2", title), basis && make("p.basis", basis), list, rest > 0 && make("p.quiet", link(`#${section}`, `and ${rest} more`))));
+}
+
+/** Show a topic's share of some texts, and any count that it was worked out from. Both lead to those texts. */
+function shareOfTexts(share, count, base, filters) {
+  if (!data.hasMainTopics) return toTexts(filters, percent(share, base));
+  return toTexts(filters, `${percent(share, base)} (${number(count)} of ${counted(base, "text")})`);
 }
 
 function removeSection(id) {

@@ -3,7 +3,7 @@
 const examples = data.examples.map(asDocument);
 const examplesOf = (topic) => examples.filter((example) => example.topic === topic.number);
 const isShaky = (topic) => data.hasThemes && (data.shaky?.includes(topic.number) ?? false);
-const countOf = (topic) => toTexts({ topic: topic.number }, counted(topic.texts, "text") + (data.unit === "passage" ? `, ${counted(topic.passages, "passage")}` : ""));
+const toTopic = (topic, label) => toTexts({ topic: topic.number }, label);
 
 function badges(topic) {
   const changes = new Set(data.changes?.filter((change) => change.topic === topic.number).map(verbOf));
@@ -11,14 +11,15 @@ function badges(topic) {
   return [[...changes].map((verb) => [" ", make("span.badge", verb)]), caution && [" ", make("span.badge.shaky", caution)]];
 }
 
-function topicRow(topic, rank) {
+function topicRow(topic) {
   const panel = make("details.rest", make("summary", "More about it"));
   panel.addEventListener("toggle", () => fillPanel(panel, topic));
   const size = styled(make("span.bar.across"), { "--size": `${(100 * topic.share) / bySize[0].share}%` });
+  const count = data.hasMainTopics && make("span.count", toTopic(topic, counted(topic.texts, "text")));
   const row = make(
     "article.topic",
-    make("h3", make("span.quiet", `${rank + 1}.`), " ", make("bdi", topic.name), badges(topic)),
-    make("p.figures", make("b", percent(topic.share)), size, make("span.count", countOf(topic))),
+    make("h3", make("span.quiet", `Topic ${topic.number}`), " ", make("bdi", topic.name), badges(topic)),
+    make("p.figures", make("b", toTopic(topic, percent(topic.share))), size, count),
     make("div.glance", data.periods && smallTrend(topic)),
     make("div.said", topic.description && make("p", make("bdi", topic.description)), examplesOf(topic).slice(0, 1).map((own) => quotation(own))),
     panel,
@@ -34,7 +35,7 @@ function fillPanel(panel, topic) {
   panel.append(make(
     "div.panel",
     isShaky(topic) && make("p", "This topic is shaky: when the topics are found again, many of its texts are grouped differently. Do not rely on its size."),
-    make("p.words", make("span.quiet", `The commonest words of topic ${topic.number}: `), joined(topic.words.map((word) => make("bdi", word)), ", ")),
+    make("p.words", make("span.quiet", "Its commonest words: "), joined(topic.words.map((word) => make("bdi", word)), ", ")),
     make("div.columns", quotes.length > 0 && make("div", quotes), (data.periods || data.columns.length > 0) && make("div", charts)),
   ));
 }
@@ -44,16 +45,41 @@ function treeNode(branch) {
   return make("li", make("b", make("bdi", branch.name)), " ", make("span.quiet", percent(branch.share)), make("ul", branch.children.map(treeNode)));
 }
 
-function showTopics() {
+/** Say what every figure rests on, before any figure. */
+function showBasis() {
+  const { all, used, nonAnswers } = data.counts;
   if (data.shakyWarning) fill(byId("warning"), data.shakyWarning);
   else byId("warning").remove();
+  const subset = () => ["Only the texts ", make("bdi", data.subset), "."];
+  if (data.subset) {
+    fill(byId("subset"), subset(), " The figures say nothing of the others.");
+    for (const heading of document.querySelectorAll("section > h2")) heading.after(make("p.basis", subset()));
+  } else byId("subset").remove();
+
   const span = data.span && ` from ${[...new Set(data.span)].join(" to ")}`;
-  fill(byId("lede"), make("b", counted(data.counts.used, "text")), span, ", sorted into ", make("b", counted(topics.length, "topic")), ".");
-  if (data.counts.nonAnswers) fill(byId("lede"), " Not counted: ", make("b", counted(data.counts.nonAnswers, "non-answer")), ", such as “n/a” or “don’t know”.");
-  if (!data.hasThemes) fill(byId("lede"), " ", make("b", "These texts have no themes."), " Their words go together only by chance, so claim nothing from the topics below.");
+  const unread = all - used - nonAnswers;
+  const leftOut = [
+    nonAnswers > 0 && [make("b", counted(nonAnswers, "non-answer")), ", such as “n/a” or “don’t know”"],
+    unread > 0 && [counted(unread, "text"), " with no word that the topics know"],
+  ];
+  fill(
+    byId("lede"),
+    [make("b", counted(used, "text")), span, ", sorted into ", make("b", counted(topics.length, "topic")), "."],
+    leftOut.some(Boolean) && [" Not counted: ", joined(leftOut, ", and "), "."],
+    !data.hasThemes && [" ", make("b", "These texts have no themes."), " Their words go together only by chance, so claim nothing from the topics below."],
+  );
+}
+
+function showTopics() {
+  showBasis();
+  const meaning = data.hasMainTopics
+    ? "Each text counts once, for the topic that it is mainly about."
+    : "These texts are long, and each has many topics. A percentage is how much of an average text is on the topic.";
+  fill(byId("topics-intro"), meaning);
   fill(byId("ranking"), bySize.map(topicRow));
   if (data.tree.some((branch) => branch.children)) fill(byId("tree"), make("ul", data.tree.map(treeNode)));
   else byId("tree").remove();
-  const line = (topic) => [topicLink(topic), isShaky(topic) && " (shaky)", `: ${percent(topic.share)}, `, countOf(topic)];
-  summarise("Most written about", "topics", bySize.map(line), 6);
+  const figure = (topic) => percent(topic.share) + (data.hasMainTopics ? `, ${counted(topic.texts, "text")}` : "");
+  const line = (topic) => [topicLink(topic), isShaky(topic) && " (shaky)", ": ", toTopic(topic, figure(topic))];
+  summarise("Most written about", "topics", bySize.map(line), 6, "", meaning);
 }
