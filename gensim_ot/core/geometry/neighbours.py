@@ -71,12 +71,20 @@ def plan_searches(
             yield NeighbourSearch(queries=queries, candidates=candidates)
 
 
-def neighbour_graph(nearest: Ints) -> sparse.csr_matrix:
-    """Return the graph that links two points if either is among the other's `nearest`."""
+def cosines_to(points: Floats, nearest: Ints) -> Floats:
+    """Return each unit vector's cosine with each of its `nearest`."""
+    return np.transpose([np.einsum("pd,pd->p", points, points[column]) for column in nearest.T])
+
+
+def neighbour_graph(nearest: Ints, weights: Floats | None = None) -> sparse.csr_matrix:
+    """Return the graph that links two points if either is among the other's `nearest`.
+
+    Any `weights` have the same shape, and none is negative.
+    """
     num_points, count = nearest.shape
-    ones = np.ones(nearest.size, np.float32)
+    entries = np.ones(nearest.size, np.float32) if weights is None else weights.ravel()
     indptr = np.arange(num_points + 1) * count
-    links = sparse.csr_matrix((ones, nearest.ravel(), indptr), shape=(num_points, num_points))
+    links = sparse.csr_matrix((entries, nearest.ravel(), indptr), shape=(num_points, num_points))
     return links.maximum(links.T).tocsr()
 
 

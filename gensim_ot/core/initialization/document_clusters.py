@@ -73,8 +73,10 @@ def find_clusters(data: TrainingSet, space: WordSpace, count: int, seeds: Seeds 
 def _document_vectors(data: TrainingSet, space: WordSpace, count: int) -> DocumentVectors:
     """Give the documents vectors that suit about `count` clusters."""
     if data.projected is not None:
-        vectors, _ = vectors_with_embeddings(data, space, count)
-        return vectors
+        joined = joined_with_words(data, space, count)
+        links = int(np.clip(len(joined) / count / 3, 1, _NEIGHBOURS))  # fewer than a topic has
+        nearest = neighbours.nearest_points(joined, links + 1, data.workers, data.rng("neighbours"))
+        return smoothed_vectors(joined, nearest, data.workers)
     vectors = vectors_from_words(data, space)
     if "labels" in data.sample.metadata:
         return vectors
@@ -91,25 +93,22 @@ def vectors_from_words(
     return DocumentVectors(_centred(plain), plain)
 
 
-def vectors_with_embeddings(
-    data: TrainingSet, space: WordSpace, count: int
-) -> tuple[DocumentVectors, Ints]:
-    """Join each embedding with its document's words, and average it with its neighbours.
+def smoothed_vectors(joined: Floats, nearest: Ints, workers: Workers) -> DocumentVectors:
+    """Average each document's vector with the first few of its `nearest`.
 
     That draws dense regions together, as UMAP does before a clustering, at a fraction of its cost.
-    Also return each document's neighbours.
     """
-    joined = _joined_with_words(data, space, count)
-    links = int(np.clip(len(joined) / count / 3, 1, _NEIGHBOURS))  # fewer than a topic's documents
-    nearest = neighbours.nearest_points(joined, links + 1, data.workers, data.rng("neighbours"))
-    graph = neighbours.neighbour_graph(nearest)
-    smoothed = neighbours.smoothed(joined, graph, _SMOOTHING_STEPS, data.workers)
+    graph = neighbours.neighbour_graph(nearest[:, : _NEIGHBOURS + 1])
+    smoothed = neighbours.smoothed(joined, graph, _SMOOTHING_STEPS, workers)
     plain = np.pad(smoothed, ((0, 0), (0, 1)), constant_values=_COMMON_AXIS)
-    return DocumentVectors(smoothed, plain), nearest
+    return DocumentVectors(smoothed, plain)
 
 
-def _joined_with_words(data: TrainingSet, space: WordSpace, count: int) -> Floats:
-    """Let the words count for more, the less sure the embeddings are of a document's neighbours."""
+def joined_with_words(data: TrainingSet, space: WordSpace, count: int) -> Floats:
+    """Join each embedding with its document's words, for about `count` clusters.
+
+    The words count for more, the less sure the embeddings are of a document's neighbours.
+    """
     assert data.projected is not None
     sentences = unit_rows(data.projected[data.placed])
     rngs = [data.rng(f"rough clusters {run}") for run in range(ROUGH_RUNS)]
