@@ -58,7 +58,8 @@ class Preprocessor:
         ``"pt-BR"`` or ``"Bengali"``. Defaults to an installed English pipeline. One of spaCy's own
         that is not installed gives way to the blank pipeline of its language, with a warning.
     lemmas : bool
-        Count a word's forms as one, if the pipeline has lemmas.
+        Count a word's forms as one, if the pipeline has lemmas. With a blank pipeline, a small
+        corpus's words that share a stem count as the commonest of them.
     parts_of_speech : collection of str, or None
         The universal tags to keep; None keeps all. A token that has no tag is kept.
     stop_words : collection of str, optional

@@ -64,7 +64,7 @@ def words(nlp, text, **options):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("The MOON, the Moon and 12 moons.", "moon moon moons"),
+        ("The MOON, the Moon and 12 moons.", "moon moon moon"),
         ("moon HTTPS://a.org/red-planet?q=1 www.b.org/blue-sky c@d.org @someone d.org", "moon"),
         ('<p class="big">moon</p><br/>sun&lt;br&gt;', "moon sun"),
         (

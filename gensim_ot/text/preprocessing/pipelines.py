@@ -118,7 +118,7 @@ def _language_of(source: str | os.PathLike[str]) -> str:
     if official:
         warn(
             f"The spaCy pipeline {source} is not installed, so a blank one stands in. "
-            "Without lemmas and parts of speech, each form of a word counts apart and more "
+            "Without lemmas and parts of speech, a word's forms may count apart and more "
             f"filler gets through. Get it with `python -m spacy download {source}`, "
             f"or pass nlp={code!r} to choose the blank pipeline."
         )

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 from gensim_ot.storage import container, format1
@@ -89,6 +89,9 @@ def _state_without_pipeline(vocabulary: Vocabulary) -> State:
     phrases = vocabulary.phrases.all
     terms = list(vocabulary.dictionary.token2id)
     words_of_phrases = {word for phrase in phrases for word in phrase}
+    words = words_of_phrases.union(terms)
+    forms = {form: usual for form, usual in (rules.forms or {}).items() if usual in words}
+    lexicon = Lexicon(lexicon.reader, replace(rules, forms=forms), lexicon.tags)
 
     step = len(terms) // _TEST_WORDS + 1
     test_texts = [_TEST_SENTENCE, " ".join(terms[::step]).replace("_", " ")]
@@ -99,7 +102,8 @@ def _state_without_pipeline(vocabulary: Vocabulary) -> State:
         "stop_words": sorted(rules.stop_words),
         "negators": sorted(rules.negators),
         "modifiers": sorted(rules.modifiers),
-        "tags": lexicon.tags_of(words_of_phrases.union(terms)),
+        "forms": forms,
+        "tags": lexicon.tags_of(words),
         "phrases": list(map(list, phrases)),
         "dictionary": vocabulary.dictionary,
         "common": sorted(vocabulary.common),
@@ -268,6 +272,7 @@ def _rebuild_lexicon(state: State) -> Lexicon:
         stop_words=frozenset(state["stop_words"]),
         negators=frozenset(state["negators"]),
         modifiers=frozenset(state["modifiers"]),
+        forms=state.get("forms"),
     )
     return Lexicon(reader, rules, state["tags"])
 

@@ -188,7 +188,7 @@ class Vocabulary:
         """Return the word that a spelling is read as, when it stands alone."""
         reader = self.lexicon.reader
         if not reader.settings.components:
-            return spelling
+            return self.lexicon.rules.usual_form(spelling)
         (words_and_gaps,) = self.lexicon.words(reader.read_batch([spelling])).compact().tolist()
         is_one_word = len(words_and_gaps) == 2  # a break follows it
         return words_and_gaps[0] if is_one_word else spelling

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +11,7 @@ import regex
 from gensim_ot.text.preprocessing.cleaning import clean
 from gensim_ot.text.preprocessing.language_codes import MIXED
 from gensim_ot.text.preprocessing.options import PreprocessorOptions
+from gensim_ot.text.preprocessing.pipelines import needed_components
 from gensim_ot.text.preprocessing.sequences import GAP, GAP_ENTRY, GLUE, GLUE_ENTRY, Sequences
 from gensim_ot.text.preprocessing.stop_words import (
     detect_languages,
@@ -22,6 +23,7 @@ from gensim_ot.text.preprocessing.stop_words import (
 )
 from gensim_ot.text.preprocessing.tokenizer import HYPHENS, as_word
 from gensim_ot.text.preprocessing.tokens import Token, fields, normalize, spelling_of
+from gensim_ot.text.preprocessing.word_forms import find_forms
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -41,6 +43,8 @@ class WordRules:
         The words that join the next word, as in ``not_good``.
     modifiers : set of str
         The stop words that a negator reaches over, as in "not so good".
+    forms : dict or None
+        The commonest form of each word that has several, where there are no lemmas.
     """
 
     options: PreprocessorOptions
@@ -48,10 +52,11 @@ class WordRules:
     stop_words: frozenset[str]
     negators: frozenset[str]
     modifiers: frozenset[str]
+    forms: dict[str, str] | None = None
 
     @classmethod
     def choose(cls, nlp: Language, options: PreprocessorOptions, tokens: Sequences) -> WordRules:
-        """Choose the stop words and the negators that suit a corpus."""
+        """Choose the stop words, the negators and the forms that suit a corpus."""
         language = nlp.lang or ""
         languages = {language}
         extra_stop_words = {normalize(word, language) for word in options.extra_stop_words}
@@ -71,13 +76,16 @@ class WordRules:
 
         stop_words = {normalize(word, language) for word in listed} | extra_stop_words
         stop_words |= {clean(word, ["optional_marks"]) for word in stop_words}
-        return cls(
+        rules = cls(
             options=options,
             language=language,
             stop_words=frozenset(stop_words),
             negators=frozenset(negators),
             modifiers=frozenset(modifiers_of(languages) & stop_words),
         )
+        if not options.lemmas or needed_components(nlp, options):
+            return rules
+        return replace(rules, forms=find_forms(tokens, rules._content_word, language))
 
     def judge(self, token: Token) -> tuple[str, str]:
         """Return a token's word and ""; or else `GAP` or `GLUE`, and why it has no word.
@@ -110,7 +118,11 @@ class WordRules:
             word = as_word(lemma, self.language) or word
         if word in self.stop_words:
             return GAP, "stop word"
-        return word, ""
+        return self.usual_form(word), ""
+
+    def usual_form(self, word: str) -> str:
+        """Return the form that stands for a word."""
+        return self.forms.get(word, word) if self.forms else word
 
     def attach_negators(self, words: Sequences, tokens: Sequences) -> None:
         """Glue each negator to the word that it negates, and drop one that has none, in place.
@@ -135,6 +147,10 @@ class WordRules:
         pairs = zip(negators[negates].tolist(), targets[negates].tolist(), strict=True)
         for negator, target in pairs:
             entries[negator + 1 : target] = GLUE_ENTRY
+
+    def _content_word(self, token: Token) -> str | None:
+        word, why_not = self.judge(token)
+        return None if why_not or word in self.negators else word
 
     def _is_wanted_part_of_speech(self, word: str, tag: str) -> bool:
         wanted = self.options.parts_of_speech
