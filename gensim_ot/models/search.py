@@ -145,9 +145,9 @@ def search(
     --------
     >>> from gensim.test.utils import common_corpus, common_dictionary
     >>> from gensim_ot import StcModel
-    >>> result = search(StcModel, common_corpus, common_dictionary, {"num_topics": [2, 3]})
+    >>> result = search(StcModel, common_corpus, common_dictionary, {"num_topics": [2, 3, 4]})
     >>> [row["num_topics"] for row in result.table]
-    [2, 3]
+    [2, 3, 4]
     """
     if not (isinstance(model_class, type) and issubclass(model_class, TopicModel)):
         raise TypeError("search takes one of gensim-ot's model classes first, such as OTLdaModel.")
