@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from by_hand import led_by
 from scipy import sparse
-from tickets import Fitted, findings, theme_of
+from tickets import Fitted, answers, findings, theme_of, tickets
 
 from gensim_ot import TextModel
 from gensim_ot.analysis.report.excerpts import best_passage
@@ -83,26 +83,44 @@ def test_a_few_groups_get_their_own_words(case, report):
         assert groups["words"][row["topic"]][groups["labels"].index(row["by"])] == row["words"]
 
 
-def test_the_page_its_tables_and_the_public_calls_agree(case, tmp_path):
-    stars = [1 + 3 * (theme_of(text) != "login") + d % 2 for d, text in enumerate(case.texts)]
-    tables = case.model.report(
-        case.corpus,
-        tmp_path / "a.html",
-        dates=case.dates,
-        since="2024-07-01",
-        groups={"shop": case.groups},
-        scores=stars,
+def test_each_share_on_the_page_and_in_its_tables_is_a_count_of_texts(tmp_path):
+    texts, _ = answers(600)  # which mix themes, so that mean shares would differ
+    topics = TextModel(3, "xx", stop_words=["the", "and"]).fit(texts)
+    main = topics.assign(texts, 0)
+    order = np.argsort(main + np.random.default_rng(0).normal(size=600))
+    dates = np.datetime64("2024-01-01") + order.argsort() // 2
+    groups = np.where(dates < np.datetime64("2024-06-01"), "A", "B")
+    stars = main + np.arange(600) % 2
+    tables = topics.report(
+        texts, tmp_path / "a.html", dates=dates, since="2024-06-01", groups=groups, scores=stars
     )
-    assert tables["changes"] == case.model.changes(case.corpus, case.dates)
-    assert tables["since"] == case.model.changes(case.corpus, case.dates, "2024-07-01")
-    assert tables["scores"] == case.model.score_effects(case.corpus, stars)
-    (groups,) = findings(tmp_path / "a.html")["columns"]
-    returned = {(row["by"], row["topic"]): row for row in tables["shares-by-group"]}
-    for row in case.model.prevalence(case.corpus, case.groups):
-        for key in ("share", "low", "high"):
-            shown = groups[key][row["topic"]][groups["labels"].index(row["by"])]
-            assert shown == pytest.approx(row[key], abs=1e-4)
-            assert returned[row["by"], row["topic"]][key] == pytest.approx(row[key], abs=1e-4)
+    page = findings(tmp_path / "a.html")
+
+    assert [topic["texts"] for topic in page["topics"]] == np.bincount(main).tolist()
+    assert [topic["share"] for topic in page["topics"]] == pytest.approx(np.bincount(main) / 600)
+    assert np.abs(topics.transform(texts).mean(axis=0) - np.bincount(main) / 600).max() > 0.005
+    assert tables["changes"]
+    for row in *tables["changes"], *tables["since"], *page["changes"]:
+        for side in "before", "after":
+            assert row[side] == pytest.approx(row[f"documents_{side}"] / row[f"all_{side}"])
+    for row in *tables["shares-by-period"], *tables["shares-by-group"]:
+        assert row["share"] == pytest.approx(row["documents"] / row["all"])
+    for row in tables["shares-by-group"]:
+        assert row["documents"] == np.count_nonzero((groups == row["by"]) & (main == row["topic"]))
+        assert row["elsewhere"] == pytest.approx(np.mean(main[groups != row["by"]] == row["topic"]))
+    assert tables["scores"] == topics.score_effects(texts, stars)
+
+
+def test_texts_too_long_to_have_a_main_topic_keep_their_shares(tmp_path):
+    rng = np.random.default_rng(0)
+    rows = [row[1] for row in tickets(600)]
+    texts = [" ".join(rng.choice(rows, 30)) for _ in range(20)]
+    topics = TextModel(3, "en", unit="sentence").fit(texts)
+    topics.report(texts, tmp_path / "a.html")
+    page = findings(tmp_path / "a.html")
+    assert not page["hasMainTopics"]
+    shares = [topic["share"] for topic in page["topics"]]
+    assert shares == pytest.approx(topics.transform(texts).mean(axis=0), abs=1e-6)
 
 
 def test_a_corpus_without_themes_is_called_so(report, tmp_path):

@@ -313,8 +313,8 @@ def code_pairs(
     Returns
     -------
     Table
-        A ``code`` and a commoner ``other``, with the largest excess over chance first. Of ``all`` the
-        documents that got the code, so many ``documents`` got the other too, which is their
+        A ``code`` and a commoner ``other``, with the largest excess over chance first. Of ``all``
+        the documents that got the code, so many ``documents`` got the other too, which is their
         ``share``; ``otherwise`` is its share of the rest. ``yours`` counts those to which you gave
         both.
     """

@@ -87,3 +87,22 @@ def test_mostly_shaky_topics_come_with_the_unused_remedies(
         assert [
             name for name in ("word vectors", "encoder", "labels") if name in warning
         ] == remedies
+
+
+def test_an_edit_leaves_the_verdicts_of_the_other_topics_as_they_were(run, monkeypatch):
+    def scores():
+        return {int(row["topic"]): row["stability"] for row in read_rows("out/topics.csv")}
+
+    monkeypatch.setattr("gensim_ot.app.cli.folder_stability.MOST_REFITTED_ENTRIES", 10_000)
+    write_texts("a.csv", TEXTS)
+    run(f"fit a.csv --text body --topics 5 --out out {QUICK}")
+    fitted = scores()
+    run("split out 0")
+    split = scores()
+    assert [split[topic] for topic in range(1, 5)] == [fitted[topic] for topic in range(1, 5)]
+    assert fitted[0] not in (split[0], split[5])
+
+    run("drop out 1")
+    assert scores()[1] == fitted[2]
+    run("undo out")
+    assert scores() == split
