@@ -11,6 +11,7 @@ from gensim_ot.analysis.missing import is_missing
 from gensim_ot.core.arrays import Ints
 from gensim_ot.core.corpus.parsed import ParsedCorpus
 from gensim_ot.core.labels.scheme import Classes, LabelScheme
+from gensim_ot.core.messages import warn
 from gensim_ot.core.stc.supervised import Labels
 from gensim_ot.core.workers import Workers
 
@@ -87,6 +88,22 @@ def as_set(label: Any) -> frozenset[Hashable]:
     return frozenset(label if isinstance(label, _SEVERAL) else [label])
 
 
+def warn_of_lookalikes(scheme: LabelScheme) -> None:
+    """Warn of a class that is probably another one, or several, written in another way."""
+    names = [name for name in scheme.classes if isinstance(name, str)]
+    first_spellings: dict[str, str] = {}
+    for name in names:
+        first = first_spellings.setdefault(name.strip().casefold(), name)
+        if first != name:
+            warn(f"{first!r} and {name!r} count as two codes. If they are one, spell them alike.")
+            return
+    for name in names:
+        parts = [part.strip().casefold() for part in name.split(";")]
+        if len(parts) > 1 and first_spellings.keys() >= set(parts):
+            warn(f"{name!r} counts as one code. If it is several, give them as a list.")
+            return
+
+
 def decode_labels(labels: Ints, classes: Classes) -> list[Hashable]:
     """Return the user's value for each label, and ``None`` for -1."""
     values = (*classes, None)
@@ -134,6 +151,11 @@ def labels_by_position(name: str, labels: Any, count: int) -> dict[int, Hashable
     """
     if labels is None:
         return {}
+    if hasattr(labels, "columns"):
+        raise TypeError(
+            f"{name} is a table. Give each document a code, or a list of its codes' names, such "
+            'as ["Delay", "Refund"].'
+        )
     if isinstance(labels, Mapping):
         by_position = _from_mapping(name, labels, count)
     elif _is_sequence(labels):

@@ -15,7 +15,11 @@ from gensim_ot.core.labels.classifier import FEWEST_CALIBRATING, LabelClassifier
 from gensim_ot.core.labels.known_labels import TEXT_KEY, labels_in
 from gensim_ot.core.messages import warn
 from gensim_ot.models.classifier_input import read_documents
-from gensim_ot.models.label_arguments import encode_by_position, labels_by_position
+from gensim_ot.models.label_arguments import (
+    encode_by_position,
+    labels_by_position,
+    warn_of_lookalikes,
+)
 from gensim_ot.models.snapshot import Snapshot
 
 _CERTAIN_LEAD = 30.0  # in logits: by so much a labelled document's classes lead the others
@@ -88,6 +92,8 @@ def compare_with_checked(
     truth = encode_by_position(given, classifier.classes, size)
 
     scheme = truth.scheme
+    if len(scheme.classes) > len(classifier.classes):
+        warn_of_lookalikes(scheme)
     if classifier.scheme.is_multilabel:
         scheme = replace(scheme, is_multilabel=True)
     with_unknown = (0, 0), (0, len(scheme.classes) - len(classifier.classes))

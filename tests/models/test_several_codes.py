@@ -167,6 +167,15 @@ def test_bad_labels_are_refused(model, labels, error, message):
     assert not hasattr(model, "classes")
 
 
+@pytest.mark.parametrize(
+    ("label", "message"),
+    [(["A"], "count as two codes"), ("a; b", "counts as one code"), (None, "not checked")],
+)
+def test_a_check_that_is_written_in_another_way_is_flagged(coded, label, message):
+    with pytest.warns(UserWarning, match=message):
+        coded.code_shares(NEW.corpus, NEW.first(20) | {0: label})
+
+
 def test_the_second_round_chooses_documents_whose_codes_are_in_doubt(model):
     first = model.documents_to_label(SURVEY.corpus, 60)
     model.label(SURVEY.corpus, {row: SURVEY.labels[row] for row in first})

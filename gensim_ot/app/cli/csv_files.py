@@ -16,7 +16,7 @@ from gensim_ot.app.cli.folder_files import (
     LABEL_SHARES_BY_GROUP,
     LABEL_SHARES_BY_PERIOD,
 )
-from gensim_ot.app.cli.kept_labels import NO_CODE
+from gensim_ot.app.cli.typed_codes import NO_CODE
 from gensim_ot.app.files.user_rows import Rows
 from gensim_ot.text.describing import describe
 from gensim_ot.text.encoded import Encoded

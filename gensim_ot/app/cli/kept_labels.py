@@ -1,4 +1,4 @@
-"""The labels that a folder keeps for its rows: how they are spelled, changed and learned.
+"""The labels that a folder keeps for its rows: how they are changed and learned.
 
 A row's label is one or more codes. As long as no row has several, "none" is a code like any other.
 Once one has, it stands for no code.
@@ -6,32 +6,27 @@ Once one has, it stands for no code.
 
 from __future__ import annotations
 
-import difflib
-import re
-from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from gensim_ot.analysis.table import CODE_SEPARATOR
 from gensim_ot.app.cli.console import say
 from gensim_ot.app.cli.folder_content import FolderContent
 from gensim_ot.app.cli.folder_record import FolderRecord, SavedLabels
+from gensim_ot.app.cli.typed_codes import (
+    NO_CODE,
+    NO_LABEL,
+    CellsByRow,
+    LabelsByRow,
+    codes_of,
+    respelled,
+    split_cells,
+    without_none,
+)
 from gensim_ot.app.files.columns import merge_spellings
-from gensim_ot.app.files.grid import normalized
 from gensim_ot.app.files.user_rows import Rows
 from gensim_ot.core.messages import counted, warn
 from gensim_ot.models.for_texts import remember_labels
 from gensim_ot.text.text_model import TextModel
-
-Label = tuple[str, ...]  # a row's codes
-LabelsByRow = dict[int, Label]
-CellsByRow = dict[int, str]  # labels as the user typed them, such as "Delay; Refund"
-
-NO_CODE = "none"  # what the user writes where no code applies
-_NO_LABEL = "-"  # what the user writes to take a row's label away
-_SLIP_SIMILARITY = 0.8  # difflib's ratio, from which a new code may be a slip for a known one
-_MOST_SLIP_USES = 2  # a code that is used more often is meant
-_MOST_CODES = 1000  # different ones; a column with more holds something else
 
 
 @dataclass(frozen=True)
@@ -91,7 +86,7 @@ class KeptLabels:
     @property
     def codes(self) -> list[str]:
         """The codebook's codes, and then any others that a row has."""
-        return list(dict.fromkeys([*self.codebook, *sorted(_codes_of(self.by_row))]))
+        return list(dict.fromkeys([*self.codebook, *sorted(codes_of(self.by_row))]))
 
     @property
     def has_several(self) -> bool:
@@ -128,10 +123,11 @@ class KeptLabels:
         if codebook is None:
             codebook = self.codebook
         before = self.by_row
-        earlier = respelled(before, known=codebook, accepted=_codes_of(before))
-        known = [*sorted(_codes_of(earlier)), *codebook]
-        later = respelled(_split(given, whole=[*known, *new_codes]), known, accepted=new_codes)
-        labels = {row: label for row, label in (earlier | later).items() if label != (_NO_LABEL,)}
+        earlier = respelled(before, known=codebook, accepted=codes_of(before))
+        known = [*sorted(codes_of(earlier)), *codebook]
+        later = respelled(split_cells(given, whole=[*known, *new_codes]), known, accepted=new_codes)
+        _warn_of_idle_dashes(later, earlier)
+        labels = {row: label for row, label in (earlier | later).items() if label != (NO_LABEL,)}
 
         checked_rows = set(self.checks)
         awaiting_check = set(drawn) - before.keys()
@@ -159,95 +155,13 @@ def labels_in_column(rows: Rows, column: str) -> CellsByRow:
     return {row: label for row, label in enumerate(labels) if label}
 
 
-def without_none(codes: Iterable[str]) -> list[str]:
-    """Return some codes, less the word for none."""
-    return [code for code in codes if normalized(code) != NO_CODE]
-
-
-def codes_in(cell: str) -> Label:
-    """Return the codes between a cell's semicolons."""
-    codes = (code.strip() for code in re.split("[;；]", cell))
-    return tuple(code for code in codes if code)
-
-
-def _split(cells: CellsByRow, whole: Iterable[str]) -> LabelsByRow:
-    """Split each cell into its codes, unless it is one of the codes that stay `whole`."""
-    whole_keys = set(map(_spelling_key, whole))
-    labels = {}
-    for row, cell in cells.items():
-        codes = (cell,) if _spelling_key(cell) in whole_keys else codes_in(cell)
-        if len(codes) > 1 and (_NO_LABEL in codes or len(without_none(codes)) < len(codes)):
-            raise ValueError(
-                f"The label {cell!r} gives a code, and also says that there is none. Keep one."
-            )
-        if codes:
-            labels[row] = codes
-    return labels
-
-
-def _codes_of(labels: LabelsByRow) -> set[str]:
-    return {code for label in labels.values() for code in label}
-
-
-def respelled(labels: LabelsByRow, known: Iterable[str], accepted: Collection[str]) -> LabelsByRow:
-    """Spell codes as the `known` ones are spelled, and leave out the labels that have a slip.
-
-    An `accepted` code is never taken for a slip. A label goes as a whole, since the rest of it
-    would say that the code which was meant does not apply.
-    """
-    uses = Counter(code for label in labels.values() for code in label if code != _NO_LABEL)
-    if len(uses) > _MOST_CODES:
-        raise ValueError(f"There are {len(uses):,} different codes. Is that the right column?")
-
-    spellings = {_spelling_key(code): code for code in [*accepted, *known]}
-    all_keys = spellings.keys() | map(_spelling_key, uses)
-    slips = set()
-    for code, count in uses.most_common():
-        key = _spelling_key(code)
-        if key in spellings:
-            continue
-        meant = _meant_by_commas(code, all_keys)
-        if meant is None and count <= _MOST_SLIP_USES:
-            meant = _near_miss(key, spellings)
-        if meant is None:
-            spellings[key] = code
-            continue
-        slips.add(code)
+def _warn_of_idle_dashes(later: LabelsByRow, earlier: LabelsByRow) -> None:
+    num_idle = sum(label == (NO_LABEL,) and row not in earlier for row, label in later.items())
+    if num_idle:
         warn(
-            f"{code!r} looks like a slip for {meant!r}, and was left out. Correct it, and give "
-            f"the file to gensim-ot label; there, --new-code {code!r} keeps it."
+            f"A dash takes a label away, and {counted(num_idle, 'row')} with one had no label. If "
+            f"no code applies, write {NO_CODE}."
         )
-    return {
-        row: tuple(sorted({spellings.get(_spelling_key(code), code) for code in label}))
-        for row, label in labels.items()
-        if slips.isdisjoint(label)
-    }
-
-
-def _spelling_key(label: str) -> str:
-    """Return what "Late flight", "late_flight" and "LATE-FLIGHT" have in common."""
-    return normalized(re.sub(r"(?<=\w)[_-](?=\w)", " ", label))
-
-
-def _meant_by_commas(code: str, all_keys: Collection[str]) -> str | None:
-    """Return a code with semicolons for its commas, if there are other codes between those."""
-    parts = [part.strip() for part in code.split(",")]
-    if len(parts) > 1 and all(_spelling_key(part) in all_keys for part in parts):
-        return CODE_SEPARATOR.join(parts)
-    return None
-
-
-def _near_miss(key: str, spellings: dict[str, str]) -> str | None:
-    """Return the known code that `key` is probably a slip for, if there is one."""
-    for similar in difflib.get_close_matches(key, spellings, cutoff=_SLIP_SIMILARITY):
-        if _numbers_and_letters(similar) == _numbers_and_letters(key):
-            return spellings[similar]
-    return None
-
-
-def _numbers_and_letters(key: str) -> list[str]:
-    """Return what tells "tier 1" from "tier 2", and "type a" from "type b"."""
-    return re.findall(r"\d+|\b\w\b", key)
 
 
 def announce_label_changes(before: KeptLabels, after: KeptLabels, drawn: list[int]) -> None:
@@ -262,7 +176,7 @@ def announce_label_changes(before: KeptLabels, after: KeptLabels, drawn: list[in
         say(f"Took away {counted(len(removed), 'earlier label')}.")
     new_checks = after.checks.keys() - before.checks.keys()
     if new_checks:
-        say(f"Checks, from the random sample: {len(new_checks):,}. They are not learned from.")
+        say(f"New checks, from the random sample: {len(new_checks):,}. They are not learned from.")
     picked_from_sample = set(drawn) & (after.training.keys() - old.keys())
     if picked_from_sample:
         warn(
@@ -282,9 +196,27 @@ def learn_labels(content: FolderContent, labels: KeptLabels) -> None:
         basis += ". Each text gets as many codes as apply"
         codebook = {code: codebook[code] for code in without_none(codebook)}
     say(f"Coding from {basis}")
+    _warn_of_mismatches(content, labels)
     texts = content.rows.texts
     with_text = {row: label for row, label in labels.training.items() if texts[row].strip()}
     content.topics.label(content.encoded, labels.for_topics(with_text), codebook, replace=True)
+
+
+def _warn_of_mismatches(content: FolderContent, labels: KeptLabels) -> None:
+    """Say which labels will not count as the user expects."""
+    used = without_none(sorted(codes_of(labels.by_row)))
+    if labels.codebook and len(used) > 1 and labels.codebook.keys().isdisjoint(used):
+        warn(
+            f"No label has a code of the codebook, so {used[0]!r} and the others count as further "
+            "codes. If they stand for the codebook's, undo this, and write its names."
+        )
+    declined = content.encoded.non_answers
+    num_coded = sum(bool(without_none(labels.training.get(row, ()))) for row in declined)
+    if num_coded:
+        warn(
+            f"Codes of {counted(num_coded, 'non-answer')} count in no share. To code such texts, "
+            "fit with --keep-non-answers."
+        )
 
 
 def restore_labels(topics: TextModel, rows: Rows, labels: KeptLabels) -> None:

@@ -105,9 +105,10 @@ def label(
             asked["id"] = id_name
             rows = with_checked_ids(rows, id_name)
 
-        given = read_sheet(source, label_columns, options, rows) if source else {}
         codebook = read_codebook(codebook_path.expanduser()) if codebook_path else None
         earlier = KeptLabels.from_record(folder.record)
+        codes = [*earlier.codes, *(codebook or ()), *new_codes]
+        given = read_sheet(source, label_columns, options, rows, codes) if source else {}
         drawn = folder.record["drawn"]
         labels = earlier.including(given, codebook, drawn, new_codes)
         announce_label_changes(earlier, labels, drawn)
@@ -134,6 +135,6 @@ def _warn_of_unchecked_rows(labels: KeptLabels, drawn: list[int]) -> None:
     unchecked = set(drawn) - labels.by_row.keys()
     if labels.checks and unchecked:
         warn(
-            f"Of the random sample, {counted(len(unchecked), 'text')} got no code. If those are "
-            "the hard ones, the shares are biased: code them all, if only as other or none."
+            f"Of the random sample, {counted(len(unchecked), 'text')} got no code. Unless you "
+            "simply stopped early, the shares are biased. Code them all, if only as none."
         )

@@ -2,16 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from pathlib import Path
 
 from gensim_ot.analysis.table import write_csv
 from gensim_ot.app.cli.console import say
-from gensim_ot.app.cli.kept_labels import NO_CODE, CellsByRow, codes_in, without_none
-from gensim_ot.app.cli.label_columns import CODE_COLUMN, label_columns, labels_in_columns
+from gensim_ot.app.cli.label_columns import CODE_COLUMN, read_labels, without_predictions
 from gensim_ot.app.cli.row_identity import as_number, plain
+from gensim_ot.app.cli.typed_codes import NO_CODE, CellsByRow, codes_in, without_none
 from gensim_ot.app.files.errors import ReadError, excerpt, restated
 from gensim_ot.app.files.grid import Grid, normalized
 from gensim_ot.app.files.read_options import ReadOptions
@@ -36,10 +36,8 @@ def write_sheet(
     """
     to_fill = [*without_none(ticks), NO_CODE] if ticks else [CODE_COLUMN]
     header = [_id_headings(rows)[-1], "text", *to_fill, *_AFTER_THE_LABELS]
-    taken = {normalized(name) for name in _other_headings(rows)}
-    for code in ticks:
-        if normalized(code) in taken:
-            raise ValueError(f"The code {code!r} has the name of a column. Leave --ticks out.")
+    if len(set(map(normalized, header))) < len(header):
+        raise ValueError("A code has the name of another column of the sheet. Leave --ticks out.")
     empty = [""] * len(to_fill)
     lines = (
         [rows.ids[row], rows.texts[row][:_LONGEST_CELL], *empty, topic_names[row], rows.places[row]]
@@ -49,16 +47,20 @@ def write_sheet(
 
 
 def read_sheet(
-    source: str, column_names: Sequence[str], options: ReadOptions, rows: Rows
+    source: str,
+    column_names: Sequence[str],
+    options: ReadOptions,
+    rows: Rows,
+    codes: Collection[str],
 ) -> CellsByRow:
     """Return a sheet's labels, by the rows of the folder that they belong to.
 
     A label is placed by its id, or else by its text, and then goes to all copies of that. If one
-    cannot be placed for certain, the whole sheet is refused.
+    cannot be placed for certain, the whole sheet is refused. `codes` are the known ones.
     """
     sheet = _read_grid(source, column_names, options)
-    columns = label_columns(source, sheet, column_names, _other_headings(rows))
-    sheet_labels = labels_in_columns(source, sheet, columns, are_named=bool(column_names))
+    found = read_labels(source, sheet, column_names, _other_headings(rows), codes)
+    sheet_labels, columns = without_predictions(source, sheet, found, rows.header)
     finder = _RowFinder(rows)
     ids, texts = _ids_and_texts(source, sheet, columns, rows, finder)
 
@@ -97,6 +99,8 @@ def read_sheet(
                     "keep the column of ids."
                 )
 
+    if not labels:
+        raise ValueError(f"{source} has no label of yours.")
     _announce_matches(placed_by_id, placed_by_text, len(labels))
     if unknown_ids:
         warn(f"The ids of {counted(unknown_ids, 'label')} are no row's, so their texts were used.")

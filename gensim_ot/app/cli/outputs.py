@@ -134,7 +134,7 @@ def _compute_results(
         restore_labels(topics, rows, labels)
         # A row that was learned from is no check, but so it keeps its label where its copies
         # have another.
-        checked = dict.fromkeys(record["drawn"]) | labels.for_topics(labels.by_row)
+        checked = labels.for_topics(labels.by_row)
         predictions = topics.code_table(encoded, checked)
         tables |= csv_files.label_tables(content, checked, compared.groups)
         pairs = topics.code_pairs(encoded, checked) if labels.has_several else None
@@ -156,7 +156,7 @@ def _compute_results(
         scores=compared.scores,
         score_name=asked["score"] or "score",
         stability=stability,
-        checked=checked,
+        checked=None if checked is None else dict.fromkeys(record["drawn"]) | checked,
     )
     tables |= {f"{name}.csv": table for name, table in report_tables.items() if table}
     return _Results(page.getvalue(), tables, documents, predictions)

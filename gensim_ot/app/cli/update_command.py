@@ -13,7 +13,6 @@ from gensim_ot.app.cli.folder_record import FolderRecord, RowChoices
 from gensim_ot.app.cli.folder_rows import packed
 from gensim_ot.app.cli.input_file import read_input, refuse_input_as_output, source_name
 from gensim_ot.app.cli.kept_labels import (
-    CellsByRow,
     KeptLabels,
     announce_label_changes,
     labels_in_column,
@@ -28,6 +27,7 @@ from gensim_ot.app.cli.row_identity import (
     with_checked_ids,
     with_ids,
 )
+from gensim_ot.app.cli.typed_codes import CellsByRow
 from gensim_ot.app.files.grid import normalized
 from gensim_ot.app.files.read_options import ReadOptions
 from gensim_ot.app.files.user_rows import Rows

@@ -23,11 +23,11 @@ from gensim_ot.core.labels.choosing import choose, uncertainty_of
 from gensim_ot.core.labels.label_sample import LabelSample
 from gensim_ot.core.labels.scheme import LabelScheme
 from gensim_ot.core.labels.spreading import fit_label_classifier, spread_labels
-from gensim_ot.core.messages import warn
+from gensim_ot.core.messages import counted, warn
 from gensim_ot.core.workers import serial_blas
 from gensim_ot.models import label_merging, predicting
 from gensim_ot.models.classifier_input import codebook_cosines, draw_sample, keys_and_documents
-from gensim_ot.models.label_arguments import labels_by_position
+from gensim_ot.models.label_arguments import labels_by_position, warn_of_lookalikes
 from gensim_ot.models.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -139,6 +139,7 @@ def label(
             merged = label_merging.merge_labels(earlier, keys, given, codebook)
             label_merging.check_enough_codes(merged.scheme, has_codebook=bool(codebook))
             label_merging.warn_of_unused_labels(merged, keys)
+            warn_of_lookalikes(merged.scheme)
 
             sample = draw_sample(
                 snapshot, documents, merged.by_document, self._seed, merged.outside
@@ -288,6 +289,11 @@ def code_shares(
     level = checks.number("level", level, 0.01, 0.9999)
     snapshot = self.snapshot(embeddings)
     comparison = predicting.compare_with_checked(snapshot, corpus, texts, checked, non_answers)
+    if comparison.scheme.is_multilabel and comparison.num_skipped:
+        warn(
+            f"{counted(comparison.num_skipped, 'document')} with None count as not checked. If no "
+            "code applies to them, give an empty list, or the shares are too high."
+        )
     return checking.share_table(comparison, by, period, level)
 
 

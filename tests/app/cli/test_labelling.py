@@ -10,7 +10,7 @@ from running import QUICK, fit_in
 from tickets import HEADER, read_rows, theme_of, tickets, write_rows
 
 from gensim_ot.app.cli.commands import main
-from gensim_ot.app.cli.kept_labels import respelled
+from gensim_ot.app.cli.typed_codes import respelled
 
 ROWS = tickets()
 CODES = [theme_of(row[1]).title() for row in ROWS]

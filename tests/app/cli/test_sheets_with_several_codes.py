@@ -1,5 +1,6 @@
 """Sheets in which a text has several codes, or none."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -98,7 +99,9 @@ def test_cells_as_people_type_them(run, separator):
     assert_coded()
 
 
-@pytest.mark.parametrize(("tick", "blank"), [("1", "0"), ("TRUE", "FALSE"), ("Yes", "no")])
+@pytest.mark.parametrize(
+    ("tick", "blank"), [("1", "0"), ("TRUE", "FALSE"), ("Yes", "no"), ("WAHR", "FALSCH")]
+)
 def test_a_row_that_crosses_every_code_out_has_none(run, tick, blank):
     sheet(notes=["Seen by Ada"] * 60, **tick_columns(tick, blank)).to_csv("a.csv", index=False)
     assert "Read ticks in the columns" in run("label out a.csv").err
@@ -151,9 +154,70 @@ def test_a_code_can_have_a_semicolon_in_its_name(run):
     assert set(given()) == {"Money; bills", "Other"}
 
 
-@pytest.mark.parametrize("typed", ["billing; delivry", "billing, delivery"])
-def test_a_label_with_a_slip_is_left_out_whole(run, typed):
-    sheet(code=[typed, *CELLS[1:]]).to_csv("a.csv", index=False)
+@pytest.mark.parametrize(
+    "write",
+    [
+        ", ".join,
+        " / ".join,
+        "|".join,
+        "\n".join,
+        json.dumps,
+        repr,
+        lambda codes: str(np.array(codes)),
+    ],
+)
+def test_other_ways_to_write_several_codes(run, write):
+    sheet(code=[write(codes) or "No code" for codes in CODES]).to_csv("a.csv", index=False)
+    run("label out a.csv")
+    assert_coded()
+
+
+def test_numbered_codes_with_decimals_or_zeros_to_fill_up(run):
+    numbers = [[1 + list(THEMES).index(code) for code in own] + [0, 0, 0] for own in CODES]
+    columns = {name: [own[place] for own in numbers] for place, name in enumerate("abc")}
+    sheet(**columns).astype({"b": float}).to_csv("a.csv", index=False)
+    run("label out a.csv --column a --column b --column c")
+    shares = read_rows("out/code-shares.csv")
+    assert sorted(float(row["code"]) for row in shares) == [1, 2, 3]
+    assert [cell.count(";") for cell in given()[:60]] == [cell.count(";") for cell in CELLS[:60]]
+
+
+def test_untouched_checkboxes_are_not_coded_yet(run):
+    boxes = tick_columns(True, False) | {"none": [not codes for codes in CODES]}
+    half_filled = sheet(100, **boxes)
+    half_filled.loc[60:, list(boxes)] = False
+    half_filled.drop(columns="none").to_csv("a.csv", index=False)
+    assert "Its last rows have no tick" in run("label out a.csv", code=1).err
+    half_filled.to_csv("a.csv", index=False)
+    assert "Coding from 60 labels" in run("label out a.csv").err
+
+
+def test_the_programs_own_codes_never_become_labels(run):
+    sheet(code=CELLS).to_csv("a.csv", index=False)
+    run("label out a.csv")
+    documents = pd.read_csv("out/documents.csv")
+    documents.loc[299, ["code", "labelled"]] = "login; billing", True
+    documents.to_csv("b.csv", index=False)
+    assert f"Coding from {documents['labelled'].sum()} labels" in run("label out b.csv").err
+    assert given()[299] == "billing; login"
+
+
+def test_a_further_column_of_ticks_may_be_no_code(run):
+    sheet(code=CELLS).to_csv("a.csv", index=False)
+    run("label out a.csv")
+    unsure = ["x" * (len(codes) > 1) for codes in CODES]
+    sheet(unsure=unsure, **tick_columns()).to_csv("b.csv", index=False)
+    assert "--new-code 'unsure'" in run("label out b.csv", code=1).err
+    run("label out b.csv --new-code unsure")
+
+
+def test_a_dash_is_no_way_to_say_none(run):
+    sheet(code=[cell.replace("none", "-") for cell in CELLS]).to_csv("a.csv", index=False)
+    assert "If no code applies, write none" in run("label out a.csv").err
+
+
+def test_a_label_with_a_slip_is_left_out_whole(run):
+    sheet(code=["billing; delivry", *CELLS[1:]]).to_csv("a.csv", index=False)
     assert "looks like a slip" in run("label out a.csv").err
     assert read_rows("out/documents.csv")[0]["labelled"] == "False"
 
@@ -163,12 +227,18 @@ def test_a_label_with_a_slip_is_left_out_whole(run, typed):
     [
         ({"code": ["login; none", *CELLS[1:]]}, "also says that there is none"),
         (tick_columns() | {"none": ["x"] * 60}, "also says that there is none"),
+        (tick_columns() | {"done": ["x"] * 60}, "'done' has ticks, and may be no code"),
         (tick_columns() | {"login": ["maybe", *["x"] * 59]}, "row 2: The column 'login' has ticks"),
     ],
 )
 def test_an_unclear_sheet_is_refused(run, columns, message):
     sheet(**columns).to_csv("a.csv", index=False)
     assert message in run("label out a.csv", code=1).err
+
+
+def test_ticks_in_unknown_words_do_not_become_codes(run):
+    sheet(**tick_columns("tak", "nie")).to_csv("a.csv", index=False)
+    assert "seem to have ticks" in run("label out a.csv --column billing --column login", 1).err
 
 
 def test_ticks_need_codes(run):
