@@ -74,7 +74,7 @@ class Representatives:
         """Consider the next documents or, if they are cut, their passages."""
         passages, spans, passage_texts = batch.passages(texts)
         counts = passages.counts
-        for topic, ratings in enumerate(_ratings(passages, passage_texts).T):
+        for topic, ratings in enumerate(example_ratings(passages, passage_texts).T):
             contenders = np.flatnonzero(ratings > self._rating_to_beat(topic))
             for row in contenders[np.argsort(-ratings[contenders], kind="stable")].tolist():
                 if ratings[row] <= self._rating_to_beat(topic):
@@ -124,7 +124,7 @@ class Representatives:
         self._best[topic] = best[: self._topn]
 
 
-def _ratings(batch: Mixtures, texts: list[str] | None) -> Floats:
+def example_ratings(batch: Mixtures, texts: list[str] | None) -> Floats:
     """Return documents by topics: the squared share, less if untypical, very short, or long."""
     num_words = np.maximum(batch.counts.getnnz(axis=1), 1)
     if texts is None:

@@ -1,5 +1,6 @@
 """A quoted text as the page's scripts get it, with all that is known of it."""
 
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -31,4 +32,21 @@ def citation(
         score = float(request.scores[document])
     codes = [] if has_class is None else np.flatnonzero(has_class[document]).tolist()
     is_odd = int(quotation.is_odd)
-    return [source, quotation.topic, day, groups, score, codes, is_odd, quotation.text]
+    is_shortened = int(quotation.is_shortened)
+    cuts, text = _cuts_and_text(quotation)
+    return [source, quotation.topic, day, groups, score, codes, is_odd, is_shortened, cuts, text]
+
+
+def _cuts_and_text(quotation: Quotation) -> tuple[list[list[int]], str]:
+    """Return each passage's topic and length, if there are several, and the text.
+
+    The text is in the form that the search compares, and lengths are in JavaScript's UTF-16 units.
+    """
+    if len(quotation.passages) < 2:
+        return [], unicodedata.normalize("NFC", quotation.text)
+    pieces = [unicodedata.normalize("NFC", passage.text) for passage in quotation.passages]
+    cuts = [
+        [passage.topic, len(piece.encode("utf-16-le", "replace")) // 2]
+        for passage, piece in zip(quotation.passages, pieces, strict=True)
+    ]
+    return cuts, "".join(pieces)

@@ -7,10 +7,11 @@ import numpy as np
 
 from gensim_ot.analysis.representatives import QUOTABLE_CHARACTERS, quote
 
-_LONGEST_NAME = 80  # characters
+_LONGEST_NAME = 150  # characters
 _LONGEST_EXCERPT = 1000  # characters
 _SEARCHED = 50_000  # characters of a text, for its best passage
 _LEAD_IN = 80  # characters, at most, before the first word that a passage is quoted for
+_MOST_LINES = 8  # of a text that is quoted as written
 _SENTENCE_END = re.compile(r"[.!?؟।] |[。！？]")
 
 
@@ -29,8 +30,14 @@ def short_name(value: object) -> str:
 
 
 def best_passage(text: str, words: Sequence[str]) -> str:
-    """Quote the part of a text that has most of the words, from a sentence's start if possible."""
-    line = " ".join(text.strip()[:_SEARCHED].split())
+    """Quote the part of a text that has most of the words, from a sentence's start if possible.
+
+    A short text is quoted as written, with its line breaks.
+    """
+    text = text.strip()
+    if len(text) <= QUOTABLE_CHARACTERS and text.count("\n") < _MOST_LINES:
+        return text
+    line = " ".join(text[:_SEARCHED].split())
     if len(line) <= QUOTABLE_CHARACTERS or not words:
         return quote(line)
     first_hit = _start_of_most_hits(line, words)
@@ -45,7 +52,8 @@ def best_passage(text: str, words: Sequence[str]) -> str:
 
 def _start_of_most_hits(line: str, words: Sequence[str]) -> int:
     """Return the place of the word that most others follow within one quotation, or else 0."""
-    pattern = "|".join(re.escape(word) for word in words)
+    any_word = "|".join(re.escape(word).replace("_", "[ _-]") for word in words)
+    pattern = f"(?<![a-z])(?:{any_word})"  # "art" is not in "start"
     hits = np.array([hit.start() for hit in re.finditer(pattern, line, re.IGNORECASE)])
     if not len(hits):
         return 0

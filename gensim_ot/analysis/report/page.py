@@ -19,6 +19,7 @@ _SCRIPTS = (
     "scores",
     "groups",
     "codes",
+    "results",
     "search",
     "method",
     "start",

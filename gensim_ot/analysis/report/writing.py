@@ -11,10 +11,15 @@ from gensim_ot.analysis.report.branches import branches
 from gensim_ot.analysis.report.citations import citation
 from gensim_ot.analysis.report.comparisons import compare
 from gensim_ot.analysis.report.excerpts import excerpt, short_name
+from gensim_ot.analysis.report.finding_examples import (
+    change_examples,
+    new_word_examples,
+    scored_examples,
+)
 from gensim_ot.analysis.report.group_columns import group_columns, shows_words
 from gensim_ot.analysis.report.label_section import label_examples, label_findings
 from gensim_ot.analysis.report.page import as_json, page_around_findings
-from gensim_ot.analysis.report.quotations import Quotation, Quotations, scored_examples
+from gensim_ot.analysis.report.quotations import Quotation, Quotations
 from gensim_ot.analysis.report.request import ReportRequest
 from gensim_ot.analysis.report.shaky_warning import shaky_warning
 from gensim_ot.analysis.stability import SHAKY
@@ -88,13 +93,18 @@ def write_report(
         shaky=None if stability is None else np.flatnonzero(stability < SHAKY).tolist(),
         shakyWarning=shaky_warning(stability, data.has_themes, remedies),
         tree=branches(data, share_sums),
-        examples=cited(quotations.examples(topics)),
+        examples=cited(quotations.examples()),
         oddest=cited(quotations.oddest()),
+        search=_search_limits(quotations, request.timeline),
     )
     if request.timeline is not None:
         findings.update(_dates(request.timeline, has_texts=data.texts is not None))
+        for row in findings.get("changes", []):
+            row["examples"] = cited(change_examples(row, quotations, request.timeline))
+        for row in findings.get("since", []):
+            row["examples"] = cited(new_word_examples(row, quotations, request.timeline))
     if request.scores is not None:
-        findings["scored"] = cited(scored_examples(findings["scores"], request.scores, sample))
+        findings["scored"] = cited(scored_examples(findings["scores"], quotations, request.scores))
     if checked is not None:
         examples = []
         if data.texts is not None:
@@ -176,6 +186,14 @@ def _dates(timeline: Timeline, has_texts: bool) -> dict[str, Any]:
         "days": [[str(day), label] for day, label in zip(days, labels, strict=True)],
         "span": timeline.day_labels([timeline.days.values[0], timeline.days.values[-1]]),
     }
+
+
+def _search_limits(quotations: Quotations, timeline: Timeline | None) -> dict[str, Any]:
+    """Return how many texts there are to search, and the first and last date that is not stray."""
+    limits: dict[str, Any] = {"texts": quotations.num_quotable}
+    if timeline is not None:
+        limits.update(first=str(timeline.days.values[0]), last=str(timeline.days.values[-1]))
+    return limits
 
 
 def _write_page(
