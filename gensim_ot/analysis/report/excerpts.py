@@ -10,7 +10,8 @@ from gensim_ot.analysis.representatives import QUOTABLE_CHARACTERS, quote
 _LONGEST_NAME = 150  # characters
 _LONGEST_EXCERPT = 1000  # characters
 _SEARCHED = 50_000  # characters of a text, for its best passage
-_LEAD_IN = 80  # characters, at most, before the first word that a passage is quoted for
+_LEAD_IN = 80  # characters before the first word that a passage is quoted for
+_LONGEST_LEAD_IN = 200  # the same, if that reaches the start of its sentence
 _MOST_LINES = 8  # of a text that is quoted as written
 _SENTENCE_END = re.compile(r"[.!?؟।] |[。！？]")
 
@@ -41,12 +42,15 @@ def best_passage(text: str, words: Sequence[str]) -> str:
     if len(line) <= QUOTABLE_CHARACTERS or not words:
         return quote(line)
     first_hit = _start_of_most_hits(line, words)
-    if first_hit <= _LEAD_IN:
-        return quote(line)
-    earliest = first_hit - _LEAD_IN
+    earliest = max(first_hit - _LONGEST_LEAD_IN, 0)
     sentence_ends = list(_SENTENCE_END.finditer(line, earliest, first_hit))
-    first_space = line.find(" ", earliest, first_hit)
-    start = sentence_ends[-1].end() if sentence_ends else max(first_space, earliest)
+    if first_hit <= _LEAD_IN or (earliest == 0 and not sentence_ends):
+        return quote(line)
+    if sentence_ends:
+        start = sentence_ends[-1].end()
+    else:
+        first_space = line.find(" ", first_hit - _LEAD_IN, first_hit)
+        start = max(first_space + 1, first_hit - _LEAD_IN)
     return quote("… " + line[start:])
 
 

@@ -1,5 +1,6 @@
 """Chooses a few passages that between them resemble as many of the others as they can."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from gensim_ot.core.arrays import Floats, Ints
 MOST_COMPARED = 500  # passages, since each is compared with every other
 _REPEAT = 0.8  # the cosine from which one passage says what another does
 _LEAST_GAIN = 0.01  # so that the ratings decide among passages that share no word
+_POOR_EXAMPLE = 0.01  # the weight of a passage whose rating is under the median
 _SAME_TEXT = 1e-3  # the weight of a passage whose text is quoted already
 
 
@@ -33,11 +35,12 @@ def spanning(passages: Sequence[Passage], count: int) -> list[Passage]:
     passages = [passage for passage in passages if passage.text.strip()]
     if not passages:
         return []
-    step = -(-len(passages) // MOST_COMPARED)
+    step = math.ceil(len(passages) / MOST_COMPARED)
     passages = passages[::step]
     cosines = _cosines(passages)
     positions = np.array([passage.position for passage in passages])
-    weights = np.sqrt([passage.rating for passage in passages])
+    ratings = np.array([passage.rating for passage in passages])
+    weights = np.sqrt(ratings) * np.where(ratings < np.median(ratings), _POOR_EXAMPLE, 1)
 
     chosen: list[int] = []
     resemblance = np.zeros(len(passages))  # of each passage to the nearest chosen one
@@ -52,8 +55,9 @@ def spanning(passages: Sequence[Passage], count: int) -> list[Passage]:
     if not chosen:
         return []
 
-    kinds = cosines[chosen].argmax(axis=0)[resemblance > 0]
-    sizes = np.bincount(kinds, minlength=len(chosen))
+    # A passage counts towards the nearest kind only as far as it is like it.
+    kinds = cosines[chosen].argmax(axis=0)
+    sizes = np.bincount(kinds, resemblance, minlength=len(chosen))
     return [passages[chosen[kind]] for kind in np.argsort(-sizes, kind="stable")]
 
 

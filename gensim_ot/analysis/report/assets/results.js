@@ -2,7 +2,8 @@
 
 const EXCERPT = 300; // characters
 const LEAD_IN = 80; // characters before a match
-const MOST_LINES = 8; // of a text that is shown whole at once
+const SHORT = 500; // characters of a text that is shown whole at once
+const MOST_LINES = 20; // of such a text
 const PART = 100000; // characters; a longer text opens a part at a time, since a book is slow to lay out
 
 /** Return where a text's passages are. One that was not cut is its own only passage. */
@@ -11,6 +12,8 @@ function passagesOf(source) {
   let stop = 0;
   return source.cuts.map(([topic, length]) => ({ topic, start: stop, stop: (stop += length) }));
 }
+
+const passageAt = (source, place) => passagesOf(source).findLast((passage) => passage.start <= place);
 
 /** Return the places to show, in order: those of the search's words, or else of a passage on the topic. */
 function placesIn(source, patterns, topic) {
@@ -36,7 +39,7 @@ function excerptAt(source, places) {
   let shownUntil = -1;
   for (const place of places.length ? places : [0]) {
     if (place + LEAD_IN / 2 < shownUntil) continue;
-    const passage = passagesOf(source).findLast((own) => own.start <= place);
+    const passage = passageAt(source, place);
     const leadIn = source.text.slice(place - LEAD_IN, place).replace(/^\S*\s|^[\udc00-\udfff]/, "");
     const start = place - passage.start > 2 * LEAD_IN ? place - leadIn.length : passage.start;
     const line = source.text.slice(start, start + 10 * EXCERPT).replace(/\s+/g, " ").trim();
@@ -81,10 +84,12 @@ function showPart(figure, source, places, pattern, part) {
 /** Show a short text as written, and a long one where it matches, with a button for all of it. */
 function result(source, terms, topic) {
   const pattern = anyOf(terms) ?? topicPattern(topics[topic ?? source.topic]);
-  const isShort = source.text.length <= EXCERPT && source.text.trim().split("\n").length <= MOST_LINES;
+  const isShort = source.text.length <= SHORT && source.text.trim().split("\n").length <= MOST_LINES;
   const places = placesIn(source, terms.map((term) => anyOf([term])), topic);
   const text = isShort ? source.text.trim() : excerptAt(source, places);
-  const figure = Object.assign(quotation({ ...source, text }, pattern, true), { tabIndex: -1 });
+  // A text without a main topic is captioned with the topic of the passage that is shown.
+  const shownTopic = data.hasMainTopics || !places.length ? source.topic : passageAt(source, places[0]).topic;
+  const figure = Object.assign(quotation({ ...source, topic: shownTopic, text }, pattern, true), { tabIndex: -1 });
   if (isShort && !source.cuts.length) return figure;
   const open = () => {
     showPart(figure, source, places, pattern, Math.floor((places[0] ?? 0) / PART));

@@ -44,15 +44,14 @@ function passes(source) {
 }
 
 const chosenTopic = () => (filters.topic ? Number(filters.topic) : null);
+const isByPassage = () => !data.hasMainTopics && Boolean(topics[chosenTopic()]);
 
 /** A text is listed under its main topic or, where texts are too long to have one, under those of its passages. */
-function topicsOf(source) {
-  if (data.hasMainTopics || source.topic < 0 || !source.cuts.length) return [source.topic];
-  return [...new Set(source.cuts.map(([topic]) => topic))].filter((topic) => topic >= 0);
+function isListed(source) {
+  const topic = chosenTopic();
+  if (isByPassage()) return passagesOf(source).some((passage) => passage.topic === topic);
+  return topic === null || source.topic === topic;
 }
-
-const isListed = (source) => chosenTopic() === null || topicsOf(source).includes(chosenTopic());
-const isByPassage = () => !data.hasMainTopics && Boolean(topics[chosenTopic()]);
 
 function sortResults() {
   if (filters.scored) {
@@ -98,7 +97,7 @@ function hints(sources) {
 
 function hitsByTopic(hits) {
   const counts = new Map();
-  for (const topic of hits.flatMap(topicsOf)) counts.set(topic, (counts.get(topic) ?? 0) + 1);
+  for (const { topic } of hits) counts.set(topic, (counts.get(topic) ?? 0) + 1);
   const links = [...counts].sort((a, b) => b[1] - a[1]).map(([topic, count]) =>
     toTexts({ ...filters, topic }, make("bdi", topics[topic]?.name ?? "No topic"), ` (${number(count)})`));
   return joined(links, " · ");
@@ -129,7 +128,7 @@ function search(wanted, count = PAGE) {
   for (const id of ["narrowed", "hint", "hits", "results"]) byId(id).replaceChildren();
   fill(byId("narrowed"), narrowedTo());
   fill(byId("hint"), hints(sources));
-  fill(byId("hits"), termsOf(query).length > 0 && hitsByTopic(hits));
+  fill(byId("hits"), data.hasMainTopics && termsOf(query).length > 0 && hitsByTopic(hits));
   showMoreResults(count);
 }
 
