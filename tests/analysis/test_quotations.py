@@ -48,6 +48,13 @@ def test_each_kind_in_a_topic_is_quoted_and_the_commonest_first(tmp_path):
     assert [kinds[position(row)] for row in page["examples"]] == ["lost", "late", "fee", "pin"]
 
 
+def test_prose_is_quoted_before_a_listing(tmp_path):
+    texts = questions(["fee"] * 100)
+    texts[:10] = ["card " + " ".join(f"fee{word}" for word in range(8)) + " {=};{=};{=};"] * 10
+    page = report(about(texts, [0] * 100, 2), tmp_path)
+    assert ["{" in row[-1] for row in page["examples"]] == [False] * 4
+
+
 def test_a_text_is_quoted_once_however_often_it_was_sent(tmp_path):
     page = report(about(["card lost"] * 30 + ["card late"] * 10, [0] * 40, 2), tmp_path)
     assert sorted(row[-1] for row in page["examples"]) == ["card late", "card lost"]
