@@ -9,10 +9,10 @@ from gensim_ot.analysis.checking import Checked, accuracy_table, is_unreliable, 
 from gensim_ot.analysis.groups import Groups
 from gensim_ot.analysis.label_pairs import pair_table
 from gensim_ot.analysis.report.comparisons import LEVEL
-from gensim_ot.analysis.report.excerpts import short_name
+from gensim_ot.analysis.report.excerpts import best_passage, short_name
 from gensim_ot.analysis.report.group_columns import GroupColumn
 from gensim_ot.analysis.report.quotations import Quotation
-from gensim_ot.analysis.representatives import QUOTABLE_CHARACTERS, quote
+from gensim_ot.analysis.representatives import QUOTABLE_CHARACTERS
 from gensim_ot.analysis.timeline import Timeline
 
 _EXAMPLES = 2  # of a label
@@ -61,7 +61,7 @@ def label_examples(checked: Checked, texts: Sequence[str]) -> list[list[Quotatio
         num_codes = has_class[documents].sum(axis=1)
         ratings = checked.probabilities[documents, place] * brevity[documents] / num_codes
         best = documents[np.argsort(-ratings, kind="stable")[:_CONSIDERED]]
-        by_text = {quote(texts[document]): document for document in best.tolist()}
+        by_text = {best_passage(texts[document], ()): document for document in best.tolist()}
         shown = list(by_text)[:_EXAMPLES]
         examples.append([Quotation(position=by_text[text], topic=-1, text=text) for text in shown])
     return examples

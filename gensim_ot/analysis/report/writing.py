@@ -11,10 +11,15 @@ from gensim_ot.analysis.report.branches import branches
 from gensim_ot.analysis.report.citations import citation
 from gensim_ot.analysis.report.comparisons import compare
 from gensim_ot.analysis.report.excerpts import excerpt, short_name
+from gensim_ot.analysis.report.finding_examples import (
+    change_examples,
+    new_word_examples,
+    scored_examples,
+)
 from gensim_ot.analysis.report.group_columns import group_columns, shows_words
 from gensim_ot.analysis.report.label_section import label_examples, label_findings
 from gensim_ot.analysis.report.page import as_json, page_around_findings
-from gensim_ot.analysis.report.quotations import Quotation, Quotations, scored_examples
+from gensim_ot.analysis.report.quotations import Quotation, Quotations
 from gensim_ot.analysis.report.request import ReportRequest
 from gensim_ot.analysis.report.shaky_warning import shaky_warning
 from gensim_ot.analysis.stability import SHAKY
@@ -83,19 +88,24 @@ def write_report(
         hasThemes=data.has_themes,
         hasMainTopics=data.has_main_topics,
         hasTexts=data.texts is not None,
-        unit="passage" if any(batch.cut for batch in data.batches()) else "text",
-        counts=_counts(data, topics, quotations, request),
+        areCut=any(batch.cut for batch in data.batches()),
+        counts=_counts(data, quotations, request),
         topics=topics,
         shaky=None if stability is None else np.flatnonzero(stability < SHAKY).tolist(),
         shakyWarning=shaky_warning(stability, data.has_themes, remedies),
         tree=branches(data, reported.mean_shares),
-        examples=cited(quotations.examples(topics)),
+        examples=cited(quotations.examples()),
         oddest=cited(quotations.oddest()),
+        search=_search_limits(quotations, request.timeline),
     )
     if request.timeline is not None:
         findings.update(_dates(request.timeline, has_texts=data.texts is not None))
+        for row in findings.get("changes", []):
+            row["examples"] = cited(change_examples(row, quotations, request.timeline))
+        for row in findings.get("since", []):
+            row["examples"] = cited(new_word_examples(row, quotations, request.timeline))
     if request.scores is not None:
-        findings["scored"] = cited(scored_examples(findings["scores"], request.scores, sample))
+        findings["scored"] = cited(scored_examples(findings["scores"], quotations, request.scores))
     if checked is not None:
         examples = []
         if data.texts is not None:
@@ -123,11 +133,6 @@ def _read_corpus(data: TopicData, request: ReportRequest) -> TopicData:
 def _topic_rows(data: TopicData, descriptions: Mapping[int, str]) -> list[dict[str, Any]]:
     """Describe the topics, by number."""
     num_texts = np.bincount(data.main_topics[data.has_content], minlength=data.num_topics)
-    num_passages = np.zeros_like(num_texts)  # the same, if no text is cut
-    for batch in data.batches():
-        passages, _, _ = batch.passages(None)
-        main_topics = passages.main_topics()
-        num_passages += np.bincount(main_topics[main_topics >= 0], minlength=data.num_topics)
     return [
         {
             "number": topic,
@@ -135,19 +140,13 @@ def _topic_rows(data: TopicData, descriptions: Mapping[int, str]) -> list[dict[s
             "description": excerpt(str(descriptions.get(topic, ""))),
             "share": float(data.mean_shares[topic]),
             "texts": int(num_texts[topic]),
-            "passages": int(num_passages[topic]),
             "words": [short_name(word.replace("_", " ")) for word in data.top_words[topic]],
         }
         for topic, name in enumerate(data.names)
     ]
 
 
-def _counts(
-    data: TopicData,
-    topics: Sequence[dict[str, Any]],
-    quotations: Quotations,
-    request: ReportRequest,
-) -> dict[str, int]:
+def _counts(data: TopicData, quotations: Quotations, request: ReportRequest) -> dict[str, int]:
     """Count what the figures are of, and what they leave out."""
     timeline = request.timeline
     counts = {
@@ -155,8 +154,6 @@ def _counts(
         "used": int(data.has_content.sum()),
         "blank": quotations.num_blank,
         "nonAnswers": len(request.non_answers),
-        "passages": sum(topic["passages"] for topic in topics),
-        "pieces": quotations.num_quotable,
         "odd": quotations.num_odd,
     }
     if request.scores is not None:
@@ -177,8 +174,15 @@ def _dates(timeline: Timeline, has_texts: bool) -> dict[str, Any]:
     return {
         "days": [[str(day), label] for day, label in zip(days, labels, strict=True)],
         "span": timeline.day_labels(ends),
-        "ends": [str(day) for day in ends],
     }
+
+
+def _search_limits(quotations: Quotations, timeline: Timeline | None) -> dict[str, Any]:
+    """Return how many texts there are to search, and the first and last date that is not stray."""
+    limits: dict[str, Any] = {"texts": quotations.num_quotable}
+    if timeline is not None:
+        limits.update(first=str(timeline.days.values[0]), last=str(timeline.days.values[-1]))
+    return limits
 
 
 def _write_page(

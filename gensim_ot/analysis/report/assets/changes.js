@@ -18,23 +18,22 @@ function sideOf(row, side, dates) {
 /** Say which dates each of the two figures is of. */
 function changeSentence(row) {
   const [start, end, until, from] = row.when;
-  const [first, last] = data.ends;
   const opening = [topicLink(topics[row.topic]), ` ${verbOf(row)}`];
   if (row.after_from) {
-    const before = sideOf(row, "before", { from: first, to: row.before_until });
-    const after = sideOf(row, "after", { from: row.after_from, to: last });
+    const before = sideOf(row, "before", { to: row.before_until });
+    const after = sideOf(row, "after", { from: row.after_from });
     return [opening, ": ", before, ` ${between(start, until)}, and `, after, ` ${between(from, end)}.`];
   }
   const during = sideOf(row, "after", { from: row.start, to: row.end });
   if (["spike", "dip"].includes(row.change)) {
-    const otherwise = sideOf(row, "before", { from: first, to: last, except: [row.start, row.end] });
+    const otherwise = sideOf(row, "before", { outside: [row.start, row.end] });
     return [opening, ` ${between(start, end)}: `, during, ", against ", otherwise, " at other times."];
   }
-  const before = sideOf(row, "before", { from: first, before: row.start });
+  const before = sideOf(row, "before", { before: row.start });
   return [opening, ` ${row.change === "step" ? "around" : "since"} ${start}: `, during, " from then on, against ", before, " before."];
 }
 
-const quotationsOf = (row) => row.examples?.map((own) => quotation(asDocument(own)));
+const quotationsOf = (row) => row.examples.map((own) => quotation(asDocument(own)));
 const changeCard = (row) => make("article.card.change", make("p", changeSentence(row)), trend(topics[row.topic], row), quotationsOf(row));
 
 /** Say how many texts the comparisons over time rest on, if those are not all. */
@@ -49,7 +48,7 @@ function sinceSection() {
   const isEarlierSpike = (own, row) => own.topic === row.topic && own.change === "spike" && own.start < row.start;
   const hadSpiked = (row) => row.change === "down" && data.changes.some((own) => isEarlierSpike(own, row));
   const way = (row) => row.change + (hadSpiked(row) ? " after an earlier high" : "");
-  const before = (row) => sideOf(row, "before", { from: data.ends[0], before: row.start });
+  const before = (row) => sideOf(row, "before", { before: row.start });
   const after = (row) => sideOf(row, "after", { from: row.start, to: row.end });
   const line = (row) => [topicLink(topics[row.topic]), before(row), after(row), way(row), words(row)];
   const table = (rows) => figureTable("", ["Topic", "Before", "Since", "Change", "New words in it"], rows.map(line));
@@ -63,7 +62,7 @@ function sinceSection() {
     ], ", and"),
     ".",
   ];
-  const quoted = clear.filter((row) => row.examples?.length).map((row) => make("article.card", make("p", sentence(row)), quotationsOf(row)));
+  const quoted = clear.filter((row) => row.examples.length).map((row) => make("article.card", make("p", sentence(row)), quotationsOf(row)));
   summarise(title, "changes", clear.map(sentence), 3, "No topic is clearly up or down.", datedTexts());
   return make(
     "div.since",
