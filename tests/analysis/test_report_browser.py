@@ -1,9 +1,8 @@
-"""The report in Chromium."""
+"""The report in Chromium and Firefox."""
 
 import copy
 import io
 import re
-import shutil
 
 import pytest
 from tickets import Fitted, answers, theme_of
@@ -21,16 +20,6 @@ CHINESE = "我的包裹还没有到"
 @pytest.fixture(scope="module")
 def case():
     return Fitted()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "chrome"))), None)
-    assert path, "Install Chromium, and put it on PATH."
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture(scope="module")
@@ -70,31 +59,6 @@ def path(case, tmp_path_factory):
     return path
 
 
-@pytest.fixture
-def visit(browser):
-    """Opens a report, which must then log no error and fetch nothing."""
-    problems = []
-    pages = []
-
-    def open_page(path, width=1200):
-        page = browser.new_page(viewport={"width": width, "height": 800})
-        pages.append(page)
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("console", lambda line: line.type == "error" and problems.append(line.text))
-        page.on(
-            "request", lambda r: r.url.partition("#")[0] != path.as_uri() and problems.append(r.url)
-        )
-        page.set_default_timeout(10_000)
-        page.goto(path.as_uri())
-        page.wait_for_selector("#counts tr")
-        return page
-
-    yield open_page
-    for page in pages:
-        page.close()
-    assert not problems
-
-
 def test_users_text_stays_text(visit, path):
     page = visit(path)
     page.click("#summary a")
@@ -131,7 +95,7 @@ def test_the_keyboard_leads_to_a_topics_texts_and_back_to_the_same_place(visit, 
     assert page.inner_text("#found") == "72 of 241 texts"
     assert page.evaluate("document.activeElement.id") == "texts"
     assert page.evaluate("scrollY") > before + 500
-    page.go_back()
+    page.evaluate("history.back()")  # in Firefox, go_back waits for a page to load
     page.wait_for_function("top => Math.abs(scrollY - top) < 2", arg=before)
     assert page.evaluate("document.activeElement.textContent") == "72 texts"
 
