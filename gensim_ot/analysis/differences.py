@@ -3,6 +3,7 @@
 import numpy as np
 
 from gensim_ot.analysis.groups import Groups
+from gensim_ot.analysis.intervals import FEWEST_CLUSTERS
 from gensim_ot.analysis.main_topics import (
     FALSE_ALARMS,
     FEWEST_COMPARED,
@@ -80,13 +81,19 @@ def directions(shares: GroupShares) -> tuple[str, ...]:
 
 def _reasons_not_to_compare(shares: GroupShares, last_is_pooled: bool) -> list[str]:
     """Return a reason for each group, which is "" if it can be compared."""
-    reasons = list(shares.reasons)
-    other_sizes = shares.documents.sum() - shares.documents
-    for group in np.flatnonzero(other_sizes < FEWEST_COMPARED):
-        if not reasons[group]:
-            reasons[group] = "too few other texts"
+    total = shares.documents.sum()
+    reasons = []
+    for size, lacks_interval in zip(shares.documents, shares.reasons, strict=True):
+        if 0 < size < FEWEST_COMPARED:
+            reasons.append(f"fewer than {FEWEST_COMPARED} texts")
+        elif lacks_interval:  # it has enough texts, so it lacks clusters, which are dates
+            reasons.append(f"texts from fewer than {FEWEST_CLUSTERS} dates")
+        elif total - size < FEWEST_COMPARED:
+            reasons.append(f"fewer than {FEWEST_COMPARED} texts in other groups to compare with")
+        else:
+            reasons.append("")
     if last_is_pooled:
-        reasons[-1] = "they are many small groups"
+        reasons[-1] = "the smallest groups, pooled as one"
     return reasons
 
 

@@ -125,7 +125,7 @@ def test_groups_of_a_few_speeches_are_not_compared(tmp_path):
     data = plain_report(tmp_path / "a.html", topics, 3, dates=years, groups=years // 3)
     assert data["sharesDates"]
     assert not data["changes"]
-    assert all(data["columns"][0]["reasons"])
+    assert set(data["columns"][0]["reasons"]) == {"texts from fewer than 5 dates"}
 
 
 def test_a_store_that_was_surveyed_on_its_own_day_stands_out(tmp_path):
@@ -157,7 +157,7 @@ def test_many_topics_make_a_short_tree_and_private_groups_become_one(tmp_path):
     assert sorted(leaves(data["tree"])) == list(range(60))
     (column,) = data["columns"]
     assert column["labels"] == ["0", "1", "6 other groups"]
-    assert column["reasons"] == ["", "", "they are many small groups"]
+    assert column["reasons"] == ["", "", "the smallest groups, pooled as one"]
 
 
 @pytest.mark.slow
@@ -171,7 +171,7 @@ def test_the_worst_corpus_stays_under_ten_megabytes(tmp_path):
     assert path.stat().st_size < 10_000_000
     (column,) = data["columns"]
     assert (column["labels"][-1], sum(column["all"])) == ("1,850 other groups", size)
-    assert column["reasons"][-1] == "they are many small groups"
+    assert column["reasons"][-1] == "the smallest groups, pooled as one"
     assert sorted(leaves(data["tree"])) == list(range(200))
     assert {len(row[-1]) > 3000 for row in data["held"]} == {True}
 

@@ -1,7 +1,6 @@
 """The report in Chromium and Firefox."""
 
 import copy
-import io
 import re
 
 import pytest
@@ -130,7 +129,7 @@ def test_every_group_differs_or_is_tested_or_is_said_not_to_be(visit, path):
     page = visit(path)
     shops, desks = page.locator("#groups .column").all()
     assert shops.locator(".card").count() == 2
-    assert desks.locator(".untested").inner_text().endswith(": 0 (1)")
+    assert desks.locator(".untested").inner_text() == "Not compared (fewer than 5 texts): 0 (1 text)"
     assert desks.locator(".plain bdi").all_text_contents() == list(map(str, range(1, 22)))
     shops.locator(".card", has_text="Shop").locator("li a").last.click()
     assert page.inner_text("#found") == "82 of 241 texts"
@@ -197,18 +196,7 @@ def test_nothing_is_wider_than_a_phone(visit, path):
     page.click("#summary a")
     page.wait_for_selector(".panel .trend")
     edges = "all => all.map(element => element.getBoundingClientRect().right)"
-    assert max(page.locator("body :not(.wide *)").evaluate_all(edges)) <= 340
-
-
-def test_a_print_opens_with_a_summary_and_unfolds_every_group(visit, path):
-    from pypdf import PdfReader
-
-    page = visit(path)
-    first, *rest = (sheet.extract_text() for sheet in PdfReader(io.BytesIO(page.pdf())).pages)
-    assert all(title in first for title in ("Most written about", "What changed", "Who differs"))
-    assert "What do people write about" not in first
-    assert len(re.findall(r"\d of 1[12]\b", " ".join(rest))) >= 3 * 21
-    assert page.locator("details[open]").count() == 0
+    assert max(page.locator("body :not(thead *)").evaluate_all(edges)) <= 340
 
 
 def test_a_bare_report_has_only_what_it_can_fill(visit, case, tmp_path):
@@ -261,7 +249,7 @@ def test_codes_show_their_corrected_shares_as_text(case, visit, tmp_path, width)
     first = page.locator("#codes tbody tr").first
     assert first.locator("th").inner_text() == MARKUP
     assert first.locator("td").nth(2).inner_text() == f"{expected['share']:.1%}"
-    assert page.locator("#codes caption").all_inner_texts() == [
+    assert page.locator("#codes caption, .codes-by h3").all_inner_texts() == [
         "All texts",
         "By group",
         "Over time",

@@ -12,12 +12,14 @@ _STYLES = ("report", "texts", "media")
 # In the order in which they run.
 _SCRIPTS = (
     "text",
+    "tables",
     "quotations",
     "charts",
     "topics",
     "changes",
     "scores",
     "groups",
+    "codes_by",
     "codes",
     "search",
     "method",

@@ -3,17 +3,6 @@
 const orDash = (share) => (share === null ? "–" : percent(share));
 const rangeIn = ({ low, high }) => (low === null ? "" : `${percent(low)} to ${percent(high)}`);
 
-function codesBy(caption, columns, ranked) {
-  if (!(columns?.length > 1)) return [];
-  const cell = (own) => (own.share === null ? `${percent(own.counted)}*` : [percent(own.share), make("div.quiet", rangeIn(own))]);
-  const rows = ranked.map((row) => [row.code, ...columns.map((column) => cell(column.cells[row.place]))]);
-  const isCounted = columns.some((column) => column.cells[0].share === null);
-  return [
-    figureTable(caption, ["Code", ...columns.map((column) => column.label)], rows),
-    isCounted && make("p.quiet", "* Only counted, since too few of these texts were checked."),
-  ];
-}
-
 function codePairs(pairs, rows) {
   if (!pairs.length) return make("p", "No two codes clearly go together in the texts that were coded by hand.");
   const cells = ({ code, other, documents, share, otherwise }) =>

@@ -1,16 +1,4 @@
-// Builds the page, follows its links, and unfolds it for printing.
-
-let unfolded = [];
-
-addEventListener("beforeprint", () => {
-  for (const topic of topics) fillPanel(byId(`topic-${topic.number}`).querySelector("details"), topic);
-  unfolded = [...document.querySelectorAll("details:not([open], .screen)")];
-  for (const node of unfolded) node.open = true;
-});
-
-addEventListener("afterprint", () => {
-  for (const node of unfolded) node.open = false;
-});
+// Builds the page, and follows its links.
 
 /** Go where the address says or, on the way back, to where the reader was. */
 function follow() {

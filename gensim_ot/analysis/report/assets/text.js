@@ -41,13 +41,6 @@ function firstFew(elements, count, noun, container = "div") {
   return [...elements.slice(0, count), make("details.rest", make("summary", counted(rest.length, `more ${noun}`)), make(container, rest))];
 }
 
-function figureTable(caption, headings, rows) {
-  const heading = (cell, scope) => Object.assign(make("th", typeof cell === "string" ? make("bdi", cell) : cell), { scope });
-  const body = rows.map(([name, ...cells]) => make("tr", heading(name, "row"), cells.map((cell) => make("td", cell))));
-  const head = make("thead", make("tr", headings.map((title) => heading(title, "col"))));
-  return Object.assign(make("div.wide", make("table", caption && make("caption", caption), head, make("tbody", body))), { tabIndex: 0 });
-}
-
 /** Put a section's first findings on the opening page. */
 function summarise(title, section, lines, shown, otherwise) {
   const rest = lines.length - shown;
