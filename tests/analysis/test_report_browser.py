@@ -129,7 +129,9 @@ def test_every_group_differs_or_is_tested_or_is_said_not_to_be(visit, path):
     page = visit(path)
     shops, desks = page.locator("#groups .column").all()
     assert shops.locator(".card").count() == 2
-    assert desks.locator(".untested").inner_text() == "Not compared (fewer than 5 texts): 0 (1 text)"
+    assert (
+        desks.locator(".untested").inner_text() == "Not compared (fewer than 5 texts): 0 (1 text)"
+    )
     assert desks.locator(".plain bdi").all_text_contents() == list(map(str, range(1, 22)))
     shops.locator(".card", has_text="Shop").locator("li a").last.click()
     assert page.inner_text("#found") == "82 of 241 texts"

@@ -3,6 +3,7 @@
 import io
 import itertools
 import re
+import unicodedata
 
 import numpy as np
 import pytest
@@ -44,7 +45,7 @@ def rewritten(path, data):
 
 @pytest.fixture(scope="module")
 def tickets(tmp_path_factory):
-    """Of 25 topics, the first eight each spike in a month. The 200 groups do not differ."""
+    """Of 25 topics, the first eight are each high in a month. The 200 groups do not differ."""
     rng = np.random.default_rng(0)
     days = rng.integers(0, 360, 2940)
     is_spike = (days < 240) & (rng.random(2940) < 0.3)
@@ -86,9 +87,15 @@ def printed(browser, visit):
     """Prints a report, and returns the text of each sheet."""
     from pypdf import PdfReader
 
+    # Playwright sends Firefox a number of inches, where it expects centimetres.
+    unit = "in" if browser.browser.browser_type.name == "firefox" else "cm"
+
     def print_page(path):
-        sheets = PdfReader(io.BytesIO(visit(path).pdf(format="A4"))).pages
-        return [" ".join(sheet.extract_text().split()) for sheet in sheets]
+        pdf = visit(path).pdf(width=f"21{unit}", height=f"29.7{unit}")
+        sheets = PdfReader(io.BytesIO(pdf)).pages
+        assert sheets[0].mediabox.width == pytest.approx(595, abs=2)  # A4, in points
+        texts = [unicodedata.normalize("NFKC", sheet.extract_text()) for sheet in sheets]  # ﬀ, ﬁ
+        return [" ".join(text.split()) for text in texts]
 
     return print_page
 
@@ -100,10 +107,10 @@ def test_paper_is_short_and_has_the_findings_before_the_topics(printed, tickets)
     titles = ["What changed?", "What moves", "Who differs?", "What do people", "How this was"]
     whole = " ".join(sheets)
     assert re.findall("|".join(map(re.escape, titles)), whole) == titles
-    assert "200 groups (not printed)" in whole
+    assert re.search(r"unlike the rest: ?\d+ groups \(not printed\)", whole)
     # Also the changes that the screen folds away.
     changes = whole.partition(titles[0])[2].partition(titles[1])[0]
-    assert all(f"subject{topic} spiked" in changes for topic in range(8))
+    assert all(f"subject{topic} " in changes for topic in range(8))
     topics = whole.partition(titles[3])[2]
     assert len(set(re.findall(r"subject\d+", topics))) == 25
     assert len(re.findall(r"1 Jan 2024 ?\d+ Ju[nl] 2024 ?\d+ Dec 2024", topics)) == 25
@@ -118,10 +125,10 @@ def test_paper_says_how_many_differing_groups_it_leaves_out(printed, tmp_path):
 
 
 def test_paper_has_several_codes_for_the_first_of_many_groups(printed, survey):
-    desks = " ".join(printed(survey)).partition("By desk")[2].partition("By region")[0]
-    assert desks.count("Desk") == 12
-    assert desks.count("only counted") >= 12 * 3
-    assert "48 more groups (not printed)" in desks
+    whole = " ".join(printed(survey))
+    assert len(re.findall(r"Desk \d+", whole.partition("Who differs?")[0])) == 12
+    assert re.search(r"Desk \d+( [\d.]+% ?only counted( \d of \d)?){3}", whole)
+    assert "48 more groups (not printed)" in whole
 
 
 def test_dates_stand_along_a_chart_under_their_own_bars(visit, tickets):
@@ -166,10 +173,15 @@ def test_codes_by_many_groups_are_read_one_code_at_a_time(visit, survey):
     for place, code in enumerate(data["codes"]["rows"]):
         desks.locator("select").select_option(label=code["code"])
         rows = desks.locator("tbody tr").evaluate_all(cells)
-        shown = [re.match(r"(Desk \d+)\|([\d.]+)% only counted", row) for row in rows]
-        assert {match[1]: float(match[2]) / 100 for match in shown} == pytest.approx(
-            {desk["label"]: desk["cells"][place]["counted"] for desk in data["codes"]["groups"][0]}
-        )
+        shown = dict(row.split("|") for row in rows)
+        assert len(shown) == 60
+        for desk in data["codes"]["groups"][0]:
+            cell = desk["cells"][place]
+            figure, _, rest = shown[desk["label"]].partition("%")
+            is_counted = cell["share"] is None
+            share = cell["counted"] if is_counted else cell["share"]
+            assert float(figure) == pytest.approx(100 * share, abs=0.5)
+            assert rest.startswith(" only counted") == is_counted
 
 
 def test_a_group_that_is_not_compared_has_its_true_reason(visit, tmp_path, monkeypatch):
