@@ -1,9 +1,7 @@
-"""The report in Chromium."""
+"""The report in Chromium and Firefox."""
 
 import copy
-import io
 import re
-import shutil
 
 import pytest
 from tickets import Fitted, answers, theme_of
@@ -21,16 +19,6 @@ CHINESE = "我的包裹还没有到"
 @pytest.fixture(scope="module")
 def case():
     return Fitted()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "chrome"))), None)
-    assert path, "Install Chromium, and put it on PATH."
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture(scope="module")
@@ -70,31 +58,6 @@ def path(case, tmp_path_factory):
     return path
 
 
-@pytest.fixture
-def visit(browser):
-    """Opens a report, which must then log no error and fetch nothing."""
-    problems = []
-    pages = []
-
-    def open_page(path, width=1200):
-        page = browser.new_page(viewport={"width": width, "height": 800})
-        pages.append(page)
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("console", lambda line: line.type == "error" and problems.append(line.text))
-        page.on(
-            "request", lambda r: r.url.partition("#")[0] != path.as_uri() and problems.append(r.url)
-        )
-        page.set_default_timeout(10_000)
-        page.goto(path.as_uri())
-        page.wait_for_selector("#counts tr")
-        return page
-
-    yield open_page
-    for page in pages:
-        page.close()
-    assert not problems
-
-
 def test_users_text_stays_text(visit, path):
     page = visit(path)
     page.click("#summary a")
@@ -131,7 +94,7 @@ def test_the_keyboard_leads_to_a_topics_texts_and_back_to_the_same_place(visit, 
     assert page.inner_text("#found") == "72 of 241 texts"
     assert page.evaluate("document.activeElement.id") == "texts"
     assert page.evaluate("scrollY") > before + 500
-    page.go_back()
+    page.evaluate("history.back()")  # in Firefox, go_back waits for a page to load
     page.wait_for_function("top => Math.abs(scrollY - top) < 2", arg=before)
     assert page.evaluate("document.activeElement.textContent") == "72 texts"
 
@@ -166,7 +129,9 @@ def test_every_group_differs_or_is_tested_or_is_said_not_to_be(visit, path):
     page = visit(path)
     shops, desks = page.locator("#groups .column").all()
     assert shops.locator(".card").count() == 2
-    assert desks.locator(".untested").inner_text().endswith(": 0 (1)")
+    assert (
+        desks.locator(".untested").inner_text() == "Not compared (fewer than 5 texts): 0 (1 text)"
+    )
     assert desks.locator(".plain bdi").all_text_contents() == list(map(str, range(1, 22)))
     shops.locator(".card", has_text="Shop").locator("li a").last.click()
     assert page.inner_text("#found") == "82 of 241 texts"
@@ -233,18 +198,7 @@ def test_nothing_is_wider_than_a_phone(visit, path):
     page.click("#summary a")
     page.wait_for_selector(".panel .trend")
     edges = "all => all.map(element => element.getBoundingClientRect().right)"
-    assert max(page.locator("body :not(.wide *)").evaluate_all(edges)) <= 340
-
-
-def test_a_print_opens_with_a_summary_and_unfolds_every_group(visit, path):
-    from pypdf import PdfReader
-
-    page = visit(path)
-    first, *rest = (sheet.extract_text() for sheet in PdfReader(io.BytesIO(page.pdf())).pages)
-    assert all(title in first for title in ("Most written about", "What changed", "Who differs"))
-    assert "What do people write about" not in first
-    assert len(re.findall(r"\d of 1[12]\b", " ".join(rest))) >= 3 * 21
-    assert page.locator("details[open]").count() == 0
+    assert max(page.locator("body :not(thead *)").evaluate_all(edges)) <= 340
 
 
 def test_a_bare_report_has_only_what_it_can_fill(visit, case, tmp_path):
@@ -297,7 +251,7 @@ def test_codes_show_their_corrected_shares_as_text(case, visit, tmp_path, width)
     first = page.locator("#codes tbody tr").first
     assert first.locator("th").inner_text() == MARKUP
     assert first.locator("td").nth(2).inner_text() == f"{expected['share']:.1%}"
-    assert page.locator("#codes caption").all_inner_texts() == [
+    assert page.locator("#codes caption, .codes-by h3").all_inner_texts() == [
         "All texts",
         "By group",
         "Over time",

@@ -4,7 +4,6 @@ import copy
 
 import numpy as np
 import pytest
-from test_report_browser import browser, visit  # noqa: F401
 from tickets import THEMES, Fitted, findings, letters, theme_of
 
 from gensim_ot import TextModel
@@ -18,7 +17,7 @@ LETTERS[0] = "😀" * 30 + " Cafe\u0301 aardvark. " + LETTERS[0] + " The zebra p
 
 
 @pytest.fixture
-def open_report(visit):  # noqa: F811
+def open_report(visit):
     return visit
 
 
@@ -188,7 +187,7 @@ def test_a_reload_gives_the_latest_search(open_report, tickets_path):
     page = open_report(tickets_path)
     search(page, "bank", 1)
     page.click("#results figcaption a")
-    page.go_back()
+    page.evaluate("history.back()")
     page.wait_for_function("location.hash.includes('bank')")
     search(page, "top", 3)
     page.reload()

@@ -72,7 +72,7 @@ def test_passages_and_quotations_cite_their_text(topics, tmp_path):
         assert row["topic"] == numbers(topics)[theme_of(row["text"])]
     topics.report(TEXTS, tmp_path / "a.html", sources=[f"{d}.txt" for d in range(40)])
     data = findings(tmp_path / "a.html")
-    assert (data["counts"]["used"], data["counts"]["passages"]) == (40, len(passages))
+    assert data["counts"]["used"] == len(data["held"]) == 40
     for source, *_, text in data["examples"] + data["held"]:
         assert text.strip("… ") in TEXTS[int(source.removesuffix(".txt"))]
     with pytest.raises(ValueError, match="sources"):

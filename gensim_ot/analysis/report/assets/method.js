@@ -30,7 +30,6 @@ function showMethod() {
       "report of twenty. A small difference can go unnoticed.",
     data.periods && "A hollow bar has too few texts or dates to have a range, and a gap has no texts.",
     data.hasTexts && held.length < data.search.texts && `All figures count every text, but the page has room for only a random ${number(held.length)}.`,
-    "A print leaves out the search, and the figures under each chart.",
   ];
   fill(byId("notes"), notes.filter(Boolean).map((note) => make("li", note)));
 }
