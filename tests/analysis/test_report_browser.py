@@ -64,9 +64,9 @@ def test_users_text_stays_text(visit, path):
     page.wait_for_selector(".panel .trend")
     assert page.title() == page.inner_text("h1") == page.inner_text("#notes li") == MARKUP
     assert page.inner_text("#summary a") == NAME
-    assert page.inner_text("#scores h2") == f"What moves {MARKUP}?"
+    assert page.inner_text("#scores h2") == f"What goes with high or low {MARKUP}?"
     assert page.inner_text(".group-bar bdi") == "Shop" + MARKUP
-    assert page.locator("img, b > a").count() == 0
+    assert page.locator("img, a[href=x]").count() == 0
 
 
 def test_the_policy_stops_requests_and_other_scripts(browser, path):
@@ -106,23 +106,44 @@ def test_changes_say_what_and_when_and_lead_to_their_texts(visit, tmp_path):
     page = visit(path)
     name = case.model.names[case.topics["login"]]
     card = page.locator(".change", has_text=name)
-    assert re.match(rf"{name} rose around \d+ Ju(n|l) 2024, from (19|20)\.", card.inner_text())
+    sides = r"40% \((\d+) of \d+ texts\) from then on, against 20% \((\d+) of \d+ texts\) before"
+    sentence = re.match(rf"{name} rose around \d+ Ju[nl] 2024: {sides}", card.inner_text())
     assert "up" in page.locator(".since tr", has_text=name).inner_text().split()
-    figure = card.locator("p.quiet a")
-    count = figure.inner_text().split()[0]
-    figure.click()
-    assert page.inner_text("#found") == f"{count} of 720 texts"
+    for figure, count in zip(card.locator("> p a").all()[1:], sentence.groups(), strict=True):
+        figure.click()
+        assert page.inner_text("#found") == f"{count} of 720 texts"
+    assert {theme_of(text) for text in card.locator("blockquote").all_inner_texts()} == {"login"}
 
 
-def test_the_topic_that_hurts_the_rating_comes_first_with_its_worst_texts(visit, path, case):
+def test_the_topic_that_hurts_the_rating_comes_first(visit, path, case):
     page = visit(path)
-    name, count, mean, gap, _, pull = (
+    name, count, mean, gap, _ = (
         page.locator("#scores tbody tr").first.locator("th, td").all_inner_texts()
     )
-    assert (name, count) == (case.model.names[case.topics["login"]], "72")
-    assert (float(mean), float(pull.replace("−", "-"))) == pytest.approx((1.5, -0.9), abs=0.1)
-    assert float(gap.replace("−", "-")) == pytest.approx(-3, abs=0.1)
-    assert page.inner_text("#scores figcaption").startswith(f"{MARKUP} 1 ·")
+    assert (name, count) == (case.model.names[case.topics["login"]], "72 texts")
+    assert (mean, gap) == ("1.5", "−3.0")
+    assert page.inner_text("#scores figcaption").startswith((f"{MARKUP} 1 ·", f"{MARKUP} 2 ·"))
+
+
+def test_a_topic_has_the_number_that_the_commands_take(visit, path, case):
+    headings = visit(path).locator("#ranking .topic > h3").all_inner_texts()
+    assert headings[0].startswith(f"Topic {case.topics['billing']} {NAME}")
+
+
+@pytest.mark.parametrize(
+    ("share", "base", "shown"),
+    [
+        (0.14, 2938, "14.0%"),
+        (0.1234, 300, "12%"),
+        (1 / 300, 300, "0.3%"),
+        (299 / 300, 300, "99.7%"),
+        (1e-4, 10**4, "<0.1%"),
+        (0, 50, "0%"),
+        (1, 50, "100%"),
+    ],
+)
+def test_a_percentage_has_the_digits_that_its_base_bears(visit, path, share, base, shown):
+    assert visit(path).evaluate(f"percent({share}, {base})") == shown
 
 
 def test_every_group_differs_or_is_tested_or_is_said_not_to_be(visit, path):
@@ -250,7 +271,9 @@ def test_codes_show_their_corrected_shares_as_text(case, visit, tmp_path, width)
     expected = model.code_shares(case.corpus, checked)[0]
     first = page.locator("#codes tbody tr").first
     assert first.locator("th").inner_text() == MARKUP
-    assert first.locator("td").nth(2).inner_text() == f"{expected['share']:.1%}"
+    assert first.locator("td").first.inner_text() == f"{expected['share']:.0%}"
+    # No label had "login", so the program takes all of it for "Parcels".
+    assert page.locator("#codes th:has(.badge) bdi").all_inner_texts() == ["Parcels", "login"]
     assert page.locator("#codes caption, .codes-by h3").all_inner_texts() == [
         "All texts",
         "By group",
@@ -269,7 +292,8 @@ def test_codes_that_go_together_lead_to_the_texts_with_both(visit, tmp_path):
     page = visit(tmp_path / "report.html")
     assert "several codes, or none" in page.locator("#codes-intro").inner_text()
     row = page.locator("#codes table", has_text="Codes that go together").locator("tbody tr")
-    assert row.inner_text().split()[:3] == ["delivery", "billing", str(pair["documents"])]
+    both = f"{pair['share']:.0%} ({pair['documents']} of {pair['all']})"
+    assert row.locator("th, td").all_inner_texts()[:3] == ["delivery", "billing", both]
     row.locator("a").click()
     page.get_by_text("coded as delivery and billing").wait_for()
     assert page.locator("#found").inner_text().startswith(f"{pair['documents']} of")

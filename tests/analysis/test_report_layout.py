@@ -104,7 +104,7 @@ def test_paper_is_short_and_has_the_findings_before_the_topics(printed, tickets)
     sheets = printed(tickets)
     assert len(sheets) <= 10
     assert all(part in sheets[0] for part in ("Most written about", "This print leaves out"))
-    titles = ["What changed?", "What moves", "Who differs?", "What do people", "How this was"]
+    titles = ["What changed?", "What goes with", "Who differs?", "What do people", "How this was"]
     whole = " ".join(sheets)
     assert re.findall("|".join(map(re.escape, titles)), whole) == titles
     assert re.search(r"unlike the rest: ?\d+ groups \(not printed\)", whole)
@@ -126,9 +126,17 @@ def test_paper_says_how_many_differing_groups_it_leaves_out(printed, tmp_path):
 
 def test_paper_has_several_codes_for_the_first_of_many_groups(printed, survey):
     whole = " ".join(printed(survey))
-    assert len(re.findall(r"Desk \d+", whole.partition("Who differs?")[0])) == 12
+    assert len(re.findall(r"Desk \d+", whole.partition("What changed?")[0])) == 12
     assert re.search(r"Desk \d+( [\d.]+% ?only counted( \d of \d)?){3}", whole)
     assert "48 more groups (not printed)" in whole
+
+
+def test_a_codes_count_in_a_group_leads_to_its_texts(visit, survey):
+    page = visit(survey)
+    link = page.locator(".one-code a").first
+    count = link.inner_text().split()[0]
+    link.click()
+    assert page.inner_text("#found") == f"{count} of 300 texts"
 
 
 def test_dates_stand_along_a_chart_under_their_own_bars(visit, tickets):

@@ -69,7 +69,9 @@ def survey(home, several, is_checked):
     order = np.argsort(has_login + np.random.default_rng(0).normal(size=700))
     days = np.datetime64("2024-01-01") + order.argsort() // 2
     cells = pd.Series(["; ".join(own) or "none" for own in codes])
-    table = pd.DataFrame({"id": range(700), "body": texts, "day": days, "kind": cells[:25]})
+    table = pd.DataFrame(
+        {"id": range(700), "body": texts, "day": days, "kind": cells.where(cells.index < 25)}
+    )
     fit(home, table, "--date", "day", "--labels", "kind")
     if is_checked:
         run("sample", home / "out", "--random", "--out", home / "check.csv")
@@ -174,7 +176,7 @@ class Folder:
             lines.append((row.name, [*self.part(row.topic, is_in_group), elsewhere[0]]))
         return [], lines
 
-    def codes(self, num_drawn):
+    def codes(self, num_skipped):
         table = self.read("code-shares")
         checked = table["checked"][0]
         labelled = self.all["labelled"].sum() - checked
@@ -185,7 +187,7 @@ class Folder:
             accuracy = (
                 [right, given, right, due] if has_several else [right, Share(right / checked)]
             )
-            basis += [checked, *accuracy, Share(0.95), num_drawn - checked]
+            basis += [checked, *accuracy, Share(0.95), num_skipped]
             rows = table.sort_values("share", ascending=False).itertuples()
             lines = [(row.code, [*map(Share, (row.share, row.low, row.high))]) for row in rows]
         else:
@@ -224,7 +226,7 @@ def test_each_number_follows_from_the_csv_files(written, visit):
     page = visit(folder.path / "report.html")
     work_out = {
         "Most written about": lambda: folder.topics(are_long),
-        "By code": lambda: folder.codes(num_drawn=200),
+        "By code": lambda: folder.codes(num_skipped=90),
         "Since": folder.since,
         "What changed": folder.changes,
         "Average": folder.scores,
@@ -274,5 +276,5 @@ def test_what_the_figures_rest_on_comes_before_them(written, visit):
     if "By code" in titles:
         is_checked = folder.read("code-shares")["checked"][0] > 0
         assert ("None were checked" in header) != is_checked
-        assert ("drawn for the check got no code" in header) == is_checked
+        assert ("drawn for the check stayed unchecked" in header) == is_checked
         assert ("from a codebook alone" in header) != folder.all["labelled"].any()

@@ -20,16 +20,17 @@ function codesBasis() {
   const total = (key) => rows.reduce((sum, row) => sum + row[key], 0);
   const outOfAll = (key) => `${number(total("right"))} of the ${number(total(key))}`;
   if (labelled === all) return `All ${counted(all, "text")} were coded by hand.`;
+  const texts = counted(all, "text") + (all > data.counts.used ? " (also those with no topic)" : "");
   const source = labelled
-    ? `Of ${counted(all, "text")}, ${number(labelled)} came coded, and a program coded the rest. `
-    : `A program guessed the codes of ${counted(all, "text")} from a codebook alone. `;
+    ? `Of ${texts}, ${number(labelled)} have codes given by hand, and a program coded the rest. `
+    : `A program guessed the codes of ${texts} from a codebook alone. `;
   if (rows[0].share === null) {
     return `${source}${checked ? `Only ${number(checked)} were` : "None were"} checked at random, so these counts may be far off.`;
   }
   const accuracy = pairs
-    ? `${outOfAll("given")} codes that it gave were right, and it found ${outOfAll("due")} that were due`
+    ? `${outOfAll("given")} codes that it gave were right, and it found ${outOfAll("due")} that applied`
     : `it was right for ${number(total("right"))} (${percent(total("right") / checked, checked)})`;
-  const gaps = skipped ? ` ${counted(skipped, "more text")} drawn for the check got no code. If those are the hard ones, the shares are biased.` : "";
+  const gaps = skipped ? ` ${counted(skipped, "more text")} drawn for the check stayed unchecked. If those are the hard ones, the shares are biased.` : "";
   return `${source}In a random check of ${number(checked)}, ${accuracy}. The shares are corrected for that, with 95% ranges.${gaps}`;
 }
 
@@ -39,12 +40,12 @@ function showCodes() {
   const ranked = rows.map((row, place) => ({ ...row, place })).sort((a, b) => (b.share ?? b.counted) - (a.share ?? a.counted));
   const isCorrected = rows[0].share !== null && labelled < all;
   const basis = codesBasis() + (pairs ? " A text can have several codes, or none, so the shares need not add up to 100%." : "");
-  const caution = (row) => row.isUnreliable && [" ", make("span.badge.shaky", "unreliable")];
+  const caution = (row) => row.isUnreliable && [" ", make("span.badge.shaky", "unreliably coded")];
   const count = (row) => toTexts({ code: row.place }, `${percent(row.counted, all)}, ${counted(row.documents, "text")}`);
   const range = (row) => `${percent(row.low, checked)} to ${percent(row.high, checked)}`;
   const outOfChecked = (row, key) => (row[key] ? `${number(row.right)} of ${number(row[key])}` : "–");
 
-  const headings = isCorrected ? ["Code", "Share", "95% range", "As coded", "Right when given", "Found when due"] : ["Code", "As coded"];
+  const headings = isCorrected ? ["Code", "Share", "95% range", "As coded", "Right where given", "Found where it applies"] : ["Code", "As coded"];
   const cells = (row) => [
     [make("bdi", row.code), caution(row)],
     ...(isCorrected ? [make("b", percent(row.share, checked)), range(row), count(row), outOfChecked(row, "given"), outOfChecked(row, "due")] : [count(row)]),
@@ -52,13 +53,13 @@ function showCodes() {
   const quotes = data.codes.examples.map((own) => own.map(asDocument));
   const card = (row) => make("article.card", make("h3", make("bdi", row.code)), quotes[row.place]?.map((own) => quotation(own, null)));
   const figure = (row) => (isCorrected ? `about ${percent(row.share, checked)} (${range(row)})` : count(row));
-  summarise("By code", "codes", ranked.map((row) => [make("bdi", row.code), caution(row), ": ", figure(row)]), 4, "", basis);
+  summarise("By code", "codes", ranked.map((row) => [make("bdi", row.code), ": ", figure(row), caution(row)]), 4, "", basis);
   byId("codes-intro").append(basis);
   fill(
     byId("codes"),
     figureTable("All texts", headings, ranked.map(cells)),
     isCorrected && make("p.quiet", "Quote the share, and not the count as coded, which has the program’s mistakes in it. " +
-      "A code is unreliable if it was mostly wrong when given, or mostly missed: its share still holds, but its texts do not."),
+      "“Unreliably coded” means mostly wrong where given, or mostly missed. Such a code’s share holds, but its list of texts does not."),
     uncoded > 0 && make("p", `${counted(uncoded, "text")} got no code.`),
     uncovered.length > 0 && make("p", "No code covers these topics: ", joined(uncovered.map((topic) => topicLink(topics[topic])), " · ")),
     pairs && codePairs(pairs, rows),

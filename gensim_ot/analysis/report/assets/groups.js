@@ -64,7 +64,7 @@ function summariseGroups(shown) {
   const reasons = shown.flatMap(([, column]) => groupsOf(column).map((group) => column.reasons[group]));
   const none = reasons.every(Boolean)
     ? "The groups could not be compared."
-    : `No group clearly differs.${reasons.some(Boolean) ? " Some could not be compared." : ""}`;
+    : `No group clearly differs in its topics.${reasons.some(Boolean) ? " Some could not be compared." : ""}`;
   summarise("Who differs", "groups", lines.map(([, own]) => own), 3, none);
 }
 

@@ -1,5 +1,7 @@
 // The topics whose texts score lower or higher than a typical topic's.
 
+const UNFOLDED_SCORES = 12;
+
 /** Return a function that writes scores no more finely than the usual topic's is known. */
 function scoreFormat() {
   const widths = data.scores.filter((row) => !row.reason).map((row) => row.gap_high - row.gap_low).sort((a, b) => a - b);
@@ -14,12 +16,13 @@ function showScores() {
   const { overall, typical } = data.scores[0];
   const { used, scored } = data.counts;
   const plain = scoreFormat();
-  const signed = (value) => (value < 0 ? "−" : "+") + plain(Math.abs(value));
+  const signOf = (value) => (plain(Math.abs(value)) === plain(0) ? "" : value < 0 ? "−" : "+");
+  const signed = (value) => signOf(value) + plain(Math.abs(value));
   const basis = () => scored < used && [`Only ${number(scored)} of the ${counted(used, "text")} have a value for `, name(), ". These figures are of those alone."];
   const toScored = (row, label) => toTexts({ topic: row.topic, scored: row.gap > 0 ? "highest" : "lowest" }, label);
   const textsOf = (row) => toScored(row, data.hasMainTopics ? counted(row.documents, "text") : "texts");
   const sentence = (row) => [
-    [topicLink(topics[row.topic]), ": its ", textsOf(row), ` average ${plain(row.mean)}, `],
+    [topicLink(topics[row.topic]), ": its ", textsOf(row), scored < used && " with a value", ` average ${plain(row.mean)}, `],
     `which is ${plain(Math.abs(row.gap))} ${row.gap < 0 ? "below" : "above"} a typical topic’s.`,
   ];
   const quotes = data.scored.map(asDocument);
@@ -33,6 +36,9 @@ function showScores() {
     row.reason ? "not compared" : row.isClear ? make("b", signed(row.gap)) : signed(row.gap),
     row.reason ? "too few texts" : `${signed(row.gap_low)} to ${signed(row.gap_high)}`,
   ];
+  const table = (rows) => rows.length > 0 && figureTable("", ["Topic", "Of", "Average", "Gap", "95% range"], rows.map(line));
+  const isListed = (row) => row.isClear || data.scores.length <= UNFOLDED_SCORES;
+  const rest = data.scores.filter((row) => !isListed(row));
   fill(byId("scores").querySelector("h2"), "What goes with high or low ", name(), "?");
   fill(
     byId("scores"),
@@ -43,8 +49,9 @@ function showScores() {
       typical !== null && `That of a typical topic is ${plain(typical)}, and a topic’s gap is its distance from that. `,
       "Gaps in bold are more than chance could explain, but prove no cause. The topics that lower the average most come first.",
     ),
-    figureTable("", ["Topic", "Of", "Average", "Gap", "95% range"], data.scores.map(line)),
     make("div.cards.pairs", firstFew([...down, ...up].map(card), 4, "topic", "div.cards.pairs")),
+    table(data.scores.filter(isListed)),
+    rest.length > 0 && make("details.rest", make("summary", `${counted(rest.length, "topic")} with no clear gap`), table(rest)),
   );
   const none = "No topic is clearly lower or higher than the others.";
   summarise(["Average ", name(), `: ${plain(overall)}`], "scores", [...down, ...up].map(sentence), 3, none, basis());

@@ -31,11 +31,12 @@ const joined = (parts, separator) => parts.filter(Boolean).map((part, i) => [i ?
 const link = (hash, ...children) => Object.assign(make("a", children), { href: hash });
 const topicLink = (topic) => link(`#topic-${topic.number}`, make("bdi.name", topic.name));
 
-/** A share of under a thousand texts has no decimal, unless it would pass for none or all. */
+/** A share of under a thousand texts has no decimal, unless it is within 1% of none or of all. */
 function percent(share, base = data.counts.used) {
-  const isNearAnEnd = share % 1 > 0 && Math.min(share, 1 - share) < 0.005;
-  if (isNearAnEnd && Math.min(share, 1 - share) < 0.0005) return share < 0.5 ? "<0.1%" : ">99.9%";
-  return `${plainNumber(100 * share, base >= 1000 || isNearAnEnd ? 1 : 0)}%`;
+  const fromAnEnd = Math.min(share, 1 - share);
+  if (fromAnEnd > 0 && fromAnEnd < 0.0005) return share < 0.5 ? "<0.1%" : ">99.9%";
+  const hasDecimal = base >= 1000 || (fromAnEnd > 0 && fromAnEnd < 0.01);
+  return `${plainNumber(100 * share, hasDecimal ? 1 : 0)}%`;
 }
 
 /** Lead from a figure to the texts behind it. */
