@@ -42,8 +42,8 @@ tables = topics.report(documents, output / "news.html", title="300 news articles
 # such as `west_bank`. What that returns is plain gensim.
 #
 # `"en"` is spaCy's blank English, which needs no download; `"de"`, `"fr"` and the rest work alike.
-# A blank pipeline knows no grammar, so it counts "fire" and "fires" as two words. A trained one
-# counts lemmas, and keeps only nouns, names, adjectives and verbs. To use one, run
+# A blank pipeline knows no grammar. It joins "fire" and "fires" only in a smaller corpus. A trained
+# one counts lemmas, and keeps only nouns, names, adjectives and verbs. To use one, run
 # `python -m spacy download en_core_web_sm`, and set `pipeline` to that name.
 #
 # Look in the topics for words that say nothing about a subject, such as "mr", and drop them.
