@@ -138,6 +138,7 @@ def test_a_topic_has_the_number_that_the_commands_take(visit, path, case):
         (1 / 300, 300, "0.3%"),
         (299 / 300, 300, "99.7%"),
         (1e-4, 10**4, "<0.1%"),
+        (0.004, 20, "<1%"),
         (0, 50, "0%"),
         (1, 50, "100%"),
     ],
@@ -297,3 +298,26 @@ def test_codes_that_go_together_lead_to_the_texts_with_both(visit, tmp_path):
     row.locator("a").click()
     page.get_by_text("coded as delivery and billing").wait_for()
     assert page.locator("#found").inner_text().startswith(f"{pair['documents']} of")
+
+
+def test_where_little_could_be_tested_the_summary_says_how_little(case, visit, tmp_path):
+    stars = [(3, 4, 3, 5, 2)[d // 5 % 5] if d < 25 else None for d in range(240)]
+    groups = ["A", "B"] * 115 + list(range(10))
+    given = {"dates": case.dates, "since": "2024-12-21", "groups": groups, "scores": stars}
+    case.model.report(case.corpus, tmp_path / "a.html", texts=case.texts, **given)
+    summary = visit(tmp_path / "a.html").inner_text("#summary")
+    assert "Since 21 Dec 2024\n" in summary
+    assert "in 3 texts against 237 before" in summary
+    assert "10 of the 12 could not be compared" in summary
+    assert "Average score: 3.4\n" in summary
+
+
+def test_a_codes_count_in_a_group_includes_the_texts_without_a_topic(case, visit, tmp_path):
+    model = copy.deepcopy(case.model)
+    corpus = [*case.corpus, []]
+    texts = [*case.texts, "Zebra"]
+    model.label(corpus, {d: theme_of(texts[d]) for d in range(20)} | {240: "zoo"}, texts=texts)
+    model.report(corpus, tmp_path / "a.html", texts=texts, groups=[*case.groups, "App"])
+    page = visit(tmp_path / "a.html")
+    page.locator(".codes-by tr", has_text="zoo").locator("a", has_text="1 of").click()
+    assert page.inner_text("#found") == "1 of 241 texts"

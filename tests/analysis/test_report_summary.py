@@ -54,6 +54,7 @@ def rated_tickets(home):
     burst = table[themes == "billing"][:150].assign(created="2024-03-12")
     table = pd.concat([table, burst.assign(id=burst["id"] + "b")], ignore_index=True)
     table.loc[::50, "created"] = None
+    table.loc[1::20, "product"] = None
     table.loc[5::90, "body"] = "dont know"
     table.loc[6::300, "body"] = ""
     columns = "--date", "created", "--group", "product", "--score", "stars"
@@ -154,7 +155,7 @@ class Folder:
             (row.name, self.part(row.topic, is_since) + self.part(row.topic, is_before))
             for row in table[table["change"] != "unclear"].itertuples()
         ]
-        return [pd.Timestamp(table["start"][0]), *self.dated()], lines
+        return [pd.Timestamp("2024-07-01"), *self.dated()], lines
 
     def scores(self):
         rated = self.texts.dropna(subset="stars")
@@ -172,9 +173,9 @@ class Folder:
         lines = []
         for row in table.loc[largest_first].itertuples():
             is_in_group = self.texts["product"] == row.by
-            elsewhere = self.part(row.topic, ~is_in_group)
+            elsewhere = self.part(row.topic, ~is_in_group & self.texts["product"].notna())
             lines.append((row.name, [*self.part(row.topic, is_in_group), elsewhere[0]]))
-        return [], lines
+        return [self.texts["product"].count(), len(self.texts)], lines
 
     def codes(self, num_skipped):
         table = self.read("code-shares")

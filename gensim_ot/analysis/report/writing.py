@@ -100,6 +100,8 @@ def write_report(
     )
     if request.timeline is not None:
         findings.update(_dates(request.timeline, has_texts=data.texts is not None))
+        if request.since is not None:
+            findings["sinceLabel"] = request.timeline.day_labels([request.since])[0]
         for row in findings.get("changes", []):
             row["examples"] = cited(change_examples(row, quotations, request.timeline))
         for row in findings.get("since", []):

@@ -10,9 +10,11 @@ function verbOf({ change, before, after, all_before, all_after }) {
 
 const between = (first, last) => (first === last ? `in ${first}` : `from ${first} to ${last}`);
 
-/** Show one side of a change: "before" or "after". */
+/** Show one side of a change, "before" or "after", with any count that its share was worked out from. */
 function sideOf(row, side, dates) {
-  return shareOfTexts(row[side], row[`documents_${side}`], row[`all_${side}`], { topic: row.topic, ...dates });
+  const share = percent(row[side], Math.min(row.all_before, row.all_after));
+  const count = outOfTexts({ count: row[`documents_${side}`], all: row[`all_${side}`] });
+  return toTexts({ topic: row.topic, ...dates }, data.hasMainTopics ? `${share} (${count})` : share);
 }
 
 /** Say which dates each of the two figures is of. */
@@ -43,7 +45,9 @@ function datedTexts() {
 }
 
 function sinceSection() {
-  const title = `Since ${data.since[0].when[0]}`;
+  const title = `Since ${data.sinceLabel}`;
+  const { all_before: numBefore, all_after: numSince } = data.since[0];
+  const none = `No topic is clearly up or down, in ${counted(numSince, "text")} against ${number(numBefore)} before.`;
   const words = (row) => row.new_words.length > 0 && make("bdi", row.new_words.join(", ").replaceAll("_", " "));
   const isEarlierSpike = (own, row) => own.topic === row.topic && own.change === "spike" && own.start < row.start;
   const hadSpiked = (row) => row.change === "down" && data.changes.some((own) => isEarlierSpike(own, row));
@@ -63,11 +67,11 @@ function sinceSection() {
     ".",
   ];
   const quoted = clear.filter((row) => row.examples.length).map((row) => make("article.card", make("p", sentence(row)), quotationsOf(row)));
-  summarise(title, "changes", clear.map(sentence), 3, "No topic is clearly up or down.", datedTexts());
+  summarise(title, "changes", clear.map(sentence), 3, none, datedTexts());
   return make(
     "div.since",
     make("h3", title),
-    clear.length ? table(clear) : make("p", "No topic is clearly up or down, and none has new words."),
+    clear.length ? table(clear) : make("p", none),
     quoted.length > 0 && make("div.cards.pairs", firstFew(quoted, 2, "topic", "div.cards.pairs")),
     rest.length > 0 && make("details.rest", make("summary", `${counted(rest.length, "topic")} with no clear change`), table(rest)),
     make("h3", "Over the whole time"),

@@ -96,9 +96,9 @@ function trend(topic, change) {
   });
   chart.ariaHidden = "true";
   const line = (row) => [row.label, ...shareAndCount(row, periodFilter(topic, row.i)).filter(Boolean), rangeOf(row)];
-  const headings = ["Period", "Share", data.hasMainTopics && "Mainly about it", "Likely range"].filter(Boolean);
+  const headings = ["Period", "Share", data.hasMainTopics && "Mainly about it", "95% range"].filter(Boolean);
   const figures = make("details.rest.screen", make("summary", "The figures"), figureTable("", headings, rows.map(line)));
-  return make("div.trend", make("div.top.quiet", percent(top, data.counts.used)), chart, dateAxis(5), figures);
+  return make("div.trend", make("div.top.quiet", "The scale ends at ", percent(top, data.counts.used)), chart, dateAxis(5), figures);
 }
 
 /** Groups go by what they surely have, so that a single text cannot lead. */

@@ -19,8 +19,8 @@ function codesBasis() {
   const { rows, all, labelled, checked, skipped, pairs } = data.codes;
   const total = (key) => rows.reduce((sum, row) => sum + row[key], 0);
   const outOfAll = (key) => `${number(total("right"))} of the ${number(total(key))}`;
-  if (labelled === all) return `All ${counted(all, "text")} were coded by hand.`;
   const texts = counted(all, "text") + (all > data.counts.used ? " (also those with no topic)" : "");
+  if (labelled === all) return `All ${texts} were coded by hand.`;
   const source = labelled
     ? `Of ${texts}, ${number(labelled)} have codes given by hand, and a program coded the rest. `
     : `A program guessed the codes of ${texts} from a codebook alone. `;
@@ -59,7 +59,7 @@ function showCodes() {
     byId("codes"),
     figureTable("All texts", headings, ranked.map(cells)),
     isCorrected && make("p.quiet", "Quote the share, and not the count as coded, which has the program’s mistakes in it. " +
-      "“Unreliably coded” means mostly wrong where given, or mostly missed. Such a code’s share holds, but its list of texts does not."),
+      "“Unreliably coded” means mostly wrong where given, or mostly missed. The check corrects such a code’s share, but not its list of texts."),
     uncoded > 0 && make("p", `${counted(uncoded, "text")} got no code.`),
     uncovered.length > 0 && make("p", "No code covers these topics: ", joined(uncovered.map((topic) => topicLink(topics[topic])), " · ")),
     pairs && codePairs(pairs, rows),

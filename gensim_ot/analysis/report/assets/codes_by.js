@@ -2,21 +2,20 @@
 
 const FIGURE_COLUMNS = 5;
 const UNFOLDED_ROWS = 12;
+const FEWEST_FOR_A_SHARE = 30; // checked texts; with fewer, only the range can be repeated
 
 /** Return a code's share in a group or period, and what that rests on. `place` is that of the column of groups. */
 function codeFigure(code, column, place) {
   const cell = column.cells[code];
-  if (cell.share !== null) {
-    const all = column.checked || column.all;
-    return [percent(cell.share, all), make("div.quiet", rangeOf({ ...cell, all }))];
+  const count = outOf(cell.documents, column.all);
+  const linked = column.group === undefined ? count : toTexts({ code, column: place, group: column.group }, count);
+  if (cell.share === null) {
+    return [`${percent(cell.counted, column.all)} `, make("span.quiet", "only counted"), make("div.quiet", linked)];
   }
-  const count = column.all > 0 && outOf(cell.documents, column.all);
-  const filter = { code, column: place, group: column.group };
-  return [
-    `${percent(cell.counted, column.all)} `,
-    make("span.quiet", "only counted"),
-    count && make("div.quiet", column.group === undefined ? count : toTexts(filter, count)),
-  ];
+  if (cell.low === cell.high) return [percent(cell.share, column.all), make("div.quiet", linked)]; // all coded by hand
+  const range = rangeOf({ ...cell, all: column.checked });
+  if (column.checked < FEWEST_FOR_A_SHARE) return [range, make("div.quiet", `${number(column.checked)} checked`)];
+  return [percent(cell.share, column.checked), make("div.quiet", range)];
 }
 
 /** Return a table with a column for each of a few codes. */

@@ -17,7 +17,7 @@ function difference(column, place, [group, topic, elsewhere]) {
   const row = { share: column.share[topic][group], count: column.documents[topic][group], all: column.all[group] };
   const [share, count] = shareAndCount(row, { topic, column: place, group });
   const others = column.all.reduce((total, size) => total + size) - row.all;
-  const against = ` against ${percent(elsewhere, others)} elsewhere.`;
+  const against = ` against ${percent(elsewhere, others)} in the other groups.`;
   return [topicLink(topics[topic]), ": ", share, count && [" (", count, ")"], against];
 }
 
@@ -26,6 +26,13 @@ function groupCard(column, place, group) {
   const line = (row) => make("li", row[3] === "more" ? "More of " : "Less of ", difference(column, place, row));
   const lines = column.differences.filter((row) => row[0] === group).map(line);
   return make("article.card", make("h3", make("bdi", column.labels[group]), " ", size), make("ul", lines));
+}
+
+/** Say how many texts a column's comparisons rest on, if those are not all. */
+function groupedTexts(column) {
+  const grouped = column.all.reduce((total, size) => total + size, 0);
+  const ofAll = `Only ${number(grouped)} of the ${counted(data.counts.used, "text")} have a value for `;
+  return grouped < data.counts.used && [ofAll, make("bdi", column.title || "group"), ". "];
 }
 
 function columnSection(column, place) {
@@ -41,6 +48,7 @@ function columnSection(column, place) {
   return make(
     "div.column",
     column.title && make("h3", "By ", make("bdi", column.title)),
+    groupedTexts(column) && make("p.basis", groupedTexts(column)),
     make("div.cards", firstFew(cards, UNFOLDED_GROUPS, "group", "div.cards")),
     unprinted.length > 0 &&
       make("p.paper.quiet", `Not printed: ${counted(unprinted.length, "more group")} with a difference.`),
@@ -62,10 +70,11 @@ function summariseGroups(shown) {
     .flatMap(([place, column]) => column.differences.map((row, rank) => [rank, line(place, column, row)]))
     .sort((a, b) => a[0] - b[0]);
   const reasons = shown.flatMap(([, column]) => groupsOf(column).map((group) => column.reasons[group]));
-  const none = reasons.every(Boolean)
-    ? "The groups could not be compared."
-    : `No group clearly differs in its topics.${reasons.some(Boolean) ? " Some could not be compared." : ""}`;
-  summarise("Who differs", "groups", lines.map(([, own]) => own), 3, none);
+  const numUntested = reasons.filter(Boolean).length;
+  const untested = numUntested ? ` ${number(numUntested)} of the ${number(reasons.length)} could not be compared.` : "";
+  const none = reasons.every(Boolean) ? "The groups could not be compared." : `No group clearly differs in its topics.${untested}`;
+  const partlyGrouped = shown.map(([, column]) => groupedTexts(column)).filter(Boolean);
+  summarise("Who differs", "groups", lines.map(([, own]) => own), 3, none, partlyGrouped.length > 0 && partlyGrouped);
 }
 
 function showGroups() {

@@ -2,11 +2,11 @@
 
 const UNFOLDED_SCORES = 12;
 
-/** Return a function that writes scores no more finely than the usual topic's is known. */
+/** Return a function that writes scores about as finely as the usual topic's is known. */
 function scoreFormat() {
   const widths = data.scores.filter((row) => !row.reason).map((row) => row.gap_high - row.gap_low).sort((a, b) => a - b);
-  const width = widths[widths.length >> 1] || Math.abs(data.scores[0].overall) / 10 || 1;
-  const digits = Math.min(Math.max(-Math.floor(Math.log10(width)), 0), 6);
+  const steps = [widths[widths.length >> 1] / 3, Math.abs(data.scores[0].overall) / 10].filter((step) => step > 0);
+  const digits = Math.min(Math.max(...steps.map((step) => -Math.floor(Math.log10(step))), 0), 6);
   return (value) => plainNumber(value, digits).replace("-", "−");
 }
 
@@ -51,8 +51,10 @@ function showScores() {
     ),
     make("div.cards.pairs", firstFew([...down, ...up].map(card), 4, "topic", "div.cards.pairs")),
     table(data.scores.filter(isListed)),
-    rest.length > 0 && make("details.rest", make("summary", `${counted(rest.length, "topic")} with no clear gap`), table(rest)),
+    rest.length > 0 && make("details.rest", make("summary", `${counted(rest.length, "topic")} with no clear gap, or too few texts`), table(rest)),
   );
-  const none = "No topic is clearly lower or higher than the others.";
+  const numUntested = data.scores.filter((row) => row.reason).length;
+  const untested = numUntested ? ` ${number(numUntested)} of the ${number(data.scores.length)} have too few texts to tell.` : "";
+  const none = `No topic is clearly lower or higher than the others.${untested}`;
   summarise(["Average ", name(), `: ${plain(overall)}`], "scores", [...down, ...up].map(sentence), 3, none, basis());
 }

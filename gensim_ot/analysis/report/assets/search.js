@@ -30,13 +30,13 @@ function matching(sources, query) {
   return [...new Set([...cited, ...worded])];
 }
 
-/** Say whether a text is behind the figure that was followed. Figures skip stray dates, and texts with no topic. */
+/** Say whether a text is behind the figure that was followed. Topics' figures skip texts with no topic. */
 function passes(source) {
   const { from, to, before, outside, column, group, code, odd, scored } = filters;
   const day = data.days?.[source.day]?.[0];
   const isDated = day >= data.search.first && day <= data.search.last;
   const isByDate = from || to || before || outside;
-  if ((isByDate || group || scored) && source.topic < 0) return false;
+  if ((isByDate || group || scored) && !code && source.topic < 0) return false;
   if (isByDate && !isDated) return false;
   if (outside && day >= outside.split(",")[0] && day <= outside.split(",")[1]) return false;
   if ((from && day < from) || (to && day > to) || (before && day >= before)) return false;

@@ -34,8 +34,9 @@ const topicLink = (topic) => link(`#topic-${topic.number}`, make("bdi.name", top
 /** A share of under a thousand texts has no decimal, unless it is within 1% of none or of all. */
 function percent(share, base = data.counts.used) {
   const fromAnEnd = Math.min(share, 1 - share);
-  if (fromAnEnd > 0 && fromAnEnd < 0.0005) return share < 0.5 ? "<0.1%" : ">99.9%";
-  const hasDecimal = base >= 1000 || (fromAnEnd > 0 && fromAnEnd < 0.01);
+  const hasDecimal = base >= 1000 || (base > 100 && fromAnEnd > 0 && fromAnEnd < 0.01);
+  const step = hasDecimal ? 0.1 : 1;
+  if (fromAnEnd > 0 && 100 * fromAnEnd < step / 2) return share < 0.5 ? `<${step}%` : `>${100 - step}%`;
   return `${plainNumber(100 * share, hasDecimal ? 1 : 0)}%`;
 }
 
@@ -54,12 +55,6 @@ function summarise(title, section, lines, shown, otherwise, basis) {
   const rest = lines.length - shown;
   const list = lines.length ? make("ul", lines.slice(0, shown).map((line) => make("li", line))) : make("p", otherwise);
   byId("summary").append(make("article.card", make("h2", title), basis && make("p.basis", basis), list, rest > 0 && make("p.quiet", link(`#${section}`, `and ${rest} more`))));
-}
-
-/** Show a topic's share of some texts, and any count that it was worked out from. Both lead to those texts. */
-function shareOfTexts(share, count, base, filters) {
-  if (!data.hasMainTopics) return toTexts(filters, percent(share, base));
-  return toTexts(filters, `${percent(share, base)} (${number(count)} of ${counted(base, "text")})`);
 }
 
 function removeSection(id) {

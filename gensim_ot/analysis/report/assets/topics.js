@@ -60,7 +60,7 @@ function showBasis() {
   const unread = all - used - nonAnswers;
   const leftOut = [
     nonAnswers > 0 && [make("b", counted(nonAnswers, "non-answer")), ", such as “n/a” or “don’t know”"],
-    unread > 0 && [counted(unread, "text"), " with no word that the topics know"],
+    unread > 0 && [counted(unread, "text"), ", empty or with no word that the topics know"],
   ];
   fill(
     byId("lede"),
