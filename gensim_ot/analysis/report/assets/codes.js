@@ -10,7 +10,8 @@ function codePairs(pairs, rows) {
   ];
   return [
     figureTable("Codes that go together", ["Texts coded", "Are also coded", "How often", "Other texts"], pairs.map(cells)),
-    make("p.quiet", "These figures are counted, and not corrected. A pair is listed only if the texts that were coded by hand show it too."),
+    make("p.quiet", "These figures are counted, and not corrected. " +
+      "A pair is listed only if the texts that were coded by hand show it too."),
   ];
 }
 
@@ -30,8 +31,10 @@ function codesBasis() {
   const accuracy = pairs
     ? `${outOfAll("given")} codes that it gave were right, and it found ${outOfAll("due")} that applied`
     : `it was right for ${number(total("right"))} (${percent(total("right") / checked, checked)})`;
-  const gaps = skipped ? ` ${counted(skipped, "more text")} drawn for the check stayed unchecked. If those are the hard ones, the shares are biased.` : "";
-  return `${source}In a random check of ${number(checked)}, ${accuracy}. The shares are corrected for that, with 95% ranges.${gaps}`;
+  const corrected = `In a random check of ${number(checked)}, ${accuracy}. The shares are corrected for that, with 95% ranges.`;
+  if (!skipped) return source + corrected;
+  const gaps = `${counted(skipped, "more text")} drawn for the check stayed unchecked.`;
+  return `${source}${corrected} ${gaps} If those are the hard ones, the shares are biased.`;
 }
 
 function showCodes() {
@@ -45,11 +48,15 @@ function showCodes() {
   const range = (row) => `${percent(row.low, checked)} to ${percent(row.high, checked)}`;
   const outOfChecked = (row, key) => (row[key] ? `${number(row.right)} of ${number(row[key])}` : "–");
 
-  const headings = isCorrected ? ["Code", "Share", "95% range", "As coded", "Right where given", "Found where it applies"] : ["Code", "As coded"];
-  const cells = (row) => [
-    [make("bdi", row.code), caution(row)],
-    ...(isCorrected ? [make("b", percent(row.share, checked)), range(row), count(row), outOfChecked(row, "given"), outOfChecked(row, "due")] : [count(row)]),
-  ];
+  const headings = isCorrected
+    ? ["Code", "Share", "95% range", "As coded", "Right where given", "Found where it applies"]
+    : ["Code", "As coded"];
+  const cells = (row) => {
+    const name = [make("bdi", row.code), caution(row)];
+    if (!isCorrected) return [name, count(row)];
+    const share = make("b", percent(row.share, checked));
+    return [name, share, range(row), count(row), outOfChecked(row, "given"), outOfChecked(row, "due")];
+  };
   const quotes = data.codes.examples.map((own) => own.map(asDocument));
   const card = (row) => make("article.card", make("h3", make("bdi", row.code)), quotes[row.place]?.map((own) => quotation(own, null)));
   const figure = (row) => (isCorrected ? `about ${percent(row.share, checked)} (${range(row)})` : count(row));
@@ -59,7 +66,8 @@ function showCodes() {
     byId("codes"),
     figureTable("All texts", headings, ranked.map(cells)),
     isCorrected && make("p.quiet", "Quote the share, and not the count as coded, which has the program’s mistakes in it. " +
-      "“Unreliably coded” means mostly wrong where given, or mostly missed. The check corrects such a code’s share, but not its list of texts."),
+      "“Unreliably coded” means mostly wrong where given, or mostly missed. " +
+      "The check corrects such a code’s share, but not its list of texts."),
     uncoded > 0 && make("p", `${counted(uncoded, "text")} got no code.`),
     uncovered.length > 0 && make("p", "No code covers these topics: ", joined(uncovered.map((topic) => topicLink(topics[topic])), " · ")),
     pairs && codePairs(pairs, rows),

@@ -18,7 +18,8 @@ function showScores() {
   const plain = scoreFormat();
   const signOf = (value) => (plain(Math.abs(value)) === plain(0) ? "" : value < 0 ? "−" : "+");
   const signed = (value) => signOf(value) + plain(Math.abs(value));
-  const basis = () => scored < used && [`Only ${number(scored)} of the ${counted(used, "text")} have a value for `, name(), ". These figures are of those alone."];
+  const ofAll = `Only ${number(scored)} of the ${counted(used, "text")} have a value for `;
+  const basis = () => scored < used && [ofAll, name(), ". These figures are of those alone."];
   const toScored = (row, label) => toTexts({ topic: row.topic, scored: row.gap > 0 ? "highest" : "lowest" }, label);
   const textsOf = (row) => toScored(row, data.hasMainTopics ? counted(row.documents, "text") : "texts");
   const sentence = (row) => [
@@ -26,7 +27,8 @@ function showScores() {
     `which is ${plain(Math.abs(row.gap))} ${row.gap < 0 ? "below" : "above"} a typical topic’s.`,
   ];
   const quotes = data.scored.map(asDocument);
-  const card = (row) => make("article.card", make("p", sentence(row)), quotes.filter((own) => own.topic === row.topic).map((own) => quotation(own)));
+  const quotesOf = (row) => quotes.filter((own) => own.topic === row.topic).map((own) => quotation(own));
+  const card = (row) => make("article.card", make("p", sentence(row)), quotesOf(row));
   const down = data.scores.filter((row) => row.isClear && row.gap < 0);
   const up = data.scores.filter((row) => row.isClear && row.gap > 0).reverse();
   const line = (row) => [
@@ -39,6 +41,7 @@ function showScores() {
   const table = (rows) => rows.length > 0 && figureTable("", ["Topic", "Of", "Average", "Gap", "95% range"], rows.map(line));
   const isListed = (row) => row.isClear || data.scores.length <= UNFOLDED_SCORES;
   const rest = data.scores.filter((row) => !isListed(row));
+  const restTitle = `${counted(rest.length, "topic")} with no clear gap, or too few texts`;
   fill(byId("scores").querySelector("h2"), "What goes with high or low ", name(), "?");
   fill(
     byId("scores"),
@@ -51,7 +54,7 @@ function showScores() {
     ),
     make("div.cards.pairs", firstFew([...down, ...up].map(card), 4, "topic", "div.cards.pairs")),
     table(data.scores.filter(isListed)),
-    rest.length > 0 && make("details.rest", make("summary", `${counted(rest.length, "topic")} with no clear gap, or too few texts`), table(rest)),
+    rest.length > 0 && make("details.rest", make("summary", restTitle), table(rest)),
   );
   const numUntested = data.scores.filter((row) => row.reason).length;
   const untested = numUntested ? ` ${number(numUntested)} of the ${number(data.scores.length)} have too few texts to tell.` : "";

@@ -54,7 +54,8 @@ function firstFew(elements, count, noun, container = "div") {
 function summarise(title, section, lines, shown, otherwise, basis) {
   const rest = lines.length - shown;
   const list = lines.length ? make("ul", lines.slice(0, shown).map((line) => make("li", line))) : make("p", otherwise);
-  byId("summary").append(make("article.card", make("h2", title), basis && make("p.basis", basis), list, rest > 0 && make("p.quiet", link(`#${section}`, `and ${rest} more`))));
+  const more = rest > 0 && make("p.quiet", link(`#${section}`, `and ${rest} more`));
+  byId("summary").append(make("article.card", make("h2", title), basis && make("p.basis", basis), list, more));
 }
 
 function removeSection(id) {

@@ -66,7 +66,10 @@ function showBasis() {
     byId("lede"),
     [make("b", counted(used, "text")), span, ", sorted into ", make("b", counted(topics.length, "topic")), "."],
     leftOut.some(Boolean) && [" Not counted: ", joined(leftOut, ", and "), "."],
-    !data.hasThemes && [" ", make("b", "These texts have no themes."), " Their words go together only by chance, so claim nothing from the topics below."],
+    !data.hasThemes && [
+      [" ", make("b", "These texts have no themes.")],
+      " Their words go together only by chance, so claim nothing from the topics below.",
+    ],
   );
 }
 
