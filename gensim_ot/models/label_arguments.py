@@ -125,7 +125,7 @@ def labels_of_corpus(
 
     def usable_labels() -> Iterator[Hashable]:
         for position, label in enumerate(labels):
-            if isinstance(label, _SEVERAL):
+            if isinstance(label, _SEVERAL) and not isinstance(label, Hashable):
                 raise TypeError(
                     f"Document {position} has the label {label!r}, and MedSTC trains on one code "
                     "to a document. For several, give the labels to a fitted model's label."

@@ -82,12 +82,13 @@ def knowing_texts(
     """Let a classifier that knows its labelled documents by their words know their texts too."""
     scheme = classifier.scheme
     classes = set(scheme.classes)
-    usable = [label if as_set(label) <= classes else None for label in labels]
     if scheme.is_multilabel:
-        usable = [None if label is None else as_set(label) for label in usable]
-    encoded = encode_labels(usable, earlier=scheme.values)
-    if scheme.is_multilabel:
+        usable = [as_set(label) if as_set(label) <= classes else None for label in labels]
+        encoded = encode_labels(usable, earlier=scheme.sets)
         scheme = replace(scheme, sets=cast("tuple[frozenset[Hashable], ...]", encoded.classes))
+    else:
+        known = (label if label in classes else None for label in labels)
+        encoded = encode_labels(known, earlier=scheme.classes)
 
     keys = np.zeros((len(texts), 2), np.int64)
     keys[:, TEXT_KEY] = [text_key(text) for text in texts]

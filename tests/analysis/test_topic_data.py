@@ -117,7 +117,7 @@ def test_the_report(data, tmp_path):
     tables = write_report(data, tmp_path / "a.html", request, model_name="By hand")
     assert set(tables) == {"changes", "since", "scores", "shares-by-period", "shares-by-group"}
     page = findings(tmp_path / "a.html")
-    assert column(page["topics"], "share") == pytest.approx([0.45, 0.55])
+    assert column(page["topics"], "share") == [0.5, 0.5]  # of the texts, and no mean share
     assert column(page["topics"], "texts") == [40, 40]
     assert [page["counts"][key] for key in ("all", "used", "blank")] == [81, 80, 1]
     assert column(page["held"], -1) == TEXTS[:-1]

@@ -160,7 +160,7 @@ def test_update_keeps_old_classes_and_takes_a_new_one(planted):
         ([0, 1] * 59 + [0, np.nan], ValueError, "Document 119 .* None, not NaN"),
         (np.full(120, np.nan), ValueError, "Document 0 .* None, not NaN"),
         (pd.Series([0, None] * 60, dtype="Int64"), ValueError, "Document 1 .* None, not NaN"),
-        ([[0], [1]] * 60, TypeError, "Document 0 .* not hashable"),
+        ([[0], [1]] * 60, TypeError, "Document 0 .* one code to a document"),
         ("ab" * 60, TypeError, "one label per document"),
     ],
     ids=lambda x: x if isinstance(x, str) else "",

@@ -22,10 +22,10 @@ def test_runs_that_each_err_elsewhere_agree_on_the_truth(seed):
 
 
 def test_the_consensus_repeats_itself_better_than_one_run(monkeypatch):
-    data = Planted(themes=1, words=300, documents=400, length=8)  # no theme to fall back on
+    data = Planted(themes=1, words=300, documents=1000, length=8)  # no theme to fall back on
 
     def agreement():
-        models = (StcModel(data.corpus, 6, data.dictionary, random_state=s) for s in range(4))
+        models = (StcModel(data.corpus, 20, data.dictionary, random_state=s) for s in range(6))
         found = [model.assign(data.corpus, 0) for model in models]
         return np.mean([adjusted_rand_score(*pair) for pair in combinations(found, 2)])
 
@@ -33,7 +33,7 @@ def test_the_consensus_repeats_itself_better_than_one_run(monkeypatch):
     monkeypatch.setattr(
         "gensim_ot.core.geometry.clustering.consensus", lambda runs, workers: runs[0]
     )
-    assert agreed > agreement() + 0.03
+    assert agreed > agreement() + 0.1
 
 
 def test_runs_on_part_of_the_points_place_them_all(many, monkeypatch):
