@@ -21,6 +21,7 @@ def test_runs_that_each_err_elsewhere_agree_on_the_truth(seed):
     assert adjusted_rand_score(truth, consensus(runs, Workers())) == 1
 
 
+@pytest.mark.filterwarnings("ignore:These texts have no themes")
 def test_the_consensus_repeats_itself_better_than_one_run(monkeypatch):
     data = Planted(themes=1, words=300, documents=1000, length=8)  # no theme to fall back on
 
