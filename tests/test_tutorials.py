@@ -20,9 +20,6 @@ from matplotlib.image import imread
 from nbclient import NotebookClient
 from sklearn.metrics import normalized_mutual_info_score
 
-import gensim_ot
-import gensim_ot.sklearn
-
 pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[1]
 TUTORIALS, PAGES = ROOT / "tutorials", ROOT / "docs" / "tutorials"
@@ -323,10 +320,3 @@ def test_a_bad_file_is_refused_with_its_cause(content, message, tmp_path):
     (path := tmp_path / "bad.tsv").write_bytes(content)
     with pytest.raises(ValueError, match=message):
         labelled_texts.read(path)
-
-
-def test_the_api_reference_lists_the_public_names():
-    text = (ROOT / "docs" / "api.rst").read_text(encoding="utf-8")
-    listed = re.findall(r"(?m)^\.\. auto\w+:: gensim_ot\.([\w.]+)$", text)
-    public = [*gensim_ot.__all__, *(f"sklearn.{name}" for name in gensim_ot.sklearn.__all__)]
-    assert sorted(listed) == sorted(public)

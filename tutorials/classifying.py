@@ -119,4 +119,4 @@ pipeline.fit(documents, labels)
 print(f"\npipeline accuracy {pipeline.score(test_documents, test_labels):.3f}")
 
 # %% [markdown]
-# [The manual](../docs/models.md#medstcmodel) covers unlabelled documents and `update`.
+# [The manual](../docs/reference/models.md#medstcmodel) covers unlabelled documents and `update`.

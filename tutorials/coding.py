@@ -79,4 +79,4 @@ ax = table["share"].plot.barh(xerr=[errors], xlabel="Share of the texts", figsiz
 ax.figure.savefig(output / "coding_shares.png", bbox_inches="tight")
 
 # %% [markdown]
-# [Coding](../docs/coding.md) has the same loop in a spreadsheet, and shares by group or period.
+# [Coding](../docs/reference/coding.md) has the same loop in a spreadsheet, and shares by group or period.

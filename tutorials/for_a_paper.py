@@ -83,5 +83,5 @@ model.plot_alignment(finer).figure.savefig(output / "for_a_paper_alignment.png")
 
 # %% [markdown]
 # Report the release, the seed, the preprocessing and the grid. Leave shaky topics out of your
-# claims, or merge them with their neighbours. [The manual](../docs/stability.md) gives
+# claims, or merge them with their neighbours. [The manual](../docs/reference/stability.md) gives
 # each method and its limits.

@@ -4,7 +4,7 @@
 # We follow the subjects of two years of support queries month by month, test a difference between
 # two channels, and let a model that is in use notice a new subject.
 #
-# To use your own data, pass any file that [`read_texts`](../docs/files.md) reads, and the names of
+# To use your own data, pass any file that [`read_texts`](../docs/reference/files.md) reads, and the names of
 # its columns of dates and, if it has one, of groups. In a notebook, set `path` and `columns`.
 #
 # ```sh
@@ -125,5 +125,5 @@ changes = monitor.update(preprocessor.update(data["text"][cut:]).corpus, new_top
 print(f"\nSince {data['date'][cut]:%Y-%m-%d}:\n{changes}")
 
 # %% [markdown]
-# [Trends and groups](../docs/trends.md) and [Updating a model](../docs/updating.md) have the
+# [Trends and groups](../docs/reference/trends.md) and [Updating a model](../docs/reference/updating.md) have the
 # details.

@@ -120,5 +120,5 @@ print("\nsame answer after loading:", loaded[corpus[0]] == model[corpus[0]])
 changes = loaded.update([dictionary.doc2bow(simple_preprocess(news))])
 
 # %% [markdown]
-# [The manual](../docs/migrating.md) says what each argument and method of `LdaModel` does here.
+# [The manual](../docs/reference/ldamodel.md) says what each argument and method of `LdaModel` does here.
 # Next, start from [raw texts](raw_text.py), or add [sentence embeddings](sentence_embeddings.py).

@@ -123,4 +123,4 @@ for token in doc:
         print(f"{token.text:10} topic {topic} ({share:.0%})")
 
 # %% [markdown]
-# [Preprocessing](../docs/text.md) says what happens to a text, and how to stream a large corpus.
+# [Preprocessing](../docs/reference/preprocessing.md) says what happens to a text, and how to stream a large corpus.

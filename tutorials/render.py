@@ -96,7 +96,7 @@ def main(names: list[str]) -> None:
 
 def _prose(source: str) -> str:
     """Return a markdown cell with its links as they are from docs/tutorials."""
-    text = re.sub(r"\]\((\w+)\.py\)", r"](\1.md)", source).replace("](../docs/", "](../")
+    text = re.sub(r"\]\((\w+)\.py\)", r"](\1.md)", source).replace("](../docs", "](..")
     return re.sub(
         r"\[Read it with its output and pictures\.\]\(\.\./tutorials/(\w+)\.md\)",
         r"This page is one run of [`tutorials/\1.py`](../../tutorials/\1.py), which is also "

@@ -7,7 +7,7 @@
 # articles of the Lee corpus, which comes with gensim.
 #
 # This needs `pip install sentence-transformers`, which downloads the encoder on first use. To use
-# your own data, pass any file that [`read_texts`](../docs/files.md) reads, or set `path` in a
+# your own data, pass any file that [`read_texts`](../docs/reference/files.md) reads, or set `path` in a
 # notebook, and change `num_topics` and `new`.
 #
 # ```sh
@@ -125,7 +125,7 @@ for topic, share in served.get_document_topics(bow, minimum_probability=0.1):
     print(f"{share:4.0%} {served.names[topic]}")
 
 # %% [markdown]
-# [The manual](../docs/embeddings.md) covers several languages, large arrays and the method.
+# [The manual](../docs/reference/embeddings.md) covers several languages, large arrays and the method.
 #
 # ## Coming from BERTopic
 #
@@ -140,7 +140,7 @@ for topic, share in served.get_document_topics(bow, minimum_probability=0.1):
 # | Topic -1 | Only on request, by a `threshold` |
 # | `reduce_topics`, `set_topic_labels` | `reduce_topics(6)`, `rename_topics` |
 # | `nr_topics=20` | `num_topics=20`, which fits that many and does not merge down to it |
-# | `seedtopic_list=` | [`seed_topics=`](../docs/exploring.md#seed-words) |
+# | `seedtopic_list=` | [`seed_topics=`](../docs/reference/exploring.md#seed-words) |
 # | `fit(docs, y=labels)` | [`MedStcModel`](classifying.py), with `labels=` |
 # | `get_topic(3)`, c-TF-IDF scores | `show_topic(3)`, probabilities |
 # | `get_representative_docs()` | `representative_documents(corpus, texts=docs)` |
@@ -148,12 +148,12 @@ for topic, share in served.get_document_topics(bow, minimum_probability=0.1):
 # | `merge_topics(docs, [[1, 4]])` | `merge_topics([[1, 4]])` |
 # | `delete_topics([7])` | `drop_topics([7])` |
 # | `hierarchical_topics(docs)` | `hierarchy()`, a SciPy linkage matrix |
-# | `representation_model=`, for names | [`rename_topics(function)`](../docs/exploring.md#names) |
+# | `representation_model=`, for names | [`rename_topics(function)`](../docs/reference/exploring.md#names) |
 # | `topics_over_time(docs, timestamps)` | [`prevalence(corpus, dates)`](over_time.py) |
 # | `topics_per_class(docs, classes)` | `prevalence(corpus, classes)` and `words_by_group` |
-# | `partial_fit(docs)` | [`update(corpus)`](../docs/updating.md) |
+# | `partial_fit(docs)` | [`update(corpus)`](../docs/reference/updating.md) |
 # | `visualize_barchart()` | `plot_topics()`, in matplotlib |
-# | `visualize_topics()` | [pyLDAvis](../docs/numbers.md#state-and-pyldavis) |
+# | `visualize_topics()` | [pyLDAvis](../docs/reference/how_a_fit_works.md#state-and-pyldavis) |
 #
 # There is no counterpart of `visualize_documents`, `zeroshottopic_list`, `merge_models` or
 # `images=`. [The benchmarks](../docs/benchmarks.md) compare the two libraries' results.

@@ -122,4 +122,4 @@ figure.savefig(output / "short_texts_transport.png")
 # curve alone does not mean that two words are related: read its colour. The lower the mean cost,
 # the closer the text is to the topic.
 #
-# [Word vectors](../docs/word_vectors.md) says which vectors you can give, and which words count.
+# [Word vectors](../docs/reference/word_vectors.md) says which vectors you can give, and which words count.

@@ -33,7 +33,7 @@ print(model)
 # ## A document's code
 #
 # This text joins two stories. Its code is not a set of shares, and need not sum to one. For
-# shares, call `get_document_topics`, which [reads them from the words](../docs/numbers.md).
+# shares, call `get_document_topics`, which [reads them from the words](../docs/reference/how_a_fit_works.md).
 
 # %%
 news = (
@@ -97,6 +97,6 @@ for title, options in trials.items():
 # %% [markdown]
 # Watch both columns: the codes are tied together, so a penalty that makes one kind sparser can
 # make the other denser. Sparser is not always better, either. Read the topics again, or
-# [search](../docs/stability.md#search) over the penalty.
+# [search](../docs/reference/stability.md#search) over the penalty.
 #
-# [The manual](../docs/models.md#stcmodel) gives the objective and every penalty.
+# [The manual](../docs/reference/models.md#stcmodel) gives the objective and every penalty.

@@ -5,7 +5,7 @@
 # fit too many topics, tidy them, name them, and then sort new queries, some of which
 # belong nowhere.
 #
-# To use your own data, pass any file that [`read_texts`](../docs/files.md) reads, or set `path` in
+# To use your own data, pass any file that [`read_texts`](../docs/reference/files.md) reads, or set `path` in
 # a notebook. Then change the words by which the edits below pick their topics.
 #
 # ```sh
@@ -48,7 +48,7 @@ print(f"{len(corpus)} queries, such as:", *documents[:3], sep="\n  ")
 # ## A first fit
 #
 # Ask for about twice the topics that you expect, since merging is easier than splitting. If you
-# have no idea, [let the model choose](../docs/stability.md). Each `name` is made of top words, and
+# have no idea, [let the model choose](../docs/reference/stability.md). Each `name` is made of top words, and
 # `documents` counts the queries that a topic leads.
 
 # %%
@@ -102,7 +102,7 @@ for topic in largest, model.num_topics - 1:
 # ## Name
 #
 # Read some queries of each topic before you name it. `rename_topics` changes the model in place.
-# It also takes a function, through which [a language model](../docs/exploring.md#names) can suggest
+# It also takes a function, through which [a language model](../docs/reference/exploring.md#names) can suggest
 # the names.
 
 # %%
@@ -154,4 +154,4 @@ preprocessor.save(output / "taxonomy.preprocessor")
 
 # %% [markdown]
 # Real queries say one thing in many ways, so add [sentence embeddings](sentence_embeddings.py) if
-# you can. [The manual](../docs/exploring.md) has the details of each edit.
+# you can. [The manual](../docs/reference/exploring.md) has the details of each edit.

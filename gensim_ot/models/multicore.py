@@ -23,7 +23,7 @@ class LdaMulticore(OTLdaModel):
         The number of threads. By default the cores available.
     chunksize, passes, batch, alpha, eta, decay, offset, eval_every, iterations, gamma_threshold, \
 random_state, minimum_probability, minimum_phi_value, per_word_topics, dtype
-        gensim's other arguments. `docs/migrating.md` says what each means here.
+        gensim's other arguments. `docs/reference/ldamodel.md` says what each means here.
     **options
         Any other arguments of `OTLdaModel`.
 

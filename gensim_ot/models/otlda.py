@@ -45,7 +45,7 @@ class OTLdaModel(TopicModel):
     """Topics as optimal-transport barycenters of documents, in place of ``LdaModel``.
 
     This is OTLDA (Huynh, Zhao and Phung, 2020). By default it is a fast approximation, whose
-    error `docs/models.md#otldamodel` measures; ``exact=True`` is the paper's method.
+    error `docs/reference/models.md#otldamodel` measures; ``exact=True`` is the paper's method.
 
     Parameters
     ----------

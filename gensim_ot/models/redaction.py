@@ -7,7 +7,7 @@ That is of two kinds:
 - **Traces of single documents:** a prototype that is one document's embedding, the labels, and
   sums over a few recent documents.
 
-`redacted` visits each part of a model once. `docs/storage.md` lists what a file holds.
+`redacted` visits each part of a model once. `docs/reference/storage.md` lists what a file holds.
 """
 
 import re

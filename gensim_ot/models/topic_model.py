@@ -83,7 +83,7 @@ class TopicModel(LdaModel):
     """What the four models share: all of ``LdaModel``'s calls, and those that lead to findings.
 
     A subclass checks its own arguments, keeps them in ``_options``, and returns its `Method` from
-    ``_method``. `docs/migrating.md` gives the meaning of each of gensim's arguments.
+    ``_method``. `docs/reference/ldamodel.md` gives the meaning of each of gensim's arguments.
     """
 
     _saved_as: ClassVar[str]  # the class's name in a file
@@ -246,7 +246,7 @@ chunks_as_numpy
         -------
         Table
             A row per new theme, and per topic with surging words.
-            `docs/updating.md` has the columns.
+            `docs/reference/updating.md` has the columns.
         """
         arguments.review_schedule(decay, offset)
         passes = self.passes if passes is None else checks.whole_number("passes", passes, 0)
@@ -284,7 +284,7 @@ chunks_as_numpy
         Returns
         -------
         model
-            Most documents keep their main topic; `docs/migrating.md` says how many.
+            Most documents keep their main topic; `docs/reference/ldamodel.md` says how many.
         """
         arguments.check_gensim_model(lda)
         labels = None if corpus is None else kwargs.pop("labels", None)

@@ -1,7 +1,7 @@
 """The one kind of file: a fixed prefix, a JSON header, binary chunks, and a checksum of it all.
 
 Everything is in one file because one file can be replaced in one step, so that no crash can leave
-half of a model. `docs/storage.md` gives the layout.
+half of a model. `docs/reference/storage.md` gives the layout.
 """
 
 import contextlib

@@ -211,7 +211,7 @@ def test_workers_follow_joblibs_count_which_knows_quotas(model, monkeypatch):
     assert model.workers == 1
 
 
-# docs/migrating.md gives the reasons.
+# docs/reference/ldamodel.md gives the reasons.
 NOT_FOR_US = {"alpha", "eta", "eta_auto", "transform", "get_document_topics"}
 
 
