@@ -109,7 +109,7 @@ class Block:
 
     def presence(self) -> sparse.csr_matrix:
         """Return documents by words, with a one where the document holds the word."""
-        return self.reweighted(np.ones(len(self.words))).to_csr()
+        return self.reweighted(np.ones(len(self.words), np.float32)).to_csr()
 
     def reweighted(self, weights: Floats) -> Block:
         """Return the same words with other weights."""

@@ -90,11 +90,9 @@ def typical_weight(block: Block) -> float:
 
 def word_relevance(documents: Block, groups: Ints) -> Floats:
     """Return `relevance` for documents in classes or clusters, where -1 marks one in none."""
-    is_grouped = (groups >= 0) & (documents.sizes > 0)
-    _, groups = np.unique(groups[is_grouped], return_inverse=True)
-    counts = membership(groups, groups.max() + 1) @ documents.presence()[is_grouped]
-    weights = relevance(counts, np.bincount(groups))
-    return weights / weights[documents.words].mean()
+    members = membership(np.where(documents.sizes > 0, groups, -1), groups.max() + 1)
+    weights = relevance(members @ documents.presence(), members.getnnz(axis=1))
+    return weights / weights.take(documents.words).mean()
 
 
 def relevance(counts: sparse.csr_matrix, sizes: Floats | Ints | None = None) -> Floats:

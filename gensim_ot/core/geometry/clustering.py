@@ -17,11 +17,11 @@ from gensim_ot.core.workers import Workers, tiles
 _SHORTLIST = 4  # nearest centres, among whose clusters a point may move
 _SWEEPS = 4
 _TILE_POINTS = 1000
-_SEEDING_POINTS = 12  # for each centre, in the sample that k-means++ chooses from
-_SEEDING_ROUNDS = 16
+_SEEDING_POINTS = 8  # for each centre, in the sample that k-means++ chooses from
+_SEEDING_ROUNDS = 8
 _LEAST_DENSITY = 0.1  # of the mean point's
 _CENTRAL_RUNS = 3  # that a consensus is started from
-_MOST_CONSENSUS_STEPS = 10
+_MOST_CONSENSUS_STEPS = 4
 _NEVER = 1e30  # the distance to a cluster without a point
 
 
@@ -107,21 +107,21 @@ def _k_means_plus_plus(points: Floats, count: int, rng: np.random.Generator) -> 
 
 
 class MergeTree(NamedTuple):
-    """Clusters, and the order in which they merge into one."""
+    """Clusters, and the order in which they merge."""
 
     leaves: Ints  # by point: its cluster before any merge
     merges: Ints  # a row per merge: the cluster that goes on, and the one that joins it
 
     def cut(self, count: int) -> Ints:
         """Label the points with the `count` clusters that are left at some stage."""
-        clusters = np.arange(len(self.merges) + 1)  # by leaf
+        clusters = np.arange(self.leaves.max() + 1)  # by leaf
         for kept, gone in self.merges[: max(len(clusters) - count, 0)]:
             clusters[clusters == gone] = kept
         return without_gaps(clusters)[self.leaves]
 
 
-def merge(points: Floats, plain: Floats, labels: Ints) -> MergeTree:
-    """Merge clusters, cheapest pair first, until one is left.
+def merge(points: Floats, plain: Floats, labels: Ints, fewest: int = 1) -> MergeTree:
+    """Merge clusters, cheapest pair first, until the `fewest` are left.
 
     A cluster's total similarity to its centre is the length of its sum, so a merge loses
     ``|a| + |b| - |a + b|``. That is Ward's method on the sphere. By itself it would join small,
@@ -131,7 +131,8 @@ def merge(points: Floats, plain: Floats, labels: Ints) -> MergeTree:
     """
     totals = sums(points, labels).astype(np.float64)
     plain_totals = sums(plain, labels).astype(np.float64)
-    return MergeTree(labels, cheapest_merges(totals @ totals.T, plain_totals @ plain_totals.T))
+    merges = cheapest_merges(totals @ totals.T, plain_totals @ plain_totals.T, fewest)
+    return MergeTree(labels, merges)
 
 
 def merge_by_cosines(cosines: Floats) -> MergeTree:

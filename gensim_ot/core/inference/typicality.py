@@ -6,6 +6,7 @@ were summed without its fold, and each topic has its own standard, since small o
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -25,7 +26,7 @@ from gensim_ot.core.workers import Workers
 
 _QUANTILES = 1000  # that are kept of the training documents' scores
 _FOLDS = 10
-_MOST_LEFT_OUT = 5000  # documents
+_ENOUGH_LEFT_OUT = 5000  # documents; each further fold would cost a table of all words
 _PRIOR_DOCUMENTS = 5  # draw a small topic's standard towards that of the median topic
 _EARLIER_WEIGHT = 1 / 3  # of documents that were measured against the topics before they grew
 _LEAST_SPREAD = 1e-3
@@ -98,12 +99,7 @@ class Profiles:
         )
 
     def including(
-        self,
-        features: Any,
-        topics: Ints,
-        cosines: Cosines,
-        rng: np.random.Generator,
-        workers: Workers,
+        self, features: Any, topics: Ints, cosines: Cosines, workers: Workers
     ) -> Profiles:
         """Add documents to the rows of their topics, and measure how well they fit without that."""
         if not len(topics):
@@ -114,10 +110,11 @@ class Profiles:
         members = membership(rows, num_rows)
         sums = grown.sums + members @ features
 
-        is_tested = (rows >= 0) & (rng.random(len(rows)) * len(rows) < _MOST_LEFT_OUT)
+        folds = np.argsort(rows, kind="stable").argsort() % _FOLDS  # stratified by row
+        folds_wanted = math.ceil(_FOLDS * _ENOUGH_LEFT_OUT / len(rows))
+        is_tested = (rows >= 0) & (folds < folds_wanted)
         if not is_tested.any():
             return self
-        folds = np.argsort(rows, kind="stable").argsort() % _FOLDS  # stratified by row
         left_out_cosines = np.zeros((np.count_nonzero(is_tested), num_rows), np.float32)
 
         def measure(fold: int) -> None:
@@ -208,22 +205,18 @@ class Typicality:
         assert self.embeddings is not None
         return unit_rows(self.embeddings.sums)
 
-    def including(
-        self, sample: Block, topics: Ints, rng: np.random.Generator, workers: Workers
-    ) -> Typicality:
+    def including(self, sample: Block, topics: Ints, workers: Workers) -> Typicality:
         """Take in training documents, each with its largest topic or -1."""
         has_words = (sample.sizes > 0) & (topics >= 0)
-        words = self._with_words(sample.select(has_words), topics[has_words], rng, workers)
+        words = self._with_words(sample.select(has_words), topics[has_words], workers)
         projected = sample.metadata.get("projected")
         if projected is None:
             return replace(self, words=words)
         is_embedded = projected.any(axis=1) & (topics >= 0)
-        embeddings = self._with_embeddings(projected[is_embedded], topics[is_embedded], rng)
+        embeddings = self._with_embeddings(projected[is_embedded], topics[is_embedded])
         return replace(self, words=words, embeddings=embeddings)
 
-    def replacing(
-        self, topic: int, sample: Block, parts: Ints, rng: np.random.Generator
-    ) -> Typicality:
+    def replacing(self, topic: int, sample: Block, parts: Ints) -> Typicality:
         """Give the parts of a split topic its place, from some of its documents.
 
         The quantiles stay, since they are those of the whole corpus.
@@ -233,7 +226,7 @@ class Typicality:
         if embeddings and "projected" in sample.metadata:
             embeddings = embeddings.select(embeddings.topics != topic)
         without_topic = replace(self, words=words, embeddings=embeddings)
-        with_parts = without_topic.including(sample, parts, rng, Workers())
+        with_parts = without_topic.including(sample, parts, Workers())
         words = replace(with_parts.words, quantiles=self.words.quantiles)
         if with_parts.embeddings and self.embeddings:
             embeddings = replace(with_parts.embeddings, quantiles=self.embeddings.quantiles)
@@ -255,9 +248,7 @@ class Typicality:
         has_rows = embeddings is not None and len(embeddings.topics)
         return replace(self, words=change(self.words), embeddings=embeddings if has_rows else None)
 
-    def _with_words(
-        self, sample: Block, topics: Ints, rng: np.random.Generator, workers: Workers
-    ) -> Profiles:
+    def _with_words(self, sample: Block, topics: Ints, workers: Workers) -> Profiles:
         presence = sample.presence()
         frequencies = self.frequencies.by_word
         # The dictionary's own limit on rare words, as far as it can be seen.
@@ -274,11 +265,9 @@ class Typicality:
             by_words = self._cosines(block.where(is_known[block.words]), table)
             return self._or_by_meaning(by_words, block, self._meanings_of(table))
 
-        return self.words.including(presence, topics, cosines, rng, workers)
+        return self.words.including(presence, topics, cosines, workers)
 
-    def _with_embeddings(
-        self, projected: Floats, topics: Ints, rng: np.random.Generator
-    ) -> Profiles | None:
+    def _with_embeddings(self, projected: Floats, topics: Ints) -> Profiles | None:
         before = self.embeddings or Profiles.empty(projected[:0])
         numbers, counts = np.unique(topics[distinct_points(projected)], return_counts=True)
         # A sum of fewer would give a document's embedding away.
@@ -288,7 +277,7 @@ class Typicality:
         def cosines(sums: Floats, chosen: Mask) -> Floats:
             return projected[chosen] @ unit_rows(sums).T
 
-        after = before.including(projected, topics[is_kept], cosines, rng, Workers())
+        after = before.including(projected, topics[is_kept], cosines, Workers())
         return after if len(after.topics) else None
 
     @cached_property

@@ -169,7 +169,7 @@ def _merged_k_means(
     seen = vectors.select(np.sort(rng.permutation(len(vectors.centred))[:num_seen]))
     num_leaves = max(min(_SURPLUS * count, count + _MOST_EXTRA_LEAVES), _FEWEST_LEAVES)
     leaves = clustering.k_means(seen.centred, num_leaves, workers, rng)
-    merged = clustering.merge(seen.centred, seen.plain, leaves).cut(count)
+    merged = clustering.merge(seen.centred, seen.plain, leaves, count).cut(count)
     centres = clustering.centres_of(seen.centred, merged)
     return clustering.refine(vectors.centred, centres, workers)
 

@@ -34,6 +34,13 @@ def find_first_topics(
         return Initialization(data.sample, find_clusters(data, space, count, seeds), count)
 
     held_out = HeldOut.of(data, None if seeds is None else seeds.fixed_shares(count))
+    if data.projected is None and num_documents < _FEWEST_DOCUMENTS * count:
+        # Clusters cannot win, so nothing is scored.
+        if count <= MOST_FACTORS:
+            return _in_parts(data, held_out, held_out.of_topics(factor_topics(data, count)))
+        clusters = find_clusters(data, space, count, seeds)
+        return _in_parts(data, held_out, held_out.of_clusters(clusters, count))
+
     clusters, mixture = data.workers.together(
         partial(find_clusters, data, space, count, seeds),
         partial(_mixture_from_factors, data, held_out, count),
@@ -49,8 +56,7 @@ def find_first_topics(
     # A near tie goes to the simpler model, or the answer would change with the seed.
     mixes_themes = _clearly_leads(mixture.likelihoods, by_clusters)
     if data.projected is None:
-        has_enough = num_documents >= _FEWEST_DOCUMENTS * count
-        return whole if has_enough and not mixes_themes else _in_parts(data, held_out, mixture)
+        return _in_parts(data, held_out, mixture.counts) if mixes_themes else whole
 
     # Clusters of embeddings were not fitted to the words, so they are judged more leniently.
     baseline = held_out.one_theme_likelihoods(cluster_counts.sum(axis=1, keepdims=True))
@@ -58,7 +64,7 @@ def find_first_topics(
     mixture_gain = (mixture.likelihoods - baseline).sum()
     if not mixes_themes or clusters_gain >= _EMBEDDED_GAIN * mixture_gain:
         return whole
-    in_parts = _in_parts(data, held_out, mixture)
+    in_parts = _in_parts(data, held_out, mixture.counts)
     if clusters_gain < -mixture_gain:
         return in_parts
     # Embeddings see themes that words miss, so they decide, unless their clusters are useless.
@@ -82,8 +88,8 @@ def _clearly_leads(first: Floats, second: Floats) -> bool:
     return len(leads) > 0 and bool(leads.sum() > _CLEAR_LEAD * leads.std() * np.sqrt(len(leads)))
 
 
-def _in_parts(data: TrainingSet, held_out: HeldOut, mixture: MixtureCandidate) -> Initialization:
-    counts = held_out.finished(mixture)
+def _in_parts(data: TrainingSet, held_out: HeldOut, first_counts: Floats) -> Initialization:
+    counts = held_out.finished(first_counts)
     parts, topics = held_out.parts(counts, data.sample)
     return Initialization(parts, topics, num_topics=counts.shape[1], mixed_counts=counts.T)
 

@@ -33,6 +33,10 @@ _MOST_VARIMAX_STEPS = 100
 _VARIMAX_TOLERANCE = 1e-4
 _FIRST_PASSES = 4  # before the mixture is scored
 _FINAL_PASSES = 32  # if it is chosen
+# Beyond so many topics the final passes are fewer. Each topic then has few documents, so further
+# passes gain little, and each takes time in proportion to the topics.
+_MANY_TOPICS = 64
+_FEWEST_PASSES = 2
 _HELD_OUT_SHARE = 1 / 5  # of the documents
 _MOST_HELD_OUT = 2**16  # entries
 
@@ -126,9 +130,10 @@ class HeldOut:
         """Do as `grown` does, from topics of any scale."""
         return self.grown(self.of_topics(topics))
 
-    def finished(self, candidate: MixtureCandidate) -> Floats:
+    def finished(self, counts: Floats) -> Floats:
         """Take more passes, over the whole sample."""
-        return self._improved(candidate.counts, self.sample, _FINAL_PASSES)
+        affordable = max(_FINAL_PASSES * _MANY_TOPICS // counts.shape[1], _FEWEST_PASSES)
+        return self._improved(counts, self.sample, min(_FINAL_PASSES, affordable))
 
     def parts(self, counts: Floats, sample: Block) -> tuple[Block, Ints]:
         """Cut the sample, with its own weights, by each entry's likeliest topic."""

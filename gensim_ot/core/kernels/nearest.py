@@ -127,13 +127,13 @@ def move_points(
             break
 
 
-def cheapest_merges(gram: Floats, plain_gram: Floats) -> Ints:
-    """Return a row per merge: the cluster that goes on, and the one that joins it.
+def cheapest_merges(gram: Floats, plain_gram: Floats, fewest: int = 1) -> Ints:
+    """Return a row per merge, down to `fewest` clusters: the one that goes on, and its joiner.
 
     `geometry.clustering.merge` has the rule. Both matrices hold the products of the clusters'
     sums, and are overwritten.
     """
-    merges = np.empty((len(gram) - 1, 2), np.int64)
+    merges = np.empty((max(len(gram) - fewest, 0), 2), np.int64)
     partners = np.full(len(gram), _UNKNOWN, np.int64)
     merge_clusters(gram, plain_gram, partners, np.empty(len(gram)), merges)
     return merges
@@ -157,7 +157,7 @@ def merge_clusters(
 ) -> None:
     """Remember each cluster's cheapest partner and their cost, until one of the two merges."""
     count = len(partners)
-    for step in range(count - 1):
+    for step in range(len(merges)):
         kept = -1
         for a in range(count):
             if partners[a] == _UNKNOWN:

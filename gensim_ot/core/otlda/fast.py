@@ -54,10 +54,7 @@ BARYCENTER_SWEEPS = 2  # for step 3
 # This step size contracts both ends equally fast.
 _STEP_SIZE = 2 / (BARYCENTER_SWEEPS + 2)
 
-# The first topics are fitted to their parts by so many further steps. From the parts' plain means,
-# training would need four times as many passes.
-_FIRST_STEPS = 2
-_TOPIC_GROUPS = 8  # which are fitted one by one, so that each stays in the cache
+_TOPIC_GROUPS = 8  # of the first topics, which are fitted one by one to stay in the cache
 _BLOCK_ENTRIES = 2**15
 
 
@@ -307,8 +304,9 @@ class FastTransportSolver(TransportSolver):
     def _barycenters_of_parts(
         self, initial: Initialization, data: TrainingSet
     ) -> tuple[Floats, Floats]:
-        """Take step 3 alone, and return the topics and their mass.
+        """Take step 3 alone, twice, and return the topics and their mass.
 
+        From the parts' plain means, training would need four times as many passes.
         Topics do not meet in that step, so they are fitted in groups of about equal work.
         """
         num_topics = initial.num_topics
@@ -328,9 +326,7 @@ class FastTransportSolver(TransportSolver):
                 for some in np.array_split(parts, num_blocks)
             ]
             solver = solver._stepped(blocks, data.workers, sweeps=1, step_size=1.0)
-            for _ in range(_FIRST_STEPS):
-                solver = solver._stepped(blocks, data.workers, BARYCENTER_SWEEPS, _STEP_SIZE)
-            return solver
+            return solver._stepped(blocks, data.workers, BARYCENTER_SWEEPS, _STEP_SIZE)
 
         solvers = list(data.workers.map(fitted, pairwise([*first_topics, num_topics])))
         topics = np.vstack([solver.topics for solver in solvers])

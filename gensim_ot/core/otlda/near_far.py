@@ -30,8 +30,8 @@ _FEWER_GROUPS = (5_000, 2**15)  # half as many past each number of words, to sta
 _FLOOR = 1e-15  # of the kernel's entries, which keeps Sinkhorn's scalings inside float32
 
 # The search for neighbours.
-LARGEST_FULL_SEARCH = 5_000  # in a larger vocabulary, a word is not compared with every other
-_SAMPLED_WORDS = 2048  # there, a sample of this size speaks for the distant groups
+LARGEST_FULL_SEARCH = 2_500  # in a larger vocabulary, a word is not compared with every other
+_SAMPLED_WORDS = 1024  # there, a sample of this size speaks for the distant groups
 _TILE_WORDS = 128  # the words whose costs are worked out in one product
 _TILES_PER_TASK = 4  # the tiles that share one copy of the vectors
 

@@ -8,7 +8,8 @@ from gensim_ot.core.arrays import Floats
 from gensim_ot.core.corpus.block import Block
 from gensim_ot.core.corpus.weighting import DocumentFrequencies
 
-# The defaults, free of the data's units. `docs/reference/models.md#stcmodel` says what each one trades.
+# The defaults, free of the data's units.
+# `docs/reference/models.md#stcmodel` says what each one trades.
 _WORD_PENALTY = 8.0  # ρ under l1, as a multiple of a typical word's probability in its topic
 _DOCUMENT_PENALTY = 0.1  # λ, as a share of ρ for each distinct word of the mean document
 _SMOOTHING = 1.0  # the topics' pseudo-counts, as a multiple of the corpus's weight

@@ -62,6 +62,7 @@ class MedStcSolver(StcSolver):
     A step along a subgradient can raise the objective.
     """
 
+    tolerance = 0.02  # the labels go on moving topics that STC would leave
     # Of a code's largest entry. The SVM is much faster without the entries below it.
     negligible: ClassVar[float] = 1e-3
 

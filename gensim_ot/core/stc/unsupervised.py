@@ -59,7 +59,7 @@ class StcSolver(CountingSolver):
     improves the topics. Neither raises the objective.
     """
 
-    tolerance = 0.02
+    tolerance = 0.05  # smaller moves do not change which documents belong together
 
     objective: Objective
     relevance: Floats | None  # by word: how much it says about the labels, or the first topics

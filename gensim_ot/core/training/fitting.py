@@ -255,7 +255,7 @@ def _typicality(fit: Fit, data: TrainingSet, main_topics: Ints) -> Typicality:
     sample = fit.boilerplate.strip(data.raw_sample)
     if data.projected is not None:
         sample = sample.with_metadata(projected=data.projected)
-    return typicality.including(sample, main_topics, data.rng("typicality"), data.workers)
+    return typicality.including(sample, main_topics, data.workers)
 
 
 class _TopicSizes(NamedTuple):

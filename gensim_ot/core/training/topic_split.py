@@ -103,7 +103,7 @@ def split(
         if fit.ranking is not None:
             ranked = whole_documents.select(is_main_topic)
             ranked_topics = parts.member_topics[is_main_topic[members]]
-            typicality = fit.ranking.replacing(topic, ranked, ranked_topics, data.rng("typicality"))
+            typicality = fit.ranking.replacing(topic, ranked, ranked_topics)
             fit = replace(fit, typicality=typicality)
     return fit, transfer
 
