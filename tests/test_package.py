@@ -115,3 +115,17 @@ def test_the_cache_is_never_stale_and_never_fatal(tmp_path):
 def test_the_docstrings_example_runs(kind):
     failed, attempted = doctest.testmod(sys.modules[kind.cls.__module__])
     assert (failed, attempted > 0) == (0, True)
+
+
+def test_a_saved_text_model_answers_without_spacy(tmp_path):
+    """spaCy takes a second to import, and imports torch if that is installed."""
+    texts = ["The late parcel's lost", "e-mail: wrong invoice", "isn't the second invoice"] * 20
+    topics = gensim_ot.TextModel(2, "en").fit(texts)
+    topics.save(tmp_path / "topics.bin")
+    script = f"""
+import sys, gensim_ot
+topics = gensim_ot.load("topics.bin")
+print(topics.transform({texts[:3]}).tolist(), "spacy" in sys.modules, topics.preprocessor.nlp.lang)
+"""
+    expected = f"{topics.transform(texts[:3]).tolist()} False en"
+    assert run_python("-c", script, cwd=tmp_path).stdout.strip() == expected

@@ -12,7 +12,6 @@ from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from gensim.matutils import Sparse2Corpus
 
 from gensim_ot.analysis import quality
 from gensim_ot.analysis.alignment import Side
@@ -27,7 +26,7 @@ from gensim_ot.core.corpus import blanks
 from gensim_ot.core.corpus.block import Block, has_content
 from gensim_ot.core.corpus.embeddings import Embeddings
 from gensim_ot.core.corpus.parsed import ParsedCorpus
-from gensim_ot.core.corpus.parsing import parse_corpus, parse_document
+from gensim_ot.core.corpus.parsing import CountMatrix, parse_corpus, parse_document
 from gensim_ot.core.corpus.repeated_text import document_hashes
 from gensim_ot.core.inference import agreement
 from gensim_ot.core.inference.edited import kept_in_parts
@@ -49,15 +48,22 @@ class Refit(NamedTuple):
     transfer: Floats  # its topics by the model's
 
 
-class KeptCorpus(Sparse2Corpus):
-    """A corpus that keeps how the latest fit read it, so that further tables need no inference.
+class _Reading(NamedTuple):
+    """How a fit has read a corpus."""
 
-    It must always be passed with the same embeddings.
-    """
-
-    rare_words: np.ndarray | None = None  # by document
-    fit: Fit | None = None  # that made the batches
+    fit: Fit
+    embeddings: Any  # the user's table, or None
+    with_typicality: bool
     batches: list[Mixtures]
+
+
+class KeptCorpus(CountMatrix):
+    """A corpus that keeps its latest reading, so that further tables need no inference."""
+
+    reading: _Reading | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"reading": None}
 
 
 @dataclass(frozen=True)
@@ -112,7 +118,7 @@ class Snapshot:
         """Read a corpus batch by batch. Those of `Passages` are of whole texts."""
         bags = bags_of(corpus)
         if isinstance(bags, KeptCorpus) and not self.refits:
-            batches = self._kept_batches(bags)
+            batches = self._kept_batches(bags, with_typicality)
         else:
             batches = self._read_batches(bags, with_typicality)
         if not isinstance(corpus, Passages):
@@ -123,11 +129,19 @@ class Snapshot:
         splits = self.fit.before_edits.splits
         return (batch._replace(shares=kept_in_parts(batch.shares, splits)) for batch in whole_texts)
 
-    def _kept_batches(self, corpus: KeptCorpus) -> Iterator[Mixtures]:
-        if corpus.fit is not self.fit:
-            corpus.batches = list(self._read_batches(corpus, with_typicality=True))
-            corpus.fit = self.fit
-        return iter(corpus.batches)
+    def _kept_batches(self, corpus: KeptCorpus, with_typicality: bool) -> Iterator[Mixtures]:
+        embeddings = None if self.embeddings is None else self.embeddings.table
+        reading = corpus.reading
+        if (
+            reading is None
+            or reading.fit is not self.fit
+            or reading.embeddings is not embeddings
+            or (with_typicality and not reading.with_typicality)
+        ):
+            batches = list(self._read_batches(corpus, with_typicality))
+            reading = _Reading(self.fit, embeddings, with_typicality, batches)
+            corpus.reading = reading
+        return iter(reading.batches)
 
     def _read_batches(self, corpus: Any, with_typicality: bool) -> Iterator[Mixtures]:
         fit = self.fit

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Hashable, Mapping
 from typing import Any
 
-from gensim_ot.text.preprocessing.sequences import Bag
+from gensim_ot.text.preprocessing.bags import Bag
 from gensim_ot.text.preprocessor import Preprocessor
 
 

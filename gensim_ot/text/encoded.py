@@ -13,7 +13,7 @@ from gensim_ot.core.arrays import Floats, Ints, Mask
 from gensim_ot.models.pretrained.encoder import Encoder
 from gensim_ot.text.cutting import cut
 from gensim_ot.text.non_answers.rule import NonAnswerRule
-from gensim_ot.text.preprocessor import Preprocessor
+from gensim_ot.text.preprocessor import Preprocessor, language_of
 
 
 class Origin(NamedTuple):
@@ -47,8 +47,8 @@ class Encoded(NamedTuple):
         The raw texts.
     spans : Spans
         Where each passage is. A text that is not cut is one passage.
-    corpus : list of list of (int, int)
-        A bag of words per passage.
+    corpus : gensim corpus
+        A bag of words per passage. It remembers the model's answers, which later calls reuse.
     embeddings : array or None
         A row per passage, if the model has an encoder.
     origin : Origin or None
@@ -96,7 +96,8 @@ class Encoded(NamedTuple):
 
 def unread(texts: list[str], unit: str, preprocessor: Preprocessor, rule: NonAnswerRule) -> Encoded:
     """Cut texts, and find the non-answers by their words. Nothing is counted or embedded yet."""
-    spans = _spans_of(texts, unit, preprocessor)
+    abbreviations = language_of(preprocessor).abbreviations
+    spans = Spans.of(cut(text, unit, abbreviations) for text in texts)
     non_answers = rule.by_words(texts, preprocessor)
     return Encoded(texts, spans, corpus=None, embeddings=None, non_answers=non_answers)
 
@@ -109,13 +110,6 @@ def with_embeddings(
     embeddings[np.isin(encoded.spans.texts, further)] = 0
     non_answers = sorted([*encoded.non_answers, *further])
     return encoded._replace(embeddings=embeddings, non_answers=non_answers)
-
-
-def _spans_of(texts: Sequence[str], unit: str, preprocessor: Preprocessor) -> Spans:
-    """Cut texts into passages. No full stop that the language's tokenizer keeps ends a sentence."""
-    exceptions = preprocessor.nlp.Defaults.tokenizer_exceptions or ()
-    abbreviations = {word.lower() for word in exceptions if word.endswith(".")}
-    return Spans.of(cut(text, unit, abbreviations) for text in texts)
 
 
 def source_texts(spans: Spans) -> Ints | None:

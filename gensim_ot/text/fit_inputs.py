@@ -7,6 +7,8 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+import numpy as np
+
 from gensim_ot.core.checks import one_of
 from gensim_ot.core.messages import counted, warn
 from gensim_ot.models.medstc import MedStcModel
@@ -95,9 +97,10 @@ def check_some_answer(encoded: Encoded) -> None:
 
 def check_enough_texts(encoded: Encoded, has_encoder: bool, num_topics: int | str) -> None:
     """Refuse more topics than there are usable texts, and warn if those are few."""
-    # An encoder can place a passage that has no word of the dictionary.
-    documents = encoded.passages_to_read if has_encoder else encoded.corpus
-    num_usable = sum(1 for document in documents if document)
+    if has_encoder:  # which can place a passage that has no word of the dictionary
+        num_usable = sum(1 for passage in encoded.passages_to_read if passage)
+    else:
+        num_usable = int(np.count_nonzero(encoded.corpus.counts.getnnz(axis=1)))
     usable = counted(num_usable, "usable passage" if encoded.spans.are_cut else "usable text")
     if isinstance(num_topics, int) and num_topics > num_usable:
         raise ValueError(f"{usable} cannot have {num_topics} topics. Lower num_topics.")

@@ -16,10 +16,10 @@ from gensim.corpora import Dictionary
 from gensim_ot.analysis.table import Table
 from gensim_ot.core.arrays import Ints
 from gensim_ot.text.preprocessing import preprocessor_file
-from gensim_ot.text.preprocessing.bags import CountedTexts
+from gensim_ot.text.preprocessing.bags import Bag, CountedTexts
+from gensim_ot.text.preprocessing.language_rules import LanguageRules
 from gensim_ot.text.preprocessing.options import CONTENT_WORDS, PreprocessorOptions, as_texts
 from gensim_ot.text.preprocessing.pipelines import find_pipeline
-from gensim_ot.text.preprocessing.sequences import Bag
 from gensim_ot.text.preprocessing.tracing import explain
 from gensim_ot.text.preprocessing.vocabulary import Vocabulary
 
@@ -118,13 +118,13 @@ class Preprocessor:
             workers=workers,
             tagging=tagging,
         )
-        self._nlp = find_pipeline(nlp)
+        self._nlp: Language | None = find_pipeline(nlp)
         self._vocabulary: Vocabulary | None = None
 
     @property
     def nlp(self) -> Language:
         """The spaCy pipeline. After `load`, it has only the components that words depend on."""
-        return self._nlp
+        return vocabulary_of(self).lexicon.reader.nlp if self._nlp is None else self._nlp
 
     @property
     def dictionary(self) -> Dictionary:
@@ -201,7 +201,7 @@ class Preprocessor:
             It can be read once.
         """
         batches = vocabulary_of(self).transform_in_batches(as_texts(texts))
-        return (bag for batch in batches for bag in batch.corpus)
+        return (bag for batch in batches for bag in batch.bags())
 
     def explain(self, text: str) -> Table:
         """Show what `transform` does to one text, token by token.
@@ -261,7 +261,7 @@ class Preprocessor:
         """Take over a saved fit, with its options and its pipeline."""
         self._vocabulary = vocabulary
         self._options = vocabulary.options
-        self._nlp = vocabulary.lexicon.reader.nlp
+        self._nlp = None  # it has one, and builds it only if that is needed
 
     # Without these two, a copy would go through `__getstate__`, and so through a whole file.
 
@@ -297,7 +297,7 @@ class Preprocessor:
 
     def __repr__(self) -> str:
         state = "not fitted" if self._vocabulary is None else f"{len(self.dictionary):,} words"
-        return f"<{type(self).__name__}: {self._nlp.lang}_{self._nlp.meta['name']}, {state}>"
+        return f"<{type(self).__name__}: {self.nlp.lang}_{self.nlp.meta['name']}, {state}>"
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -314,6 +314,13 @@ def vocabulary_of(preprocessor: Preprocessor) -> Vocabulary:
     return preprocessor._vocabulary
 
 
+def language_of(preprocessor: Preprocessor) -> LanguageRules:
+    """Return the rules of a preprocessor's language, before its fit or after."""
+    if preprocessor._vocabulary is None:
+        return LanguageRules.of(preprocessor.nlp)
+    return preprocessor._vocabulary.lexicon.reader.language
+
+
 def fit_vocabulary(
     preprocessor: Preprocessor,
     texts: Iterable[str],
@@ -322,11 +329,10 @@ def fit_vocabulary(
 ) -> CountedTexts:
     """Give a preprocessor a new vocabulary. The arguments are those of `Vocabulary.fit`."""
     preprocessor._vocabulary, counted = Vocabulary.fit(
-        preprocessor._nlp, preprocessor._options, texts, sources, keep_rare_words
+        preprocessor.nlp, preprocessor._options, texts, sources, keep_rare_words
     )
     return counted
 
 
 def _as_prepared(counted: CountedTexts) -> Prepared:
-    corpus = counted.corpus
-    return Prepared(texts=counted.terms, dictionary=corpus.dictionary, corpus=corpus)
+    return Prepared(counted.terms.tolist(), counted.dictionary, corpus=counted.bags())

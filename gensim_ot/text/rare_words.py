@@ -10,23 +10,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gensim_ot.core.corpus.block import BagWithRareWords
+import numpy as np
+
 from gensim_ot.core.messages import warn
 from gensim_ot.models.for_texts import pooled_rare_words, reads_rare_words
-from gensim_ot.text.preprocessing.bags import Corpus, CountedTexts
+from gensim_ot.models.snapshot import KeptCorpus
+from gensim_ot.text.preprocessing.bags import CountedTexts
 
 
-def with_rare_words(counted: CountedTexts, model: Any) -> Corpus:
-    """Return the texts' corpus. If the model reads rare words, each bag carries its text's."""
-    corpus = counted.corpus
-    if counted.rare_words is None or not reads_rare_words(model):
-        return corpus
-    pooled = pooled_rare_words(model, counted.rare_words)
-    bags = (
-        BagWithRareWords(bag, rare_words) if rare_words else bag
-        for bag, rare_words in zip(corpus, pooled, strict=True)
-    )
-    return Corpus(bags, corpus.dictionary)
+def with_rare_words(counted: CountedTexts, model: Any) -> KeptCorpus:
+    """Return the texts' corpus. If the model reads rare words, it carries those of each text."""
+    rare_words = None
+    if counted.rare_words is not None and reads_rare_words(model):
+        pooled = pooled_rare_words(model, counted.rare_words)
+        rare_words = np.array(pooled) if any(pooled) else None
+    return KeptCorpus(counted.counts, rare_words, counted.dictionary)
 
 
 def name_of(source: Any) -> str | None:

@@ -33,6 +33,7 @@ from gensim_ot.models.otlda import OTLdaModel
 from gensim_ot.models.pretrained.encoder import Encoder, EncoderRecord
 from gensim_ot.models.pretrained.vector_sources import VectorSource, is_safe_to_open
 from gensim_ot.models.saving import saved_state
+from gensim_ot.models.snapshot import KeptCorpus
 from gensim_ot.models.topic_model import TopicModel
 from gensim_ot.storage import container, model_file
 from gensim_ot.text import fit_inputs
@@ -240,7 +241,7 @@ class TextModel(TextEstimator):
         counted = fit_vocabulary(
             preprocessor, encoded.passages_to_read, source_texts(encoded.spans), has_vectors
         )
-        encoded = encoded._replace(corpus=counted.corpus)
+        encoded = encoded._replace(corpus=KeptCorpus(counted.counts))
         fit_inputs.check_enough_texts(encoded, self.encoder is not None, self.num_topics)
         model = self._untrained_model(preprocessor, vectors)
         return model, encoded._replace(corpus=with_rare_words(counted, model))
@@ -290,7 +291,6 @@ class TextModel(TextEstimator):
             encoded.passages_to_read, source_texts(encoded.spans), keep_rare_words
         )
         encoded = encoded._replace(corpus=with_rare_words(counted, model))
-        del counted  # whose lists of terms would take memory through the training
 
         label_arguments = fit_inputs.label_arguments(model, y)
         changes = model.update(

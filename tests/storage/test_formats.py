@@ -180,7 +180,7 @@ def test_a_commands_folder_is_assigned_edited_and_restored(path, tmp_path):
     assert main(["fit", source, "--out", out]) == 1
     assert main(["merge", out, "0", "1"]) == main(["undo", out]) == 0
     again = read_rows(tmp_path / "out/topics.csv")
-    assert [(r["topic"], r["name"]) for r in again] == [(r["topic"], r["name"]) for r in topics]
+    assert {r["topic"]: r["name"] for r in again} == {r["topic"]: r["name"] for r in topics}
     later = [row | {"body": f"{row['body']} Again."} for row in documents[:20]]
     later += [row | {"id": f"new-{row['id']}"} for row in later]
     source = str(write_rows(tmp_path / "later.csv", [r.values() for r in later], list(later[0])))

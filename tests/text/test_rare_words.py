@@ -46,7 +46,7 @@ def test_they_weigh_as_many_tokens_as_they_are(topics):
 def test_a_bag_carries_them_to_the_model(topics):
     corpus = topics.encode(["", *NEW]).corpus
     shares = topics.transform(["", *NEW])
-    assert corpus == [[]] * 4
+    assert list(corpus) == [[]] * 4
     np.testing.assert_allclose(topics.model.transform(corpus[::-1]), shares[::-1], rtol=1e-4)
     (move,) = topics.model.transport_plan(corpus[2])
     assert move["word"] == "postman, lorry, crate"

@@ -136,11 +136,15 @@ def test_an_untrusted_file_opens_if_it_needs_only_spacys_own_parts():
 def test_an_untrusted_file_is_refused_before_anything_is_built(saved, monkeypatch, old, new, named):
     kind, state = container.SavedFile(io.BytesIO(saved), "saved").read(trusted=False)
     state["pipeline"]["config"] = state["pipeline"]["config"].replace(old, new)
-    file = io.BytesIO()
-    container.write(file, kind, state)
+    with_rules, without_rules = io.BytesIO(), io.BytesIO()
+    container.write(with_rules, kind, state)
+    container.write(without_rules, kind, state | {"language": None})
     monkeypatch.delattr(spacy.util, "load_model_from_config")
     with pytest.raises(ValueError, match=f"{named}.*could run any code"):
-        loaded_preprocessor(file.getvalue(), trusted=False)
+        loaded_preprocessor(without_rules.getvalue(), trusted=False)
+    loaded = loaded_preprocessor(with_rules.getvalue(), trusted=False)
+    with pytest.raises(ValueError, match=f"{named}.*could run any code"):
+        _ = loaded.nlp
 
 
 def test_an_untrusted_pickle_is_refused():

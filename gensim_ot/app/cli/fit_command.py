@@ -8,7 +8,7 @@ from gensim_ot.app.cli.folder import Folder
 from gensim_ot.app.cli.folder_content import FolderContent, given_names, open_model_only
 from gensim_ot.app.cli.folder_files import ALL_FILES, MODEL, ROWS, WRITTEN_BY_FIT
 from gensim_ot.app.cli.folder_record import FolderRecord, RowChoices
-from gensim_ot.app.cli.folder_rows import load_rows, packed
+from gensim_ot.app.cli.folder_rows import load_rows
 from gensim_ot.app.cli.input_file import read_input, refuse_input_as_output, source_name
 from gensim_ot.app.cli.kept_labels import KeptLabels, labels_in_column, learn_labels
 from gensim_ot.app.cli.row_choices import check_conditions, compared_columns, meets_conditions
@@ -55,7 +55,7 @@ def fit(
 
     if topics.encoder:
         topics.set_params(encoder=_open_encoder(topics.encoder, folder))
-    encoded = packed(rows, topics.fit_encode(rows.texts))
+    encoded = topics.fit_encode(rows.texts)
     content = FolderContent(topics, rows, encoded)
     if asked["labels"] or codebook:
         learn_labels(content, labels)

@@ -6,7 +6,6 @@ archive without pickles.
 
 import json
 from collections.abc import Mapping
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -23,34 +22,8 @@ from gensim_ot.text.encoded import Encoded
 _RareWordsByPassage = NDArray[np.object_]  # a `RareWords`, or None, for each
 
 
-def packed(rows: Rows, encoded: Encoded) -> Encoded:
-    """Return the rows' encoded texts as the archive keeps them, with a sparse matrix of counts.
-
-    Such a corpus also remembers the model's answers, which several tables then share.
-    """
-    bags = encoded.corpus
-    numbers = np.fromiter(chain.from_iterable(chain.from_iterable(bags)), np.int32)
-    word_ids, word_counts = numbers.reshape(-1, 2).T
-    offsets = np.cumsum([0, *map(len, bags)])
-    shape = (len(bags), len(bags.dictionary))
-    counts = sparse.csr_matrix((word_counts, word_ids, offsets), shape)
-
-    # Only the bags of a model with word vectors carry rare words.
-    rare_words = np.array([getattr(bag, "rare_words", None) for bag in bags])
-    corpus = _corpus_of(counts, rare_words if any(rare_words) else None)
-    return Encoded(
-        rows.texts, encoded.spans, corpus, encoded.embeddings, non_answers=encoded.non_answers
-    )
-
-
-def _corpus_of(counts: sparse.csr_matrix, rare_words: _RareWordsByPassage | None) -> KeptCorpus:
-    corpus = KeptCorpus(counts, documents_columns=False)
-    corpus.rare_words = rare_words
-    return corpus
-
-
 def save_rows(path: Path, rows: Rows, encoded: Encoded) -> None:
-    """Write the archive. `encoded` is what `packed` or `load_rows` returned."""
+    """Write the archive."""
     table = json.dumps([rows.header, rows.cells, rows.text_column, rows.groups, rows.places])
     arrays: dict[str, Any] = {"table": np.frombuffer(table.encode(), np.uint8)}
     if rows.dates is not None:
@@ -66,7 +39,7 @@ def save_rows(path: Path, rows: Rows, encoded: Encoded) -> None:
         arrays["rare_counts"] = [words.count if words else 0 for words in rare_words]
         arrays["rare_vectors"] = [words.vector for words in rare_words if words]
 
-    counts = encoded.corpus.sparse.T  # gensim keeps a column for each document
+    counts = encoded.corpus.counts
     arrays["data"] = counts.data
     arrays["indices"] = counts.indices
     arrays["indptr"] = counts.indptr
@@ -101,7 +74,7 @@ def load_rows(path: Path) -> tuple[Rows, Encoded]:
             groups=groups,
             places=places,
         )
-        corpus = _corpus_of(counts, _load_rare_words(archive))
+        corpus = KeptCorpus(counts, _load_rare_words(archive))
         embeddings = archive.get("embeddings")
         non_answers = archive["non_answers"].tolist() if "non_answers" in archive else []
         return rows, Encoded(rows.texts, spans, corpus, embeddings, non_answers=non_answers)

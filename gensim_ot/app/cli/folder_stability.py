@@ -26,7 +26,7 @@ def stability_of(content: FolderContent, record: FolderRecord) -> Stability | No
         return _with_scores(topics, scores)
 
     cost_per_entry = max(len(topics.names) / _USUAL_TOPICS, 1)
-    if content.encoded.corpus.sparse.nnz * cost_per_entry > MOST_REFITTED_ENTRIES:
+    if content.encoded.corpus.counts.nnz * cost_per_entry > MOST_REFITTED_ENTRIES:
         return None
     say("Checking which topics come back")
     return topics.stability(content.encoded)

@@ -9,7 +9,6 @@ from gensim_ot.app.cli.folder import Folder
 from gensim_ot.app.cli.folder_content import FolderContent, open_for_new_texts, open_rows
 from gensim_ot.app.cli.folder_files import WRITTEN_BY_FIT
 from gensim_ot.app.cli.folder_record import FolderRecord
-from gensim_ot.app.cli.folder_rows import packed
 from gensim_ot.app.cli.kept_labels import KeptLabels, learn_labels
 from gensim_ot.core.messages import counted
 from gensim_ot.text.rare_words import name_of
@@ -27,7 +26,7 @@ def refit(path: Path, num_topics: int | str | None, word_vectors: str | None) ->
 
         say(f"Fitting {counted(len(rows), 'row')} anew")
         topics, encoded = old_topics.refit_encode(old_encoded, num_topics=num_topics)
-        content = FolderContent(topics, rows, packed(rows, encoded))
+        content = FolderContent(topics, rows, encoded)
         labels = KeptLabels.from_record(folder.record)
         if labels.can_teach:
             learn_labels(content, labels)

@@ -10,7 +10,6 @@ from gensim_ot.app.cli.folder import Folder
 from gensim_ot.app.cli.folder_content import FolderContent, open_for_new_texts, open_rows
 from gensim_ot.app.cli.folder_files import ALL_FILES, WRITTEN_BY_FIT
 from gensim_ot.app.cli.folder_record import FolderRecord, RowChoices
-from gensim_ot.app.cli.folder_rows import packed
 from gensim_ot.app.cli.input_file import read_input, refuse_input_as_output, source_name
 from gensim_ot.app.cli.kept_labels import (
     KeptLabels,
@@ -85,7 +84,7 @@ def update(
         topics = open_for_new_texts(folder, encoder, word_vectors)
         before = FolderContent(topics, earlier, earlier_encoded)
         topic_changes, encoded = _learn_texts(before, merged, kept, new_topics, half_life)
-        content = FolderContent(topics, rows, packed(rows, encoded))
+        content = FolderContent(topics, rows, encoded)
         if labels.can_teach:
             learn_labels(content, labels)
 

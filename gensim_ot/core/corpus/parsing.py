@@ -5,6 +5,7 @@ import os
 import reprlib
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sized
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
@@ -38,10 +39,38 @@ _RECORDS: dict[tuple[type, ...], np.dtype[Any]] = {
 _FEWEST_MARSHALLED = 256  # pairs, from which that pays
 
 
+@dataclass(eq=False)
+class CountMatrix:
+    """A corpus that is held as a sparse matrix. It gives out bags of words as a list would."""
+
+    counts: sparse.csr_matrix  # documents by word ids
+    rare_words: Any = None  # an array with each document's `RareWords`, or None
+    dictionary: Any = None  # of the ids, so that a model with an older copy can follow
+
+    def __len__(self) -> int:
+        return self.counts.shape[0]
+
+    def __iter__(self) -> Iterator[list[Any]]:
+        return map(self._bag, range(len(self)))
+
+    def __getitem__(self, index: int | slice) -> list[Any]:
+        rows = range(len(self))[index]
+        return list(map(self._bag, rows)) if isinstance(rows, range) else self._bag(rows)
+
+    def _bag(self, row: int) -> list[Any]:
+        entries = slice(*self.counts.indptr[row : row + 2])
+        ids = self.counts.indices[entries].tolist()
+        bag = zip(ids, self.counts.data[entries].tolist(), strict=True)
+        rare_words = None if self.rare_words is None else self.rare_words[row]
+        return BagWithRareWords(bag, rare_words) if rare_words else list(bag)
+
+
 def parse_corpus(corpus: Any, most_documents: int = 2**12) -> Iterator[Block]:
     """Yield a corpus as blocks, reading it once. An empty corpus yields one empty block."""
+    if isinstance(corpus, CountMatrix):
+        return _parse_matrix(corpus.counts, corpus.rare_words, most_documents)
     if isinstance(corpus, Sparse2Corpus) and type(corpus).__iter__ is Sparse2Corpus.__iter__:
-        return _parse_matrix(corpus, most_documents)
+        return _parse_matrix(corpus.sparse.T.tocsr(), None, most_documents)
     if isinstance(corpus, MmCorpus) and matrix_market.is_plain_file(corpus):
         return _parse_file(corpus, most_documents)
     return _parse_bags(corpus, most_documents)
@@ -122,10 +151,8 @@ def _parse_bags(corpus: Any, most_documents: int) -> Iterator[Block]:
         yield _with_rare_words(_parse_pairs(pairs, indptr, first), rare_words)
 
 
-def _parse_matrix(corpus: Any, most_documents: int) -> Iterator[Block]:
-    """Read a ``Sparse2Corpus`` as it is, without making a Python object per entry."""
-    rows = corpus.sparse.T.tocsr()
-    rare_words = getattr(corpus, "rare_words", None)
+def _parse_matrix(rows: sparse.csr_matrix, rare_words: Any, most_documents: int) -> Iterator[Block]:
+    """Read documents by words as they are, without making a Python object per entry."""
     for span in tiles(rows.shape[0], most_documents) or [slice(0, 0)]:
         indptr = rows.indptr[span.start : span.stop + 1].astype(np.int64)
         entries = slice(indptr[0], indptr[-1])

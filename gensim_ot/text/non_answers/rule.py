@@ -12,7 +12,7 @@ from gensim_ot.core.arrays import Floats
 from gensim_ot.models.pretrained.encoder import Encoder
 from gensim_ot.text.non_answers.by_meaning import declining_passages
 from gensim_ot.text.non_answers.by_words import DecliningWords
-from gensim_ot.text.preprocessor import Preprocessor
+from gensim_ot.text.preprocessor import Preprocessor, language_of
 
 
 class NonAnswerRule(NamedTuple):
@@ -50,7 +50,7 @@ class NonAnswerRule(NamedTuple):
         """
         if not self.is_on:
             return []
-        is_english = preprocessor is not None and preprocessor.nlp.lang == "en"
+        is_english = preprocessor is not None and language_of(preprocessor).code == "en"
         words = DecliningWords(self.own_replies, is_english)
         return [position for position, text in enumerate(texts) if words.declines(text)]
 

@@ -5,9 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+import numpy as np
 from gensim.corpora import Dictionary
+from scipy import sparse
 
-from gensim_ot.text.preprocessing.sequences import Bag
+from gensim_ot.text.preprocessing.sequences import Sequences, as_lists
+
+Bag = list[tuple[int, int]]
 
 
 class Corpus(list[Bag]):
@@ -36,14 +40,28 @@ class CountedTexts(NamedTuple):
 
     Attributes
     ----------
-    terms : list of list of str
+    terms : Sequences
         Each text's words and phrases that are in the dictionary, in order.
-    corpus : Corpus
-        Each text's bag of those.
+    counts : sparse matrix
+        Texts by the ids of those.
+    dictionary : Dictionary
+        The vocabulary's own.
     rare_words : list of list of str, or None
         Each text's words that are too rare for the dictionary, if they were asked for.
     """
 
-    terms: list[list[str]]
-    corpus: Corpus
+    terms: Sequences
+    counts: sparse.csr_matrix
+    dictionary: Dictionary
     rare_words: list[list[str]] | None
+
+    def bags(self) -> Corpus:
+        """Return the counts as ``doc2bow`` would give them."""
+        counts = self.counts
+        # Equal pairs of an id and a count share one tuple, which takes a tenth of the memory.
+        width = int(counts.data.max(initial=0)) + 1
+        all_keys = counts.indices.astype(np.int64) * width + counts.data
+        keys, pair_numbers = np.unique(all_keys, return_inverse=True)
+        pair_ids, pair_counts = np.divmod(keys, width)
+        pairs = np.fromiter(zip(pair_ids.tolist(), pair_counts.tolist(), strict=True), object)
+        return Corpus(as_lists(pairs, pair_numbers, counts.indptr), self.dictionary)

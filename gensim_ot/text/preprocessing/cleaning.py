@@ -165,7 +165,7 @@ def _line_end_hyphens(text: str) -> Iterator[Edit]:
         if not _is_same_case(left, right):
             continue
         if not words:
-            words = set(_COMPOUND.findall(_LINE_END.sub("-", text).lower()))
+            words = set(_COMPOUND.findall(pattern.sub("-", text).lower()))
         if text[start] == _SOFT_HYPHEN or _is_one_word(left.lower(), right.lower(), words):
             yield start, hyphen.end(), ""
 

@@ -2,35 +2,32 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from gensim_ot.core.messages import warn
+from gensim_ot.text.preprocessing.language_rules import LanguageRules
 from gensim_ot.text.preprocessing.options import CONTENT_WORDS, PreprocessorOptions
 from gensim_ot.text.preprocessing.pipelines import has_tagger
+from gensim_ot.text.preprocessing.scripts import script_of
 from gensim_ot.text.preprocessing.tokens import Token, fields
 
 if TYPE_CHECKING:
     from spacy.language import Language
 
 _MANY_TEXTS = 0.1  # the share of the texts above which a problem is worth a warning
-_USUAL_SCRIPT = 0.1  # the share of a language's stop words above which a script is its own
 _GLANCE = 200  # characters, by which a text's script is judged
 
-_SCRIPT_NAMES = {"Cjk": "Chinese", "Hiragana": "Kana", "Katakana": "Kana"}  # by Unicode's
-_OTHER_SCRIPTS = {"ja": {"Chinese", "Kana"}, "ko": {"Chinese"}}  # than those of the stop words
 _LANGUAGE_FOR = {"Chinese": "zh", "Kana": "ja", "Hangul": "ko", "Cyrillic": "ru", "Arabic": "ar"}
 
 
 class ReadingMonitor:
     """Counts the texts that are in an unexpected script, and those that come out empty."""
 
-    def __init__(self, nlp: Language) -> None:
-        self._language = nlp.lang
-        self._expected_scripts = _scripts_of(nlp.Defaults, nlp.lang)
+    def __init__(self, language: LanguageRules) -> None:
+        self._language = language.code
+        self._expected_scripts = language.scripts
         self._texts_by_script = Counter[str]()
         self._had_content = deque[bool]()  # of the texts that went in, and have yet to come out
         self._num_rows = 0
@@ -87,7 +84,7 @@ class ReadingMonitor:
         """Return the script that a text is in, or "" if it has enough of an expected one."""
         if text.isascii() and "Latin" in self._expected_scripts:
             return "Latin"
-        letters = Counter(filter(None, map(_script_of, text)))
+        letters = Counter(filter(None, map(script_of, text)))
         # A few Latin names can have more letters than the sentence around them. So a quarter of
         # the letters is enough for an expected script, and Latin letters count half.
         expected_letters = sum(letters[script] for script in self._expected_scripts - {"Latin"})
@@ -110,23 +107,3 @@ def warn_of_unused_tags(
             "parts_of_speech had no effect, since this pipeline tags no words. Use a trained "
             "one, such as en_core_web_sm, or leave parts_of_speech out."
         )
-
-
-@cache
-def _script_of(character: str) -> str:
-    """Return a letter's script, which is the first word of its name; or "" for no letter."""
-    if not character.isalpha():
-        return ""
-    plain = unicodedata.normalize("NFKC", character)[0]
-    script = unicodedata.name(plain, "").partition(" ")[0].title()
-    return _SCRIPT_NAMES.get(script, script)
-
-
-@cache
-def _scripts_of(defaults: Any, language: str) -> frozenset[str]:
-    """Return the scripts of a language, by its stop words. Without a list, none is known."""
-    initials = (word[0] for word in defaults.stop_words if word)
-    words_by_script = Counter(filter(None, map(_script_of, initials)))
-    fewest = _USUAL_SCRIPT * words_by_script.total()
-    scripts = {script for script, words in words_by_script.items() if words > fewest}
-    return frozenset(scripts | _OTHER_SCRIPTS.get(language, set()))

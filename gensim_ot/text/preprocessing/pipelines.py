@@ -14,8 +14,8 @@ from gensim_ot.text.preprocessing.language_codes import (
     language_folders,
     suggest_language,
 )
+from gensim_ot.text.preprocessing.language_rules import has_segmenter
 from gensim_ot.text.preprocessing.options import PreprocessorOptions
-from gensim_ot.text.preprocessing.tokenizer import has_segmenter
 
 if TYPE_CHECKING:
     from spacy.language import Language

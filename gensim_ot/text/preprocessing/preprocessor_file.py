@@ -8,15 +8,18 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, replace
+from functools import cache
+from importlib import metadata
 from typing import TYPE_CHECKING, Any
 
 from gensim_ot.storage import container, format1
 from gensim_ot.storage.values import NeedsPickleError
+from gensim_ot.text.preprocessing.language_rules import LanguageRules, saved_rules
 from gensim_ot.text.preprocessing.options import PreprocessorOptions
 from gensim_ot.text.preprocessing.phrase_matching import Phrases
-from gensim_ot.text.preprocessing.reading import ReaderSettings, TokenReader
+from gensim_ot.text.preprocessing.reading import ReaderSettings, TokenReader, UnbuiltPipeline
 from gensim_ot.text.preprocessing.stop_words import is_particle
 from gensim_ot.text.preprocessing.tagging import Lexicon
 from gensim_ot.text.preprocessing.vocabulary import Vocabulary, digest
@@ -66,10 +69,12 @@ def write(target: Any, vocabulary: Vocabulary) -> None:
     state = _state_without_pipeline(vocabulary)
     try:
         state["pipeline"] = _packed_pipeline(reader)
-        restored = _rebuild_lexicon(state)
-        if _tokenizer_traits(restored.reader.nlp) != _tokenizer_traits(reader.nlp):
+        nlp = _rebuild_pipeline(state)
+        if _tokenizer_traits(nlp) != _tokenizer_traits(reader.nlp):
             raise ValueError("its tokenizer comes back as another")
-        if not _reads_as_saved(restored, state["check"]):
+        if not reader.settings.components and not _risks_of(state):
+            state["language"] = saved_rules(nlp)
+        if not _reads_as_saved(_lexicon(state, lambda: nlp), state["check"]):
             raise ValueError("its copy reads text differently")
     except Exception as error:  # the user's components may raise anything
         raise ValueError(
@@ -137,25 +142,29 @@ def _tokenizer_traits(nlp: Language) -> list[Any]:
 
 def read(path: Any, trusted: bool) -> Vocabulary:
     """Rebuild a fit, or refuse if it would not read text as it did."""
-    import spacy
-
     name, state = _read_state(path, trusted)
     if "settings" not in state:
         state = _from_format_2(state)
-    if not trusted:
-        _refuse_risky_pipeline(name, state)
 
-    advice = (
-        "Import the same code for its custom components first, and use the spaCy that saved it "
-        f"({state['spacy']}; this is {spacy.about.__version__}), or fit again."
-    )
+    @cache
+    def build() -> Language:
+        risks = [] if trusted else _risks_of(state)
+        if risks:
+            raise _untrusted_error(name, ", ".join(risks))
+        try:
+            return _rebuild_pipeline(state)
+        except Exception as error:  # the user's components may raise anything
+            raise _unusable_error(name, state, "cannot be rebuilt", error) from error
+
+    if not state.get("language"):
+        build()
     try:
-        lexicon = _rebuild_lexicon(state)
+        lexicon = _lexicon(state, build)
         is_unchanged = _reads_as_saved(lexicon, state["check"])
-    except Exception as error:  # the user's components may raise anything
-        raise ValueError(f"The pipeline in {name} cannot be rebuilt. {advice}\n{error}") from error
+    except Exception as error:
+        raise _unusable_error(name, state, "cannot be rebuilt", error) from error
     if not is_unchanged:
-        raise ValueError(f"The pipeline in {name} no longer reads text as it did. {advice}")
+        raise _unusable_error(name, state, "no longer reads text as it did")
     return Vocabulary(
         lexicon=lexicon,
         learned_phrases=Phrases(map(tuple, state["phrases"])),
@@ -217,14 +226,12 @@ def _from_format_2(state: State) -> State:
     }
 
 
-def _refuse_risky_pipeline(name: str, state: State) -> None:
-    """Refuse a pipeline if building it could run any code but spaCy's own."""
+def _risks_of(state: State) -> list[str]:
+    """Name the parts of a pipeline whose building could run any code but spaCy's own."""
     config = _config(state)
     unneeded = state["pipeline"]["unneeded"]
     components = {key: part for key, part in config["components"].items() if key not in unneeded}
-    risks = sorted(set(_risks([config["nlp"], components])))
-    if risks:
-        raise _untrusted_error(name, ", ".join(risks))
+    return sorted(set(_risks([config["nlp"], components])))
 
 
 def _risks(config: Any) -> Iterator[str]:
@@ -247,16 +254,23 @@ def _untrusted_error(name: str, needs: str) -> ValueError:
     )
 
 
+def _unusable_error(name: str, state: State, problem: str, cause: object = "") -> ValueError:
+    return ValueError(
+        f"The pipeline in {name} {problem}. Import the same code for its custom components first, "
+        f"and use the spaCy that saved it ({state['spacy']}; this is "
+        f"{metadata.version('spacy')}), or fit again.\n{cause}".rstrip()
+    )
+
+
 def _config(state: State) -> Any:
     from spacy import util
 
     return util.load_config_from_str(state["pipeline"]["config"], interpolate=True)
 
 
-def _rebuild_lexicon(state: State) -> Lexicon:
+def _rebuild_pipeline(state: State) -> Language:
     from spacy import util
 
-    options = PreprocessorOptions(**state["options"])
     pipeline = state["pipeline"]
     nlp = util.load_model_from_config(_config(state), exclude=pipeline["unneeded"], auto_fill=True)
     for word in pipeline.get("vector_words", ()):
@@ -264,11 +278,17 @@ def _rebuild_lexicon(state: State) -> Lexicon:
     nlp.from_bytes(pipeline["data"])
     for name in nlp.disabled:  # the user may have disabled some while it was saved
         nlp.enable_pipe(name)
+    return nlp
 
+
+def _lexicon(state: State, build: Callable[[], Language]) -> Lexicon:
+    """Restore the way of reading. If the language's rules suffice, the pipeline is built later."""
+    language = state.get("language")
+    nlp = UnbuiltPipeline(LanguageRules.from_saved(language), build) if language else build()
     reader = TokenReader(nlp, ReaderSettings(**state["settings"]))
     rules = WordRules(
-        options=options,
-        language=nlp.lang or "",
+        options=PreprocessorOptions(**state["options"]),
+        language=reader.language.code,
         stop_words=frozenset(state["stop_words"]),
         negators=frozenset(state["negators"]),
         modifiers=frozenset(state["modifiers"]),

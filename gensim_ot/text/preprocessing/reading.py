@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import multiprocessing
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -13,10 +13,11 @@ from gensim_ot.core.workers import in_order
 from gensim_ot.text.memo import memoized
 from gensim_ot.text.preprocessing.cleaning import USUAL_STEPS, choose_steps, clean
 from gensim_ot.text.preprocessing.language_codes import MIXED
+from gensim_ot.text.preprocessing.language_rules import LanguageRules
 from gensim_ot.text.preprocessing.options import PreprocessorOptions
 from gensim_ot.text.preprocessing.pipelines import needed_components, needs_context
 from gensim_ot.text.preprocessing.sequences import Sequences
-from gensim_ot.text.preprocessing.tokenizer import Tokenizer, has_segmenter, splits_characters
+from gensim_ot.text.preprocessing.tokenizer import Tokenizer
 from gensim_ot.text.preprocessing.tokens import Token, tokens_of
 from gensim_ot.text.preprocessing.unspaced import are_segmented, cut_unspaced
 
@@ -98,23 +99,43 @@ def choose_settings(
     return settings, chain(first_texts, texts)
 
 
+class UnbuiltPipeline(NamedTuple):
+    """A saved pipeline that has no component to run, and so may never be needed."""
+
+    language: LanguageRules
+    build: Callable[[], Language]
+
+
 class TokenReader:
     """Turns raw texts into tokens."""
 
-    def __init__(self, nlp: Language, settings: ReaderSettings) -> None:
-        self.nlp = nlp
+    def __init__(self, nlp: Language | UnbuiltPipeline, settings: ReaderSettings) -> None:
+        language = nlp.language if isinstance(nlp, UnbuiltPipeline) else LanguageRules.of(nlp)
+        self.language = language
         self.settings = settings
-        self._tokenizer = Tokenizer(nlp, settings.dotted_names)
+        self._nlp = nlp
+        self._tokenizer = Tokenizer(language, settings.dotted_names)
         self._tags_every_text = bool(settings.components) and settings.in_context
-        self._needs_spacy = self._tags_every_text or has_segmenter(nlp)
-        self._cuts_unspaced = settings.pairs or splits_characters(nlp)
+        self._needs_spacy = self._tags_every_text or language.segmenter is not None
+        self._cuts_unspaced = settings.pairs or language.splits_characters
         self._cached_split = memoized(self._split)
 
-    def read_all(self, texts: Iterator[str], workers: int, progress: Progress) -> Sequences:
-        """Return the tokens of all the texts."""
+    @property
+    def nlp(self) -> Language:
+        """The spaCy pipeline."""
+        if isinstance(self._nlp, UnbuiltPipeline):
+            self._nlp = self._nlp.build()
+        return self._nlp
+
+    def read_once(self, texts: Iterator[str], workers: int, progress: Progress) -> Sequences:
+        """Return the tokens of a corpus to learn from. Its many rare chunks are not remembered."""
         batches = self._chunks_in_batches(texts, workers, progress)
         chunks = Sequences.of(chain.from_iterable(batches))
         return chunks.expanded(map(self._split, chunks.strings))
+
+    def read_all(self, texts: Iterator[str], workers: int, progress: Progress) -> Sequences:
+        """Return the tokens of all the texts."""
+        return self._tokens(chain.from_iterable(self._chunks_in_batches(texts, workers, progress)))
 
     def read_in_batches(
         self, texts: Iterator[str], workers: int, progress: Progress
@@ -149,7 +170,9 @@ class TokenReader:
         pieces_by_text = [list(_pieces(text, self.settings.longest_piece)) for text in cleaned]
         all_pieces = chain.from_iterable(pieces_by_text)
         if self._tags_every_text:
-            chunks_by_piece = self.annotate(map(self._tokenizer.make_doc, all_pieces))
+            chunks_by_piece = self.annotate(
+                self._tokenizer.make_doc(self.nlp.vocab, piece) for piece in all_pieces
+            )
         else:
             chunks_by_piece = map(self._tokenizer.chunks, all_pieces)
         return [
@@ -157,7 +180,7 @@ class TokenReader:
             for pieces in pieces_by_text
         ]
 
-    def _tokens(self, batch: ChunksByText) -> Sequences:
+    def _tokens(self, batch: Iterable[list[str]]) -> Sequences:
         """Split a batch's chunks, and remember the short ones for later batches."""
         chunks = Sequences.of(batch)
         return chunks.expanded(

@@ -6,15 +6,14 @@ import struct
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count, pairwise, repeat
+from itertools import chain, count, pairwise, repeat
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from gensim_ot.core.arrays import Ints, Mask
 from gensim_ot.text.preprocessing.tokens import BREAK
-
-Bag = list[tuple[int, int]]
 
 # A token that is no word is read as one of these two.
 GAP = " "  # such as a comma or a stop word; no phrase reaches over it
@@ -78,21 +77,23 @@ class Sequences:
 
     def expanded(self, parts: Iterable[Sequence[str]]) -> Sequences:
         """Replace each string by its parts. `parts` has a sequence for each of the `strings`."""
-        by_string = Sequences.of(parts)
-        part_counts = np.diff(by_string.bounds) - 1  # without the break
-        part_stops = by_string.bounds[1:] - 1
+        parts = list(parts)
+        part_counts = np.fromiter(map(len, parts), np.int32, len(parts))
+        part_stops = part_counts.cumsum()
+        numbers = defaultdict(count(1).__next__, {BREAK: GAP_ENTRY})
+        all_parts = np.fromiter(map(numbers.__getitem__, chain.from_iterable(parts)), np.int32)
 
         entries = [self.entries[:0]]
         bounds = [self.bounds[:1]]
         for tile in self._tiles():
             sizes = part_counts[tile.entries]
             new_stops = sizes.cumsum()
-            # All the parts of one entry move by the same offset, from `by_string` to the result.
+            # All the parts of one entry move by the same offset, from `all_parts` to the result.
             offsets = (part_stops[tile.entries] - new_stops).repeat(sizes)
-            entries.append(by_string.entries[offsets + np.arange(len(offsets))])
+            entries.append(all_parts[offsets + np.arange(len(offsets))])
             earlier_entries = bounds[-1][-1]
             bounds.append(earlier_entries + new_stops[tile.bounds[1:] - 1])
-        return Sequences(by_string.strings, np.concatenate(entries), np.concatenate(bounds))
+        return Sequences(list(numbers), np.concatenate(entries), np.concatenate(bounds))
 
     # Choosing entries and texts
 
@@ -158,24 +159,18 @@ class Sequences:
             if frequency and string not in without
         }
 
-    def bags(self, ids: Mapping[str, int]) -> tuple[list[list[str]], list[Bag]]:
-        """Return each text's strings that have ids, and its bag, as ``doc2bow`` would count it."""
+    def counted(self, ids: Mapping[str, int]) -> tuple[Sequences, sparse.csr_matrix]:
+        """Return the texts with only the strings that have ids, and their counts: texts by ids."""
         string_ids = np.fromiter(map(ids.get, self.strings, repeat(-1)), np.int32)
-        known = self.keep_entries(string_ids[self.entries] >= 0)
+        known = self.keep_entries((string_ids >= 0)[self.entries])
         rows, word_ids, counts = _count_by_text(string_ids[known.entries], known.bounds)
-
-        # Equal pairs of an id and a count share one tuple, which takes a tenth of the memory.
-        width = int(counts.max(initial=0)) + 1
-        pair_keys, pair_numbers = np.unique(word_ids * width + counts, return_inverse=True)
-        pair_ids, pair_counts = np.divmod(pair_keys, width)
-        pairs = np.fromiter(zip(pair_ids.tolist(), pair_counts.tolist(), strict=True), object)
-
-        bag_bounds = rows.searchsorted(np.arange(len(known) + 1))
-        return known.tolist(), _as_lists(pairs, pair_numbers, bag_bounds)
+        indptr = rows.searchsorted(np.arange(len(known) + 1))
+        shape = len(known), word_ids.max(initial=0) + 1
+        return known, sparse.csr_matrix((counts.astype(np.int32), word_ids, indptr), shape)
 
     def tolist(self) -> list[list[str]]:
         """Return each text's strings."""
-        return _as_lists(np.array(self.strings, object), self.entries, self.bounds)
+        return as_lists(np.array(self.strings, object), self.entries, self.bounds)
 
     def _tiles(self) -> Iterator[Sequences]:
         """Yield a few whole texts at a time."""
@@ -194,6 +189,6 @@ def _count_by_text(entries: Ints, bounds: Ints) -> tuple[Ints, Ints, Ints]:
     return rows, distinct_entries, counts
 
 
-def _as_lists(objects: np.ndarray, entries: Ints, bounds: Ints) -> list[list[Any]]:
+def as_lists(objects: np.ndarray, entries: Ints, bounds: Ints) -> list[list[Any]]:
     """Return a list per text, of the objects that its entries point to."""
     return [objects.take(entries[start:stop]).tolist() for start, stop in pairwise(bounds.tolist())]

@@ -10,7 +10,7 @@ import os
 import re
 import threading
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Any
 import regex
 
 from gensim_ot.text.memo import memoized
+from gensim_ot.text.preprocessing.language_rules import LanguageRules
 from gensim_ot.text.preprocessing.tokens import (
     ALL_ATTRIBUTES,
     BREAK,
@@ -30,8 +31,8 @@ from gensim_ot.text.preprocessing.tokens import (
 )
 
 if TYPE_CHECKING:
-    from spacy.language import Language
     from spacy.tokens import Doc
+    from spacy.vocab import Vocab
 
 HYPHENS = "-\u2010\u2011"
 _APOSTROPHES = "'’‘ʼ´`"
@@ -91,20 +92,12 @@ class Tokenizer:
     With `dotted_names`, a name such as Node.js is one word.
     """
 
-    def __init__(self, nlp: Language, dotted_names: bool) -> None:
-        spacy_tokenizer: Any = nlp.tokenizer
-        self._spacy = spacy_tokenizer
-        self._vocab = nlp.vocab
-        self._norms = nlp.vocab.lookups.get_table("lexeme_norm", {})
-        self._has_segmenter = has_segmenter(nlp)
-        self._is_rule_based = _is_rule_based(nlp)
-        self._special_cases: dict[str, Any] = {}
-        self._has_custom_patterns = False
-        if self._is_rule_based:
-            self._special_cases = self._spacy.rules or {}
-            self._has_custom_patterns = not _has_default_patterns(nlp)
+    def __init__(self, language: LanguageRules, dotted_names: bool) -> None:
+        self._language = language
+        self._special_cases = language.special_cases
+        self._has_segmenter = language.segmenter is not None
 
-        spaced_cases = _spaced_cases_pattern(nlp, self._special_cases)
+        spaced_cases = _spaced_cases_pattern(language.spaced_cases)
         self._cut_at_spaces: Callable[[str], list[str]] = str.split
         if spaced_cases:
             self._cut_at_spaces = re.compile(rf"(?:{spaced_cases}\S)+").findall
@@ -145,7 +138,7 @@ class Tokenizer:
                 tokens.append(address or signs)
         return tuple(tokens)
 
-    def make_doc(self, text: str) -> Doc:
+    def make_doc(self, vocab: Vocab, text: str) -> Doc:
         """Return a text's tokens, and the white space between them, as a spaCy document."""
         from spacy.util import get_words_and_spaces
 
@@ -154,10 +147,10 @@ class Tokenizer:
         try:
             words, spaces = get_words_and_spaces(list(map(spelling_of, tokens)), text)
         except ValueError:  # the segmenter has respelled something
-            return doc_of(self._vocab, tokens, spaces=[True] * len(tokens))
+            return doc_of(vocab, tokens, spaces=[True] * len(tokens))
         remaining = iter(tokens)
         with_white_space = [word if word.isspace() else next(remaining) for word in words]
-        return doc_of(self._vocab, with_white_space, spaces)
+        return doc_of(vocab, with_white_space, spaces)
 
     def _segments(self, text: str) -> list[Token]:
         """Run the pipeline's segmenter on all of a text but the names that it would cut up."""
@@ -168,7 +161,7 @@ class Tokenizer:
                 if is_name:
                     segments.append(part)
                 elif part:
-                    segments += tokens_of(self._spacy(part), ALL_ATTRIBUTES)
+                    segments += tokens_of(self._language.segmenter(part), ALL_ATTRIBUTES)
         return segments
 
     def _split_word(self, word: str) -> tuple[Token, ...]:
@@ -178,7 +171,7 @@ class Tokenizer:
         if special_case:
             return self._split_special_case(word, special_case)
 
-        if self._has_custom_patterns or (self._is_rule_based and _LANGUAGE_SPECIFIC.search(word)):
+        if self._language.has_custom_patterns or _LANGUAGE_SPECIFIC.search(word):
             cuts = self._first_cuts(listed_form if "'" in listed_form else word)
             edges = sorted(cuts | {0, len(word)})
             if len(edges) > 2:
@@ -186,36 +179,37 @@ class Tokenizer:
                 return tuple(token for piece in pieces for token in self._word_tokens(piece))
         return (self._token(word),)
 
-    def _split_special_case(self, word: str, pieces: list[dict[Any, str]]) -> tuple[Token, ...]:
+    def _split_special_case(self, word: str, pieces: Sequence[Sequence[str]]) -> tuple[Token, ...]:
         """Cut a word into the pieces of a special case, and keep its own spelling of them."""
-        from spacy.attrs import NORM, ORTH, intify_attrs  # type: ignore[import-not-found]
-
         tokens = []
         start = 0
-        for piece in map(intify_attrs, pieces):
-            stop = start + len(piece[ORTH])
-            tokens.append(self._token(word[start:stop], piece.get(NORM)))
+        for listed_spelling, norm in pieces:
+            stop = start + len(listed_spelling)
+            tokens.append(self._token(word[start:stop], norm))
             start = stop
         return tuple(tokens)
 
     def _first_cuts(self, word: str) -> set[int]:
         """Return where spaCy's patterns cut first: at a prefix, a suffix, or else every infix."""
-        spacy = self._spacy
-        if len(word) > _LONGEST_WORD or (spacy.token_match and spacy.token_match(word)):
-            return set()
-        prefix_length = spacy.find_prefix(word)
-        if prefix_length:
-            return {prefix_length}
-        suffix_length = spacy.find_suffix(word)
-        if suffix_length and all(name.end() < len(word) for name in _NAME.finditer(word)):
-            return {len(word) - suffix_length}
-        infixes = spacy.find_infix(word) or ()
-        return {edge for infix in infixes for edge in infix.span()}
 
-    def _token(self, spelling: str, norm: str | None = None) -> Token:
+        def found(pattern: str) -> Any:
+            find = self._language.patterns.get(pattern)
+            return find(word) if find else None
+
+        if len(word) > _LONGEST_WORD or found("token_match"):
+            return set()
+        prefix = found("prefix_search")
+        if prefix and prefix[0]:
+            return {len(prefix[0])}
+        suffix = found("suffix_search")
+        if suffix and suffix[0] and all(name.end() < len(word) for name in _NAME.finditer(word)):
+            return {len(word) - len(suffix[0])}
+        return {edge for infix in found("infix_finditer") or () for edge in infix.span()}
+
+    def _token(self, spelling: str, norm: str = "") -> Token:
         """Return a token with the given norm, or else with any that the language lists."""
-        if not norm and self._norms:
-            norm = self._norms.get(spelling)
+        if not norm and self._language.norms:
+            norm = self._language.norms.get(spelling, "")
         return make_token(spelling, norm) if norm else spelling
 
 
@@ -233,16 +227,6 @@ def as_word(spelling: str, language: str = "") -> str:
     if len(word) == 1 and unicodedata.east_asian_width(word) != "W":
         return ""  # though one Chinese character is a word
     return word
-
-
-def has_segmenter(nlp: Language) -> bool:
-    """Tell whether the tokenizer must see whole texts, as the Japanese one or a user's must."""
-    return not _is_rule_based(nlp) and not splits_characters(nlp)
-
-
-def splits_characters(nlp: Language) -> bool:
-    """Tell whether this is blank Chinese, whose own tokenizer would take Latin words apart too."""
-    return getattr(nlp.tokenizer, "segmenter", None) == "char"
 
 
 def _words_in(spelling: str) -> list[str]:
@@ -268,38 +252,13 @@ def _as_listed(word: str) -> str:
     return word
 
 
-def _spaced_cases_pattern(nlp: Language, special_cases: dict[str, Any]) -> str:
-    """Return a pattern for the user's special cases that have a space, such as San Jose.
+def _spaced_cases_pattern(cases: Sequence[str]) -> str:
+    """Return a pattern for some special cases.
 
     It ends in ``|`` unless it is empty, so that it can be put in front of another pattern.
     """
-    added = set(special_cases).difference(nlp.Defaults.tokenizer_exceptions or ())
-    spaced = [case for case in added if len(case.split()) > 1]
-    spaced.sort(reverse=True)  # a case comes before any that is its beginning
-    return "".join(rf"{re.escape(case)}(?!\w)|" for case in spaced)
-
-
-def _is_rule_based(nlp: Language) -> bool:
-    from spacy import tokenizer
-
-    return type(nlp.tokenizer) is tokenizer.Tokenizer
-
-
-def _has_default_patterns(nlp: Language) -> bool:
-    """Tell whether the patterns are the language's own. A user's may split between letters."""
-    from spacy import util
-
-    tokenizer: Any = nlp.tokenizer
-    for method, compile_rules, default_rules in (
-        (tokenizer.prefix_search, util.compile_prefix_regex, nlp.Defaults.prefixes),
-        (tokenizer.suffix_search, util.compile_suffix_regex, nlp.Defaults.suffixes),
-        (tokenizer.infix_finditer, util.compile_infix_regex, nlp.Defaults.infixes),
-    ):
-        pattern = getattr(method, "__self__", method)
-        default_pattern = compile_rules(default_rules) if default_rules else None
-        if pattern != default_pattern:
-            return False
-    return True
+    ordered = sorted(cases, reverse=True)  # a case comes before any that is its beginning
+    return "".join(rf"{re.escape(case)}(?!\w)|" for case in ordered)
 
 
 @lru_cache

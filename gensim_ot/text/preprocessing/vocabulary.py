@@ -13,7 +13,7 @@ from gensim.corpora import Dictionary
 from gensim_ot.core.arrays import Ints, Mask, first_copies
 from gensim_ot.core.messages import Progress, progress_line
 from gensim_ot.core.privacy import FEW_TEXTS
-from gensim_ot.text.preprocessing.bags import Corpus, CountedTexts
+from gensim_ot.text.preprocessing.bags import CountedTexts
 from gensim_ot.text.preprocessing.cleaning import clean
 from gensim_ot.text.preprocessing.monitoring import ReadingMonitor, warn_of_unused_tags
 from gensim_ot.text.preprocessing.options import PreprocessorOptions
@@ -104,7 +104,7 @@ class Vocabulary:
         """
         settings, texts = choose_settings(nlp, options, iter(texts))
         reader = TokenReader(nlp, settings)
-        monitor = ReadingMonitor(nlp)
+        monitor = ReadingMonitor(reader.language)
         with progress_line("Preprocessor") as progress:
             tokens = _read_all(reader, monitor.watch(texts), options.workers, progress)
             rules = WordRules.choose(nlp, options, tokens)
@@ -122,7 +122,7 @@ class Vocabulary:
     ) -> CountedTexts:
         """Learn the terms of more texts. The arguments are those of `fit`."""
         reader = self.lexicon.reader
-        monitor = ReadingMonitor(reader.nlp)
+        monitor = ReadingMonitor(reader.language)
         with progress_line("Preprocessor") as progress:
             tokens = _read_all(reader, monitor.watch(texts), self.options.workers, progress)
             lesson = self._study(tokens, sources, progress, is_first=False)
@@ -130,30 +130,22 @@ class Vocabulary:
 
     def transform(self, texts: Iterable[str], keep_rare_words: bool = False) -> CountedTexts:
         """Count the terms of some texts, and learn nothing from them."""
-        terms = []
-        corpus = Corpus([], self.dictionary)
-        rare_words: list[list[str]] = []
-        for batch in self.transform_in_batches(texts, keep_rare_words):
-            terms.extend(batch.terms)
-            corpus.extend(batch.corpus)
-            rare_words.extend(batch.rare_words or ())
-        return CountedTexts(terms, corpus, rare_words if keep_rare_words else None)
+        reader = self.lexicon.reader
+        monitor = ReadingMonitor(reader.language)
+        with progress_line("Preprocessor") as progress:
+            tokens = reader.read_all(monitor.watch(texts), self.options.workers, progress)
+            counted = self._count(tokens, monitor, keep_rare_words)
+        monitor.warn()
+        return counted
 
-    def transform_in_batches(
-        self, texts: Iterable[str], keep_rare_words: bool = False
-    ) -> Iterator[CountedTexts]:
+    def transform_in_batches(self, texts: Iterable[str]) -> Iterator[CountedTexts]:
         """Do as `transform` does, holding only a few texts at a time."""
         reader = self.lexicon.reader
-        monitor = ReadingMonitor(reader.nlp)
+        monitor = ReadingMonitor(reader.language)
         with progress_line("Preprocessor") as progress:
             batches = reader.read_in_batches(monitor.watch(texts), self.options.workers, progress)
             for tokens in batches:
-                words = self.lexicon.words(tokens).compact()
-                terms = self.phrases.join(words)
-                known_terms, bags = terms.bags(self.dictionary.token2id)
-                monitor.record(terms.lengths() if keep_rare_words else map(len, bags))
-                rare_words = self._rare_words(terms) if keep_rare_words else None
-                yield CountedTexts(known_terms, Corpus(bags, self.dictionary), rare_words)
+                yield self._count(tokens, monitor, keep_rare_words=False)
         monitor.warn()
 
     @property
@@ -213,6 +205,15 @@ class Vocabulary:
         if "speakers" not in self.lexicon.reader.settings.cleaning:
             return texts
         return [" ".join(clean(text, ["html", "speakers", "noise"]).split()) for text in texts]
+
+    def _count(
+        self, tokens: Sequences, monitor: ReadingMonitor, keep_rare_words: bool
+    ) -> CountedTexts:
+        terms = self.phrases.join(self.lexicon.words(tokens).compact())
+        known_terms, counts = terms.counted(self.dictionary.token2id)
+        monitor.record(terms.lengths() if keep_rare_words else counts.getnnz(axis=1))
+        rare_words = self._rare_words(terms) if keep_rare_words else None
+        return CountedTexts(known_terms, counts, self.dictionary, rare_words)
 
     def _study(
         self, tokens: Sequences, sources: Ints | None, progress: Progress, is_first: bool
@@ -306,8 +307,8 @@ class Vocabulary:
         first_new_id = max(old_ids.values(), default=-1) + 1
         new_ids = {term: number for number, term in enumerate(lesson.new_terms, first_new_id)}
         word_ids = old_ids | new_ids
-        known_terms, bags = lesson.terms.bags(word_ids)
-        monitor.record(lesson.terms.lengths() if keep_rare_words else map(len, bags))
+        known_terms, counts = lesson.terms.counted(word_ids)
+        monitor.record(lesson.terms.lengths() if keep_rare_words else counts.getnnz(axis=1))
         monitor.warn()  # the last step that can fail: the user may have made warnings errors
 
         outside = {**self.rare, **lesson.candidates}
@@ -319,13 +320,13 @@ class Vocabulary:
         # What Dictionary.add_documents would leave, had it known which terms to take.
         dictionary = self.dictionary
         _add_frequencies(dictionary, word_ids, lesson)
-        dictionary.num_docs += len(bags)
-        dictionary.num_pos += sum(map(len, known_terms))
-        dictionary.num_nnz += sum(map(len, bags))
+        dictionary.num_docs += len(known_terms)
+        dictionary.num_pos += len(known_terms.entries)
+        dictionary.num_nnz += counts.nnz
         dictionary.token2id.update(new_ids)
 
         rare_words = self._rare_words(lesson.terms) if keep_rare_words else None
-        return CountedTexts(known_terms, Corpus(bags, dictionary), rare_words)
+        return CountedTexts(known_terms, counts, dictionary, rare_words)
 
     def _is_too_common(self, term: str) -> bool:
         return bool(self.common) and digest(term) in self.common
@@ -353,7 +354,7 @@ def digest(term: str) -> str:
 def _read_all(
     reader: TokenReader, texts: Iterator[str], workers: int, progress: Progress
 ) -> Sequences:
-    tokens = reader.read_all(texts, workers, progress)
+    tokens = reader.read_once(texts, workers, progress)
     if not len(tokens):
         raise ValueError("texts is empty. If it is a generator, it may have been used up.")
     return tokens

@@ -137,10 +137,14 @@ class WordRules:
             return
 
         # A negator's target is the next token that is neither glue nor a modifier.
-        spellings = map(spelling_of, tokens.strings)
-        is_modifier = np.array([spelling.lower() in self.modifiers for spelling in spellings])
-        candidates = np.flatnonzero((entries != GLUE_ENTRY) & ~is_modifier[tokens.entries])
-        targets = candidates[candidates.searchsorted(negators, side="right")]
+        targets = negators + 1
+        undecided = np.arange(len(negators))
+        while len(undecided):
+            places = targets[undecided]
+            spellings = (spelling_of(tokens.strings[entry]) for entry in tokens.entries[places])
+            is_modifier = np.array([spelling.lower() in self.modifiers for spelling in spellings])
+            undecided = undecided[is_modifier | (entries[places] == GLUE_ENTRY)]
+            targets[undecided] += 1
         negates = (entries[targets] != GAP_ENTRY) & ~is_negator[entries[targets]]
 
         entries[negators[~negates]] = GAP_ENTRY
