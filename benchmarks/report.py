@@ -48,10 +48,16 @@ class Report:
         with self.page.open("a", encoding="utf8") as page:
             page.write(text)
 
-    def plot(self, name: str, panels: Sequence[dict[str, Any]], across: int) -> None:
+    def plot(
+        self,
+        name: str,
+        panels: Sequence[dict[str, Any]],
+        across: int,
+        size: tuple[float, float] = (3.4, 2.7),  # of a panel, in inches
+    ) -> None:
         """Draw panels. Each has `lines`, from a label to points, and settings for its axes."""
         down = -(-len(panels) // across)
-        figure = Figure(figsize=(3.4 * across + 2, 2.7 * down), layout="constrained")
+        figure = Figure(figsize=(size[0] * across + 2, size[1] * down), layout="constrained")
         labels, handles = list(dict.fromkeys(k for p in panels for k in p["lines"])), {}
         for ax, panel in zip(
             figure.subplots(down, across, squeeze=False).flat, panels, strict=True
