@@ -9,12 +9,10 @@ import os
 import re
 import sys
 import tempfile
-import types
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
-from unittest import mock
+from typing import Any, NamedTuple
 
 import jupytext
 import matplotlib
@@ -52,10 +50,10 @@ def notebook(name: str) -> str:
     return nbformat.writes(made) + "\n"
 
 
-def run(name: str, folder: Path) -> list[Result]:
-    """Run a tutorial in a folder as a kernel would: cell by cell, and with no `__file__`."""
+def run(name: str, folder: Path) -> tuple[list[Result], dict[str, Any]]:
+    """Run a tutorial in a folder, cell by cell. Return the cells' results, and its variables."""
     namespace, results, seen = {"__name__": "__main__"}, [], set()
-    with _as_a_kernel(folder):
+    with _printing_warnings_in(folder):
         for number, cell in enumerate(cells(name), 1):
             if cell.cell_type == "markdown":
                 results.append(Result())
@@ -66,7 +64,7 @@ def run(name: str, folder: Path) -> list[Result]:
             seen.update(pictures)
             results.append(Result(printed.getvalue().strip("\n"), pictures))
             pyplot.close("all")
-    return results
+    return results, namespace
 
 
 def page(name: str, results: Sequence[Result]) -> str:
@@ -85,7 +83,7 @@ def main(names: list[str]) -> None:
     for name in names:
         (HERE / f"{name}.ipynb").write_text(notebook(name), encoding="utf-8")
         with tempfile.TemporaryDirectory() as folder:
-            results = run(name, Path(folder))
+            results, _ = run(name, Path(folder))
             for picture in (picture for result in results for picture in result.pictures):
                 with Image.open(picture) as image:
                     small = image.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE)
@@ -106,23 +104,16 @@ def _prose(source: str) -> str:
 
 
 @contextlib.contextmanager
-def _as_a_kernel(folder: Path) -> Iterator[None]:
-    """A kernel has arguments of its own, which a tutorial must not take for a file."""
-    before, stand_in = Path.cwd(), types.ModuleType("ipykernel")
-    arguments = ["ipykernel_launcher.py", "-f", "kernel.json"]
-    with (
-        mock.patch.multiple(sys, argv=arguments, path=[str(HERE), *sys.path]),
-        warnings.catch_warnings(),
-    ):
+def _printing_warnings_in(folder: Path) -> Iterator[None]:
+    """Work in a folder, and print warnings, so that a page shows what its reader will see."""
+    before = Path.cwd()
+    with warnings.catch_warnings():
         warnings.showwarning = lambda message, kind, *_: print(f"{kind.__name__}: {message}")
-        sys.modules.setdefault("ipykernel", stand_in)
         os.chdir(folder)
         try:
             yield
         finally:
             os.chdir(before)
-            if sys.modules["ipykernel"] is stand_in:
-                del sys.modules["ipykernel"]
 
 
 if __name__ == "__main__":

@@ -1,125 +1,171 @@
 # %% [markdown]
-# # Short texts with word vectors
+# # Short texts and word vectors
 #
-# Two headlines on one theme often share no word. `OTLdaModel` can still put them in one topic if
-# word vectors say that their words are close. We fit it with and without vectors, and check the
-# topics against labels that neither fit sees.
+# **Do word vectors give short texts better topics, and by how much?** A topic model learns from
+# words that occur together. A few hundred short texts give it little to learn from, and a new text
+# is full of words that it has never seen. Pretrained word vectors tell `OTLdaModel` which words
+# have similar meanings. We fit it with and without them, and measure the difference.
 #
-# To use your own data, pass a file, or set `path` and `vectors_name` in a notebook:
-#
-# ```sh
-# python tutorials/short_texts.py headlines.tsv en_core_web_md
-# ```
-#
-# Each line of the file has a label, a tab and a text; `labelled_texts.py`, beside this script,
-# lists the other forms. The vectors are the name of a spaCy pipeline or an encoder, or a file.
-#
-# **Without a file, the texts and labels are generated from a seed.** Each label has three subjects
-# with no word in common, so the texts are made to need vectors. They show how the method works,
-# and not how much you will gain. Pictures need matplotlib, and go to the folder `tutorial_output`.
+# The texts are single sentences from 300 articles of the Australian Broadcasting Corporation,
+# collected by Lee, Pincombe and Welsh (2005). They come with gensim. The vectors come from the
+# encoder all-MiniLM-L6-v2, which is downloaded on first use. To install what the tutorials need,
+# run `pip install ".[tutorials]"` in a clone of this repository.
 #
 # [Read it with its output and pictures.](../docs/tutorials/short_texts.md)
+#
+# ## Cut the articles into sentences
+#
+# We note which article each sentence came from. The models never see that, so we can use it to
+# judge them: sentences from one article should usually get the same topic.
+#
+# The sentences of every second article are kept for testing. The models learn from the others.
 
 # %%
-import sys
+from copy import deepcopy
 from pathlib import Path
 
-import labelled_texts
-from gensim.models import LdaModel, Word2Vec
-from sklearn.metrics import normalized_mutual_info_score
+import pandas as pd
+import spacy
+from gensim.test.utils import datapath
+from sklearn.metrics import adjusted_mutual_info_score
 
 from gensim_ot import OTLdaModel, Preprocessor
-
-path = None
-vectors_name = None
-
-if "ipykernel" not in sys.modules:  # a notebook's arguments are not ours
-    path = sys.argv[1] if len(sys.argv) > 1 else path
-    vectors_name = sys.argv[2] if len(sys.argv) > 2 else vectors_name
-
-if path:
-    (documents, labels), (test_documents, test_labels) = labelled_texts.read(path)
-else:
-    print("No file was given, so these texts and labels are generated.")
-    documents, labels = labelled_texts.generate(400, length=5, noise=0.1, seed=0)
-    test_documents, test_labels = labelled_texts.generate(400, length=5, noise=0.1, seed=1)
 
 output = Path("tutorial_output")
 output.mkdir(exist_ok=True)
 
-preprocessor = Preprocessor("en", phrases=False)
-texts, dictionary, corpus = preprocessor.fit_transform(documents)
-test_corpus = preprocessor.transform(test_documents).corpus
-print(f"{len(corpus)} training texts, {len(test_corpus)} test texts, {len(set(labels))} labels")
-print(f"{labels[0]}: {documents[0][:80]}")
+articles = Path(datapath("lee_background.cor")).read_text(encoding="utf8").splitlines()
+nlp = spacy.blank("en")
+nlp.add_pipe("sentencizer")
+sentences = pd.DataFrame(
+    [(number, span.text) for number, doc in enumerate(nlp.pipe(articles)) for span in doc.sents],
+    columns=["article", "text"],
+)
+
+stop_words = ["mr", "said", "says"]
+preprocessor = Preprocessor("en", no_below=1, phrases=False, extra_stop_words=stop_words)
+texts, dictionary, corpus = preprocessor.fit_transform(sentences["text"])
+sentences["bow"] = list(corpus)
+
+is_test = sentences["article"] % 2 == 1
+train, test = sentences[~is_test], sentences[is_test]
+print(f"{len(train)} sentences to learn from, and {len(test)} to test on")
+print(f"A typical sentence keeps {sentences['bow'].map(len).median():.0f} words")
 
 # %% [markdown]
-# ## Word vectors
+# The dictionary lists the words of all the sentences, even those that occur once (`no_below=1`).
+# That teaches the models nothing about the test sentences. It only gives each word an id, so that
+# its vector can be looked up.
 #
-# Vectors help by bringing knowledge from a larger body of text. For the generated texts, we train
-# them on longer generated ones, in which a label's subjects do meet. If you give a file and no
-# vectors, they are trained on your own texts. Those bring no outside knowledge, so expect little.
+# ## Fit with and without vectors
+#
+# The two models differ in one argument, `word_vectors`. The encoder makes a vector for each word of
+# the dictionary, which takes much longer than a fit. We are going to fit many times, so we create
+# each model once, without a corpus. `fit` then copies it, and trains the copy with `update`. For a
+# single fit, just pass the corpus as the first argument.
 
 # %%
-if vectors_name:
-    vectors = vectors_name
-else:
-    if path:
-        print("No vectors were given, so they are trained on the texts themselves.")
-        background = texts
-    else:
-        articles, _ = labelled_texts.generate(1000, length=30, breadth=0.5, noise=0.1, seed=2)
-        background = [article.split() for article in articles]
-    vectors = Word2Vec(background, vector_size=50, min_count=1, epochs=10, workers=1, seed=0)
-
-# %% [markdown]
-# ## With and without
-#
-# We ask for one topic per label, and give each test text its largest topic. Normalised mutual
-# information (NMI) is 1 if that sorts the texts exactly as the labels do, and near 0 if the two are
-# unrelated. Chance alone raises it when there are few texts per label.
-
-# %%
-settings = {"num_topics": len(set(labels)), "id2word": dictionary, "random_state": 0}
-model = OTLdaModel(corpus, word_vectors=vectors, **settings)
-rivals = {
-    "OTLdaModel with vectors": model,
-    "OTLdaModel without": OTLdaModel(corpus, **settings),
-    "LdaModel": LdaModel(corpus, passes=10, eval_every=None, **settings),
+settings = {"num_topics": 12, "id2word": dictionary, "random_state": 0}
+untrained = {
+    "without vectors": OTLdaModel(**settings),
+    "with vectors": OTLdaModel(word_vectors="Xenova/all-MiniLM-L6-v2", **settings),
 }
 
-print(f"\n{'':26}NMI")
-for name, fitted in rivals.items():
-    weights, _ = fitted.inference(test_corpus)
-    print(f"{name:24}{normalized_mutual_info_score(test_labels, weights.argmax(axis=1)):.3f}")
 
-print()
-print(model.table(num_words=8)[:10])
+def fit(name: str, sample: list) -> OTLdaModel:
+    model = deepcopy(untrained[name])
+    model.update(sample)
+    return model
+
+
+few = list(train["bow"].sample(400, random_state=0))
+models = {name: fit(name, few) for name in untrained}
+print(models["with vectors"])
 
 # %% [markdown]
-# ## Why this topic?
+# These topics come from only 400 sentences. A topic's *share* is the fraction of the words that
+# belong to it.
 #
-# `transport_plan` lists the words that gave a text its topic. `share` is a word's part of the
-# topic's share, and `topic_word` is where it moves. `cost` is 0 for a word that the topic knows
-# well, which stays put, and about 1 for a move between unrelated words. This is the first test text
-# that has at least four known words. We fit again with three of them taken out of every training
-# text, so they can find their topic only through their vectors.
+# ## Measure the gain
+#
+# Each model gives every test sentence a *main topic*: the topic with the largest share of the
+# sentence. We score how well the main topics agree with the articles, by adjusted mutual
+# information. A score of 0 is what chance would give, and higher is better. No model can come near
+# 1 here, because 12 topics cannot tell the 150 test articles apart.
+#
+# We try three amounts of training text. Results vary from sample to sample, so we take the mean
+# of three samples.
+
 
 # %%
-example = max(range(len(test_corpus)), key=lambda i: min(len(test_corpus[i]), 4))
-withheld = {word for word, _ in test_corpus[example][:3]}
-poorer = [[(word, count) for word, count in bow if word not in withheld] for bow in corpus]
-model = OTLdaModel(poorer, word_vectors=vectors, **settings)
+def agreement(model: OTLdaModel) -> float:
+    main_topics = model.transform(list(test["bow"])).argmax(axis=1)
+    return adjusted_mutual_info_score(test["article"], main_topics)
 
-print(f"\n{test_labels[example]}: {test_documents[example][:80]}")
-print(model.transport_plan(test_corpus[example], num_words=10)[:6])
 
-figure = model.plot_transport(test_corpus[example], num_words=10).figure
-figure.savefig(output / "short_texts_transport.png")
+rows = []
+for size in 150, 400, 1200:
+    for seed in 1, 2, 3:
+        sample = list(train["bow"].sample(size, random_state=seed))
+        for name in untrained:
+            score = agreement(fit(name, sample))
+            rows.append({"training sentences": size, "model": name, "score": score})
+
+scores = pd.DataFrame(rows).pivot_table("score", "training sentences", "model")
+scores["gain"] = scores["with vectors"] - scores["without vectors"]
+print(scores.round(3).reset_index().to_string(index=False))
 
 # %% [markdown]
-# A curve's width is its mass, and its colour is its cost. Every word has to go somewhere, so a
-# curve alone does not mean that two words are related: read its colour. The lower the mean cost,
-# the closer the text is to the topic.
+# **Word vectors help clearly with 150 sentences, less with 400, and only a little with
+# 1,200.** By then the sentences themselves show which words belong together. These articles cover
+# only a few stories, so texts on more varied subjects may need more sentences to reach that point.
 #
-# [Word vectors](../docs/reference/word_vectors.md) says which vectors you can give, and which words count.
+# ## See why a sentence got its topic
+#
+# We go back to the first two models, which learned from 400 sentences. We chose the test sentence
+# below because its most telling words are not in those 400. The model without vectors has to ignore
+# them.
+
+# %%
+example = test[test["text"].str.contains("bushfire smoke")].iloc[0]
+seen = {word_id for bow in few for word_id, _ in bow}
+new_words = [dictionary[word_id] for word_id, _ in example["bow"] if word_id not in seen]
+print(example["text"])
+print("New words:", *new_words)
+
+for name, model in models.items():
+    topic = model.transform([example["bow"]]).argmax()
+    print(f"Main topic {name}:", *(word for word, _ in model.show_topic(topic, 8)))
+
+# %% [markdown]
+# `transport_plan` shows how the model with vectors reached its answer. It matches each word of the
+# sentence with a word of the topic.
+
+# %%
+model = models["with vectors"]
+plan = model.transport_plan(example["bow"], num_words=10)
+print(plan)
+
+ax = model.plot_transport(example["bow"], num_words=10)
+ax.figure.savefig(output / "short_texts_transport.png")
+
+# %% [markdown]
+# `word` is from the sentence, and `topic_word` is its match in the topic. The model has never seen
+# "bushfire" in a text, but the vectors match it with a word for fire that the topic does have.
+#
+# `share` is how much a word adds to the topic's share of the sentence. `mass` is the same figure,
+# scaled so that the column adds up to one.
+#
+# `cost` says how far apart the two words are. It is 0 for a word that the topic already knows, and
+# about 1 for unrelated words. Every word has to be matched with something, so only a low cost shows
+# a real likeness. In the picture, a curve's width is its mass and its colour is its cost.
+#
+# ## Use your own data
+#
+# For a list of short texts, `TextModel(word_vectors="Xenova/all-MiniLM-L6-v2").fit(texts)` does the
+# preprocessing and the fit in one call. To measure the gain on your texts, fill `sentences` with
+# them. In place of the article, use anything that related texts share, such as a thread or a
+# product.
+#
+# The guide lists [the kinds of word vectors that you can give](../docs/guide/word_vectors.md). If
+# you can afford to encode every text, try [sentence embeddings](../docs/guide/embeddings.md) too.
