@@ -16,6 +16,8 @@ from gensim_ot.core.arrays import Floats
 
 QUOTABLE_CHARACTERS = 300  # the length of a quotation
 _QUOTABLE_WORDS = 30  # the same in distinct words, where there are no texts
+# In quotations. Longer texts rank alike, or a corpus of long ones would be shown by its odd ones.
+_LONGEST_COUNTED = 2
 _TRUSTED_WORDS = 10  # a document with fewer distinct words says less about its topic
 _SAME = 0.6  # the share of their words that two documents have in common, if one repeats the other
 _LONGEST_CUT_WORD = 30  # characters that a quotation gives up, to end between two words
@@ -132,7 +134,7 @@ def example_ratings(batch: Mixtures, texts: list[str] | None) -> Floats:
     else:
         lengths = np.array([len(text) for text in texts]) / QUOTABLE_CHARACTERS
     weights = batch.has_content * np.sqrt(np.minimum(num_words / _TRUSTED_WORDS, 1))
-    weights /= np.square(np.maximum(lengths, 1))
+    weights /= np.square(np.clip(lengths, 1, _LONGEST_COUNTED))
     if batch.typicality is not None:
         weights *= 0.1 + batch.typicality
 

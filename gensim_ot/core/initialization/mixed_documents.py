@@ -31,12 +31,9 @@ _SPARE_DIMENSIONS = 24  # since a randomised SVD has its last few directions wro
 _ROTATED_WORDS = 2048  # the heaviest decide the rotation
 _MOST_VARIMAX_STEPS = 100
 _VARIMAX_TOLERANCE = 1e-4
-_FIRST_PASSES = 4  # before the mixture is scored
-_FINAL_PASSES = 32  # if it is chosen
-# Beyond so many topics the final passes are fewer. Each topic then has few documents, so further
-# passes gain little, and each takes time in proportion to the topics.
-_MANY_TOPICS = 64
-_FEWEST_PASSES = 2
+_FIRST_PASSES = 3  # at most, before the mixture is scored
+_FINAL_PASSES = 16  # at most, if it is chosen
+_TOLERANCE = 0.005  # the share of the words that a pass moves to other topics, at which they end
 _HELD_OUT_SHARE = 1 / 5  # of the documents
 _MOST_HELD_OUT = 2**16  # entries
 
@@ -132,8 +129,7 @@ class HeldOut:
 
     def finished(self, counts: Floats) -> Floats:
         """Take more passes, over the whole sample."""
-        affordable = max(_FINAL_PASSES * _MANY_TOPICS // counts.shape[1], _FEWEST_PASSES)
-        return self._improved(counts, self.sample, min(_FINAL_PASSES, affordable))
+        return self._improved(counts, self.sample, _FINAL_PASSES)
 
     def parts(self, counts: Floats, sample: Block) -> tuple[Block, Ints]:
         """Cut the sample, with its own weights, by each entry's likeliest topic."""
@@ -168,10 +164,20 @@ class HeldOut:
     def _held_out(self) -> list[Block]:
         return self.sample.select(self.is_held_out).split()
 
-    def _improved(self, counts: Floats, documents: Block, passes: int) -> Floats:
+    def _improved(self, counts: Floats, documents: Block, most_passes: int) -> Floats:
+        """Take passes until the counts settle.
+
+        After a first jump, they drift the same way for many passes. So each later step is doubled,
+        which halves their number (over-relaxation).
+        """
         by_word = ByWord.of(documents)
-        for _ in range(passes):
-            counts = self._word_topics(counts).counts_by_word(by_word, self.workers)
+        start = counts
+        for done in range(most_passes):
+            counts = self._word_topics(start).counts_by_word(by_word, self.workers)
+            step = counts - start
+            if np.abs(step).sum() / 2 < _TOLERANCE * counts.sum():
+                break
+            start = np.maximum(counts + step, 0) if done else counts
         return self._with_seeds(counts)
 
     def _seeded_topics(self, seed_counts: Floats) -> Floats:
