@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from gensim_ot import _moved
 
-__version__ = "0.4.0.dev0"
+__version__ = "0.4.0"
 __all__ = [
     "ConvergenceWarning",
     "EntropicLdaModel",
