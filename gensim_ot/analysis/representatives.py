@@ -16,7 +16,8 @@ from gensim_ot.core.arrays import Floats
 
 QUOTABLE_CHARACTERS = 300  # the length of a quotation
 _QUOTABLE_WORDS = 30  # the same in distinct words, where there are no texts
-# In quotations. Longer texts rank alike, or a corpus of long ones would be shown by its odd ones.
+# A text's length counts against it, up to so many quotations. Without that limit, a short and
+# untypical text would beat all the long, typical ones.
 _LONGEST_COUNTED = 2
 _TRUSTED_WORDS = 10  # a document with fewer distinct words says less about its topic
 _SAME = 0.6  # the share of their words that two documents have in common, if one repeats the other

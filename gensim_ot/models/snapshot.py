@@ -52,7 +52,7 @@ class _Reading(NamedTuple):
     """How a fit has read a corpus."""
 
     fit: Fit
-    embeddings: Any  # the user's table, or None
+    checksums: list[int] | None  # of any embeddings
     with_typicality: bool
     batches: list[Mixtures]
 
@@ -130,16 +130,16 @@ class Snapshot:
         return (batch._replace(shares=kept_in_parts(batch.shares, splits)) for batch in whole_texts)
 
     def _kept_batches(self, corpus: KeptCorpus, with_typicality: bool) -> Iterator[Mixtures]:
-        embeddings = None if self.embeddings is None else self.embeddings.table
+        checksums = None if self.embeddings is None else self.embeddings.checksums()
         reading = corpus.reading
         if (
             reading is None
             or reading.fit is not self.fit
-            or reading.embeddings is not embeddings
+            or reading.checksums != checksums
             or (with_typicality and not reading.with_typicality)
         ):
             batches = list(self._read_batches(corpus, with_typicality))
-            reading = _Reading(self.fit, embeddings, with_typicality, batches)
+            reading = _Reading(self.fit, checksums, with_typicality, batches)
             corpus.reading = reading
         return iter(reading.batches)
 

@@ -245,8 +245,8 @@ class Preprocessor:
             What was given to `save`.
         trusted : bool
             A file names the functions that spaCy builds its pipeline with, and may hold pickles.
-            Pass False for someone else's file: no code from it runs, and it is refused unless it
-            needs only spaCy's own tokenizers, taggers and lemmatizers.
+            Pass False for someone else's file: no code from it runs, and its pipeline is built only
+            if it needs no more than spaCy's own tokenizers, taggers and lemmatizers.
 
         Returns
         -------
@@ -297,7 +297,10 @@ class Preprocessor:
 
     def __repr__(self) -> str:
         state = "not fitted" if self._vocabulary is None else f"{len(self.dictionary):,} words"
-        return f"<{type(self).__name__}: {self.nlp.lang}_{self.nlp.meta['name']}, {state}>"
+        pipeline = language_of(self).code
+        if self._nlp is not None:
+            pipeline += f"_{self._nlp.meta['name']}"
+        return f"<{type(self).__name__}: {pipeline}, {state}>"
 
 
 class NotFittedError(ValueError, AttributeError):

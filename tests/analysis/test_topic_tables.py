@@ -159,12 +159,21 @@ def test_representative_documents_are_distinct_and_of_their_topic(fitted, plante
 def test_representatives_are_quotable_and_no_copies(planted):
     model = OTLdaModel(planted.corpus, 4, planted.dictionary, random_state=0)
     writer = Planted(documents=0, seed=1)
-    texts = [writer.text(0, 400)] * 5 + [writer.text(0, 14)] * 600 + [writer.text(0, 9)]
+    texts = [writer.text(0) * 14] * 5 + [writer.text(0)] * 600 + [writer.text(0, 9)]
     table = model.representative_documents(bags(planted.dictionary, texts), 3, texts)
     rows = [row for row in table if row["topic"] == themes_of(model).index(0)]
     assert sorted(row["document"] for row in rows) == [0, 5, 605]
     assert rows[0]["document"] != 0
     assert max(len(row["quote"]) for row in rows) <= 300 < max(len(row["text"]) for row in rows)
+
+
+def test_a_short_and_odd_text_does_not_represent_long_ones(planted):
+    model = OTLdaModel(planted.corpus, 4, planted.dictionary, random_state=0)
+    writer = Planted(documents=0, seed=1)
+    odd = writer.text(0, 6) + writer.text(1, 3) + writer.text(2, 3)
+    corpus = bags(planted.dictionary, [odd, writer.text(0, 40)])
+    table = model.representative_documents(corpus, 1, ["short", "long " * 2000])
+    assert [row["document"] for row in table if row["topic"] == themes_of(model).index(0)] == [1]
 
 
 def test_an_empty_document_represents_nothing(fitted, planted):

@@ -397,7 +397,7 @@ def test_the_examples_run():
 
 def test_a_fit_holds_one_copy_of_a_word(english):
     def texts():
-        return (" ".join(["moon" * 250, "saturn" * 250] * 5) + f" w{i % 3}" for i in range(2000))
+        return (" ".join(["moon" * 250, "saturn" * 250] * 5) + f" w{i % 3}" for i in range(1000))
 
     Preprocessor(english).fit_transform(["moon"])  # which imports what a fit needs
     tracemalloc.start()

@@ -164,3 +164,18 @@ def test_files_that_cannot_be_read(saved, monkeypatch):
     monkeypatch.setattr(container, "FORMAT", 0)
     with pytest.raises(ValueError, match="Upgrade"):
         loaded_preprocessor(saved)
+
+
+@pytest.mark.parametrize("language", ["en", "de", "fr", "xx"])
+def test_saved_rules_read_as_the_pipeline_does(language):
+    nlp = spacy.blank(language)
+    nlp.tokenizer.add_special_case("San Jose", [{"ORTH": "San Jose"}])
+    texts = ["Won't l'avion's e-mail reach San Jose, 10km away? Peut-être, z.B. moonrocket rocket"]
+    preprocessor = Preprocessor(nlp)
+    preprocessor.fit_transform(["moon rocket away"])
+    nlp.tokenizer.add_special_case("moonrocket", [{"ORTH": "moon"}, {"ORTH": "rocket"}])
+    loaded = loaded_preprocessor(saved_bytes(preprocessor), trusted=False)
+    explained = preprocessor.explain(texts[0])
+    assert {"moon", "San Jose"} <= {row["token"] for row in explained}
+    assert loaded.explain(texts[0]) == explained
+    assert loaded.transform(texts).texts == preprocessor.transform(texts).texts

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -82,6 +83,10 @@ class Embeddings:
             return convert(directions_of(rows[wanted]))
 
         return np.concatenate(list(workers.map(take_from, self._tiles)))
+
+    def checksums(self) -> list[int]:
+        """Return numbers that tell this table's values from another's."""
+        return [zlib.crc32(self._read(tile).tobytes()) for tile in self._tiles]
 
     @property
     def _tiles(self) -> list[slice]:

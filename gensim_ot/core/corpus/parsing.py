@@ -41,9 +41,9 @@ _FEWEST_MARSHALLED = 256  # pairs, from which that pays
 
 @dataclass(eq=False)
 class CountMatrix:
-    """A corpus that is held as a sparse matrix. It gives out bags of words as a list would."""
+    """A corpus that is held as a sparse matrix. Its items are bags of words."""
 
-    counts: sparse.csr_matrix  # documents by word ids
+    counts: sparse.csr_matrix  # documents by word ids, up to the largest that occurs
     rare_words: Any = None  # an array with each document's `RareWords`, or None
     dictionary: Any = None  # of the ids, so that a model with an older copy can follow
 

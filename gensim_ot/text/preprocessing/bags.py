@@ -43,7 +43,7 @@ class CountedTexts(NamedTuple):
     terms : Sequences
         Each text's words and phrases that are in the dictionary, in order.
     counts : sparse matrix
-        Texts by the ids of those.
+        Texts by the ids of those, up to the largest that occurs.
     dictionary : Dictionary
         The vocabulary's own.
     rare_words : list of list of str, or None

@@ -45,7 +45,9 @@ class LanguageRules:
     splits_characters : bool
         Whether this is blank Chinese, whose own tokenizer would take Latin words apart too.
     special_cases : mapping
-        By word, such as "don't": the spelling and the norm of each of its pieces.
+        By word, such as "don't". It is the tokenizer's own, so a case that is added later counts.
+    pieces_of : function
+        Returns the spelling and the norm of each piece of such a case.
     spaced_cases : list of str
         The user's special cases that have a space, such as "San Jose".
     patterns : mapping
@@ -60,14 +62,15 @@ class LanguageRules:
     norms: Mapping[str, str] = field(default_factory=dict)
     segmenter: Any = None
     splits_characters: bool = False
-    special_cases: Mapping[str, Sequence[Sequence[str]]] = field(default_factory=dict)
+    special_cases: Mapping[str, Any] = field(default_factory=dict)
+    pieces_of: Callable[[Any], Sequence[Sequence[str]]] = list
     spaced_cases: Sequence[str] = ()
     patterns: Mapping[str, Callable[[str], Any]] = field(default_factory=dict)
     has_custom_patterns: bool = False
 
     @classmethod
     def of(cls, nlp: Language) -> LanguageRules:
-        """Take the rules that a pipeline has now."""
+        """Take a pipeline's rules."""
         tokenizer: Any = nlp.tokenizer
         usual_cases = nlp.Defaults.tokenizer_exceptions or {}
         rules = partial(
@@ -85,7 +88,8 @@ class LanguageRules:
         cases = tokenizer.rules or {}
         patterns = {name: getattr(tokenizer, name) for name in _PATTERNS}
         return rules(
-            special_cases=_spellings_and_norms(cases),
+            special_cases=cases,
+            pieces_of=_spellings_and_norms,
             spaced_cases=[case for case in cases.keys() - usual_cases if len(case.split()) > 1],
             patterns={name: function for name, function in patterns.items() if function},
             has_custom_patterns=not _has_default_patterns(nlp),
@@ -111,12 +115,13 @@ def saved_rules(nlp: Language) -> dict[str, Any] | None:
     rules = LanguageRules.of(nlp)
     if not _is_rule_based(nlp) or rules.norms:
         return None
+    cases = rules.special_cases
     methods: Mapping[str, Any] = rules.patterns
     return {
         "code": rules.code,
         "scripts": sorted(rules.scripts),
         "abbreviations": sorted(rules.abbreviations),
-        "special_cases": rules.special_cases,
+        "special_cases": {word: rules.pieces_of(case) for word, case in cases.items()},
         "spaced_cases": sorted(rules.spaced_cases),
         "patterns": {name: method.__self__.pattern for name, method in methods.items()},
         "has_custom_patterns": rules.has_custom_patterns,
@@ -134,13 +139,10 @@ def _is_rule_based(nlp: Language) -> bool:
     return type(nlp.tokenizer) is tokenizer.Tokenizer
 
 
-def _spellings_and_norms(cases: Mapping[str, Any]) -> dict[str, list[list[str]]]:
+def _spellings_and_norms(case: list[dict[Any, str]]) -> list[list[str]]:
     from spacy.attrs import NORM, ORTH, intify_attrs  # type: ignore[import-not-found]
 
-    return {
-        word: [[piece[ORTH], piece.get(NORM, "")] for piece in map(intify_attrs, pieces)]
-        for word, pieces in cases.items()
-    }
+    return [[piece[ORTH], piece.get(NORM, "")] for piece in map(intify_attrs, case)]
 
 
 def _has_default_patterns(nlp: Language) -> bool:

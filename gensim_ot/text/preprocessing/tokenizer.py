@@ -169,7 +169,7 @@ class Tokenizer:
         listed_form = _as_listed(word)
         special_case = self._special_cases.get(word) or self._special_cases.get(listed_form)
         if special_case:
-            return self._split_special_case(word, special_case)
+            return self._split_special_case(word, self._language.pieces_of(special_case))
 
         if self._language.has_custom_patterns or _LANGUAGE_SPECIFIC.search(word):
             cuts = self._first_cuts(listed_form if "'" in listed_form else word)

@@ -106,7 +106,7 @@ class Vocabulary:
         reader = TokenReader(nlp, settings)
         monitor = ReadingMonitor(reader.language)
         with progress_line("Preprocessor") as progress:
-            tokens = _read_all(reader, monitor.watch(texts), options.workers, progress)
+            tokens = _read_to_learn(reader, monitor.watch(texts), options.workers, progress)
             rules = WordRules.choose(nlp, options, tokens)
             vocabulary = cls(Lexicon(reader, rules, tags={}))
             lesson = vocabulary._study(tokens, sources, progress, is_first=True)
@@ -124,7 +124,7 @@ class Vocabulary:
         reader = self.lexicon.reader
         monitor = ReadingMonitor(reader.language)
         with progress_line("Preprocessor") as progress:
-            tokens = _read_all(reader, monitor.watch(texts), self.options.workers, progress)
+            tokens = _read_to_learn(reader, monitor.watch(texts), self.options.workers, progress)
             lesson = self._study(tokens, sources, progress, is_first=False)
             return self._learn(lesson, monitor, keep_rare_words)
 
@@ -351,7 +351,7 @@ def digest(term: str) -> str:
     return hashlib.blake2s(term.encode(errors="replace"), digest_size=8).hexdigest()
 
 
-def _read_all(
+def _read_to_learn(
     reader: TokenReader, texts: Iterator[str], workers: int, progress: Progress
 ) -> Sequences:
     tokens = reader.read_once(texts, workers, progress)

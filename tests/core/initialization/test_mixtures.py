@@ -6,7 +6,7 @@ from kinds import KINDS
 from planted import Joined, random_block, themes_of
 
 import gensim_ot
-from gensim_ot.core.initialization.mixed_documents import varimax
+from gensim_ot.core.initialization.mixed_documents import HeldOut, varimax
 from gensim_ot.core.kernels import mixtures
 from gensim_ot.core.kernels.mixtures import cut
 from gensim_ot.core.kernels.product import Padded
@@ -141,3 +141,35 @@ def test_a_saved_model_goes_on_unmixing(kind, data, tmp_path):
     kind(data.corpus[:200], THEMES, data.dictionary).save(tmp_path / "model")
     (model := gensim_ot.load(tmp_path / "model")).update(data.corpus[200:])
     assert_unmixed(model, data)
+
+
+def test_the_passes_end_early_where_plain_ones_would_end_up(data, monkeypatch):
+    finished = HeldOut.finished
+    counts_by_word = mixtures.WordTopics.counts_by_word
+    passes = []
+    distances = []
+
+    def counting(word_topics, *arguments):
+        passes.append(word_topics)
+        return counts_by_word(word_topics, *arguments)
+
+    def comparing(held_out, counts):
+        plain = counts
+        for _ in range(50):
+            plain = held_out._word_topics(plain).counts(held_out.sample)
+        passes.clear()
+        found = finished(held_out, counts)
+        distances.append(np.abs(found - plain).sum() / plain.sum() / 2)
+        return found
+
+    monkeypatch.setattr(mixtures.WordTopics, "counts_by_word", counting)
+    monkeypatch.setattr(HeldOut, "finished", comparing)
+    gensim_ot.StcModel(data.corpus, THEMES, data.dictionary, random_state=0)
+    assert 1 < len(passes) < 10
+    assert max(distances) < 0.01
+
+
+def test_with_few_documents_to_a_topic_no_cluster_is_sought(data, monkeypatch):
+    monkeypatch.delattr("gensim_ot.core.initialization.first_topics.find_clusters")
+    model = gensim_ot.StcModel(data.corpus[:70], THEMES, data.dictionary, random_state=0)
+    assert model.snapshot().solver.mixed

@@ -40,3 +40,6 @@ def test_the_cheapest_pair_merges_at_every_step(count, seed):
     plain = sums + rng.random((count, 6))
     found = cheapest_merges(sums @ sums.T, plain @ plain.T)
     assert branches(found.tolist()) == branches(slow_merges(sums, plain))
+    for fewest in 4, 30:
+        stopped = cheapest_merges(sums @ sums.T, plain @ plain.T, fewest)
+        np.testing.assert_array_equal(stopped, found[: max(count - fewest, 0)])
