@@ -421,15 +421,18 @@ class TextModel(TextEstimator):
 
     def encode(self, texts: Any) -> Encoded:
         """Return the texts as the model reads them, for several calls to share."""
-        if isinstance(texts, Encoded):
-            if texts.origin and not texts.origin.suits(self._origin):
-                raise ValueError(
-                    "These texts were encoded with another dictionary, encoder, unit, word vectors "
-                    "or non-answers, as before a new fit. Pass the texts themselves, or call "
-                    "encode again."
-                )
+        if not isinstance(texts, Encoded):
+            return self._counted(self._uncounted(texts))
+        if texts.origin is None:
             return texts
-        return self._counted(self._uncounted(texts))
+        if not texts.origin.suits(self._origin):
+            raise ValueError(
+                "These texts were encoded with another dictionary, encoder, unit, word vectors "
+                "or non-answers, as before a new fit. Pass the texts themselves, or call "
+                "encode again."
+            )
+        has_learned_words = len(texts.origin.word_ids) < len(self._origin.word_ids)
+        return self._counted(texts) if has_learned_words else texts
 
     def transform(self, texts: Any) -> Floats:
         """Return each text's share of each topic, as an array of texts by topics."""

@@ -64,3 +64,13 @@ def test_the_corpus_has_the_preprocessors_bags_and_pickles_no_model(topics):
     unread = pickle.dumps(encoded.corpus)
     topics.document_table(encoded)
     assert pickle.dumps(encoded.corpus) == unread
+
+
+def test_words_that_an_update_learns_count_in_texts_that_were_encoded_before(topics):
+    texts = ["vaccine parcel", "invoice"]
+    encoded = topics.encode(texts)
+    before = topics.transform(encoded)
+    topics.update([f"{text} vaccine" for text in TICKETS if "invoice" in text])
+    assert "vaccine" in topics.preprocessor.dictionary.token2id
+    assert not np.allclose(before, topics.transform(texts), atol=0.05)
+    np.testing.assert_array_equal(topics.transform(encoded), topics.transform(texts))
