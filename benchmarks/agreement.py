@@ -67,7 +67,7 @@ FROM_WORDS: dict[str, Fit] = {
     "tomotopy": partial(peer, partial(gibbs, workers=1)),
     "NMF, tf-idf": partial(peer, nmf),
     "LSA, k-means": lsa,
-    "The start alone": partial(ours, StartAlone),
+    "The initialisation alone": partial(ours, StartAlone),
     "Its barycenters": partial(ours, partial(OTLdaModel, passes=0)),
     "No parts": partial(ours, never_cut),
     "No consensus": partial(ours, one_run),
