@@ -223,6 +223,11 @@ class Solver(Inferencer):
         return WordTopics.of(self.topics.T)
 
     @property
+    def may_oscillate(self) -> bool:
+        """Whether full steps can go round in circles, so that training must shorten them."""
+        return False
+
+    @property
     def label_relevance(self) -> Floats | float:
         """By word: how much it says about the labels, if there are any."""
         return 1.0

@@ -163,6 +163,11 @@ class FastTransportSolver(TransportSolver):
         return replace(self, shortlist=min(most, len(transfer)))
 
     @property
+    def may_oscillate(self) -> bool:
+        """With few documents to a topic, words can swap back and forth between two alike."""
+        return self.mixed
+
+    @property
     def regularizers(self) -> Regularizers:
         """The three regularisers in use."""
         return Regularizers(

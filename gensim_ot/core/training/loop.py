@@ -43,11 +43,20 @@ def take_passes(
     """Yield each pass, until its change is less than `tolerance` or `passes` are done."""
     is_in_full = data.is_whole or not solver.takes_minibatches
     batches = FullBatches(data) if is_in_full else Minibatches(data)
+    step_size = 1.0
+    last_move = np.inf
     last_objective = np.inf
     for _ in range(passes):
         step = batches.take_pass(solver)
         moved = with_seeds(step.solver, seeds)
-        change = _distance(solver.topics, moved.topics)
+        move = _distance(solver.topics, moved.topics)
+        if solver.may_oscillate and move >= last_move:
+            step_size /= 2
+        if step_size < 1:
+            topics = solver.topics * (1 - step_size) + moved.topics * step_size
+            moved = replace(moved, topics=topics)
+
+        change = step_size * move
         if solver.stops_by_objective:
             change = _relative_change(last_objective, step.objective)
         elif step.moved_from is not None:  # a large corpus settles within its first pass
@@ -57,6 +66,7 @@ def take_passes(
         if converged:
             return
         solver = moved
+        last_move = move
         last_objective = step.objective
 
 

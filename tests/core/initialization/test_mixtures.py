@@ -1,5 +1,7 @@
 """Documents that mix themes: the kernel, the start, and all that is built on them."""
 
+import warnings
+
 import numpy as np
 import pytest
 from kinds import KINDS
@@ -10,6 +12,7 @@ from gensim_ot.core.initialization.mixed_documents import HeldOut, varimax
 from gensim_ot.core.kernels import mixtures
 from gensim_ot.core.kernels.mixtures import cut
 from gensim_ot.core.kernels.product import Padded
+from gensim_ot.core.otlda.fast import FastTransportSolver
 from gensim_ot.core.workers import Workers
 
 THEMES = 8
@@ -173,3 +176,17 @@ def test_with_few_documents_to_a_topic_no_cluster_is_sought(data, monkeypatch):
     monkeypatch.delattr("gensim_ot.core.initialization.first_topics.find_clusters")
     model = gensim_ot.StcModel(data.corpus[:70], THEMES, data.dictionary, random_state=0)
     assert model.snapshot().solver.mixed
+
+
+def test_many_small_topics_settle_only_with_shorter_steps(monkeypatch):
+    """With a few documents to a topic, words swap back and forth between topics that are alike."""
+    rng = np.random.default_rng(0)
+    zipf = (np.arange(3000) + 10.0) ** -1.3
+    themes = np.array([rng.permutation(zipf / zipf.sum()) for _ in range(300)])
+    counts = [rng.multinomial(80, themes[rng.choice(300, 3)].mean(axis=0)) for _ in range(750)]
+    corpus = [[(word, row[word]) for word in np.flatnonzero(row)] for row in counts]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", gensim_ot.GensimOtWarning)
+        assert gensim_ot.OTLdaModel(corpus, 300, passes=10, random_state=0).converged
+        monkeypatch.setattr(FastTransportSolver, "may_oscillate", False)
+        assert not gensim_ot.OTLdaModel(corpus, 300, passes=10, random_state=0).converged
