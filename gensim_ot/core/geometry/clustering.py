@@ -17,11 +17,11 @@ from gensim_ot.core.workers import Workers, tiles
 _SHORTLIST = 4  # nearest centres, among whose clusters a point may move
 _SWEEPS = 4
 _TILE_POINTS = 1000
-_SEEDING_POINTS = 8  # for each centre, in the sample that k-means++ chooses from
-_SEEDING_ROUNDS = 8
+_SEEDING_POINTS = 12  # for each centre, in the sample that k-means++ chooses from
+_SEEDING_ROUNDS = 16  # with half as many, faint themes come back less often
 _LEAST_DENSITY = 0.1  # of the mean point's
 _CENTRAL_RUNS = 3  # that a consensus is started from
-_MOST_CONSENSUS_STEPS = 4
+_MOST_CONSENSUS_STEPS = 10
 _NEVER = 1e30  # the distance to a cluster without a point
 
 

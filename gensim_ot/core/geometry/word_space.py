@@ -31,7 +31,7 @@ from gensim_ot.core.workers import Workers, tiles
 logger = logging.getLogger(__name__)
 
 _DIMENSIONS = 128
-_POWER_STEPS = 4  # of the randomised SVD; with three, fits with embeddings repeat less well
+_POWER_STEPS = 4  # of the randomised SVD
 _STRETCH = 0.25  # each direction is weighted by this power of its singular value
 _PRETRAINED_WEIGHT = np.float32(1.15)  # beside a word's vector from the corpus, which has one
 _PLACING_STEPS = 2  # for a word that has no vector
