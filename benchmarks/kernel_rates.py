@@ -3,6 +3,7 @@
 Every call in real fits is timed, on one core. The limit is BLAS's float32 matrix product.
 """
 
+import inspect
 import sys
 import time
 import timeit
@@ -51,7 +52,8 @@ def main(path: Path) -> None:
             cls(data.train.bags, TOPICS, data.dictionary, random_state=0, workers=1)
 
     def clocked(name: str, kernel: Any) -> Callable[..., Any]:
-        def call(*arguments: Any) -> Any:
+        def call(*by_place: Any, **by_name: Any) -> Any:
+            arguments = inspect.signature(kernel.py_func).bind(*by_place, **by_name).args
             start = time.perf_counter()
             result = kernel(*arguments)
             seconds[name] += time.perf_counter() - start
