@@ -261,7 +261,7 @@ class Preprocessor:
         """Take over a saved fit, with its options and its pipeline."""
         self._vocabulary = vocabulary
         self._options = vocabulary.options
-        self._nlp = None  # it has one, and builds it only if that is needed
+        self._nlp = None  # `nlp` then asks the vocabulary's reader, which builds it when needed
 
     # Without these two, a copy would go through `__getstate__`, and so through a whole file.
 

@@ -33,7 +33,7 @@ _MOST_VARIMAX_STEPS = 100
 _VARIMAX_TOLERANCE = 1e-4
 _FIRST_PASSES = 3  # at most, before the mixture is scored
 _FINAL_PASSES = 16  # at most, if it is chosen
-_TOLERANCE = 0.005  # the share of the words that a pass moves to other topics, at which they end
+_TOLERANCE = 0.005  # the passes end when one moves a smaller share of the words to other topics
 _HELD_OUT_SHARE = 1 / 5  # of the documents
 _MOST_HELD_OUT = 2**16  # entries
 
@@ -177,7 +177,8 @@ class HeldOut:
             step = counts - start
             if np.abs(step).sum() / 2 < _TOLERANCE * counts.sum():
                 break
-            start = np.maximum(counts + step, 0) if done else counts
+            is_first_pass = done == 0
+            start = counts if is_first_pass else np.maximum(counts + step, 0)
         return self._with_seeds(counts)
 
     def _seeded_topics(self, seed_counts: Floats) -> Floats:

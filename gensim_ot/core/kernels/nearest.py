@@ -128,8 +128,9 @@ def move_points(
 
 
 def cheapest_merges(gram: Floats, plain_gram: Floats, fewest: int = 1) -> Ints:
-    """Return a row per merge, down to `fewest` clusters: the one that goes on, and its joiner.
+    """Merge until `fewest` clusters are left, and return a row per merge.
 
+    A row has the cluster that goes on, and the one that joins it.
     `geometry.clustering.merge` has the rule. Both matrices hold the products of the clusters'
     sums, and are overwritten.
     """

@@ -54,7 +54,7 @@ BARYCENTER_SWEEPS = 2  # for step 3
 # This step size contracts both ends equally fast.
 _STEP_SIZE = 2 / (BARYCENTER_SWEEPS + 2)
 
-_TOPIC_GROUPS = 8  # of the first topics, which are fitted one by one to stay in the cache
+_TOPIC_GROUPS = 8  # the first topics are fitted in so many groups, each of which fits in the cache
 _BLOCK_ENTRIES = 2**15
 
 
@@ -164,7 +164,7 @@ class FastTransportSolver(TransportSolver):
 
     @property
     def may_oscillate(self) -> bool:
-        """With few documents to a topic, words can swap back and forth between two alike."""
+        """With few documents each, similar topics can swap the same words back and forth."""
         return self.mixed
 
     @property

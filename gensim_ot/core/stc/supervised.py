@@ -62,7 +62,7 @@ class MedStcSolver(StcSolver):
     A step along a subgradient can raise the objective.
     """
 
-    tolerance = 0.02  # the labels go on moving topics that STC would leave
+    tolerance = 0.02  # stricter than STC's, since the labels steer the topics only gradually
     # Of a code's largest entry. The SVM is much faster without the entries below it.
     negligible: ClassVar[float] = 1e-3
 

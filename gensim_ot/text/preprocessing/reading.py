@@ -127,8 +127,8 @@ class TokenReader:
             self._nlp = self._nlp.build()
         return self._nlp
 
-    def read_once(self, texts: Iterator[str], workers: int, progress: Progress) -> Sequences:
-        """Return the tokens of a corpus to learn from. Its many rare chunks are not remembered."""
+    def read_uncached(self, texts: Iterator[str], workers: int, progress: Progress) -> Sequences:
+        """Do as `read_all` does, and cache no chunk: most of a fit's never come again."""
         batches = self._chunks_in_batches(texts, workers, progress)
         chunks = Sequences.of(chain.from_iterable(batches))
         return chunks.expanded(map(self._split, chunks.strings))

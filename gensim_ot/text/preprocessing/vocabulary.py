@@ -354,7 +354,7 @@ def digest(term: str) -> str:
 def _read_to_learn(
     reader: TokenReader, texts: Iterator[str], workers: int, progress: Progress
 ) -> Sequences:
-    tokens = reader.read_once(texts, workers, progress)
+    tokens = reader.read_uncached(texts, workers, progress)
     if not len(tokens):
         raise ValueError("texts is empty. If it is a generator, it may have been used up.")
     return tokens
